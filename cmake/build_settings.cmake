@@ -1,0 +1,40 @@
+# Options, language level, warnings and the layout of the build folder.
+
+option(PERFLANE_BUILD_TESTS "Build the tests in tests/" ON)
+option(PERFLANE_WERROR "Treat compiler warnings as errors" OFF)
+option(PERFLANE_UNITY "Compile C++ sources in batches, which pays for heavy headers once" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build folder mirrors an installed tree, so the command finds its workers and configs by the
+# same relative paths in both.
+set(PERFLANE_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+set(PERFLANE_WORKER_DIR "${PROJECT_BINARY_DIR}/libexec/perflane")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/perflane")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/configs" "${PROJECT_BINARY_DIR}/share/perflane/configs"
+     SYMBOLIC)
+
+# Gives one of our own targets the project's warnings and build settings.
+function(perflane_apply_settings target)
+  # Designated initialisers leave members out on purpose. GCC fuses multiply-adds by default on
+  # ARM64, which would make host references differ between machines.
+  set(cxx -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-sign-conversion
+          -Wno-missing-field-initializers -ffp-contract=off)
+  set(cuda -Xcompiler=-Wall,-Wextra)
+  if(PERFLANE_WERROR)
+    list(APPEND cxx -Werror)
+    list(APPEND cuda -Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>"
+                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PERFLANE_UNITY}
+                                             UNITY_BUILD_BATCH_SIZE 12)
+endfunction()

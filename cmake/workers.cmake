@@ -1,0 +1,29 @@
+# perflane_add_worker(NAME SOURCES file... [LIBRARIES target...] [DIRECTORY dir])
+#
+# Builds the worker program perflane-NAME from the workloads that SOURCES register.
+function(perflane_add_worker name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DIRECTORY" "SOURCES;LIBRARIES")
+  if(NOT arg_DIRECTORY)
+    set(arg_DIRECTORY "${PERFLANE_WORKER_DIR}")
+  endif()
+  add_executable(perflane-${name} ${arg_SOURCES})
+  target_link_libraries(perflane-${name} PRIVATE perflane::worker_main ${arg_LIBRARIES})
+  set_target_properties(perflane-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${arg_DIRECTORY}")
+  perflane_apply_settings(perflane-${name})
+  file(REMOVE "${arg_DIRECTORY}/perflane-${name}.unbuilt.json")
+endfunction()
+
+# perflane_declare_unbuilt(FAMILY WORKLOADS name... NEEDS text)
+#
+# Tells the runner of workloads that this build left out, so that their configs skip and name what
+# to install instead of failing as unknown. Call it after perflane_add_worker for that family.
+function(perflane_declare_unbuilt family)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NEEDS" "WORKLOADS")
+  list(JOIN arg_WORKLOADS "\", \"" names)
+  file(WRITE "${PERFLANE_WORKER_DIR}/perflane-${family}.unbuilt.json"
+       "{\"family\": \"${family}\", \"workloads\": [\"${names}\"], \"needs\": \"${arg_NEEDS}\"}\n")
+  if(NOT TARGET perflane-${family})
+    file(REMOVE "${PERFLANE_WORKER_DIR}/perflane-${family}")
+  endif()
+  message(STATUS "Leaving out ${arg_WORKLOADS}: needs ${arg_NEEDS}")
+endfunction()

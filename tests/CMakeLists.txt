@@ -1,0 +1,19 @@
+# One test program per layer, each test labelled `unit`.
+
+include(GoogleTest)
+
+# perflane_add_test_program(LAYER SOURCES file... [LIBRARIES target...])
+function(perflane_add_test_program layer)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${layer}_tests ${arg_SOURCES})
+  target_include_directories(${layer}_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${layer}_tests PRIVATE GTest::gmock_main ${arg_LIBRARIES})
+  # Test code is not timed, and compiles several times faster unoptimised.
+  target_compile_options(${layer}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  perflane_apply_settings(${layer}_tests)
+  gtest_discover_tests(${layer}_tests TEST_PREFIX "${layer}." DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit)
+endfunction()
+
+add_subdirectory(bench)
+add_subdirectory(fixtures)
