@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Installs Debian packages without ever touching the NVIDIA driver. Needs messages.sh.
+
+apt_lists_are_fresh=false
+readonly apt_install_options=(--yes --no-install-recommends --no-remove)
+
+can_become_root() { [[ $(id -u) == 0 ]] || have sudo; }
+
+as_root() {
+  if [[ $(id -u) == 0 ]]; then
+    "$@"
+  else
+    sudo "$@"
+  fi
+}
+
+refresh_apt_lists() {
+  if ! $apt_lists_are_fresh; then
+    # One dead third-party source fails the update, yet the other lists may be all we need.
+    as_root apt-get -qq update >&2 || say "apt-get update failed; going on with the lists at hand"
+    apt_lists_are_fresh=true
+  fi
+}
+
+# Prints the driver's packages that installing the arguments would add, upgrade or remove.
+# Fails if apt cannot install them at all.
+driver_packages_touched_by() {
+  local plan action package
+  plan=$(LC_ALL=C apt-get --simulate install "${apt_install_options[@]}" "$@") || return
+  while read -r action package _; do
+    if [[ $action == Inst || $action == Remv ]]; then
+      case $package in
+        *nvidia* | cuda-drivers* | cuda-compat* | libcuda1*) printf '%s\n' "$package" ;;
+      esac
+    fi
+  done <<<"$plan"
+}
+
+# Does nothing, and so needs neither root nor a network, when given no package.
+install_packages() {
+  (($# > 0)) || return 0
+  have apt-get || fail "there is no apt-get here; install your system's equivalent of: $*"
+  can_become_root || fail "there is no sudo here; as root, run: apt-get install $*"
+
+  say "Installing with apt-get: $*"
+  refresh_apt_lists
+  local driver
+  driver=$(driver_packages_touched_by "$@") || fail "apt-get cannot install: $*"
+  [[ -z $driver ]] ||
+    fail "installing $* would change the NVIDIA driver (${driver//$'\n'/ }); nothing was installed"
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 install "${apt_install_options[@]}" "$@" >&2 ||
+    fail "apt-get could not install: $*"
+}
