@@ -3,6 +3,7 @@
 option(PERFLANE_BUILD_TESTS "Build the tests in tests/" ON)
 option(PERFLANE_WERROR "Treat compiler warnings as errors" OFF)
 option(PERFLANE_UNITY "Compile C++ sources in batches, which pays for heavy headers once" ON)
+option(PERFLANE_SANITIZE "Build host code with AddressSanitizer and UBSan" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -13,6 +14,20 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(PERFLANE_CCACHE ccache DOC "Compiler cache; OFF to do without")
+if(EXISTS "${PERFLANE_CCACHE}" AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${PERFLANE_CCACHE}")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER "${PERFLANE_CCACHE}")
+endif()
+
+# For every target, downloaded libraries too: mixing checked and unchecked code gives false alarms.
+if(PERFLANE_SANITIZE)
+  set(sanitize -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all
+               -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitize}>")
+  add_link_options("$<HOST_LINK:${sanitize}>")
+endif()
 
 # The build folder mirrors an installed tree, so the command finds its workers and configs by the
 # same relative paths in both.
@@ -37,4 +52,10 @@ function(perflane_apply_settings target)
                                            "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${PERFLANE_UNITY}
                                              UNITY_BUILD_BATCH_SIZE 12)
+  # CMake batches CUDA sources too from 3.31 on. Keep them apart, so that all versions build alike.
+  get_target_property(kernels ${target} SOURCES)
+  list(FILTER kernels INCLUDE REGEX "\\.cu$")
+  if(kernels)
+    set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
 endfunction()

@@ -1,0 +1,40 @@
+# perflane_require_library(PACKAGE TARGET target APT package... [VERSION oldest]
+#                          [COMPONENTS name...] [URL url SHA256 hash [OPTIONS name=value...]])
+#
+# Provides TARGET from an installed PACKAGE, else from the pinned download, else stops and names the
+# Debian packages. Under ./run's probe it only adds those to PERFLANE_MISSING_PACKAGES.
+
+option(PERFLANE_DOWNLOAD "Download the libraries that are not installed" ON)
+
+function(perflane_require_library package)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;VERSION;URL;SHA256" "APT;COMPONENTS;OPTIONS")
+  if(TARGET ${arg_TARGET})
+    return()
+  endif()
+  find_package(${package} ${arg_VERSION} QUIET COMPONENTS ${arg_COMPONENTS})
+  if(${package}_FOUND AND TARGET ${arg_TARGET})
+    return()
+  endif()
+
+  if(PERFLANE_PROBING)
+    set(PERFLANE_MISSING_PACKAGES ${PERFLANE_MISSING_PACKAGES} ${arg_APT} PARENT_SCOPE)
+    return()
+  endif()
+
+  list(JOIN arg_APT " " apt_packages)
+  set(remedy "./run installs it, as does: apt-get install ${apt_packages}")
+  # A partial installation, such as GoogleTest without GoogleMock, has taken the targets' names.
+  if(${package}_FOUND OR NOT arg_URL OR NOT PERFLANE_DOWNLOAD)
+    message(FATAL_ERROR "${arg_TARGET} was not found. ${remedy}")
+  endif()
+
+  message(STATUS "${package} is not installed; using ${arg_URL}\n   To do without it: ${remedy}")
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Lets the plain variables below override its options.
+  foreach(option IN LISTS arg_OPTIONS)
+    string(REPLACE "=" ";" name_and_value "${option}")
+    set(${name_and_value})
+  endforeach()
+  include(FetchContent)
+  FetchContent_Declare(${package} SYSTEM URL "${arg_URL}" URL_HASH "SHA256=${arg_SHA256}")
+  FetchContent_MakeAvailable(${package})
+endfunction()
