@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Finds what the build lacks and installs it. Needs the other scripts of this folder.
+
+readonly oldest_cmake=3.25
+
+cmake_is_new_enough() {
+  have cmake &&
+    version_at_least "$(cmake --version | sed -n 's/^cmake version //p')" "$oldest_cmake"
+}
+
+install_missing_tools() {
+  local missing=()
+  [[ -n ${CXX:-} ]] || have c++ || have g++ || missing+=(g++)
+  cmake_is_new_enough || missing+=(cmake)
+  have ninja || have make || missing+=(ninja-build)
+  install_packages "${missing[@]}"
+  hash -r
+  cmake_is_new_enough ||
+    fail "$(command -v cmake) is older than CMake $oldest_cmake; put a newer one first on the PATH"
+}
+
+# install_missing_libraries ROOT BUILD: the toolkit among them.
+install_missing_libraries() {
+  local root=$1 build=$2 probe=$2/probe name value packages toolkit
+  local arguments=(--fresh -S "$root/cmake/setup/probe" -B "$probe" -G "$(preferred_generator)")
+  # The probe must look where the build will.
+  for name in CMAKE_PREFIX_PATH CMAKE_CUDA_COMPILER CUDAToolkit_ROOT PERFLANE_CUDA; do
+    value=$(cached_value "$build" "$name")
+    [[ -z $value ]] || arguments+=("-D$name=$value")
+  done
+  [[ -z ${PERFLANE_CUDA:-} ]] || arguments+=("-DPERFLANE_CUDA=$PERFLANE_CUDA")
+  cmake "${arguments[@]}" >/dev/null || fail "CMake could not look for the libraries; see above"
+
+  mapfile -t packages <"$probe/missing_packages"
+  if ((${#packages[@]} == 0)); then
+    say "The compiler, CMake and the libraries are all present."
+  elif have apt-get && can_become_root; then
+    install_packages "${packages[@]}"
+  else
+    say "Cannot use apt-get here for ${packages[*]}; CMake will download what it can."
+  fi
+
+  toolkit=$(<"$probe/missing_toolkit")
+  [[ -z $toolkit ]] || install_toolkit "$toolkit"
+}
