@@ -17,3 +17,4 @@ endfunction()
 
 add_subdirectory(bench)
 add_subdirectory(fixtures)
+add_subdirectory(setup)

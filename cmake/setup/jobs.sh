@@ -5,9 +5,9 @@
 # A unity batch under g++ or clang-tidy, or a CUB kernel under nvcc, stays below this.
 readonly kib_per_job=$((2 * 1024 * 1024))
 
-# available_kib [MEMINFO [CGROUP_LIMIT]]: a container's limit does not show in /proc/meminfo.
+# available_kib MEMINFO CGROUP_LIMIT: a container's limit does not show in /proc/meminfo.
 available_kib() {
-  local meminfo=${1:-/proc/meminfo} limit_file=${2:-/sys/fs/cgroup/memory.max}
+  local meminfo=$1 limit_file=$2
   local kib=0 limit=max
   [[ -r $meminfo ]] && kib=$(sed -n 's/^MemAvailable: *\([0-9]*\) kB$/\1/p' "$meminfo")
   [[ -r $limit_file ]] && limit=$(<"$limit_file")
@@ -26,7 +26,8 @@ jobs_for() {
 
 parallel_jobs() {
   # nproc would obey OpenMP's variables, which GPU machines often set to 1.
-  local cores
+  local cores kib
   cores=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
-  echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(jobs_for "$cores" "$(available_kib /proc/meminfo)")}"
+  kib=$(available_kib /proc/meminfo /sys/fs/cgroup/memory.max)
+  echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(jobs_for "$cores" "$kib")}"
 }

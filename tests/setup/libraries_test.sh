@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# cmake/require_library.cmake and ./run's probe, under the real CMake.
+
+# ./run installs no make beside Ninja.
+if command -v ninja >/dev/null; then
+  export CMAKE_GENERATOR=Ninja
+fi
+
+# A library as a local archive, and a project that needs it.
+mkdir widget user
+cat >widget/CMakeLists.txt <<'END'
+add_library(widget INTERFACE)
+add_library(widget::widget ALIAS widget)
+option(WIDGET_TESTS "" ON)
+message(STATUS "downloaded widget, tests ${WIDGET_TESTS}")
+END
+cmake -E tar czf widget.tar.gz widget
+hash=$(sha256sum widget.tar.gz | cut -d ' ' -f 1)
+
+# configure HASH [CMAKE_ARGUMENT...]
+configure() {
+  cat >user/CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.25)
+project(user NONE)
+include("${project:?}/cmake/require_library.cmake")
+perflane_require_library(widget TARGET widget::widget APT libwidget-dev
+                         URL "$PWD/widget.tar.gz" SHA256 $1 OPTIONS WIDGET_TESTS=OFF)
+END
+  cmake -S user -B build "${@:2}"
+}
+
+test_an_installed_library_comes_first() {
+  echo 'add_library(widget::widget INTERFACE IMPORTED)' >widgetConfig.cmake
+  expect_exit 0 configure "$hash" -DCMAKE_PREFIX_PATH="$PWD"
+  expect_no_output "downloaded widget"
+}
+
+test_a_missing_library_is_downloaded_with_its_options() {
+  expect_exit 0 configure "$hash"
+  expect_output "downloaded widget, tests OFF"
+}
+
+test_a_download_with_another_hash_is_refused() {
+  expect_exit 1 configure "${hash//?/0}"
+  expect_output "does not match"
+  expect_no_output "downloaded widget"
+}
+
+test_with_downloads_off_the_package_is_named() {
+  expect_exit 1 configure "$hash" -DPERFLANE_DOWNLOAD=OFF
+  expect_output "apt-get install libwidget-dev"
+}
+
+test_the_probe_names_what_the_build_would_miss() {
+  expect_exit 0 cmake -S "$project/cmake/setup/probe" -B probe -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON
+  expect_exit 0 cat probe/missing_packages
+  expect_output libfmt-dev
+  expect_no_output libssl-dev
+}

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# What ./run does with its arguments, its output and its exit status.
+# shellcheck source=pretend_machine.sh
+source "${project:?}/tests/setup/pretend_machine.sh"
+
+test_help_sets_nothing_up() {
+  expect_exit 0 run tests --help
+  expect_output "Usage: ./run"
+  expect_no_call .
+}
+
+test_slips_are_refused_before_any_work() {
+  expect_exit 2 run test
+  expect_output "try ./run tests"
+  expect_exit 2 run doctor
+  expect_output "build/bin/perflane doctor"
+  expect_exit 2 run tests gate
+  expect_output "./run tests -R gate"
+  expect_no_call .
+}
+
+test_arguments_reach_perflane_in_the_callers_folder() {
+  expect_exit 0 run gemm --store "my store"
+  expect_call "^perflane \[run\] \[gemm\] \[--store\] \[my store\] in $PWD$"
+  expect_call "PERFLANE_BUILD_TESTS=OFF"
+}
+
+test_tests_run_the_unit_preset_in_the_checkout() {
+  expect_exit 0 run tests -R gate
+  expect_call "PERFLANE_BUILD_TESTS=ON"
+  expect_call "^ctest \[--preset\] \[unit\] .*\[-R\] \[gate\] in $checkout$"
+  expect_no_call "^perflane"
+}
+
+test_exit_status_is_that_of_the_measurement_or_the_tests() {
+  echo 3 >"$machine/perflane_status"
+  expect_exit 3 run
+  echo 8 >"$machine/ctest_status"
+  expect_exit 8 run tests
+}
+
+test_standard_output_is_perflanes_alone() {
+  echo libfmt-dev >"$machine/missing_packages"
+  expect_equal "$(run --json 2>/dev/null)" "output of perflane"
+}
+
+test_a_link_to_the_script_works() {
+  ln -s "$checkout/run" link
+  expect_exit 0 env PATH="$machine/bin" ./link
+  expect_call "^cmake --build $checkout/build "
+}
