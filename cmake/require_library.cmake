@@ -22,13 +22,13 @@ function(perflane_require_library package)
   endif()
 
   list(JOIN arg_APT " " apt_packages)
-  set(remedy "./run installs it, as does: apt-get install ${apt_packages}")
+  set(remedy "./run, or apt-get install ${apt_packages}")
   # A partial installation, such as GoogleTest without GoogleMock, has taken the targets' names.
   if(${package}_FOUND OR NOT arg_URL OR NOT PERFLANE_DOWNLOAD)
-    message(FATAL_ERROR "${arg_TARGET} was not found. ${remedy}")
+    message(FATAL_ERROR "${arg_TARGET} was not found. Install it with ${remedy}")
   endif()
 
-  message(STATUS "${package} is not installed; using ${arg_URL}\n   To do without it: ${remedy}")
+  message(STATUS "${package} is not installed (${remedy}); using ${arg_URL}")
   set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Lets the plain variables below override its options.
   foreach(option IN LISTS arg_OPTIONS)
     string(REPLACE "=" ";" name_and_value "${option}")

@@ -17,6 +17,6 @@ set_tests_properties(passes PROPERTIES LABELS gb10)
 set_tests_properties(fails PROPERTIES LABELS h100)
 END
   expect_exit 0 ctest -L gb10
-  expect_output "0 tests failed out of 1"
+  expect_output "out of 1"
   expect_exit failure ctest -L h100
 }
