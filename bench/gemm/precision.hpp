@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <perflane/cuda/data.hpp>
+#include <perflane/settings.hpp>
+
+#include "ops/cublaslt/matmul.hpp"
+
+namespace perflane::bench {
+
+/// One of the precisions that a GEMM benchmark can ask for.
+struct precision {
+  std::string_view name;  ///< Also the name of its GPU feature and of its peak.
+  ops::matmul_types types;
+  float input_stddev = 1.0F;
+  std::int64_t row_multiple = 1;  ///< What cuBLASLt requires of n and k.
+
+  /// The error that a sum of `k` products may have.
+  [[nodiscard]] tolerance tolerance_for(std::int64_t k) const;
+};
+
+/// Throws std::invalid_argument for an unknown name.
+[[nodiscard]] precision const& precision_named(std::string_view name);
+
+/// Reads the param `precision`.
+[[nodiscard]] precision const& read_precision(settings& params);
+
+/// Reads a param that becomes the length of a row, n or k.
+[[nodiscard]] std::int64_t read_row_length(settings& params, std::string_view key,
+                                           std::int64_t fallback, precision const& format);
+
+}  // namespace perflane::bench

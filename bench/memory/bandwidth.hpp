@@ -1,0 +1,53 @@
+#pragma once
+
+// What the bandwidth workloads share: their size, their timing and their metric.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include <perflane/workload.hpp>
+
+namespace perflane::bench {
+
+inline constexpr std::int64_t mebibyte = std::int64_t{1} << 20U;
+inline constexpr std::int64_t gibibyte = std::int64_t{1} << 30U;
+
+/// A smaller copy is mostly latency, or fits in a cache, and is too unsteady to gate.
+inline constexpr std::size_t min_gated_bytes = 128 * mebibyte;
+
+/// A copy draws little power, so it needs less rest than a GEMM.
+inline constexpr std::chrono::milliseconds copy_rest{1};
+inline constexpr char const* rested_copy_note = "rested: one launch after 1 ms idle, L2 flushed";
+
+/// Reads the param `bytes`, the size of each buffer.
+[[nodiscard]] inline std::size_t read_bytes(settings& params, std::int64_t fallback,
+                                            std::int64_t least = 1) {
+  return static_cast<std::size_t>(params.integer("bytes", fallback, {least, 64 * gibibyte}));
+}
+
+/// Asking for more managed memory than the GPU has free can hang it, so we stay far below that.
+inline void limit_managed_bytes(settings const& params, std::size_t bytes) {
+  if (std::cmp_greater(bytes, gibibyte)) {
+    params.reject("bytes", "is too large for managed memory; write at most 1073741824 (1 GiB)");
+  }
+}
+
+[[nodiscard]] inline metric bandwidth_metric(std::string name, bool gated, std::string peak = {},
+                                             double peak_load = 1.0) {
+  return {.name = std::move(name),
+          .unit = "GB/s",
+          .direction = better::higher,
+          .kind = metric_kind::memory_bandwidth,
+          .gated = gated,
+          .peak = std::move(peak),
+          .peak_load = peak_load};
+}
+
+[[nodiscard]] inline double gigabytes_per_second(std::size_t bytes, double time_s) {
+  return static_cast<double>(bytes) / time_s * 1e-9;
+}
+
+}  // namespace perflane::bench

@@ -1,0 +1,168 @@
+// cuBLASLt is column-major, and so sees each of our matrices transposed. We therefore ask it for
+// y^T = w x^T: its A is w, transposed back, and its B is x.
+
+#include "ops/cublaslt/matmul.hpp"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include <perflane/cuda/device.hpp>
+
+namespace perflane::ops {
+namespace {
+
+constexpr int max_suggestions = 8;
+
+cudaDataType_t cuda_type(dtype type) {
+  switch (type) {
+    case dtype::fp32:
+      return CUDA_R_32F;
+    case dtype::fp16:
+      return CUDA_R_16F;
+    case dtype::bf16:
+      return CUDA_R_16BF;
+    case dtype::fp8_e4m3:
+      return CUDA_R_8F_E4M3;
+    case dtype::int8:
+      return CUDA_R_8I;
+    case dtype::int32:
+      return CUDA_R_32I;
+  }
+  throw std::invalid_argument{"unknown dtype"};
+}
+
+bool sums_integers(matmul_types types) { return types.output == dtype::int32; }
+
+cublasComputeType_t compute_type(matmul_types types) {
+  if (sums_integers(types)) {
+    return CUBLAS_COMPUTE_32I;
+  }
+  return types.tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+}
+
+template <typename T>
+void set_attribute(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_t name, T value) {
+  PERFLANE_CUDA_CHECK(cublasLtMatmulDescSetAttribute(operation, name, &value, sizeof value));
+}
+
+template <typename T>
+void set_attribute(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttributes_t name,
+                   T value) {
+  PERFLANE_CUDA_CHECK(cublasLtMatmulPreferenceSetAttribute(preference, name, &value, sizeof value));
+}
+
+std::string algorithm_name(cublasLtMatmulAlgo_t const& algorithm) {
+  auto const read = [&](cublasLtMatmulAlgoConfigAttributes_t name, auto value) {
+    std::size_t written = 0;
+    PERFLANE_CUDA_CHECK(
+        cublasLtMatmulAlgoConfigGetAttribute(&algorithm, name, &value, sizeof value, &written));
+    return value;
+  };
+  return fmt::format(
+      "algo {} tile {} stages {} split-k {} reduction {} swizzle {} option {} inner {} cluster {}",
+      read(CUBLASLT_ALGO_CONFIG_ID, std::int32_t{}),
+      read(CUBLASLT_ALGO_CONFIG_TILE_ID, std::uint32_t{}),
+      read(CUBLASLT_ALGO_CONFIG_STAGES_ID, std::uint32_t{}),
+      read(CUBLASLT_ALGO_CONFIG_SPLITK_NUM, std::int32_t{}),
+      read(CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, std::uint32_t{}),
+      read(CUBLASLT_ALGO_CONFIG_CTA_SWIZZLING, std::uint32_t{}),
+      read(CUBLASLT_ALGO_CONFIG_CUSTOM_OPTION, std::uint32_t{}),
+      read(CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID, std::uint16_t{}),
+      read(CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID, std::uint16_t{}));
+}
+
+}  // namespace
+
+matmul::matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types)
+    : context_{&context},
+      shape_{shape},
+      types_{types},
+      x_layout_{dense_rows(types.input, shape.m, shape.k)},
+      w_layout_{dense_rows(types.input, shape.n, shape.k)},
+      y_layout_{dense_rows(types.output, shape.m, shape.n)} {
+  cublasLtMatmulDesc_t operation = nullptr;
+  PERFLANE_CUDA_CHECK(cublasLtMatmulDescCreate(&operation, compute_type(types),
+                                               sums_integers(types) ? CUDA_R_32I : CUDA_R_32F));
+  operation_.reset(operation);
+  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_T);
+
+  algorithms_ = suggestions();
+  if (algorithms_.empty()) {
+    throw std::runtime_error{fmt::format("cuBLASLt has no algorithm for {}", key().problem)};
+  }
+}
+
+void matmul::tune(matmul_operands operands, gpu_timer& timer, plan_cache const& cache) {
+  auto const cache_key = key();
+  auto const cached =
+      std::ranges::find(algorithms_, cache.find(cache_key).value_or(""), &algorithm::name);
+  if (cached != algorithms_.end()) {
+    chosen_ = cached - algorithms_.begin();
+    return;
+  }
+  std::vector<launcher> candidates;
+  candidates.reserve(algorithms_.size());
+  for (auto const& candidate : algorithms_) {
+    candidates.emplace_back([&] { launch(candidate, operands); });
+  }
+  chosen_ = fastest_of(candidates, timer);
+  cache.store(cache_key, plan());
+}
+
+plan_key matmul::key() const {
+  return {.gpu = device_model(),
+          .library = "cuBLASLt " + cublaslt_version(),
+          .problem = fmt::format("matmul {} to {}, m {} n {} k {}",
+                                 types_.tf32 ? "tf32" : name_of(types_.input),
+                                 name_of(types_.output), shape_.m, shape_.n, shape_.k)};
+}
+
+matmul::layout matmul::dense_rows(dtype type, std::int64_t rows, std::int64_t columns) {
+  cublasLtMatrixLayout_t handle = nullptr;
+  PERFLANE_CUDA_CHECK(cublasLtMatrixLayoutCreate(&handle, cuda_type(type), columns, rows, columns));
+  return layout{handle};
+}
+
+std::vector<matmul::algorithm> matmul::suggestions() const {
+  cublasLtMatmulPreference_t preference = nullptr;
+  PERFLANE_CUDA_CHECK(cublasLtMatmulPreferenceCreate(&preference));
+  unique_handle<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> const owner{
+      preference};
+  set_attribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                std::uint64_t{context_->workspace().size()});
+  // The other ways to join a split sum round its parts to the output type.
+  set_attribute(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+
+  std::array<cublasLtMatmulHeuristicResult_t, max_suggestions> results{};
+  int count = 0;
+  PERFLANE_CUDA_CHECK(cublasLtMatmulAlgoGetHeuristic(
+      context_->handle(), operation_.get(), w_layout_.get(), x_layout_.get(), y_layout_.get(),
+      y_layout_.get(), preference, max_suggestions, results.data(), &count));
+
+  std::vector<algorithm> usable;
+  for (auto const& result : std::span{results}.first(count)) {
+    if (result.state == CUBLAS_STATUS_SUCCESS) {
+      usable.push_back({result.algo, algorithm_name(result.algo)});
+    }
+  }
+  return usable;
+}
+
+void matmul::launch(algorithm const& how, matmul_operands operands) const {
+  static constexpr float real_one = 1.0F;
+  static constexpr std::int32_t integer_one = 1;
+  static constexpr std::int32_t zero = 0;  // The same bits in both types.
+  auto const* const one =
+      sums_integers(types_) ? static_cast<void const*>(&integer_one) : &real_one;
+  auto const workspace = context_->workspace();
+  PERFLANE_CUDA_CHECK(cublasLtMatmul(
+      context_->handle(), operation_.get(), one, operands.w, w_layout_.get(), operands.x,
+      x_layout_.get(), &zero, operands.y, y_layout_.get(), operands.y, y_layout_.get(),
+      &how.settings, workspace.data(), workspace.size(), context_->stream()));
+}
+
+}  // namespace perflane::ops

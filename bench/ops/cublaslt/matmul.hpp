@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <perflane/cuda/timer.hpp>
+#include <perflane/dtype.hpp>
+#include <perflane/plan_cache.hpp>
+
+#include "ops/cublaslt/context.hpp"
+
+namespace perflane::ops {
+
+/// y[m, n] = x[m, k] w[n, k]^T with dense rows, as a Linear layer computes it. This is also the one
+/// layout that the FP8 and INT8 kernels take.
+struct matmul_shape {
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+  std::int64_t k = 0;
+
+  [[nodiscard]] double flops() const noexcept { return 2.0 * static_cast<double>(m * n * k); }
+};
+
+/// Products are summed in FP32, or in INT32 for integers.
+struct matmul_types {
+  dtype input = dtype::fp32;
+  dtype output = dtype::fp32;
+  bool tf32 = false;  ///< Lets tensor cores cut FP32 inputs to 10 bits of mantissa.
+};
+
+/// Device memory, aligned to 256 bytes.
+struct matmul_operands {
+  void const* x = nullptr;
+  void const* w = nullptr;
+  void* y = nullptr;
+};
+
+/// A planned matmul. Launching it never allocates or synchronises, so a graph can capture it.
+class matmul {
+ public:
+  /// Starts with the library's first suggestion. The context must outlive the matmul.
+  matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types);
+
+  /// Adopts the cached plan, or else times the suggestions on `operands` and caches the fastest.
+  void tune(matmul_operands operands, gpu_timer& timer, plan_cache const& cache);
+
+  void launch(matmul_operands operands) const { launch(algorithms_[chosen_], operands); }
+
+  /// Names the algorithm in use and all its settings.
+  [[nodiscard]] std::string const& plan() const noexcept { return algorithms_[chosen_].name; }
+
+  [[nodiscard]] plan_key key() const;
+
+ private:
+  using layout = unique_handle<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+  struct algorithm {
+    cublasLtMatmulAlgo_t settings;
+    std::string name;
+  };
+
+  [[nodiscard]] static layout dense_rows(dtype type, std::int64_t rows, std::int64_t columns);
+  [[nodiscard]] std::vector<algorithm> suggestions() const;
+  void launch(algorithm const& how, matmul_operands operands) const;
+
+  cublaslt_context const* context_;
+  matmul_shape shape_;
+  matmul_types types_;
+  unique_handle<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation_;
+  layout x_layout_;
+  layout w_layout_;
+  layout y_layout_;
+  std::vector<algorithm> algorithms_;
+  std::size_t chosen_ = 0;
+};
+
+}  // namespace perflane::ops

@@ -1,0 +1,35 @@
+"""Runs a perflane worker alone, in a fresh process, and reads its medians."""
+
+import argparse
+import json
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+PRECISIONS = ("fp32", "tf32", "fp16", "bf16", "fp8", "int8")
+
+
+def add_build_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--build",
+        type=Path,
+        default=Path(__file__).resolve().parents[2] / "build",
+        help="perflane's build folder (default: %(default)s)",
+    )
+
+
+def measure(
+    build: Path, family: str, workload: str, params: Mapping[str, object]
+) -> dict[str, float]:
+    """The median of each metric. Exits if the worker fails or finds its output wrong."""
+    program = build / "libexec" / "perflane" / f"perflane-{family}"
+    if not program.is_file():
+        raise SystemExit(f"{program} is missing; build perflane with ./run, or pass --build")
+    command = [str(program), f"--workload={workload}", "--benchmark_format=json"]
+    command += [f"--param={key}={value}" for key, value in params.items()]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise SystemExit(f"{' '.join(command)} failed:\n{result.stdout[-2000:]}{result.stderr}")
+    rows = json.loads(result.stdout)["benchmarks"]
+    median = next(row for row in rows if row.get("aggregate_name") == "median")
+    return {name: value for name, value in median.items() if isinstance(value, float)}

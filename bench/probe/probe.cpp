@@ -1,0 +1,79 @@
+// Prints what CUDA sees as one JSON object. It runs before every benchmark, so it creates no
+// context. A failure of CUDA is an answer like any other, and the exit status is still 0.
+
+#include <cstdio>
+#include <exception>
+#include <string>
+
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace {
+
+using nlohmann::json;
+
+/// As NVML and nvidia-smi spell it.
+std::string uuid_text(cudaUUID_t const& uuid) {
+  std::string text = "GPU";
+  int index = 0;
+  for (char const byte : uuid.bytes) {
+    bool const opens_group = index == 0 || index == 4 || index == 6 || index == 8 || index == 10;
+    text += fmt::format("{}{:02x}", opens_group ? "-" : "", static_cast<unsigned char>(byte));
+    ++index;
+  }
+  return text;
+}
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+json describe(cudaDeviceProp const& gpu) {
+  return {{"name", std::data(gpu.name)},
+          {"uuid", uuid_text(gpu.uuid)},
+          {"memory_bytes", gpu.totalGlobalMem},
+          {"compute_capability", fmt::format("{}.{}", gpu.major, gpu.minor)},
+          {"integrated", gpu.integrated != 0},
+          // Without concurrent access, as under WSL, managed pages cannot be prefetched.
+          {"managed_memory", gpu.managedMemory != 0 && gpu.concurrentManagedAccess != 0}};
+}
+
+json failure(cudaError_t status) {
+  return {{"gpus", json::array()},
+          {"error", {{"name", cudaGetErrorName(status)}, {"message", cudaGetErrorString(status)}}}};
+}
+
+json probe() {
+  int count = 0;
+  if (auto const status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    return failure(status);
+  }
+  int driver = 0;
+  if (auto const status = cudaDriverGetVersion(&driver); status != cudaSuccess) {
+    return failure(status);
+  }
+  auto gpus = json::array();
+  for (int device = 0; device < count; ++device) {
+    cudaDeviceProp properties{};
+    if (auto const status = cudaGetDeviceProperties(&properties, device); status != cudaSuccess) {
+      return failure(status);
+    }
+    gpus.push_back(describe(properties));
+  }
+  return {{"gpus", gpus},
+          {"cuda_driver", version_text(driver)},
+          {"cuda_runtime", version_text(CUDART_VERSION)}};
+}
+
+}  // namespace
+
+int main() {
+  try {
+    fmt::print("{}\n", probe().dump());
+    return 0;
+  } catch (std::exception const& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
+  }
+}
