@@ -14,6 +14,8 @@ include(dependencies)
 include(workers)
 
 enable_testing()
+add_subdirectory(src)
+add_subdirectory(perf_tests)
 add_subdirectory(fixtures)
 add_subdirectory(bench)
 

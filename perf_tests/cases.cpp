@@ -1,0 +1,87 @@
+#include "cases.hpp"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "machine/detect.hpp"
+#include "report/results.hpp"
+#include "runner/lane_guard.hpp"
+#include "runner/selection.hpp"
+#include "support/text.hpp"
+
+namespace perflane::perf_tests {
+namespace {
+
+void print_line(std::string const& message) {
+  fmt::print("{}\n", printable(message));
+  std::fflush(stdout);
+}
+
+config find_config(std::string const& benchmark_id, fs::path const& file) {
+  for (auto& point : read_config(file)) {
+    if (point.benchmark_id == benchmark_id) {
+      return point;
+    }
+  }
+  throw input_error{
+      fmt::format("{}: no longer defines {}; run ctest again", file.string(), benchmark_id)};
+}
+
+outcome run_config(config const& chosen, std::string const& family) {
+  // Most tests of a lane are above its tier. They skip before any program is started.
+  if (auto reason = skip_for_tier(chosen, chosen_tier())) {
+    return {.benchmark_id = chosen.benchmark_id, .skip_reason = std::move(*reason)};
+  }
+  auto const lanes = load_lanes(default_configs_folder());
+  worker_catalog workers;
+  workers.prefer(family);
+  auto const loaded = make_suite({&chosen, 1}, workers, lanes);
+  if (!loaded.problems.empty()) {
+    throw input_error{loaded.problems.front().message};
+  }
+  runner machine_runner{lanes, workers, default_store_folder(), print_line};
+  // The guard test has said so already, unless the caller left fixtures out.
+  if (auto const problem = wrong_lane(machine_runner.here(), lanes)) {
+    throw std::runtime_error{*problem};
+  }
+  return machine_runner.run(loaded.benchmarks.front());
+}
+
+}  // namespace
+
+void lane_is_right(ledger const& outcomes) {
+  outcomes.clear();
+  if (!lane_is_guarded()) {
+    print_line("PERFLANE_LANE is not set, so any machine will do.");
+    return;
+  }
+  auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
+  if (auto const problem = wrong_lane(here, load_lanes(default_configs_folder()))) {
+    FAIL() << printable(*problem);
+  }
+}
+
+void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
+                     std::string const& family, ledger const& outcomes) {
+  bool const require_baseline = environment_requires_baseline();
+  auto const made = run_config(find_config(benchmark_id, file), family);
+  outcomes.add(made);
+  if (!made.result) {
+    GTEST_SKIP() << printable(made.skip_reason);
+  }
+  // Without the first word, CTest keeps only a kilobyte of a passing test's output.
+  print_line(fmt::format("CTEST_FULL_OUTPUT\n{}record: {}", details_of(*made.result),
+                         made.file.empty() ? "not stored" : made.file.string()));
+  if (made.exit_status(require_baseline) != exit_status::passed) {
+    FAIL() << made.result->text("comparison_status")
+           << (made.result->success ? ", and PERFLANE_REQUIRE_BASELINE is set" : "");
+  }
+}
+
+void lane_was_measured(ledger const& outcomes) {
+  if (auto const problem = empty_lane(outcomes.read())) {
+    FAIL() << printable(*problem);
+  }
+}
+
+}  // namespace perflane::perf_tests

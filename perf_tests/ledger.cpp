@@ -1,0 +1,48 @@
+#include "ledger.hpp"
+
+#include <fcntl.h>
+
+#include <fstream>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace perflane::perf_tests {
+
+ledger::ledger(fs::path const& folder)
+    : file_{folder / fmt::format("perflane-{}.jsonl", ::getppid())} {}
+
+void ledger::clear() const { fs::remove(file_); }
+
+void ledger::add(outcome const& made) const {
+  json const entry{{"benchmark_id", made.benchmark_id},
+                   {"gpu_work_was_due", made.gpu_work_was_due},
+                   {"skip_reason", made.skip_reason},
+                   {"record", made.result ? *made.result->document : json{}},
+                   {"file", made.file.string()}};
+  fs::create_directories(file_.parent_path());
+  descriptor const target{::open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)};
+  if (!target.is_open()) {
+    throw_errno("cannot write " + file_.string());
+  }
+  write_all(target, entry.dump(-1, ' ', false, json::error_handler_t::replace) + '\n',
+            file_.string());
+}
+
+std::vector<outcome> ledger::read() const {
+  std::vector<outcome> outcomes;
+  std::ifstream lines{file_};
+  for (std::string line; std::getline(lines, line);) {
+    auto const entry = json::parse(line);
+    auto& made = outcomes.emplace_back(outcome{.benchmark_id = entry.at("benchmark_id"),
+                                               .gpu_work_was_due = entry.at("gpu_work_was_due"),
+                                               .skip_reason = entry.at("skip_reason"),
+                                               .file = entry.at("file").get<std::string>()});
+    if (!entry.at("record").is_null()) {
+      made.result = parse_record(entry.at("record"), file_.string());
+    }
+  }
+  return outcomes;
+}
+
+}  // namespace perflane::perf_tests

@@ -1,0 +1,97 @@
+// The GoogleTest program behind every test of a lane. cmake/discover_tests.cmake.in calls it once
+// for each, so that every test has a process, labels and an exit status of its own.
+
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "cases.hpp"
+#include "report/results.hpp"
+
+namespace perflane::perf_tests {
+namespace {
+
+constexpr char const* usage =
+    "usage: perflane-tests LEDGER_DIR lane-is-right | lane-was-measured | summary\n"
+    "       perflane-tests LEDGER_DIR benchmark ID FILE FAMILY\n"
+    "       perflane-tests LEDGER_DIR bad-config NAME MESSAGE\n"
+    "CTest calls this program; to measure by hand use `perflane run`.\n";
+
+class lane_test : public testing::Test {
+ public:
+  lane_test(std::function<void()> body, bool& input_was_bad)
+      : body_{std::move(body)}, input_was_bad_{&input_was_bad} {}
+
+  void TestBody() override {
+    try {
+      body_();
+    } catch (std::exception const& error) {
+      *input_was_bad_ = dynamic_cast<input_error const*>(&error) != nullptr;
+      FAIL() << error.what();
+    }
+  }
+
+ private:
+  std::function<void()> body_;
+  bool* input_was_bad_;
+};
+
+exit_status run_test(char const* suite_name, std::string const& name,
+                     std::function<void()> const& body) {
+  bool input_was_bad = false;
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): GoogleTest owns the test and its
+  // factory.
+  testing::RegisterTest(suite_name, name.c_str(), nullptr, nullptr, __FILE__, __LINE__, [&] {
+    return new lane_test{body, input_was_bad};
+  });
+  // Sharding in the environment would otherwise pass a test by leaving it out.
+  if (RUN_ALL_TESTS() != 0 || testing::UnitTest::GetInstance()->test_to_run_count() != 1) {
+    return input_was_bad ? exit_status::bad_input : exit_status::gate_failed;
+  }
+  return testing::UnitTest::GetInstance()->skipped_test_count() > 0 ? exit_status::skipped
+                                                                    : exit_status::passed;
+}
+
+exit_status dispatch(std::vector<std::string> const& words) {
+  auto const is = [&](std::string_view verb, std::size_t operands) {
+    return words.size() == operands + 2 && words[1] == verb;
+  };
+  ledger const outcomes{words.empty() ? "" : words[0]};
+  if (is("benchmark", 3)) {
+    return run_test("benchmark", words[2],
+                    [&] { benchmark_holds(words[2], words[3], words[4], outcomes); });
+  }
+  if (is("bad-config", 2)) {
+    return run_test("config", words[2], [&] { throw input_error{words[3]}; });
+  }
+  if (is("lane-is-right", 0)) {
+    return run_test("lane", "is_right", [&] { lane_is_right(outcomes); });
+  }
+  if (is("lane-was-measured", 0)) {
+    return run_test("lane", "was_measured", [&] { lane_was_measured(outcomes); });
+  }
+  if (is("summary", 0)) {
+    if (auto const all = outcomes.read(); !all.empty()) {
+      fmt::print("\n{}", summary_of(all));
+    }
+    outcomes.clear();
+    return exit_status::passed;
+  }
+  fmt::print(stderr, "{}", usage);
+  return exit_status::bad_input;
+}
+
+}  // namespace
+}  // namespace perflane::perf_tests
+
+// NOLINTNEXTLINE(bugprone-exception-escape): test bodies catch their own; any other is a crash.
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  GTEST_FLAG_SET(filter, "*");
+  GTEST_FLAG_SET(also_run_disabled_tests, true);  // An id may begin with DISABLED_.
+  return static_cast<int>(perflane::perf_tests::dispatch({argv + 1, argv + argc}));
+}

@@ -1,0 +1,117 @@
+#include <map>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/common.hpp"
+#include "formats/json_text.hpp"
+#include "gate/baseline.hpp"
+#include "report/table.hpp"
+#include "store/store.hpp"
+#include "support/text.hpp"
+
+namespace perflane::cli {
+namespace {
+
+/// Who last seeded or moved the cohort's baseline, and why.
+std::string origin_of(std::vector<record> const& cohort_history) {
+  std::string origin = "scheduled runs of main";
+  for (auto const& past : cohort_history) {
+    for (auto const& [prefix, verb] :
+         {std::pair{"baseline_seed_", "seeded"}, {"baseline_reseed_", "accepted"}}) {
+      if (auto const reason = past.text(std::string{prefix} + "reason"); !reason.empty()) {
+        origin =
+            fmt::format("{} by {} on {:.10}: {}", verb, past.text(std::string{prefix} + "operator"),
+                        past.text("timestamp"), reason);
+      }
+    }
+  }
+  return origin;
+}
+
+json describe_baseline(std::vector<record> const& cohort_history) {
+  auto const& newest = cohort_history.back();
+  baseline const base{cohort_history, newest.cohort};
+  json entry{{"benchmark_id", newest.benchmark_id}};
+  for (auto const* const key :
+       {"gpu_type", "workload_id", "variant_id", "benchmark_version", "recipe_fingerprint",
+        "hardware_profile_id", "software_profile_id"}) {
+    entry[key] = newest.document->value(key, json{});
+  }
+  entry["origin"] = origin_of(cohort_history);
+  for (auto const& past : base.records()) {
+    entry["timestamps"].push_back(past.text("timestamp"));
+  }
+  entry["metrics"] = json::object();
+  for (auto const& [name, value] : newest.values) {
+    auto const unit =
+        newest.document->value(json::json_pointer{"/metrics"} / name / "unit", json{});
+    entry["metrics"][name] = {{"value", base.median_of(name).value_or(value)},
+                              {"unit", unit.is_string() ? unit : json("")}};
+  }
+  return entry;
+}
+
+}  // namespace
+
+exit_status change_baseline(options const& given, baseline_change change) {
+  auto const request = request_for(given, change);
+  std::vector<record> runs;
+  for (auto const& file : given.files) {
+    std::ranges::move(read_records(file), std::back_inserter(runs));
+  }
+  store const records{store_folder(given), tell};
+  auto const history = records.read([&](record const& past) {
+    return std::ranges::any_of(
+        runs, [&](record const& run) { return run.cohort.names_same_work(past.cohort); });
+  });
+
+  auto const made = make_baseline_records(runs, history, request);
+  std::map<std::string, int> counts;
+  for (auto const& added : made) {
+    records.append(added);
+    ++counts[added.benchmark_id];
+  }
+  if (given.as_json) {
+    print_records(made);
+    return exit_status::passed;
+  }
+  for (auto const& [id, count] : counts) {
+    fmt::print("{}: {} from {} run(s)\n", printable(id),
+               change == baseline_change::seed ? "seeded" : "accepted", count);
+  }
+  return exit_status::passed;
+}
+
+exit_status show_baselines(options const& given) {
+  store const records{store_folder(given), tell};
+  std::map<cohort, std::vector<record>> cohorts;
+  for (auto& past : records.read(
+           [](record const& past) { return past.eligible && past.cohort.is_complete(); })) {
+    cohorts[past.cohort].push_back(std::move(past));
+  }
+
+  auto entries = json::array();
+  std::string text;
+  for (auto const& [subject, history] : cohorts) {
+    auto const& entry = entries.emplace_back(describe_baseline(history));
+    table medians;
+    for (auto const& metric : entry.at("metrics").items()) {
+      medians.add({"", metric.key(),
+                   format_quantity(metric.value().at("value"),
+                                   metric.value().at("unit").get<std::string>())});
+    }
+    text += fmt::format(
+        "{} on {} ({}, {})\n  median of {} run(s); {}\n{}", history.back().benchmark_id,
+        history.back().text("gpu_type"), subject.hardware_profile_id, subject.software_profile_id,
+        entry.at("timestamps").size(), entry.at("origin").get<std::string>(), medians.render());
+  }
+  if (cohorts.empty()) {
+    text = fmt::format("No baseline in {}; make one with `perflane calibrate`.\n",
+                       records.folder().string());
+  }
+  fmt::print("{}", given.as_json ? to_text(entries) : printable(text));
+  return exit_status::passed;
+}
+
+}  // namespace perflane::cli

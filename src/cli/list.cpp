@@ -1,0 +1,91 @@
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/common.hpp"
+#include "config/recipe.hpp"
+#include "formats/json_text.hpp"
+#include "machine/detect.hpp"
+#include "report/table.hpp"
+#include "runner/selection.hpp"
+#include "support/text.hpp"
+
+namespace perflane::cli {
+namespace {
+
+/// A CMake bracket argument, inside which nothing is expanded.
+std::string cmake_literal(std::string const& text) {
+  std::string level = "=";
+  while ((text + ']').find(']' + level + ']') != std::string::npos) {
+    level += '=';
+  }
+  return fmt::format("[{0}[{1}]{0}]", level, text);
+}
+
+/// Calls of the functions in cmake/discover_tests.cmake.in. It needs no look at the machine.
+void print_ctest_script(fs::path const& folder, suite const& loaded, lane_table const& lanes) {
+  auto const lane_names = lanes.names();
+  std::set<std::string> every_label{lane_names.begin(), lane_names.end()};
+  for (auto const& item : loaded.benchmarks) {
+    every_label.insert(item.labels.begin(), item.labels.end());
+    fmt::print("perflane_benchmark_test({} {} {} {})\n", cmake_literal(item.config.benchmark_id),
+               cmake_literal(item.config.file.string()), cmake_literal(item.workload.family),
+               cmake_literal(fmt::format("{}", fmt::join(item.labels, ";"))));
+  }
+  // Nobody knows which labels a broken config meant to have, so no selection may miss it.
+  for (auto const& problem : loaded.problems) {
+    fmt::print("perflane_bad_config_test({} {} {})\n",
+               cmake_literal(printable(problem.file.lexically_relative(folder).string())),
+               cmake_literal(printable(problem.message)),
+               cmake_literal(fmt::format("{}", fmt::join(every_label, ";"))));
+  }
+}
+
+void print_listing(std::vector<benchmark> const& benchmarks, machine const& target,
+                   lane_table const& lanes, bool as_json) {
+  auto const highest = chosen_tier();
+  auto entries = json::array();
+  table rows;
+  rows.add({"BENCHMARK", "LABELS", "HERE"});
+  for (auto const& item : benchmarks) {
+    auto const reason = skip_reason(item, target, highest);
+    bool const fails = item.config.gpus > 0 && !target.gpu_problem.empty();
+    entries.push_back({{"benchmark_id", item.config.benchmark_id},
+                       {"labels", item.labels},
+                       {"runs", !reason},
+                       {"skip_reason", reason ? json(*reason) : json{}},
+                       {"recipe_fingerprint", recipe_fingerprint(item.config)},
+                       {"workload_id", item.config.workload_id},
+                       {"variant_id", item.config.variant_id},
+                       {"file", item.config.file.string()}});
+    auto const* const unskipped = fails ? "fails: the GPU cannot be used" : "runs";
+    rows.add({item.config.benchmark_id, fmt::format("{}", fmt::join(item.labels, " ")),
+              reason ? "skips: " + *reason : unskipped});
+  }
+  fmt::print("{}", as_json ? to_text(entries)
+                           : printable(lane_line(target, lanes)) + "\n\n" + rows.render());
+}
+
+}  // namespace
+
+exit_status list(options const& given) {
+  auto const folder = given.for_ctest ? fs::absolute(configs_folder(given)) : configs_folder(given);
+  auto const lanes = load_lanes(folder);
+  worker_catalog const workers;
+  auto const loaded = load_suite(folder, workers, lanes);
+  if (given.for_ctest) {
+    print_ctest_script(folder, loaded, lanes);
+    return exit_status::passed;
+  }
+  for (auto const& problem : loaded.problems) {
+    tell("error: " + problem.message);
+  }
+  auto const target = given.machine_file.empty() ? detect_machine(workers.probe(), nvml{})
+                                                 : read_machine(given.machine_file);
+  print_listing(matching(loaded.benchmarks, given.pattern), target, lanes, given.as_json);
+  return loaded.problems.empty() ? exit_status::passed : exit_status::bad_input;
+}
+
+}  // namespace perflane::cli

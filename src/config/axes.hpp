@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "formats/json_field.hpp"
+
+namespace perflane {
+
+inline constexpr std::size_t max_axis_points = 256;
+
+/// One document for each point of the config's `axes`, the last axis varying fastest. The point
+/// joins `params`, and both ids gain "-VALUE" for a text and "-KEYVALUE" for anything else.
+[[nodiscard]] std::vector<json> expand_axes(json_field const& root);
+
+}  // namespace perflane

@@ -1,0 +1,156 @@
+#include "config/config.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "config/axes.hpp"
+#include "formats/json_field.hpp"
+#include "formats/json_text.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr std::size_t max_id_bytes = 200;  // An id becomes a folder name in the store.
+constexpr int max_gpus = 1024;
+constexpr int max_runs = 100'000;
+constexpr std::array default_timeouts_s{600.0, 3600.0, 86'400.0};  // by tier
+
+std::string read_id(json_field const& root, std::string const& key, std::string_view example) {
+  auto const field = root.require(key, example);
+  auto id = field.text();
+  if (trimmed(id).empty() || id.size() > max_id_bytes || printable(id) != id ||
+      id.find_first_of("\n\t") != std::string::npos) {
+    field.expected(fmt::format("a name on one line, of at most {} bytes", max_id_bytes));
+  }
+  return id;
+}
+
+/// The keys that need no more than the right type.
+void check_shape(json_field const& root) {
+  root.allow_only({"config_schema_version", "benchmark_id", "workload_id", "variant_id",
+                   "benchmark_version", "description", "params", "axes", "run_config", "thresholds",
+                   "regression_thresholds", "model", "revision", "init_kwargs", "generation_kwargs",
+                   "test_prompts", "quality_metadata", "variant_metadata"});
+  if (auto const version = root.require("config_schema_version", "2"); version.value() != 2) {
+    version.expected("2, the only schema whose configs name a workload");
+  }
+  std::ignore = root.require("benchmark_version", "1")
+                    .integer(std::numeric_limits<int>::min(), std::numeric_limits<int>::max());
+  for (auto const& member : root.members()) {
+    if (member.key() == "params" || member.key() == "quality_metadata") {
+      std::ignore = member.members();
+    }
+  }
+  std::ignore = root.section("generation_kwargs");
+
+  auto const model = root.section("model");
+  model.allow_only({"model_path", "model_short_name", "revision"});
+  for (auto const& field : {model.find("model_path"), model.find("model_short_name"),
+                            model.find("revision"), root.find("revision"), root.find("description"),
+                            root.section("generation_kwargs").find("neg_prompt"),
+                            root.section("generation_kwargs").find("negative_prompt")}) {
+    if (field) {
+      std::ignore = field->text();
+    }
+  }
+  if (auto const prompts = root.find("test_prompts"); prompts && prompts->texts().empty()) {
+    prompts->fail("is empty; add a prompt or remove the key");
+  }
+}
+
+std::optional<int> read_count(json_field const& object, std::string const& key, int min, int max) {
+  auto const field = object.find(key);
+  return field ? std::optional{static_cast<int>(field->integer(min, max))} : std::nullopt;
+}
+
+/// FastVideo's rule, and 0 for a host benchmark.
+int read_gpu_count(json_field const& root) {
+  auto const init = root.section("init_kwargs");
+  auto const loaded = read_count(init, "num_gpus", 1, max_gpus);
+  auto const required = read_count(root.section("run_config"), "required_gpus", 0, max_gpus);
+  if (loaded && required && *loaded != *required) {
+    init.require("num_gpus", "1")
+        .expected(fmt::format("{}, as run_config.required_gpus", *required));
+  }
+  auto const declared = loaded ? loaded : required;
+  int parallel = 1;
+  for (auto const* const key : {"tp_size", "sp_size"}) {
+    if (auto const size = init.find(key); size && size->value().dump() != "-1") {
+      auto const most = std::max(declared.value_or(max_gpus), 1);
+      parallel = std::max(parallel, static_cast<int>(size->integer(1, most)));
+    }
+  }
+  return declared.value_or(parallel);
+}
+
+void read_run_config(json_field const& run, config& target) {
+  run.allow_only({"required_gpus", "gpu_types", "tier", "num_warmup_runs", "num_measurement_runs",
+                  "timeout_s"});
+  if (auto const types = run.find("gpu_types")) {
+    target.gpu_types = types->texts();
+  }
+  if (auto const name = run.find("tier")) {
+    auto const parsed = tier_names.parse(name->text());
+    if (!parsed) {
+      name->expected("one of pr, nightly, soak");
+    }
+    target.tier = *parsed;
+  }
+  target.warmups = read_count(run, "num_warmup_runs", 0, max_runs);
+  target.samples = read_count(run, "num_measurement_runs", 1, max_runs);
+  target.timeout_s = default_timeouts_s.at(static_cast<std::size_t>(target.tier));
+  if (auto const timeout = run.find("timeout_s")) {
+    target.timeout_s = timeout->amount();
+    if (target.timeout_s == 0) {
+      timeout->expected("the seconds after which the worker counts as hung");
+    }
+  }
+}
+
+void read_ids(json_field const& root, config& target) {
+  target.benchmark_id = read_id(root, "benchmark_id", R"("gemm-fp16")");
+  target.workload_id = read_id(root, "workload_id", R"("gemm")");
+  target.variant_id = read_id(root, "variant_id", R"("fp16")");
+}
+
+}  // namespace
+
+std::string config::prompt() const {
+  auto const prompts = document->value("test_prompts", json{});
+  return prompts.is_null() ? "A cinematic video." : prompts.front().get<std::string>();
+}
+
+json config::section(std::string const& key) const {
+  return json_field{*document, file.string()}.section(key).value();
+}
+
+std::vector<config> parse_config(json const& document, fs::path const& file) {
+  json_field const root{document, file.string()};
+  check_shape(root);
+
+  config shared{.file = file};
+  read_ids(root, shared);
+  read_run_config(root.section("run_config"), shared);
+  shared.gpus = read_gpu_count(root);
+  shared.thresholds = read_static_limits(root.section("thresholds"));
+  shared.regression_thresholds = read_regression_overrides(root.section("regression_thresholds"));
+
+  std::vector<config> points;
+  for (auto& point : expand_axes(root)) {
+    auto& added = points.emplace_back(shared);
+    added.document = std::make_shared<json const>(std::move(point));
+    read_ids(json_field{*added.document, file.string()}, added);
+  }
+  return points;
+}
+
+std::vector<config> read_config(fs::path const& file) {
+  return parse_config(read_json(file, json_source::handwritten), file);
+}
+
+}  // namespace perflane

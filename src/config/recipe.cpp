@@ -1,0 +1,95 @@
+#include "config/recipe.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/canonical_json.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+std::string text_in(json const& object, char const* key) {
+  auto const value = object.value(key, json{});
+  return value.is_string() ? value.get<std::string>() : std::string{};
+}
+
+json null_if_empty(std::string const& text) { return text.empty() ? json{} : json(text); }
+
+json model_identity(config const& benchmark) {
+  auto const model = benchmark.section("model");
+  auto revision = trimmed(text_in(model, "revision"));
+  if (revision.empty()) {
+    revision = trimmed(text_in(*benchmark.document, "revision"));
+  }
+  return {{"model_path", null_if_empty(normal_model_path(text_in(model, "model_path")))},
+          {"revision", null_if_empty(revision)}};
+}
+
+json prompt_hashes(config const& benchmark) {
+  auto const generation = benchmark.section("generation_kwargs");
+  auto const negative = generation.value("negative_prompt", generation.value("neg_prompt", json{}));
+  return {{"prompt_count", 1},
+          {"prompt_sha256", json::array({sha256_hex(benchmark.prompt())})},
+          {"negative_prompt_sha256",
+           negative.is_null() ? json{} : json(sha256_hex(negative.get<std::string>()))}};
+}
+
+/// FastVideo's variable counts only where there is a model, so that having it set in a shell cannot
+/// turn a GEMM into a recipe mismatch.
+std::string requested_attention(config const& benchmark) {
+  auto const backend = environment("FASTVIDEO_ATTENTION_BACKEND");
+  return backend.empty() || benchmark.section("model").empty() ? "auto" : backend;
+}
+
+}  // namespace
+
+std::string normal_model_path(std::string_view written) {
+  auto path = trimmed(written);
+  if (path.empty()) {
+    return path;
+  }
+  if (path == "~" || path.starts_with("~/")) {
+    path.replace(0, 1, environment("HOME"));
+  }
+  auto const slashes = std::min(path.find_first_not_of('/'), path.size());
+  std::string const root(slashes > 2 ? 1 : slashes, '/');  // POSIX gives "//" its own meaning.
+  auto parts = split(path, '/');
+  std::erase(parts, ".");
+  return root.empty() && parts.empty() ? "." : fmt::format("{}{}", root, fmt::join(parts, "/"));
+}
+
+json make_recipe(config const& benchmark) {
+  auto init = benchmark.section("init_kwargs");
+  init["num_gpus"] = benchmark.gpus;
+  auto generation = benchmark.section("generation_kwargs");
+  for (auto const* const key :
+       {"output_path", "output_video_name", "prompt", "negative_prompt", "neg_prompt"}) {
+    generation.erase(key);
+  }
+  json recipe{{"recipe_schema_version", 2},
+              {"benchmark",
+               {{"benchmark_id", benchmark.benchmark_id},
+                {"workload_id", benchmark.workload_id},
+                {"variant_id", benchmark.variant_id},
+                {"benchmark_version", benchmark.document->at("benchmark_version")}}},
+              {"model", model_identity(benchmark)},
+              {"init_kwargs", init},
+              {"generation_kwargs", generation},
+              {"inputs", prompt_hashes(benchmark)},
+              {"attention", {{"requested_backend", requested_attention(benchmark)}}}};
+  if (auto const params = benchmark.section("params"); !params.empty()) {
+    recipe["params"] = params;
+  }
+  return recipe;
+}
+
+std::string recipe_fingerprint(config const& benchmark) {
+  auto recipe = make_recipe(benchmark);
+  recipe["benchmark"].erase("benchmark_id");  // A rename keeps its history.
+  return sha256_hex(canonical_text(recipe));
+}
+
+}  // namespace perflane

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace perflane {
+
+inline constexpr std::size_t max_json_depth = 32;
+inline constexpr std::size_t max_json_keys = 1024;  // in one object
+
+enum class json_source {
+  /// Edited by people: up to 1 MiB. A repeated key is a mistake, and so is NaN.
+  handwritten,
+  /// Up to 64 MiB. The last of repeated keys wins; NaN and Infinity read as such.
+  generated,
+};
+
+/// Parses JSON in any common encoding, with comments and trailing commas. Throws input_error with
+/// `name` and the line.
+[[nodiscard]] json parse_json(std::string_view bytes, std::string const& name, json_source source);
+[[nodiscard]] json read_json(fs::path const& file, json_source source);
+
+/// Strict, indented JSON: non-finite numbers become null and broken UTF-8 is replaced.
+[[nodiscard]] std::string to_text(json const& document);
+
+}  // namespace perflane

@@ -1,0 +1,147 @@
+#include "gate/seeding.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/json_field.hpp"
+#include "gate/baseline.hpp"
+#include "record/verdict.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr double min_agreement_limit = 0.05;
+
+std::string name_of(record const& run) {
+  return fmt::format("{} of {}", run.benchmark_id, run.text("timestamp"));
+}
+
+[[noreturn]] void refuse(record const& run, std::string_view why) {
+  throw input_error{fmt::format("{} cannot become a baseline: {}", name_of(run), why)};
+}
+
+bool broke_static_limit(record const& run) {
+  auto const comparisons = json_field{*run.document, name_of(run)}.find("comparisons");
+  return comparisons && std::ranges::any_of(comparisons->items(), [](json_field const& item) {
+           return item.require("rule", R"("baseline")").text() != baseline_rule &&
+                  !item.require("passed", "true").flag();
+         });
+}
+
+void check_run(record const& run, baseline_change change) {
+  auto const outcome = status_names.parse(run.text("comparison_status"));
+  bool const may_be_slow = change == baseline_change::accept && outcome == status::regression;
+  if (!run.cohort.is_complete()) {
+    refuse(run, "it lacks one of the six identity fields");
+  }
+  if (!may_be_slow && !(outcome && is_success(*outcome))) {
+    refuse(run, fmt::format("its status is \"{}\"", run.text("comparison_status")));
+  }
+  if (run.values.empty()) {
+    refuse(run, "it holds no measurement");
+  }
+  if (broke_static_limit(run)) {
+    refuse(run, "it is past a static limit; edit the config's thresholds and measure again");
+  }
+  if (run.text("run_source") == "pr") {
+    refuse(run, "a pull request never moves a baseline; measure on main or locally");
+  }
+}
+
+void check_batch(std::span<record const> runs, std::span<record const> history,
+                 baseline_change change) {
+  auto const& first = runs.front();
+  if (auto const twin = std::ranges::adjacent_find(runs, {}, &record::time); twin != runs.end()) {
+    refuse(*twin, "it is given twice; pass each run once");
+  }
+  bool const has_baseline = baseline{history, first.cohort}.has_values();
+  if (change == baseline_change::seed && has_baseline) {
+    refuse(first, "its cohort has one already; move it with `perflane baseline accept`");
+  }
+  if (change == baseline_change::accept && !has_baseline) {
+    refuse(first, "its cohort has none to move; start one with `perflane baseline seed`");
+  }
+  if (!has_baseline && conflicting_recipe(history, first.cohort) != nullptr) {
+    refuse(first, "another recipe has the same ids; raise benchmark_version and measure again");
+  }
+  if (auto const spread = disagreement(runs)) {
+    throw input_error{*spread};
+  }
+}
+
+/// FastVideo's field names, so that its dashboards show the audit trail.
+record as_baseline(record const& run, baseline_request const& request, std::size_t index,
+                   std::size_t count) {
+  auto document = json::object();
+  for (auto const& field : run.document->items()) {
+    if (!field.key().starts_with("baseline_seed") && !field.key().starts_with("baseline_reseed")) {
+      document[field.key()] = field.value();
+    }
+  }
+  bool const is_seed = request.change == baseline_change::seed;
+  std::string const prefix = is_seed ? "baseline_seed" : "baseline_reseed";
+  document.update(
+      {// Timestamps order the history, so each record of a batch gets its own.
+       {"timestamp", format_timestamp(request.time + std::chrono::microseconds{index})},
+       {"comparison_status", status_names[status::pass]},
+       {"comparison_status_reason", (is_seed ? "Seeded: " : "Accepted: ") + request.reason},
+       {"success", true},
+       {"baseline_eligible", true},
+       {prefix, true},
+       {prefix + "_reason", request.reason},
+       {prefix + "_operator", request.operator_name},
+       {prefix + "_batch_index", index + 1},
+       {prefix + "_batch_size", count},
+       {prefix + "_source_status", run.text("comparison_status")},
+       {prefix + "_source_timestamp", run.text("timestamp")}});
+  return parse_record(std::move(document), name_of(run));
+}
+
+}  // namespace
+
+std::optional<std::string> disagreement(std::span<record const> runs) {
+  for (auto const& run : runs) {
+    auto const rules = json_field{*run.document, name_of(run)}.section("regression_thresholds");
+    for (auto const& [metric, value] : run.values) {
+      auto const rule = rules.section(metric);
+      auto const gated = rule.find("gated");
+      auto const warn = rule.find("warn_percent");
+      auto const limit = std::max(min_agreement_limit, warn ? warn->amount() : 0.0);
+      auto const centre = median_in(runs, metric).value_or(value);
+      if ((!gated || gated->flag()) && std::abs(value - centre) > limit * std::abs(centre)) {
+        return fmt::format(
+            "the runs disagree: {} has {} {:.4g}, more than {:g}% from their median of {:.4g}; "
+            "measure again on a quiet machine",
+            name_of(run), metric, value, 100 * limit, centre);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<record> make_baseline_records(std::span<record const> runs,
+                                          std::span<record const> history,
+                                          baseline_request const& request) {
+  std::map<cohort, std::vector<record>> batches;
+  for (auto const& run : runs) {
+    check_run(run, request.change);
+    batches[run.cohort].push_back(run);
+  }
+  std::vector<record> known{history.begin(), history.end()};
+  std::vector<record> made;
+  for (auto& [subject, batch] : batches) {
+    std::ranges::sort(batch, {}, &record::time);
+    check_batch(batch, known, request.change);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      made.push_back(as_baseline(batch[i], request, i, batch.size()));
+      known.push_back(made.back());  // So that two recipes in one call conflict too.
+    }
+  }
+  return made;
+}
+
+}  // namespace perflane

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "record/record.hpp"
+
+namespace perflane {
+
+enum class baseline_change {
+  seed,    ///< A cohort's first baseline.
+  accept,  ///< An intended shift. Older records stop counting at once.
+};
+
+struct baseline_request {
+  baseline_change change = baseline_change::seed;
+  std::string reason;
+  std::string operator_name;
+  instant time;
+};
+
+/// In words, the first gated metric that lies further from the runs' median, either way, than 5%
+/// or its warning limit, whichever is larger.
+[[nodiscard]] std::optional<std::string> disagreement(std::span<record const> runs);
+
+/// The eligible records that make `runs` the baselines of their cohorts. If any run is unfit for
+/// that, throws input_error with the cause.
+[[nodiscard]] std::vector<record> make_baseline_records(std::span<record const> runs,
+                                                        std::span<record const> history,
+                                                        baseline_request const& request);
+
+}  // namespace perflane

@@ -1,0 +1,102 @@
+#include "machine/detect.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/json_text.hpp"
+#include "machine/host_facts.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+bool has_nvidia_display_device() {
+  std::error_code absent;
+  return std::ranges::any_of(fs::directory_iterator{"/sys/bus/pci/devices", absent},
+                             [](auto const& device) {
+                               return read_system_file(device.path() / "vendor") == "0x10de" &&
+                                      read_system_file(device.path() / "class").starts_with("0x03");
+                             });
+}
+
+/// Whether a GPU is meant to work here, whatever CUDA says.
+bool gpu_is_expected(nvml const& library) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): here an empty value differs from none.
+  if (char const* const visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
+    if (auto const list = trimmed(visible); list.empty() || list == "-1") {
+      return false;
+    }
+  }
+  // A container sees its host's PCI devices, so they count only where a driver is installed.
+  return library.device_count() > 0 || (library.is_installed() && has_nvidia_display_device());
+}
+
+/// Fills in the GPUs, or gives CUDA's reason for having none.
+std::string ask_probe(fs::path const& probe, machine& here) {
+  auto const result = run_process({probe.string()}, std::chrono::minutes{1});
+  if (!result.failure.empty()) {
+    return trimmed(
+        fmt::format("the device probe {}. {}", result.failure, tail(result.errors, 500)));
+  }
+  try {
+    auto const answer = parse_json(result.output, probe.string(), json_source::generated);
+    json_field const root{answer, probe.string()};
+    here.gpus = read_gpus(root.require("gpus", "[]"));
+    here.cuda_driver = answer.value("cuda_driver", "");
+    here.cuda_runtime = answer.value("cuda_runtime", "");
+    auto const& error = root.section("error").value();
+    return fmt::format("{} ({})", error.value("message", "CUDA lists no device"),
+                       error.value("name", "no error"));
+  } catch (input_error const& error) {
+    return error.what();
+  }
+}
+
+std::string interconnect_of(std::vector<gpu> const& gpus, nvml const& library) {
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    for (std::size_t j = i + 1; j < gpus.size(); ++j) {
+      auto const linked = library.have_nvlink(gpus[i].uuid, gpus[j].uuid);
+      if (linked != true) {
+        return linked ? "none_or_partial" : "unknown";
+      }
+    }
+  }
+  return "full_nvlink";
+}
+
+}  // namespace
+
+machine detect_machine(std::optional<fs::path> const& probe, nvml const& library) {
+  machine here{.host = detect_host(), .driver_version = library.driver_version()};
+  if (here.driver_version.empty()) {
+    here.driver_version = read_system_file("/sys/module/nvidia/version");
+  }
+  auto const cause = probe ? ask_probe(*probe, here) : std::string{};
+  if (here.gpus.empty() && gpu_is_expected(library)) {
+    here.gpu_problem =
+        probe ? fmt::format(
+                    "a GPU is present but CUDA cannot use it: {}. Check nvidia-smi and "
+                    "CUDA_VISIBLE_DEVICES; a driver update needs a reboot, and CUDA 13 needs "
+                    "driver 580 or later",
+                    cause)
+              : "a GPU is present but perflane was built without the CUDA Toolkit; install it and "
+                "run ./run again";
+  }
+  here.interconnect = interconnect_of(here.gpus, library);
+  refresh_free_memory(here, library);
+  return here;
+}
+
+void refresh_free_memory(machine& here, nvml const& library) {
+  here.host.available_bytes = available_host_bytes();
+  for (auto& device : here.gpus) {
+    device.free_bytes = library.free_bytes(device.uuid);
+  }
+}
+
+}  // namespace perflane

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "machine/machine.hpp"
+
+namespace perflane {
+
+/// The CPU's name from the text of /proc/cpuinfo. ARM64 has no "model name", and may mix kinds of
+/// core, so there each kind is listed.
+[[nodiscard]] std::string cpu_model_in(std::string_view cpuinfo);
+
+/// MemAvailable from the text of /proc/meminfo. Unlike MemFree, it counts reclaimable page cache.
+[[nodiscard]] std::optional<std::uint64_t> available_bytes_in(std::string_view meminfo);
+
+/// MemAvailable, held to the container's memory limit where there is one.
+[[nodiscard]] std::optional<std::uint64_t> available_host_bytes();
+
+[[nodiscard]] host detect_host();
+
+}  // namespace perflane

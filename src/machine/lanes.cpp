@@ -1,0 +1,93 @@
+#include "machine/lanes.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "formats/json_text.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+
+lane_table::lane_table(fs::path const& file) {
+  auto const document = read_json(file, json_source::handwritten);
+  for (auto const& entry : json_field{document, file.string()}.items()) {
+    entry.allow_only({"name", "covers", "devices", "peaks_source"});
+    auto const name = entry.require("name", R"("l4")");
+    row added{.name = name.text(), .covers = entry.require("covers", R"(["L4"])").texts()};
+    if (added.name.empty() || added.name.find_first_not_of(
+                                  "abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos) {
+      name.expected("lower-case letters, digits, - and _, since it becomes a CTest label");
+    }
+    for (auto const& taken : names()) {
+      if (taken.find(added.name) != std::string::npos ||
+          added.name.find(taken) != std::string::npos) {
+        name.fail("overlaps the lane " + taken +
+                  ", and ctest -L matches parts of labels; rename it");
+      }
+    }
+    for (auto const& device : entry.section("devices").members()) {
+      auto& peaks = added.devices[device.key()];
+      for (auto const& resource : device.members()) {
+        peaks[resource.key()] = resource.amount();
+      }
+    }
+    rows_.push_back(std::move(added));
+  }
+}
+
+std::vector<std::string> lane_table::names() const {
+  std::vector<std::string> all(rows_.size());
+  std::ranges::transform(rows_, all.begin(), &row::name);
+  all.insert(all.end(), {"other", "cpu"});
+  return all;
+}
+
+std::string lane_table::lane_covering(std::string const& device_name) const {
+  auto const found = std::ranges::find_if(rows_, [&](row const& lane) {
+    return std::ranges::any_of(
+        lane.covers, [&](auto const& words) { return contains_words(device_name, words); });
+  });
+  return found == rows_.end() ? "other" : found->name;
+}
+
+std::string lane_table::lane_of(machine const& target) const {
+  return target.gpus.empty() ? "cpu" : lane_covering(target.gpus.front().name);
+}
+
+std::vector<std::string> lane_table::lanes_for(int gpus,
+                                               std::vector<std::string> const& gpu_types) const {
+  auto lanes = names();
+  if (gpu_types.empty()) {
+    lanes.resize(lanes.size() - (gpus > 0 ? 1 : 0));
+    return lanes;
+  }
+  // A type such as "RTX" names both a listed device and GPUs that have no row.
+  std::set<std::string> possible;
+  for (auto const& type : gpu_types) {
+    possible.insert(lane_covering(type));
+    for (auto const& lane : rows_) {
+      if (std::ranges::any_of(lane.devices, [&](auto const& device) {
+            return contains_words(device.first, type);
+          })) {
+        possible.insert(lane.name);
+      }
+    }
+  }
+  std::erase_if(lanes, [&](auto const& name) { return !possible.contains(name); });
+  return lanes;
+}
+
+std::optional<double> lane_table::peak(std::string const& device_name,
+                                       std::string const& resource) const {
+  for (auto const& lane : rows_) {
+    auto const device = lane.devices.find(device_name);
+    if (device != lane.devices.end() && device->second.contains(resource)) {
+      return device->second.at(resource);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace perflane

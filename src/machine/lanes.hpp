@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/machine.hpp"
+
+namespace perflane {
+
+/// The kinds of machine: a row of data for each known GPU, then `other` and `cpu`.
+class lane_table {
+ public:
+  explicit lane_table(fs::path const& file);
+
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] std::string lane_of(machine const& target) const;
+
+  /// Every lane that may run a benchmark with this GPU count and these `gpu_types`.
+  [[nodiscard]] std::vector<std::string> lanes_for(int gpus,
+                                                   std::vector<std::string> const& gpu_types) const;
+
+  /// In T/s or GB/s. A device needs its exact name in the table, as models in one lane differ.
+  [[nodiscard]] std::optional<double> peak(std::string const& device_name,
+                                           std::string const& resource) const;
+
+ private:
+  struct row {
+    std::string name;
+    std::vector<std::string> covers;                               // whole words of a GPU's name
+    std::map<std::string, std::map<std::string, double>> devices;  // name, resource, peak
+  };
+
+  [[nodiscard]] std::string lane_covering(std::string const& device_name) const;
+
+  std::vector<row> rows_;
+};
+
+}  // namespace perflane

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/json_field.hpp"
+#include "support/files.hpp"
+
+namespace perflane {
+
+struct gpu {
+  std::string name;
+  std::string uuid;  ///< "GPU-...", as NVML spells it.
+  std::uint64_t memory_bytes = 0;
+  std::string compute_capability;  ///< "12.1"
+  bool integrated = false;         ///< Shares the host's DRAM.
+  bool managed_memory = true;
+  std::optional<std::uint64_t> free_bytes;
+
+  /// Takes the feature names of a workload's description.
+  [[nodiscard]] bool offers(std::string_view feature) const;
+};
+
+struct host {
+  std::string cpu_arch;
+  std::string cpu_model;
+  int cpus = 0;  ///< Those this process may run on.
+  std::optional<std::uint64_t> available_bytes;
+};
+
+struct machine {
+  perflane::host host;
+  std::vector<gpu> gpus;  ///< In CUDA's order. Benchmarks use the first ones.
+  /// Between the GPUs: "full_nvlink", "none_or_partial" or "unknown".
+  std::string interconnect = "unknown";
+  std::string driver_version;
+  std::string cuda_driver;
+  std::string cuda_runtime;
+  /// Why a GPU that is present cannot be used, and the remedy. `gpus` is then empty.
+  std::string gpu_problem;
+
+  /// The first GPU's name, else the CPU's. Keys of `thresholds` are matched against it.
+  [[nodiscard]] std::string const& device_name() const {
+    return gpus.empty() ? host.cpu_model : gpus.front().name;
+  }
+};
+
+/// Reads a list of GPUs, as the probe prints it and as a machine file has it.
+[[nodiscard]] std::vector<gpu> read_gpus(json_field const& list);
+
+/// Reads the file that `--machine` names.
+[[nodiscard]] machine read_machine(fs::path const& file);
+
+}  // namespace perflane

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "support/descriptor.hpp"
+#include "support/files.hpp"
+
+namespace perflane {
+
+/// `PERFLANE_LOCK`, else one path for all users and checkouts of this machine.
+[[nodiscard]] fs::path machine_lock_path();
+
+/// Keeps timed work from overlapping. The kernel frees the lock when its holder dies, so it is
+/// never stale.
+class machine_lock {
+ public:
+  /// Blocks until the lock is free, calling `on_wait` first if it is not.
+  machine_lock(fs::path const& file, std::function<void()> const& on_wait);
+
+ private:
+  descriptor file_;
+};
+
+}  // namespace perflane

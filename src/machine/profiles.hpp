@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "machine/machine.hpp"
+#include "support/json.hpp"
+
+namespace perflane {
+
+/// FastVideo's hardware profile of work on the first `gpus` GPUs.
+[[nodiscard]] json hardware_profile(machine const& target, int gpus);
+
+/// The hardware of a host benchmark: its CPU, whatever GPU is beside it.
+[[nodiscard]] json host_profile(host const& target);
+
+/// What must be equal for two results to compare. The commit under test is never part of it.
+[[nodiscard]] json software_profile(machine const& target, int gpus, std::string const& engine,
+                                    std::map<std::string, std::string> const& libraries);
+
+}  // namespace perflane

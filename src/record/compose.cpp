@@ -1,0 +1,123 @@
+#include "record/compose.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "support/statistics.hpp"
+
+namespace perflane {
+namespace {
+
+json or_null(std::optional<double> const& value) { return value ? json(*value) : json{}; }
+
+/// FastVideo's `baseline_status`, which says how far the comparison got.
+char const* baseline_status(verdict const& judged) {
+  switch (judged.status) {
+    case status::recipe_mismatch:
+      return "recipe_mismatch";
+    case status::wrong_output:
+    case status::infra_error:
+      return "infra_error";
+    default:
+      return judged.baseline_timestamps.empty() ? "initialized_new_cohort" : "compared";
+  }
+}
+
+json metric_entry(reading const& metric) {
+  json entry{{"value", or_null(metric.value)},
+             {"unit", metric.spec.unit},
+             {"better", direction_names[metric.spec.better]},
+             {"kind", metric_class_names[metric.spec.kind]}};
+  if (!metric.value) {
+    entry["reason"] = metric.missing_reason;
+  } else if (metric.samples.size() > 1) {
+    entry["deviation"] = deviation(metric.samples);
+  }
+  if (metric.share_of_peak) {
+    entry["share_of_peak"] = *metric.share_of_peak;
+  } else if (metric.value && !metric.spec.peak.empty()) {
+    entry["share_of_peak"] = nullptr;
+    entry["share_of_peak_reason"] =
+        "lanes.json has no " + metric.spec.peak + " peak for this device";
+  }
+  entry["samples"] = metric.samples;
+  return entry;
+}
+
+void add_measurement(json& document, measurement const& measured) {
+  auto metrics = json::object();
+  auto values = json::object();
+  for (auto const& metric : measured.readings) {
+    metrics[metric.spec.name] = metric_entry(metric);
+    values[metric.spec.name] = or_null(metric.value);
+  }
+  for (auto const* const name : fastvideo_metrics) {
+    document[name] = values.value(name, json{});
+  }
+  if (!values.contains("latency")) {
+    document["latency"] =
+        values.value("time_s", json{});  // So FastVideo's charts show any workload.
+  }
+  document["metrics"] = metrics;
+  document["output_check"] =
+      measured.check ? json{{"passed", measured.check->passed}, {"detail", measured.check->detail}}
+                     : json{{"passed", nullptr}, {"detail", "the worker gave no answer"}};
+  document["notes"] = measured.notes;
+  document["telemetry"] = measured.telemetry ? *measured.telemetry : json{};
+  document["attempts"] = json::array({json{{"wall_s", measured.wall_s},
+                                           {"failure", measured.failure},
+                                           {"values", values},
+                                           {"log", measured.log}}});
+}
+
+void add_comparisons(json& document, verdict const& judged) {
+  auto comparisons = json::array();
+  for (auto const& item : judged.comparisons) {
+    comparisons.push_back({{"metric", item.metric},
+                           {"rule", item.rule},
+                           {"value", item.value},
+                           {"baseline", or_null(item.baseline)},
+                           {"limit", item.limit},
+                           {"passed", item.passed}});
+  }
+  auto rules = json::object();
+  for (auto const& [metric, rule] : judged.rules) {
+    rules[metric] = {{"threshold_percent", rule.threshold_percent},
+                     {"warn_percent", rule.warn_percent},
+                     {"threshold_absolute", rule.threshold_absolute},
+                     {"gated", rule.gated}};
+  }
+  document["comparisons"] = comparisons;
+  document["regression_thresholds"] = rules;
+  document["baseline_timestamps"] = judged.baseline_timestamps;
+}
+
+}  // namespace
+
+record compose_record(json const& identity, provenance const& origin, measurement const& measured,
+                      verdict const& judged, instant time) {
+  json document{{"perflane_schema", perflane_schema},
+                {"result_schema_version", 2},
+                {"model_id", identity.at("model_id")},
+                {"timestamp", format_timestamp(time)},
+                {"comparison_status", status_names[judged.status]},
+                {"comparison_status_reason", judged.reason},
+                {"warnings", judged.warnings},
+                {"success", is_success(judged.status)},
+                {"baseline_status", baseline_status(judged)},
+                {"baseline_eligible",
+                 judged.status == status::pass && origin.run_source == "scheduled_main"}};
+  add_measurement(document, measured);
+  add_comparisons(document, judged);
+  document.update({{"run_source", origin.run_source},
+                   {"commit_sha", origin.commit},
+                   {"branch", origin.branch},
+                   {"pr_number", origin.pr_number},
+                   {"test_scope", origin.test_scope},
+                   {"build_url", origin.build_url},
+                   {"build_id", origin.build_id},
+                   {"job_id", origin.job_id}});
+  document.update(identity);
+  return parse_record(std::move(document), "the new record");
+}
+
+}  // namespace perflane

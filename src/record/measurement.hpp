@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/enum_names.hpp"
+#include "support/json.hpp"
+
+namespace perflane {
+
+enum class direction { lower, higher };
+inline constexpr enum_names<direction, 2> direction_names{{"lower", "higher"}};
+
+enum class metric_class {
+  compute,
+  time,
+  memory_bandwidth,
+  storage,
+  model_latency,
+  stage_time,
+  peak_memory,
+  efficiency,
+  count,
+};
+inline constexpr enum_names<metric_class, 9> metric_class_names{
+    {"compute", "time", "memory_bandwidth", "storage", "model_latency", "stage_time", "peak_memory",
+     "efficiency", "count"}};
+
+/// A metric as its worker describes it. <perflane/workload.hpp> explains the fields.
+struct metric_spec {
+  std::string name;
+  std::string unit;
+  direction better = direction::lower;
+  metric_class kind = metric_class::time;
+  bool gated = true;
+  std::string peak;
+  double peak_load = 1.0;
+  std::string per_watt_of;
+};
+
+struct reading {
+  metric_spec spec;
+  std::vector<double> samples;
+  std::optional<double> value;  ///< The median; without one, `missing_reason` says why.
+  std::string missing_reason;
+  std::optional<double> share_of_peak;
+};
+
+struct check_result {
+  bool passed = false;
+  std::string detail;
+};
+
+/// What one run of a worker gave.
+struct measurement {
+  std::string failure;  ///< A crash, a hang or an error; empty when the worker answered.
+  std::optional<check_result> check;
+  std::vector<reading> readings;
+  std::map<std::string, std::string> notes;
+  shared_json telemetry;
+  std::string log;
+  double wall_s = 0.0;
+};
+
+/// A reading of these samples. It has no value if any of them is not finite, or is not positive
+/// where only a positive one makes sense.
+[[nodiscard]] reading make_reading(metric_spec spec, std::vector<double> samples);
+
+}  // namespace perflane

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/seeding.hpp"
+#include "runner/runner.hpp"
+
+namespace perflane {
+
+struct calibration {
+  exit_status status = exit_status::passed;
+  std::string summary;
+  std::vector<record> seeds;
+};
+
+/// Measures a benchmark in `runs` fresh processes and, if they agree, stores them as its first
+/// baseline. A baseline that exists is left alone.
+[[nodiscard]] calibration calibrate(runner& machine_runner, benchmark const& item, int runs,
+                                    baseline_request request);
+
+}  // namespace perflane

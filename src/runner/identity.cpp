@@ -1,0 +1,68 @@
+#include "runner/identity.hpp"
+
+#include <sys/utsname.h>
+
+#include <nlohmann/json.hpp>
+
+#include "config/recipe.hpp"
+#include "formats/canonical_json.hpp"
+#include "machine/profiles.hpp"
+
+namespace perflane {
+namespace {
+
+json text_or_null(std::string const& text) { return text.empty() ? json{} : json(text); }
+
+/// For audits only: none of this decides what is compared.
+json environment_metadata(machine const& here) {
+  utsname system{};
+  ::uname(&system);
+  return {{"platform",
+           {{"system", std::data(system.sysname)},
+            {"machine", std::data(system.machine)},
+            {"release", std::data(system.release)}}},
+          {"host_name", std::data(system.nodename)},
+          {"cpu_model", here.host.cpu_model},
+          {"driver", text_or_null(here.driver_version)},
+          {"cuda_driver", text_or_null(here.cuda_driver)},
+          {"perflane", PERFLANE_VERSION}};
+}
+
+}  // namespace
+
+json identity_of(benchmark const& item, machine const& here, lane_table const& lanes) {
+  auto const& file = item.config;
+  auto const& work = item.workload;
+  bool const on_gpu = file.gpus > 0 && !here.gpus.empty();
+  auto const hardware = file.gpus > 0 ? hardware_profile(here, file.gpus) : host_profile(here.host);
+  auto const software = software_profile(here, file.gpus, work.engine, work.libraries);
+  auto const environment = environment_metadata(here);
+
+  json identity{{"model_id", file.benchmark_id},
+                {"lane", lanes.lane_of(here)},
+                {"family", work.family},
+                {"tier", tier_names[file.tier]},
+                {"engine", work.engine},
+                {"weights", text_or_null(work.weights)},
+                {"gpu_type", on_gpu ? here.gpus.front().name : "cpu"},
+                {"gpu_uuid", on_gpu ? text_or_null(here.gpus.front().uuid) : json{}},
+                {"workload_id", file.workload_id},
+                {"variant_id", file.variant_id},
+                {"benchmark_version", file.document->at("benchmark_version")},
+                {"recipe", make_recipe(file)},
+                {"recipe_fingerprint", recipe_fingerprint(file)},
+                {"hardware_profile", hardware},
+                {"hardware_profile_id", profile_id("hw-", hardware)},
+                {"software_profile", software},
+                {"software_profile_id", profile_id("sw-", software)},
+                {"environment_metadata", environment},
+                {"environment_fingerprint", profile_id("env-", environment)}};
+  for (auto const* const key : {"quality_metadata", "variant_metadata"}) {
+    if (auto const metadata = file.document->value(key, json{}); !metadata.is_null()) {
+      identity[key] = metadata;
+    }
+  }
+  return identity;
+}
+
+}  // namespace perflane

@@ -1,0 +1,121 @@
+#include "runner/measure.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/gbench.hpp"
+#include "formats/json_text.hpp"
+#include "support/clock.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+#include "telemetry/sampler.hpp"
+#include "telemetry/summary.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr std::size_t max_log_bytes = 8192;
+/// A snapshot takes NVML about 10 ms, and its sensors refresh every 20 to 100 ms.
+constexpr std::chrono::milliseconds sampling_period{50};
+
+struct worker_run {
+  process_result process;
+  std::string results;  // Google Benchmark's JSON
+  std::vector<snapshot> series;
+};
+
+worker_run run_worker(benchmark const& item, machine const& here, nvml const& library) {
+  memory_file const request{to_text(worker_request(item.config))};
+  memory_file const results;
+  std::optional<sampler> telemetry;
+  if (item.config.gpus > 0) {
+    telemetry.emplace([&] { return library.read(here.gpus.front().uuid); }, sampling_period);
+  }
+  // Each flag is given because BENCHMARK_* variables in the user's shell set the defaults.
+  auto process = run_process(
+      {item.workload.worker.string(), "--request=" + request.path(),
+       "--benchmark_out=" + results.path(), "--benchmark_out_format=json", "--benchmark_filter=all",
+       "--benchmark_list_tests=false", "--benchmark_min_warmup_time=0", "--benchmark_color=false"},
+      std::chrono::duration<double>{item.config.timeout_s});
+  return {.process = std::move(process),
+          .results = results.contents(),
+          .series = telemetry ? telemetry->finish() : std::vector<snapshot>{}};
+}
+
+std::string failure_of(process_result const& process) {
+  auto const lines = split(process.errors, '\n');
+  bool const gave_cause = !lines.empty() && lines.back().starts_with("error: ");
+  return fmt::format("the worker {}{}", process.failure,
+                     gave_cause ? ": " + lines.back().substr(7, 500) : "");
+}
+
+reading read_metric(metric_spec const& spec, gbench_case const& result,
+                    std::span<snapshot const> timed) {
+  auto const found = result.samples.find(spec.per_watt_of.empty() ? spec.name : spec.per_watt_of);
+  auto made =
+      make_reading(spec, found == result.samples.end() ? std::vector<double>{} : found->second);
+  if (spec.per_watt_of.empty() || !made.value) {
+    return made;
+  }
+  auto const power = mean_power(timed);
+  return power.value ? make_reading(spec, {*made.value / *power.value})
+                     : reading{.spec = spec, .missing_reason = power.missing_reason};
+}
+
+/// Fills in what the worker answered, and gives the snapshots of its timed samples.
+std::span<snapshot const> read_answer(worker_run const& run, workload_description const& workload,
+                                      measurement& measured) {
+  auto const result = parse_gbench(run.results, "its results").front();
+  auto const facts = parse_json(result.label, "its label", json_source::generated);
+  measured.check = {facts.at("check").at("passed"), facts.at("check").at("detail")};
+  facts.at("notes").get_to(measured.notes);
+
+  auto const timed = during(run.series, facts.at("timed_from_s"), facts.at("timed_until_s"));
+  for (auto const& spec : workload.metrics) {
+    measured.readings.push_back(
+        measured.check->passed ? read_metric(spec, result, timed)
+                               : reading{.spec = spec, .missing_reason = "the output was wrong"});
+  }
+  return timed;
+}
+
+}  // namespace
+
+measurement measure(benchmark const& item, machine const& here, lane_table const& lanes,
+                    nvml const& library) {
+  if (item.config.gpus > 0 && !here.gpu_problem.empty()) {
+    return {.failure = here.gpu_problem};
+  }
+  auto const start_s = monotonic_s();
+  auto const run = run_worker(item, here, library);
+  measurement measured{.wall_s = monotonic_s() - start_s};
+
+  std::span<snapshot const> observed = run.series;
+  try {
+    observed = read_answer(run, item.workload, measured);
+  } catch (std::exception const& error) {
+    measured.failure = fmt::format("the worker gave no usable answer: {}", error.what());
+  }
+  if (!run.process.failure.empty()) {
+    measured.failure = failure_of(run.process);
+  }
+  if (!measured.failure.empty()) {
+    measured.log =
+        tail(run.process.output, max_log_bytes) + tail(run.process.errors, max_log_bytes);
+  }
+  measured.telemetry = std::make_shared<json const>(
+      observed.empty() ? json{{"source", nullptr}, {"reason", "a host benchmark uses no GPU"}}
+                       : summarize(observed));
+
+  for (auto& metric : measured.readings) {
+    auto const peak = lanes.peak(here.device_name(), metric.spec.peak);
+    if (metric.value && peak > 0.0) {
+      metric.share_of_peak = *metric.value * metric.spec.peak_load / *peak;
+    }
+  }
+  return measured;
+}
+
+}  // namespace perflane

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "record/measurement.hpp"
+#include "runner/suite.hpp"
+#include "telemetry/nvml.hpp"
+
+namespace perflane {
+
+/// Runs a benchmark's worker in a fresh process, with telemetry sampled beside it. Whatever goes
+/// wrong in the worker is a `failure` of the measurement, not an exception.
+[[nodiscard]] measurement measure(benchmark const& item, machine const& here,
+                                  lane_table const& lanes, nvml const& library);
+
+}  // namespace perflane

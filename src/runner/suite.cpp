@@ -1,0 +1,149 @@
+#include "runner/suite.hpp"
+
+#include <algorithm>
+#include <map>
+#include <regex>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "config/recipe.hpp"
+#include "runner/validation.hpp"
+#include "support/environment.hpp"
+#include "support/error.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr char const* lanes_file = "lanes.json";
+
+fs::path shipped_configs() {
+  return fs::weakly_canonical(install_root() / "share/perflane/configs");
+}
+
+std::vector<fs::path> config_files(fs::path const& folder) {
+  if (!fs::is_directory(folder)) {
+    throw input_error{folder.string() + ": is not a folder; check --configs and PERFLANE_CONFIGS"};
+  }
+  auto files = find_json_files(folder);
+  std::erase_if(files, [&](fs::path const& file) {
+    auto const top = *file.lexically_relative(folder).begin();
+    return top == lanes_file || top == "models";
+  });
+  if (files.empty()) {
+    throw input_error{folder.string() +
+                      ": holds no .json config; check --configs and PERFLANE_CONFIGS"};
+  }
+  return files;
+}
+
+std::vector<std::string> labels_of(config const& file, std::string const& family,
+                                   lane_table const& lanes) {
+  auto labels = lanes.lanes_for(file.gpus, file.gpu_types);
+  labels.push_back(file.gpus == 0 ? "host" : fmt::format("{}gpu", file.gpus));
+  labels.emplace_back(tier_names[file.tier]);
+  labels.push_back(family);
+  return labels;
+}
+
+/// Finds ids that would make two benchmarks share a test's name or spoil each other's history.
+class id_register {
+ public:
+  void add(config const& added) {
+    json_field const root{*added.document, added.file.string()};
+    auto const [same_id, id_is_new] = by_id_.emplace(added.benchmark_id, &added);
+    if (!id_is_new) {
+      root.require("benchmark_id", "")
+          .fail(fmt::format("is \"{}\", as in {}; rename one", added.benchmark_id,
+                            same_id->second->file.string()));
+    }
+    auto const work =
+        json::array({added.workload_id, added.variant_id, added.document->at("benchmark_version")});
+    auto const [same_work, work_is_new] = by_work_.emplace(work.dump(), &added);
+    if (!work_is_new && recipe_fingerprint(*same_work->second) != recipe_fingerprint(added)) {
+      root.require("variant_id", "")
+          .fail(fmt::format("is \"{}\", as in {}, whose work differs; give each its own",
+                            added.variant_id, same_work->second->file.string()));
+    }
+  }
+
+ private:
+  std::map<std::string, config const*> by_id_;
+  std::map<std::string, config const*> by_work_;
+};
+
+}  // namespace
+
+fs::path default_configs_folder() {
+  auto const chosen = environment("PERFLANE_CONFIGS");
+  return chosen.empty() ? shipped_configs() : fs::path{chosen};
+}
+
+lane_table load_lanes(fs::path const& configs_folder) {
+  auto const own = configs_folder / lanes_file;
+  return lane_table{fs::exists(own) ? own : shipped_configs() / lanes_file};
+}
+
+suite make_suite(std::span<config const> configs, worker_catalog const& workers,
+                 lane_table const& lanes) {
+  auto const answers = workers.describe(configs);
+  id_register ids;
+  suite made;
+  std::map<fs::path, std::string> problems;  // the first of each file
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    auto const& about = answers[i].description;
+    try {
+      if (!about) {
+        throw input_error{answers[i].problem};
+      }
+      validate(configs[i], *about);
+      ids.add(configs[i]);
+      made.benchmarks.push_back({configs[i], *about, labels_of(configs[i], about->family, lanes)});
+    } catch (input_error const& error) {
+      problems.emplace(configs[i].file, error.what());
+    }
+  }
+  std::erase_if(made.benchmarks,
+                [&](auto const& item) { return problems.contains(item.config.file); });
+  for (auto const& [file, message] : problems) {
+    made.problems.push_back({file, message});
+  }
+  return made;
+}
+
+suite load_suite(fs::path const& configs_folder, worker_catalog const& workers,
+                 lane_table const& lanes) {
+  std::vector<config> configs;
+  std::vector<config_problem> unreadable;
+  for (auto const& file : config_files(configs_folder)) {
+    try {
+      std::ranges::move(read_config(file), std::back_inserter(configs));
+    } catch (input_error const& error) {
+      unreadable.push_back({file, error.what()});
+    }
+  }
+  auto loaded = make_suite(configs, workers, lanes);
+  loaded.problems.insert(loaded.problems.begin(), unreadable.begin(), unreadable.end());
+  return loaded;
+}
+
+std::vector<benchmark> matching(std::vector<benchmark> benchmarks, std::string const& pattern) {
+  std::regex expression;
+  try {
+    expression.assign(pattern);
+  } catch (std::regex_error const& error) {
+    throw input_error{fmt::format("\"{}\" is not a regular expression ({}); for any text write .*",
+                                  pattern, error.what())};
+  }
+  auto const matches = [&](std::string const& text) { return std::regex_search(text, expression); };
+  std::erase_if(benchmarks, [&](benchmark const& item) {
+    return !matches(item.config.benchmark_id) && std::ranges::none_of(item.labels, matches);
+  });
+  if (benchmarks.empty() && !pattern.empty()) {
+    throw input_error{
+        fmt::format("no id or label matches \"{}\"; `perflane list` shows them", pattern)};
+  }
+  return benchmarks;
+}
+
+}  // namespace perflane

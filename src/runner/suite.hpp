@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "machine/lanes.hpp"
+#include "runner/workers.hpp"
+
+namespace perflane {
+
+/// A config that its worker has accepted.
+struct benchmark {
+  perflane::config config;
+  workload_description workload;
+  std::vector<std::string> labels;  ///< Its lanes, topology, tier and family.
+};
+
+struct config_problem {
+  fs::path file;
+  std::string message;
+};
+
+/// A file with any problem gives no benchmark, and leaves the other files alone.
+struct suite {
+  std::vector<benchmark> benchmarks;
+  std::vector<config_problem> problems;
+};
+
+/// `PERFLANE_CONFIGS`, else the shipped folder.
+[[nodiscard]] fs::path default_configs_folder();
+
+/// The folder's own lanes.json, else the shipped one.
+[[nodiscard]] lane_table load_lanes(fs::path const& configs_folder);
+
+/// Every `.json` file at any depth, but for lanes.json and the `models` folder at the top.
+[[nodiscard]] suite load_suite(fs::path const& configs_folder, worker_catalog const& workers,
+                               lane_table const& lanes);
+
+/// Has the workers check and describe configs that are already read.
+[[nodiscard]] suite make_suite(std::span<config const> configs, worker_catalog const& workers,
+                               lane_table const& lanes);
+
+/// Those whose id or any label matches a regular expression. Throws input_error for none.
+[[nodiscard]] std::vector<benchmark> matching(std::vector<benchmark> benchmarks,
+                                              std::string const& pattern);
+
+}  // namespace perflane

@@ -1,0 +1,180 @@
+#include "runner/workers.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/json_text.hpp"
+#include "support/environment.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr std::string_view probe_name = "perflane-probe";
+
+bool lists_unbuilt(fs::path const& file) { return file.string().ends_with(".unbuilt.json"); }
+
+metric_spec parse_metric(json const& entry) {
+  return {.name = entry.at("name"),
+          .unit = entry.at("unit"),
+          .better = direction_names.parse(entry.at("better").get<std::string>()).value(),
+          .kind = metric_class_names.parse(entry.at("kind").get<std::string>()).value(),
+          .gated = entry.at("gated"),
+          .peak = entry.at("peak"),
+          .peak_load = entry.at("peak_load"),
+          .per_watt_of = entry.at("per_watt_of")};
+}
+
+worker_answer parse_answer(json const& answer, fs::path const& worker, config const& asked) {
+  if (answer.contains("error")) {
+    auto const& error = answer.at("error");
+    return {.problem = key_problem(asked.file.string(), error.at("key").get<std::string>(),
+                                   error.at("problem").get<std::string>())};
+  }
+  workload_description about{.worker = worker, .family = answer.at("family")};
+  if (answer.contains("needs")) {
+    about.unbuilt_needs = answer.at("needs");
+    return {.description = about};
+  }
+  answer.at("params").get_to(about.params);
+  answer.at("gpus").get_to(about.gpus);
+  answer.at("features").get_to(about.features);
+  answer.at("device_bytes").get_to(about.memory.device_bytes);
+  answer.at("host_bytes").get_to(about.memory.host_bytes);
+  answer.at("libraries").get_to(about.libraries);
+  answer.at("engine").get_to(about.engine);
+  answer.at("weights").get_to(about.weights);
+  for (auto const& entry : answer.at("metrics")) {
+    about.metrics.push_back(parse_metric(entry));
+  }
+  return {.description = about};
+}
+
+/// A list of unbuilt workloads answers as their worker would: for its own, and null for others.
+json ask_unbuilt(fs::path const& file, json const& requests) {
+  auto const list = read_json(file, json_source::generated);
+  auto const names = list.at("workloads").get<std::set<std::string>>();
+  json reply{{"workloads", names}, {"answers", json::array()}};
+  for (auto const& request : requests) {
+    reply["answers"].push_back(names.contains(request.at("workload")) ? list : json{});
+  }
+  return reply;
+}
+
+json ask_worker(fs::path const& worker, json const& requests) {
+  memory_file const input{to_text(requests)};
+  auto const result =
+      run_process({worker.string(), "--describe=" + input.path()}, std::chrono::minutes{1});
+  if (!result.failure.empty()) {
+    throw std::runtime_error{trimmed(result.failure + ". " + tail(result.errors, 500))};
+  }
+  return parse_json(result.output, "its answer", json_source::generated);
+}
+
+std::vector<fs::path> worker_files_in(fs::path const& folder) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (auto const& entry : fs::directory_iterator{folder, absent}) {
+    auto const& file = entry.path();
+    if (file.filename().string().starts_with("perflane-") && entry.is_regular_file() &&
+        (lists_unbuilt(file) || ::access(file.c_str(), X_OK) == 0)) {
+      files.push_back(fs::absolute(file));
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+json worker_request(config const& benchmark) {
+  json request{{"workload", benchmark.workload_id}, {"prompt", benchmark.prompt()}};
+  for (auto const* const key : {"params", "model", "init_kwargs", "generation_kwargs"}) {
+    request[key] = benchmark.section(key);
+  }
+  if (benchmark.warmups) {
+    request["warmups"] = *benchmark.warmups;
+  }
+  if (benchmark.samples) {
+    request["samples"] = *benchmark.samples;
+  }
+  return request;
+}
+
+worker_catalog::worker_catalog() {
+  auto folders = split(environment("PERFLANE_WORKERS"), ':');
+  for (auto const& folder : folders) {
+    if (!fs::is_directory(folder)) {
+      throw input_error{fmt::format("PERFLANE_WORKERS names {}, which is not a folder", folder)};
+    }
+  }
+  folders.push_back(install_root() / "libexec/perflane");
+  std::set<fs::path> names;  // An earlier folder hides a later one's worker, as in PATH.
+  for (auto const& folder : folders) {
+    for (auto const& file : worker_files_in(folder)) {
+      if (names.insert(file.filename()).second) {
+        files_.push_back(file);
+      }
+    }
+  }
+}
+
+std::optional<fs::path> worker_catalog::probe() const {
+  auto const found = std::ranges::find(files_, fs::path{probe_name}, &fs::path::filename);
+  return found == files_.end() ? std::nullopt : std::optional{*found};
+}
+
+void worker_catalog::prefer(std::string const& family) {
+  std::ranges::stable_partition(
+      files_, [&](fs::path const& file) { return file.filename() == "perflane-" + family; });
+}
+
+std::vector<worker_answer> worker_catalog::describe(std::span<config const> configs) const {
+  auto requests = json::array();
+  for (auto const& benchmark : configs) {
+    requests.push_back(worker_request(benchmark));
+  }
+  std::vector<worker_answer> answers(configs.size());
+  auto const is_open = [](auto const& answer) {
+    return !answer.description && answer.problem.empty();
+  };
+  std::vector<std::string> workloads;
+  std::string broken_workers;
+
+  for (auto const& file : files_) {
+    if (file.filename() == probe_name || std::ranges::none_of(answers, is_open)) {
+      continue;
+    }
+    try {
+      auto const reply =
+          lists_unbuilt(file) ? ask_unbuilt(file, requests) : ask_worker(file, requests);
+      workloads.insert(workloads.end(), reply.at("workloads").begin(), reply.at("workloads").end());
+      for (std::size_t i = 0; i < configs.size(); ++i) {
+        if (auto const& answer = reply.at("answers").at(i);
+            is_open(answers[i]) && !answer.is_null()) {
+          answers[i] = parse_answer(answer, file, configs[i]);
+        }
+      }
+    } catch (std::exception const& error) {
+      broken_workers +=
+          fmt::format("\n  It may be in {}, which failed: {}", file.string(), error.what());
+    }
+  }
+
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    if (auto const& id = configs[i].workload_id; is_open(answers[i])) {
+      answers[i].problem = key_problem(
+          configs[i].file.string(), "workload_id",
+          fmt::format("is \"{}\", which no worker offers; {}{}", id,
+                      workloads.empty() ? "build the workers with ./run" : suggest(id, workloads),
+                      broken_workers));
+    }
+  }
+  return answers;
+}
+
+}  // namespace perflane

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "machine/memory_budget.hpp"
+#include "record/measurement.hpp"
+
+namespace perflane {
+
+/// What a worker says of one config. <perflane/workload.hpp> explains the fields.
+struct workload_description {
+  fs::path worker;
+  std::string family;
+  /// What to install when this build left the workload out. Only `family` is known then.
+  std::string unbuilt_needs;
+  std::vector<std::string> params;
+  int gpus = 1;
+  std::vector<std::string> features;
+  memory_need memory;
+  std::vector<metric_spec> metrics;
+  std::map<std::string, std::string> libraries;
+  std::string engine;
+  std::string weights;
+};
+
+/// A description, or else the message for the user.
+struct worker_answer {
+  std::optional<workload_description> description;
+  std::string problem;
+};
+
+/// What the runner sends a worker about a config.
+[[nodiscard]] json worker_request(config const& benchmark);
+
+/// The worker programs: those in the folders that `PERFLANE_WORKERS` lists, then our own.
+class worker_catalog {
+ public:
+  worker_catalog();
+
+  [[nodiscard]] std::optional<fs::path> probe() const;
+
+  /// Asks this family's worker first, which saves starting the others.
+  void prefer(std::string const& family);
+
+  /// One answer for each config. Starts each worker at most once, and needs no GPU.
+  [[nodiscard]] std::vector<worker_answer> describe(std::span<config const> configs) const;
+
+ private:
+  std::vector<fs::path> files_;
+};
+
+}  // namespace perflane

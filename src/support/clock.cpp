@@ -1,0 +1,52 @@
+#include "support/clock.hpp"
+
+#include <cctype>
+#include <ctime>
+
+#include <fmt/chrono.h>
+
+namespace perflane {
+
+instant now() {
+  return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
+}
+
+double monotonic_s() {
+  return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
+}
+
+std::string format_timestamp(instant time) {
+  auto const whole = std::chrono::floor<std::chrono::seconds>(time);
+  auto const micros = (time - whole).count();
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}{}+00:00",
+                     fmt::gmtime(std::chrono::system_clock::to_time_t(whole)),
+                     micros == 0 ? "" : fmt::format(".{:06}", micros));
+}
+
+std::optional<instant> parse_timestamp(std::string const& text) {
+  std::tm calendar{};
+  char const* rest = strptime(text.c_str(), "%Y-%m-%d", &calendar);
+  if (rest != nullptr && (*rest == 'T' || *rest == ' ')) {
+    rest = strptime(rest + 1, "%H:%M:%S", &calendar);
+  }
+  if (rest == nullptr) {
+    return std::nullopt;
+  }
+  instant time{std::chrono::seconds{timegm(&calendar)}};
+  if (*rest == '.') {
+    std::chrono::microseconds place{100'000};
+    for (++rest; std::isdigit(static_cast<unsigned char>(*rest)) != 0; ++rest, place /= 10) {
+      time += (*rest - '0') * place;
+    }
+  }
+  std::tm zone{};
+  if (*rest != '\0') {
+    rest = strptime(rest, "%z", &zone);
+  }
+  if (rest == nullptr || *rest != '\0') {
+    return std::nullopt;
+  }
+  return time - std::chrono::seconds{zone.tm_gmtoff};
+}
+
+}  // namespace perflane

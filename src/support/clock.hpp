@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+namespace perflane {
+
+using instant = std::chrono::sys_time<std::chrono::microseconds>;
+
+[[nodiscard]] instant now();
+
+/// Seconds on the machine's monotonic clock, which workers share.
+[[nodiscard]] double monotonic_s();
+
+/// "2026-08-20T12:00:00.123456+00:00". As in FastVideo's records, a zero fraction is left out.
+[[nodiscard]] std::string format_timestamp(instant time);
+
+/// Reads ISO 8601; without a zone, as UTC.
+[[nodiscard]] std::optional<instant> parse_timestamp(std::string const& text);
+
+}  // namespace perflane

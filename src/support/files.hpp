@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/descriptor.hpp"
+
+namespace perflane {
+
+namespace fs = std::filesystem;
+
+/// Throws input_error when the file cannot be read or is longer than `max_bytes`.
+[[nodiscard]] std::string read_file(fs::path const& file, std::size_t max_bytes);
+
+/// A small file of /proc or /sys, trimmed; empty when it is not there.
+[[nodiscard]] std::string read_system_file(fs::path const& file);
+
+void write_all(descriptor const& target, std::string_view bytes, std::string const& name);
+
+/// Makes `file` appear whole or not at all, even if the process is killed or the disk fills.
+/// Returns false, and changes nothing, when it exists.
+[[nodiscard]] bool create_atomically(fs::path const& file, std::string_view bytes);
+
+/// The `.json` files at any depth, sorted, leaving out all that lies under a dot-name.
+[[nodiscard]] std::vector<fs::path> find_json_files(fs::path const& folder);
+
+/// The folder above the running program's own: bin/.., in a build folder or an installed tree.
+[[nodiscard]] fs::path install_root();
+
+}  // namespace perflane

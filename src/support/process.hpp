@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/descriptor.hpp"
+
+namespace perflane {
+
+/// A file that children can open by path. It lives in memory, so a killed run leaves nothing.
+class memory_file {
+ public:
+  explicit memory_file(std::string_view contents = {});
+
+  [[nodiscard]] int number() const noexcept { return file_.get(); }
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::string contents() const;
+
+ private:
+  descriptor file_;
+};
+
+struct process_result {
+  /// Empty after exit status 0; else words that follow the program's name, such as "crashed ...".
+  std::string failure;
+  int exit_code = -1;  ///< -1 unless the program ended by itself.
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a program, never through a shell. It ends with its children at the time limit, and it does
+/// not outlive this process.
+[[nodiscard]] process_result run_process(std::vector<std::string> arguments,
+                                         std::chrono::duration<double> time_limit);
+
+}  // namespace perflane

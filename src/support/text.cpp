@@ -1,0 +1,141 @@
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace perflane {
+namespace {
+
+/// Lower-case words, each between single spaces. Bytes past ASCII count as letters.
+std::string spaced_words(std::string_view text) {
+  std::string words = " ";
+  for (char const letter : lower_case(text)) {
+    auto const byte = static_cast<unsigned char>(letter);
+    if (std::isalnum(byte) != 0 || byte >= 0x80) {
+      words += letter;
+    } else if (words.back() != ' ') {
+      words += ' ';
+    }
+  }
+  return words.back() == ' ' ? words : words + ' ';
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (char const letter : from) {
+    auto diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      auto const replace = diagonal + (letter == to[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n\f\v";
+  auto const first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) {
+    return {};
+  }
+  return std::string{text.substr(first, text.find_last_not_of(blanks) - first + 1)};
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered{text};
+  for (char& letter : lowered) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return lowered;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start < text.size();) {
+    auto const end = std::min(text.find(separator, start), text.size());
+    if (end > start) {
+      parts.emplace_back(text.substr(start, end - start));
+    }
+    start = end + 1;
+  }
+  return parts;
+}
+
+bool contains_words(std::string_view name, std::string_view words) {
+  auto const wanted = spaced_words(words);
+  return wanted != " " && spaced_words(name).find(wanted) != std::string::npos;
+}
+
+std::string suggest(std::string_view wrong, std::vector<std::string> const& valid) {
+  if (valid.empty()) {
+    return "remove it";
+  }
+  auto const typed = lower_case(wrong.substr(0, 100));
+  auto const nearest = std::ranges::min(
+      valid, {}, [&](auto const& name) { return edit_distance(typed, lower_case(name)); });
+  return fmt::format("did you mean \"{}\"? Valid: {}", nearest, fmt::join(valid, ", "));
+}
+
+std::optional<bool> parse_switch(std::string_view text) {
+  auto const word = lower_case(trimmed(text));
+  if (word == "1" || word == "true" || word == "yes" || word == "on") {
+    return true;
+  }
+  if (word == "0" || word == "false" || word == "no" || word == "off") {
+    return false;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  auto const digits = trimmed(text);
+  auto const* const end = digits.data() + digits.size();
+  double value = 0.0;
+  auto const parsed = std::from_chars(digits.data(), end, value);
+  if (parsed.ec != std::errc{} || parsed.ptr != end || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+std::string printable(std::string_view text) {
+  std::string safe{text};
+  std::ranges::replace_if(
+      safe,
+      [](unsigned char byte) { return std::iscntrl(byte) != 0 && byte != '\n' && byte != '\t'; },
+      '?');
+  return safe;
+}
+
+std::string tail(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) {
+    return std::string{text};
+  }
+  return fmt::format("[...]{}", text.substr(text.size() - max_bytes));
+}
+
+std::string format_quantity(double value, std::string_view unit) {
+  if (unit == "s" && value > 0 && value < 1) {
+    return value < 1e-3 ? fmt::format("{:.4g} us", value * 1e6)
+                        : fmt::format("{:.4g} ms", value * 1e3);
+  }
+  auto const digits =
+      std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
+  return unit.empty() ? digits : fmt::format("{} {}", digits, unit);
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  return format_quantity(static_cast<double>(bytes) / 1e9, "GB");
+}
+
+}  // namespace perflane

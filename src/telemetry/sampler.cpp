@@ -1,0 +1,27 @@
+#include "telemetry/sampler.hpp"
+
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+namespace perflane {
+
+sampler::sampler(std::function<snapshot()> source, std::chrono::milliseconds period)
+    : source_{std::move(source)}, thread_{[this, period](std::stop_token const& stop) {
+        std::mutex mutex;
+        std::unique_lock lock{mutex};
+        std::condition_variable_any pause;
+        while (!stop.stop_requested()) {
+          series_.push_back(source_());
+          pause.wait_for(lock, stop, period, [] { return false; });
+        }
+      }} {}
+
+std::vector<snapshot> sampler::finish() {
+  thread_.request_stop();
+  thread_.join();
+  series_.push_back(source_());
+  return std::move(series_);
+}
+
+}  // namespace perflane

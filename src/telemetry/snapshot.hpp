@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "support/enum_names.hpp"
+
+namespace perflane {
+
+enum class sensor {
+  utilization,
+  sm_clock,
+  memory_clock,
+  power,
+  energy,  ///< A counter since the driver was loaded.
+  temperature,
+  memory_used,
+  throttle_reasons,  ///< NVML's bit mask.
+};
+inline constexpr std::size_t sensor_count = 8;
+inline constexpr enum_names<sensor, sensor_count> sensor_names{
+    {"utilization_percent", "sm_clock_mhz", "memory_clock_mhz", "power_w", "energy_j",
+     "temperature_c", "memory_used_bytes", "throttle_reasons"}};
+
+/// A value, or the reason why there is none. Each sensor can be missing on its own: a GB10 has no
+/// memory figures but does have power.
+struct sensor_reading {
+  std::optional<double> value;
+  std::string missing_reason;
+};
+
+/// One GPU's sensors at one moment.
+struct snapshot {
+  double time_s = 0.0;  ///< On the monotonic clock.
+  std::array<sensor_reading, sensor_count> readings;
+
+  [[nodiscard]] sensor_reading& operator[](sensor which) {
+    return readings.at(static_cast<std::size_t>(which));
+  }
+  [[nodiscard]] sensor_reading const& operator[](sensor which) const {
+    return readings.at(static_cast<std::size_t>(which));
+  }
+};
+
+}  // namespace perflane

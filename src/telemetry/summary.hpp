@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "support/json.hpp"
+#include "telemetry/snapshot.hpp"
+
+namespace perflane {
+
+/// The snapshots taken between two times. A span too short to hold two gains its neighbours.
+[[nodiscard]] std::span<snapshot const> during(std::span<snapshot const> series, double from_s,
+                                               double until_s);
+
+/// Watts over the snapshots: from the energy counter where there is one, else from the power
+/// readings. Both lag the load, so a span under a second has no answer.
+[[nodiscard]] sensor_reading mean_power(std::span<snapshot const> series);
+
+/// The `telemetry` object of a record, from at least one snapshot.
+[[nodiscard]] json summarize(std::span<snapshot const> series);
+
+}  // namespace perflane
