@@ -20,10 +20,6 @@ constexpr std::array<precision, 6> precisions{{
     {.name = "int8", .types = {dtype::int8, dtype::int32}, .input_stddev = 40, .row_multiple = 16},
 }};
 
-// Up to here INT8 sums stay far below 2^24, where the FP32 reference is exact, and the FP32 limit
-// stays well below TF32's error.
-constexpr std::int64_t max_row_length = 32768;
-
 }  // namespace
 
 tolerance precision::tolerance_for(std::int64_t k) const {
@@ -63,16 +59,6 @@ precision const& read_precision(settings& params) {
   std::vector<std::string_view> names(precisions.size());
   std::ranges::transform(precisions, names.begin(), &precision::name);
   return precision_named(params.choice("precision", "bf16", names));
-}
-
-std::int64_t read_row_length(settings& params, std::string_view key, std::int64_t fallback,
-                             precision const& format) {
-  auto const length = params.integer(key, fallback, {1, max_row_length});
-  if (length % format.row_multiple != 0) {
-    params.reject(key, fmt::format("is {}; for {} write a multiple of {}", length, format.name,
-                                   format.row_multiple));
-  }
-  return length;
 }
 
 }  // namespace perflane::bench

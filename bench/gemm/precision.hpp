@@ -27,8 +27,4 @@ struct precision {
 /// Reads the param `precision`.
 [[nodiscard]] precision const& read_precision(settings& params);
 
-/// Reads a param that becomes the length of a row, n or k.
-[[nodiscard]] std::int64_t read_row_length(settings& params, std::string_view key,
-                                           std::int64_t fallback, precision const& format);
-
 }  // namespace perflane::bench

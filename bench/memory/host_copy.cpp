@@ -3,6 +3,8 @@
 #include <cstring>
 #include <memory>
 
+#include <fmt/format.h>
+
 #include <perflane/checks.hpp>
 #include <perflane/timing.hpp>
 
@@ -32,15 +34,16 @@ class host_copy final : public workload {
     team_ = std::make_unique<thread_team>(threads_);
     source_ = host_array<std::byte>{bytes_};
     destination_ = host_array<std::byte>{bytes_};
-    poison_on_all_threads(source_.span());  // Page faults cost far more than the fill.
-    fill_pattern(source_.span(), seed);
+    team_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
+      fill_pattern(source_.span().subspan(first, count), seed_at(first));
+    });
   }
 
   [[nodiscard]] output_check check() override {
-    poison_on_all_threads(destination_.span());
+    poison_destination();
     copy();
-    auto result = check_pattern(destination_.span(), seed);
-    poison_on_all_threads(destination_.span());
+    auto result = check_destination();
+    poison_destination();
     return result;
   }
 
@@ -49,9 +52,7 @@ class host_copy final : public workload {
     return {.time_s = time_s, .metrics = {{"gbps", gigabytes_per_second(bytes_, time_s)}}};
   }
 
-  [[nodiscard]] output_check check_after_timing() override {
-    return check_pattern(destination_.span(), seed);
-  }
+  [[nodiscard]] output_check check_after_timing() override { return check_destination(); }
 
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     return {{"timing", "host clock around one pass"},
@@ -60,8 +61,10 @@ class host_copy final : public workload {
   }
 
  private:
-  static constexpr std::uint64_t seed = 1;
   static constexpr std::size_t chunk = 2 * mebibyte;
+
+  /// Each chunk has a pattern of its own, so that threads can fill and check them apart.
+  static std::uint64_t seed_at(std::size_t first) { return first / chunk; }
 
   void copy() {
     team_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
@@ -69,10 +72,18 @@ class host_copy final : public workload {
     });
   }
 
-  void poison_on_all_threads(std::span<std::byte> bytes) {
-    team_->for_each_chunk(bytes.size(), chunk, [&](std::size_t first, std::size_t count) {
-      poison(bytes.subspan(first, count));
+  void poison_destination() {
+    team_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
+      poison(destination_.span().subspan(first, count));
     });
+  }
+
+  [[nodiscard]] output_check check_destination() {
+    auto const check_chunk = [&](std::size_t first, std::size_t count) {
+      return check_pattern(destination_.span().subspan(first, count), seed_at(first));
+    };
+    return team_->check_chunks(bytes_, chunk, check_chunk,
+                               fmt::format("all {} bytes match the seeded source", bytes_));
   }
 
   std::size_t bytes_;

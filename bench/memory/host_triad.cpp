@@ -1,5 +1,7 @@
 #include <memory>
 
+#include <fmt/format.h>
+
 #include <perflane/checks.hpp>
 #include <perflane/seeded.hpp>
 #include <perflane/timing.hpp>
@@ -40,7 +42,7 @@ class host_triad final : public workload {
   [[nodiscard]] output_check check() override {
     poison_output();
     compute();
-    auto result = triad::check(a_.span());
+    auto result = check_output();
     poison_output();
     return result;
   }
@@ -50,7 +52,7 @@ class host_triad final : public workload {
     return {.time_s = time_s, .metrics = {{"gbps", gigabytes_per_second(bytes_moved(), time_s)}}};
   }
 
-  [[nodiscard]] output_check check_after_timing() override { return triad::check(a_.span()); }
+  [[nodiscard]] output_check check_after_timing() override { return check_output(); }
 
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     return {{"timing", "host clock around one pass"},
@@ -82,6 +84,14 @@ class host_triad final : public workload {
     team_->for_each_chunk(size_, chunk, [&](std::size_t first, std::size_t count) {
       poison(std::as_writable_bytes(a_.span().subspan(first, count)));
     });
+  }
+
+  [[nodiscard]] output_check check_output() {
+    auto const check_chunk = [&](std::size_t first, std::size_t count) {
+      return triad::check(a_.span().subspan(first, count), first);
+    };
+    return team_->check_chunks(size_, chunk, check_chunk,
+                               fmt::format("all {} values equal b + {} c", size_, triad::scale));
   }
 
   std::size_t size_;

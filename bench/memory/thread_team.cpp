@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include <perflane/cpus.hpp>
 
 namespace perflane::bench {
@@ -28,6 +30,21 @@ void thread_team::for_each_chunk(std::size_t total, std::size_t chunk, chunk_bod
   take_chunks();
   std::unique_lock lock{mutex_};
   finished_.wait(lock, [&] { return busy_helpers_ == 0; });
+}
+
+output_check thread_team::check_chunks(std::size_t total, std::size_t chunk,
+                                       chunk_check const& check, std::string const& if_all_pass) {
+  std::vector<output_check> results((total + chunk - 1) / chunk);
+  for_each_chunk(total, chunk, [&](std::size_t first, std::size_t count) {
+    results[first / chunk] = check(first, count);
+  });
+  auto const failed = std::ranges::find(results, false, &output_check::passed);
+  if (failed == results.end()) {
+    return {.passed = true, .detail = if_all_pass};
+  }
+  return {.passed = false,
+          .detail = fmt::format("in the chunk from {}: {}", (failed - results.begin()) * chunk,
+                                failed->detail)};
 }
 
 void thread_team::help(std::stop_token const& stop) {

@@ -6,10 +6,11 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
-#include <perflane/settings.hpp>
+#include <perflane/workload.hpp>
 
 namespace perflane::bench {
 
@@ -21,6 +22,7 @@ class thread_team {
  public:
   /// Handles the indices from `first`, `count` of them. It must not throw.
   using chunk_body = std::function<void(std::size_t first, std::size_t count)>;
+  using chunk_check = std::function<output_check(std::size_t first, std::size_t count)>;
 
   /// The calling thread is one of the `size`.
   explicit thread_team(std::size_t size);
@@ -28,6 +30,11 @@ class thread_team {
   /// Covers the indices below `total` and returns when all are done. Each thread takes a new chunk
   /// as it finishes its last, so fast cores never wait for slow ones to finish an equal share.
   void for_each_chunk(std::size_t total, std::size_t chunk, chunk_body const& body);
+
+  /// Likewise for a check. Gives the failure at the lowest index, or a pass that says
+  /// `if_all_pass`.
+  [[nodiscard]] output_check check_chunks(std::size_t total, std::size_t chunk,
+                                          chunk_check const& check, std::string const& if_all_pass);
 
  private:
   struct loop {

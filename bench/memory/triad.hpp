@@ -2,6 +2,7 @@
 
 // STREAM's triad, a = b + scale * c, as the host and the device workloads both define it.
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -19,7 +20,8 @@ inline constexpr std::uint64_t c_seed = 2;
 inline constexpr char const* bytes_counted =
     "once for each of the three arrays: two read, one written";
 
-/// Passes when every element of `a`, in host memory, is exactly right.
-[[nodiscard]] output_check check(std::span<float const> a);
+/// Passes when every element of `a`, in host memory, is exactly right. It may be the part of the
+/// array that starts at index `first`.
+[[nodiscard]] output_check check(std::span<float const> a, std::size_t first = 0);
 
 }  // namespace perflane::bench::triad

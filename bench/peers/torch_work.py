@@ -56,7 +56,7 @@ def gemm_launcher(precision: str, m: int, n: int, k: int) -> Callable[[], object
 
 
 def gemm_tflops(precision: str, m: int, n: int, k: int) -> float:
-    time_s = rested_median_s(gemm_launcher(precision, m, n, k), GEMM_REST_S, samples=21)
+    time_s = rested_median_s(gemm_launcher(precision, m, n, k), GEMM_REST_S, samples=11)
     return 2 * m * n * k / time_s * 1e-12
 
 

@@ -18,7 +18,6 @@ import worker
 TARGET_RATIO = 0.99
 SIZE = 8192
 COPY_BYTES = 512 << 20
-TOKENS, WIDTH, FFN_WIDTH = 18720, 1536, 8960
 
 
 @dataclass(frozen=True)
@@ -30,26 +29,13 @@ class Contest:
     theirs: dict[str, Callable[[], float]]
 
 
-def contests(build: Path, precisions: list[str], with_dit: bool) -> Iterator[Contest]:
+def contests(build: Path, precisions: list[str]) -> Iterator[Contest]:
     for precision in precisions:
-        ours = partial(worker.measure, build, "gemm")
-        theirs = partial(torch_work.gemm_tflops, precision)
         yield Contest(
             f"gemm {precision}",
-            partial(ours, "gemm", {"precision": precision, "size": SIZE}),
-            {"tflops": partial(theirs, SIZE, SIZE, SIZE)},
+            partial(worker.measure, build, "gemm", "gemm", {"precision": precision, "size": SIZE}),
+            {"tflops": partial(torch_work.gemm_tflops, precision, SIZE, SIZE, SIZE)},
         )
-        if with_dit:
-            shapes = {"tokens": TOKENS, "width": WIDTH, "ffn_width": FFN_WIDTH}
-            yield Contest(
-                f"dit-gemm {precision}",
-                partial(ours, "dit-gemm", {"precision": precision, **shapes}),
-                {
-                    "projection_tflops": partial(theirs, TOKENS, WIDTH, WIDTH),
-                    "ffn_up_tflops": partial(theirs, TOKENS, FFN_WIDTH, WIDTH),
-                    "ffn_down_tflops": partial(theirs, TOKENS, WIDTH, FFN_WIDTH),
-                },
-            )
     copy = partial(torch_work.copy_gbps, COPY_BYTES)
     yield Contest(
         "device-copy",
@@ -78,7 +64,7 @@ def compare(contest: Contest, rounds: int) -> bool:
         theirs = statistics.median(result[metric] for _, result in results)
         met = ours / theirs >= TARGET_RATIO
         all_met &= met
-        row = f"{contest.name:<17}{metric:<19}{ours:>9.1f}{theirs:>9.1f}{ours / theirs:>7.3f}"
+        row = f"{contest.name:<17}{metric:<16}{ours:>9.1f}{theirs:>9.1f}{ours / theirs:>7.3f}"
         print(row if met else f"{row}  below {TARGET_RATIO}", flush=True)
     return all_met
 
@@ -87,7 +73,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     worker.add_build_option(parser)
     parser.add_argument("--rounds", type=int, default=3, help="turns for each side (default: 3)")
-    parser.add_argument("--dit", action="store_true", help="compare at Wan's DiT shapes too")
     parser.add_argument(
         "--precisions", nargs="+", choices=worker.PRECISIONS, default=list(worker.PRECISIONS)
     )
@@ -96,8 +81,8 @@ def main() -> int:
         parser.error("--rounds must be at least 1")
 
     print(torch_work.gpu_name())
-    print(f"{'work':<17}{'metric':<19}{'perflane':>9}{'PyTorch':>9}{'ratio':>7}")
-    met = [compare(each, args.rounds) for each in contests(args.build, args.precisions, args.dit)]
+    print(f"{'work':<17}{'metric':<16}{'perflane':>9}{'PyTorch':>9}{'ratio':>7}")
+    met = [compare(each, args.rounds) for each in contests(args.build, args.precisions)]
     return 0 if all(met) else 1
 
 

@@ -11,6 +11,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::Field;
+using texts = std::vector<std::string>;
 
 TEST(gemm_params, a_precision_names_its_feature_and_peak) {
   auto const about = create_workload("gemm", {{"precision", "fp16"}, {"size", 8192}})->describe();
@@ -34,7 +35,29 @@ TEST(gemm_params, what_cannot_work_is_refused) {
   EXPECT_EQ(refused_key("gemm", {{"precision", "fp8"}, {"k", 1000}}), "params.k");
   EXPECT_EQ(refused_key("gemm", {{"seconds", 5}}), "params.seconds");
   EXPECT_EQ(refused_key("gemm", {{"timing", "sustained"}, {"seconds", 0.5}}), "params.seconds");
-  EXPECT_EQ(refused_key("dit-gemm", {{"precision", "int8"}, {"width", 8}}), "params.width");
+}
+
+TEST(gemm_params, each_further_shape_has_its_metric) {
+  texts const shapes{"up=4096x8192x1024", "tiny_2=1x16x16"};
+  auto const metrics = create_workload("gemm", {{"more_shapes", shapes}})->describe().metrics;
+  ASSERT_THAT(metrics,
+              ElementsAre(Field(&metric::name, "tflops"), Field(&metric::name, "up_tflops"),
+                          Field(&metric::name, "tiny_2_tflops")));
+  EXPECT_TRUE(metrics[1].gated);
+  EXPECT_FALSE(metrics[2].gated);
+  EXPECT_EQ(refused_key("gemm", {{"more_shapes", shapes}, {"timing", "sustained"}}),
+            "params.more_shapes");
+}
+
+TEST(gemm_params, a_malformed_or_repeated_shape_is_refused) {
+  for (auto const* text :
+       {"", "b", "=1x16x16", "B=1x16x16", "b=1x16", "b=1x16x16x", "b=0x16x16", "b=1x-16x16",
+        "b=1x16x8", "b=1x16x65536", "b=99999999999999999999x16x16", "a=1x16x16"}) {
+    EXPECT_EQ(
+        refused_key("gemm", {{"precision", "int8"}, {"more_shapes", texts{"a=1x16x16", text}}}),
+        "params.more_shapes")
+        << text;
+  }
 }
 
 class gpu_gemm : public gpu_test {
@@ -83,10 +106,12 @@ TEST_F(gpu_gemm, every_precision_is_sound_at_odd_shapes) {
   for (auto const& name : precisions()) {
     SCOPED_TRACE(name);
     auto const step = precision_named(name).row_multiple;
-    expect_sound(*create_workload(
-        "gemm", {{"precision", name}, {"m", 131}, {"n", 17 * step}, {"k", 67 * step}}));
-    expect_sound(*create_workload(
-        "dit-gemm", {{"precision", name}, {"tokens", 77}, {"width", 48}, {"ffn_width", 208}}));
+    expect_sound(
+        *create_workload("gemm", {{"precision", name},
+                                  {"m", 131},
+                                  {"n", 17 * step},
+                                  {"k", 67 * step},
+                                  {"more_shapes", texts{"wide=77x208x48", "row=1x48x208"}}}));
   }
 }
 
@@ -112,18 +137,18 @@ TEST_F(gpu_gemm, one_wrong_byte_or_an_unwritten_part_fails) {
   for (auto const& name : precisions()) {
     SCOPED_TRACE(name);
     auto const& format = precision_named(name);
-    checked_gemm const gemm{context, format, {.m = 131, .n = 272, .k = 80}};
-    EXPECT_THAT(gemm.check_output(format), fails_with("first at index 0"));
+    checked_gemm const work{context, format, {.m = 131, .n = 272, .k = 80}};
+    EXPECT_THAT(work.check_output(format), fails_with("first at index 0"));
 
-    gemm.launch();
-    EXPECT_THAT(gemm.check_output(format), passes());
-    flip_bits(gemm.output(), gemm.output().size() - 1, std::byte{0x40});
-    EXPECT_THAT(gemm.check_output(format), fails_with("1 of 35632 values"));
+    work.launch();
+    EXPECT_THAT(work.check_output(format), passes());
+    flip_bits(work.output(), work.output().size() - 1, std::byte{0x40});
+    EXPECT_THAT(work.check_output(format), fails_with("1 of 35632 values"));
 
-    gemm.launch();
+    work.launch();
     auto const width = size_of(format.types.output);
-    poison(gemm.output().subspan(20000 * width, 8 * width), stream());
-    EXPECT_THAT(gemm.check_output(format), fails_with("8 of 35632 values"));
+    poison(work.output().subspan(20000 * width, 8 * width), stream());
+    EXPECT_THAT(work.check_output(format), fails_with("8 of 35632 values"));
   }
 }
 

@@ -28,6 +28,19 @@ TEST(thread_team, covers_every_index_once_in_each_loop) {
   }
 }
 
+TEST(thread_team, a_check_reports_its_first_failing_chunk) {
+  thread_team team{3};
+  auto const fails_from = [&](std::size_t index) {
+    auto const check = [&](std::size_t first, std::size_t count) {
+      return output_check{first + count <= index, "off"};
+    };
+    return team.check_chunks(103, 10, check, "fine");
+  };
+  EXPECT_THAT(fails_from(103), passes());
+  EXPECT_THAT(fails_from(102), fails_with("from 100: off"));
+  EXPECT_THAT(fails_from(35), fails_with("from 30: off"));
+}
+
 TEST(triad_check, one_wrong_bit_or_a_nan_fails) {
   std::vector<float> a(101);
   for (std::size_t i = 0; i < a.size(); ++i) {
