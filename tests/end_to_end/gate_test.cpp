@@ -1,0 +1,103 @@
+// From no baseline to a pass to a caught regression, with the command.
+
+#include "sandbox.hpp"
+
+namespace perflane::test {
+namespace {
+
+using the_gate = sandbox;
+
+TEST_F(the_gate, goes_from_no_baseline_to_a_pass_to_a_regression) {
+  add_config("a");
+  auto const first = perflane({"run"});
+  EXPECT_EQ(first.exit_code, 0);
+  EXPECT_THAT(first.text(), mentions("no GPU was found", "CALIBRATION_NEEDED", "Passed: 0."));
+  EXPECT_EQ(perflane({"run", "--require-baseline"}).exit_code, 1);
+  EXPECT_EQ(perflane({"run"}, {{"PERFLANE_REQUIRE_BASELINE", "1"}}).exit_code, 1);
+
+  EXPECT_THAT(perflane({"calibrate", "--runs", "3"}).output, mentions("seeded from 3 runs"));
+  EXPECT_THAT(perflane({"calibrate"}).output, mentions("has a baseline already"));
+  auto const steady = perflane({"run", "--json", "--require-baseline"}, {{"SCRIPTED_RATE", "97"}});
+  EXPECT_EQ(steady.exit_code, 0);
+  EXPECT_EQ(steady.as_json()[0]["comparison_status"], "PASS");
+
+  auto const slow = perflane({"run"}, {{"SCRIPTED_RATE", "70"}});
+  EXPECT_EQ(slow.exit_code, 1);
+  EXPECT_THAT(slow.output,
+              mentions("REGRESSION", "70 TFLOPS", "baseline of 100 TFLOPS", "limit 80 TFLOPS"));
+}
+
+TEST_F(the_gate, seeds_and_accepts_saved_runs) {
+  add_config("a");
+  add_config("b");
+  auto const runs = folder.write("runs.json", perflane({"run", "--json"}).output);
+  EXPECT_EQ(perflane({"baseline", "seed", runs}).exit_code, 2);
+  EXPECT_EQ(perflane({"baseline", "seed", runs, "--reason", " "}).exit_code, 2);
+  EXPECT_EQ(perflane({"baseline", "seed", runs, "--reason", "first"}).exit_code, 0);
+  EXPECT_EQ(perflane({"baseline", "seed", runs, "--reason", "again"}).exit_code, 2);
+
+  variables const slower{{"SCRIPTED_RATE", "70"}};
+  auto const slow = folder.write("slow.json", perflane({"run", "^a$", "--json"}, slower).output);
+  EXPECT_EQ(
+      perflane({"baseline", "accept", slow, "--reason", "exact", "--operator", "ci"}).exit_code, 0);
+  EXPECT_EQ(perflane({"run", "^a$"}, slower).exit_code, 0);
+  EXPECT_EQ(perflane({"run", "^b$"}, slower).exit_code, 1);
+  EXPECT_THAT(perflane({"baseline", "show"}).output,
+              mentions("accepted by ci", ": exact", "70 TFLOPS", ": first"));
+}
+
+TEST_F(the_gate, does_not_seed_runs_that_disagree) {
+  add_config("a");
+  auto const result = perflane({"calibrate"}, {{"SCRIPTED_TALLY", folder / "tally"}});
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.output, mentions("disagree"));
+  EXPECT_EQ(read_system_file(folder / "tally"), ".....");  // Five processes.
+  EXPECT_THAT(perflane({"baseline", "show", "--json"}).as_json(), IsEmpty());
+}
+
+TEST_F(the_gate, rolls_with_scheduled_runs_of_main_only) {
+  add_config("a");
+  ASSERT_EQ(perflane({"calibrate", "--runs", "2"}).exit_code, 0);
+  auto const baseline_after_three = [&](char const* source) {
+    for (int i = 0; i < 3; ++i) {
+      EXPECT_EQ(
+          perflane({"run"}, {{"SCRIPTED_RATE", "150"}, {"PERF_RUN_SOURCE", source}}).exit_code, 0);
+    }
+    return perflane({"baseline", "show", "--json"}).as_json()[0]["metrics"]["tflops"]["value"];
+  };
+  EXPECT_EQ(baseline_after_three("pr"), 100);
+  EXPECT_EQ(baseline_after_three("scheduled_main"), 150);
+}
+
+TEST_F(the_gate, tells_changed_work_from_changed_software) {
+  add_config("a");
+  ASSERT_EQ(perflane({"calibrate", "--runs", "2"}).exit_code, 0);
+  EXPECT_THAT(perflane({"run"}, {{"SCRIPTED_VERSION", "2"}}).output,
+              mentions("CALIBRATION_NEEDED"));
+  add_config("a", R"({"params": {"size": 2}})");
+  auto const changed = perflane({"run"});
+  EXPECT_EQ(changed.exit_code, 1);
+  EXPECT_THAT(changed.output, mentions("RECIPE_MISMATCH", "benchmark_version"));
+}
+
+TEST_F(the_gate, applies_the_static_limits_of_this_gpu) {
+  add_gpu_config("a",
+                 R"({"thresholds": {"GB10": {"min_tflops": 45}, "H100": {"min_tflops": 600}}})");
+  plug_in("NVIDIA GB10", "GPU-spark");
+  EXPECT_EQ(perflane({"run"}).exit_code, 0);
+  plug_in("NVIDIA H100 80GB HBM3");
+  auto const result = perflane({"run"});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.output, mentions("REGRESSION", "min_tflops of 600"));
+}
+
+TEST_F(the_gate, keeps_the_measurement_when_the_store_is_unreachable) {
+  add_config("a");
+  auto const result = perflane({"--store", folder.write("file", ""), "run", "--json"});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_EQ(result.as_json()[0]["comparison_status"], "INFRA_ERROR");
+  EXPECT_EQ(result.as_json()[0]["metrics"]["tflops"]["value"], 100);
+}
+
+}  // namespace
+}  // namespace perflane::test

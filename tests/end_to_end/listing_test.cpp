@@ -1,0 +1,106 @@
+// `list` and `doctor`, and what they say of bad configs.
+
+#include <set>
+
+#include "sandbox.hpp"
+
+namespace perflane::test {
+namespace {
+
+using listing = sandbox;
+
+constexpr char const* spark_file =
+    R"({"cpu_arch": "aarch64", "gpus": [{"name": "NVIDIA GB10", "memory_bytes": 130674379980, "compute_capability": "12.1"}]})";
+
+TEST_F(listing, answers_for_another_machine) {
+  add_gpu_config("spark", R"({"run_config": {"gpu_types": ["GB10"]}})");
+  auto const file = folder.write("spark.json", spark_file);
+  auto const doctor = perflane({"doctor", "--json", "--machine", file}).as_json();
+  EXPECT_EQ(doctor["lane"], "gb10");
+  EXPECT_EQ(doctor["hardware_profile_id"], "hw-e40b9140c67b134f");
+
+  auto const there = perflane({"list", "--json", "--machine", file}).as_json().at(0);
+  EXPECT_EQ(there["labels"], (json{"gb10", "1gpu", "pr", "gemm"}));
+  EXPECT_EQ(there["runs"], true);
+  EXPECT_EQ(there["skip_reason"], nullptr);
+  auto const here = perflane({"list", "--json"}).as_json().at(0);
+  EXPECT_EQ(here["runs"], false);
+  EXPECT_EQ(here["recipe_fingerprint"], there["recipe_fingerprint"]);
+  EXPECT_THAT(stored_records(), IsEmpty());
+}
+
+TEST_F(listing, names_what_only_the_workload_can_know_is_wrong) {
+  add_config("good");
+  for (auto const& [patch, key, remedy] : std::vector<std::array<char const*, 3>>{
+           {R"({"workload_id": "scriptd"})", "workload_id", "did you mean \"scripted\""},
+           {R"({"params": {"sise": 1}})", "params.sise", "did you mean \"size\""},
+           {R"({"params": {"size": "big"}})", "params.size", "whole number from 1 to 1000"},
+           {R"({"params": {"size": 2.0}})", "params.size", "is 2.0"},
+           {R"({"axes": {"size": [1, 0]}})", "params.size", "is 0"},
+           {R"({"params": {"feature": "fp4"}})", "params.feature", "one of fp16, fp8"},
+           {R"({"thresholds": {"GB10": {"min_tflop": 1}}})", "thresholds.GB10.min_tflop",
+            "\"min_tflops\""},
+           {R"({"regression_thresholds": {"flops": {}}})", "regression_thresholds.flops",
+            "\"tflops\""},
+           {R"({"run_config": null})", "required_gpus", "write \"required_gpus\": 0"},
+           {R"({"benchmark_id": "good"})", "benchmark_id", "good.json"},
+           {R"({"variant_id": "good", "params": {"size": 2}})", "variant_id", "good.json"}}) {
+    add_config("wrong", patch);
+    auto const listed = perflane({"list", "--json"});
+    EXPECT_EQ(listed.exit_code, 2) << patch;
+    EXPECT_THAT(listed.errors, mentions("wrong.json", key, remedy));
+    EXPECT_EQ(listed.as_json().size(), 1) << patch;
+  }
+  EXPECT_EQ(perflane({"run"}).exit_code, 2);
+  EXPECT_THAT(stored_records(), IsEmpty());
+}
+
+TEST_F(listing, refuses_bad_usage_with_status_2) {
+  add_config("a");
+  for (auto const& arguments : std::vector<std::vector<std::string>>{
+           {},
+           {"rn"},
+           {"run", "--fast"},
+           {"run", "("},
+           {"run", "nothing"},
+           {"baseline"},
+           {"list", "--configs", folder / "absent"},
+           {"doctor", "--machine", folder / "absent"},
+           {"run", "--machine", folder.write("spark.json", spark_file)}}) {
+    auto const result = perflane(arguments);
+    EXPECT_EQ(result.exit_code, 2) << testing::PrintToString(arguments);
+    EXPECT_THAT(result.errors, Not(IsEmpty()));
+  }
+  for (auto const* const name :
+       {"PERFLANE_TIER", "PERFLANE_LANE", "PERFLANE_REQUIRE_BASELINE", "PERFLANE_WORKERS"}) {
+    auto const result = perflane({"run"}, {{name, "nonsense"}});
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_THAT(result.errors, mentions(name, "nonsense"));
+  }
+}
+
+TEST_F(listing, skips_a_workload_that_was_not_built) {
+  folder.write("workers/perflane-x.unbuilt.json",
+               R"({"family": "wan", "workloads": ["x"], "needs": "cuDNN"})");
+  add_config("a", R"({"workload_id": "x", "params": {"any": 1}})");
+  EXPECT_THAT(perflane({"list"}).output, mentions("skips: not built: install cuDNN"));
+}
+
+TEST_F(listing, of_the_shipped_configs_is_clean_and_no_label_contains_another) {
+  auto const result = perflane({"list", "--json", "--configs", SHIPPED_CONFIGS});
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  std::set<std::string> labels{"unit"};
+  for (auto const& entry : result.as_json()) {
+    labels.insert(entry["labels"].begin(), entry["labels"].end());
+  }
+  EXPECT_THAT(labels, testing::IsSupersetOf({"gb10", "cpu", "gemm", "memory", "nightly"}));
+  for (auto const& outer : labels) {
+    EXPECT_THAT(labels, testing::Contains(testing::Truly([&](auto const& inner) {
+                          return outer.find(inner) != std::string::npos;
+                        })).Times(1))
+        << outer;
+  }
+}
+
+}  // namespace
+}  // namespace perflane::test

@@ -1,0 +1,115 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "formats/canonical_json.hpp"
+#include "formats/gbench.hpp"
+#include "helpers/expectations.hpp"
+
+namespace perflane::test {
+namespace {
+
+json handwritten(std::string const& bytes) {
+  return parse_json(bytes, "a.json", json_source::handwritten);
+}
+
+std::string json_refusal(std::string const& bytes) {
+  return refusal_of([&] { return handwritten(bytes); });
+}
+
+template <typename Unit>
+std::string as_bytes(std::basic_string<Unit> const& text, bool big_endian) {
+  std::string bytes;
+  for (auto const unit : text) {
+    for (std::size_t i = 0; i < sizeof(Unit); ++i) {
+      bytes += static_cast<char>(unit >> (8 * (big_endian ? sizeof(Unit) - 1 - i : i)));
+    }
+  }
+  return bytes;
+}
+
+TEST(json_text, every_encoding_reads_alike) {
+  json const clean{{"a", "caf\u00e9 \U0001F3AC"}};
+  std::u16string const narrow = u"{\"a\": \"caf\u00e9 \U0001F3AC\"}\r\n";
+  std::u32string const wide = U"{\"a\": \"caf\u00e9 \U0001F3AC\"}\r\n";
+  for (bool const big_endian : {false, true}) {
+    EXPECT_EQ(handwritten(as_bytes(narrow, big_endian)), clean);
+    EXPECT_EQ(handwritten(as_bytes(u"\uFEFF" + narrow, big_endian)), clean);
+    EXPECT_EQ(handwritten(as_bytes(wide, big_endian)), clean);
+    EXPECT_EQ(handwritten(as_bytes(U"\uFEFF" + wide, big_endian)), clean);
+  }
+  EXPECT_EQ(handwritten("\xEF\xBB\xBF" + clean.dump()), clean);
+  EXPECT_EQ(handwritten("{\"a\": \"caf\xE9 \x80\"}"), (json{{"a", "caf\u00e9 \u20ac"}}));
+}
+
+TEST(json_text, comments_and_trailing_commas_go_but_strings_stay) {
+  EXPECT_EQ(handwritten("// top\r{ /* x\n */ \"url\": \"http://a/*b*/,]#\\\"\", # why\r\n"
+                        "\u00a0\"list\": [1, 2, // last\n],\n}\n// end"),
+            (json{{"url", "http://a/*b*/,]#\""}, {"list", {1, 2}}}));
+}
+
+TEST(json_text, mistakes_name_the_file_and_line) {
+  EXPECT_THAT(json_refusal("/* 1\r\n2 */\r\n{\"a\": 1\r\n\"b\": 2}"), mentions("a.json", "line 4"));
+  EXPECT_THAT(json_refusal("{\"a\": 1,\n\"a\": 2}"), mentions("line 2", "\"a\" appears twice"));
+  EXPECT_THAT(json_refusal("{\"a\": NaN}"), mentions("\"a\" is NaN", "finite"));
+  EXPECT_THAT(json_refusal("{\u201ca\u201d: 1}"), mentions("straight double quotes"));
+  EXPECT_THAT(json_refusal("{} /* open"), mentions("never closed"));
+  EXPECT_THAT(json_refusal("{\"a\": \"open\\"), mentions("not valid JSON"));
+  EXPECT_THAT(json_refusal("[1e999]"), mentions("not valid JSON"));
+  EXPECT_THAT(json_refusal(" // nothing\n"), mentions("is empty"));
+  EXPECT_THAT(json_refusal(std::string{"\xFF\xFE{\0}", 5}), mentions("save it as UTF-8"));
+}
+
+TEST(json_text, limits_are_stated) {
+  EXPECT_EQ(json_refusal(std::string(32, '[') + std::string(32, ']')), "(accepted)");
+  EXPECT_THAT(json_refusal(std::string(1'000'000, '[')), mentions("limit of 32 levels"));
+  std::string many = "{";
+  for (int i = 0; i < 50'000; ++i) {
+    many += fmt::format("\"{}\":0,", i);
+  }
+  EXPECT_THAT(json_refusal(many + "}"), mentions("limit of 1024 keys"));
+}
+
+TEST(json_text, generated_files_may_hold_non_finite_numbers) {
+  auto const read =
+      parse_json(R"([NaN, -Infinity, "NaN check: Infinity"])", "a", json_source::generated);
+  EXPECT_TRUE(std::isnan(read[0].get<double>()));
+  EXPECT_EQ(read[1].get<double>(), -INFINITY);
+  EXPECT_EQ(read[2], "NaN check: Infinity");
+  EXPECT_EQ(json::parse(to_text(read))[0], nullptr);
+}
+
+TEST(canonical_json, is_what_python_writes) {
+  EXPECT_EQ(canonical_text(
+                json::parse(R"({"b": [3, 3.0, 1e-5, 1e15, 1e16, -0.0], "a": "\u00e9/\u007f"})")),
+            R"({"a":"\u00e9/\u007f","b":[3,3.0,1e-05,1000000000000000.0,1e+16,-0.0]})");
+  EXPECT_EQ(sha256_hex("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+TEST_F(outside_cases, canonical_json_equals_fastvideos) {
+  for (auto const& item : vectors("canonical_json")) {
+    auto const text = canonical_text(
+        parse_json(item["input_text"].get<std::string>(), "a", json_source::generated));
+    EXPECT_EQ(text, item["canonical"]);
+    EXPECT_EQ(sha256_hex(text), item["sha256"]);
+  }
+}
+
+TEST(gbench, keeps_repetitions_in_seconds_and_drops_aggregates) {
+  auto const cases = parse_gbench(R"({"benchmarks": [
+    {"run_name": "a", "run_type": "iteration", "iterations": 1, "real_time": 990, "time_unit": "ns", "rate": 5},
+    {"run_name": "b", "run_type": "iteration", "error_message": "no memory", "real_time": 0, "time_unit": "ns"},
+    {"run_name": "a", "run_type": "iteration", "iterations": 1, "real_time": 2, "time_unit": "ms", "rate": 6},
+    {"run_name": "a", "run_type": "aggregate", "real_time": 1, "time_unit": "ms", "rate": NaN}]})",
+                                  "r.json");
+  ASSERT_EQ(cases.size(), 2);
+  EXPECT_EQ(cases[0].samples,
+            (decltype(cases[0].samples){{"time_s", {990e-9, 2e-3}}, {"rate", {5, 6}}}));
+  EXPECT_EQ(cases[1].error, "no memory");
+  EXPECT_THAT(cases[1].samples, IsEmpty());
+  EXPECT_THAT(refusal_of([] { return parse_gbench(R"({"benchmarks": []})", "r.json"); }),
+              mentions("r.json", "no results"));
+}
+
+}  // namespace
+}  // namespace perflane::test

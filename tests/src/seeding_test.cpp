@@ -1,0 +1,68 @@
+#include "gate/seeding.hpp"
+
+#include "gate/baseline.hpp"
+#include "helpers/expectations.hpp"
+#include "sample_records.hpp"
+
+namespace perflane::test {
+namespace {
+
+std::vector<record> changed(baseline_change change, std::vector<record> const& runs,
+                            std::vector<record> const& history = {}) {
+  return make_baseline_records(runs, history, {change, "new runner", "ci", day(100)});
+}
+
+std::string seed_refusal(std::vector<record> const& runs, std::vector<record> const& history = {}) {
+  return refusal_of([&] { return changed(baseline_change::seed, runs, history); });
+}
+
+TEST(seeding, makes_eligible_copies_with_an_audit_trail) {
+  auto const seeds = changed(baseline_change::seed, {run_of(101, 2), run_of(99, 1)});
+  ASSERT_EQ(seeds.size(), 2);
+  EXPECT_LT(seeds[0].time, seeds[1].time);
+  EXPECT_EQ(seeds[0].text("baseline_seed_reason"), "new runner");
+  EXPECT_EQ(seeds[0].text("baseline_seed_operator"), "ci");
+  EXPECT_EQ(seeds[0].text("baseline_seed_source_timestamp"), format_timestamp(day(1)));
+  EXPECT_EQ((baseline{seeds, seeds[0].cohort}.median_of("tflops")), 100);
+}
+
+TEST(seeding, refuses_outliers_on_either_side) {
+  EXPECT_EQ(seed_refusal({run_of(100, 1), run_of(100, 2), run_of(91, 3)}), "(accepted)");
+  EXPECT_THAT(seed_refusal({run_of(100, 1), run_of(100, 2), run_of(89, 3)}),
+              mentions("disagree", "89"));
+  EXPECT_THAT(seed_refusal({run_of(100, 1), run_of(100, 2), run_of(111, 3)}),
+              mentions("disagree", "111"));
+}
+
+TEST(seeding, refuses_what_cannot_be_trusted) {
+  auto const run = run_of(100, 1);
+  EXPECT_THAT(seed_refusal({run_of(0, 1)}), mentions("INFRA_ERROR"));
+  EXPECT_THAT(seed_refusal({edited(run, {{"run_source", "pr"}})}), mentions("pull request"));
+  EXPECT_THAT(seed_refusal({edited(run, {{"variant_id", " "}})}), mentions("identity"));
+  EXPECT_THAT(seed_refusal({run, run}), mentions("twice"));
+  EXPECT_THAT(seed_refusal({run}, history_of({100})), mentions("baseline accept"));
+  EXPECT_THAT(seed_refusal({run, edited(run, {{"recipe_fingerprint", "r2"}})}),
+              mentions("benchmark_version"));
+}
+
+TEST(seeding, an_accepted_shift_takes_effect_at_once) {
+  auto history = history_of({100, 100, 100, 100, 100});
+  auto const slower = run_of(60, 10, history);
+  ASSERT_EQ(slower.text("comparison_status"), "REGRESSION");
+  history.push_back(changed(baseline_change::accept, {slower}, history).at(0));
+  EXPECT_EQ((baseline{history, slower.cohort}.median_of("tflops")), 60);
+}
+
+TEST(seeding, accepting_does_not_get_round_a_static_limit) {
+  auto const history = history_of({100});
+  policy const limits{
+      .static_limits = {
+          {.key = "min_tflops", .metric = "tflops", .is_minimum = true, .value = 70}}};
+  EXPECT_THAT(refusal_of([&] {
+                return changed(baseline_change::accept, {run_of(60, 10, history, limits)}, history);
+              }),
+              mentions("static limit"));
+}
+
+}  // namespace
+}  // namespace perflane::test

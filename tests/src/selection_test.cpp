@@ -1,0 +1,58 @@
+#include "runner/selection.hpp"
+
+#include "helpers/expectations.hpp"
+
+namespace perflane::test {
+namespace {
+
+machine machine_with(std::string const& name, char const* capability = "9.0") {
+  return {
+      .gpus = {{.name = name, .memory_bytes = 80'000'000'000, .compute_capability = capability}}};
+}
+
+std::string why_skipped(benchmark const& item, machine const& target, tier highest = tier::pr) {
+  return skip_reason(item, target, highest).value_or("runs");
+}
+
+TEST(selection, says_why_a_benchmark_skips) {
+  auto const h100 = machine_with("NVIDIA H100");
+  EXPECT_EQ(why_skipped({}, h100), "runs");
+  EXPECT_EQ(why_skipped({.config = {.gpus = 0}}, {}), "runs");
+  EXPECT_THAT(why_skipped({}, {}), mentions("needs a GPU"));
+  EXPECT_THAT(why_skipped({.config = {.gpus = 2}}, h100), mentions("needs 2 GPUs"));
+  EXPECT_THAT(why_skipped({.config = {.gpu_types = {"GB10"}}}, h100),
+              mentions("GB10", "NVIDIA H100"));
+  EXPECT_THAT(why_skipped({.config = {.gpus = 0, .gpu_types = {"GB10"}}}, {}), mentions("GB10"));
+  EXPECT_THAT(why_skipped({.workload = {.unbuilt_needs = "cuDNN"}}, h100),
+              mentions("install cuDNN"));
+  EXPECT_THAT(why_skipped({.workload = {.memory = {.device_bytes = 90'000'000'000}}}, h100),
+              mentions("90 GB"));
+}
+
+TEST(selection, features_follow_the_compute_capability) {
+  benchmark const fp8{.workload = {.features = {"fp8"}}};
+  EXPECT_THAT(why_skipped(fp8, machine_with("NVIDIA RTX A6000", "8.6")), mentions("needs fp8"));
+  EXPECT_EQ(why_skipped(fp8, machine_with("NVIDIA L40S", "8.9")), "runs");
+  EXPECT_EQ(why_skipped(fp8, machine_with("NVIDIA GB10", "12.1")), "runs");
+}
+
+TEST(selection, a_tier_includes_those_below) {
+  benchmark const nightly{.config = {.gpus = 0, .tier = tier::nightly}};
+  EXPECT_THAT(why_skipped(nightly, {}), mentions("PERFLANE_TIER=nightly"));
+  EXPECT_EQ(why_skipped(nightly, {}, tier::nightly), "runs");
+  EXPECT_EQ(why_skipped(nightly, {}, tier::soak), "runs");
+}
+
+TEST_F(outside_cases, gpu_types_gate_as_designed) {
+  for (auto const& item : vectors("gpu_gate")) {
+    benchmark gated;
+    if (!item["gpu_types"].is_null()) {
+      item["gpu_types"].get_to(gated.config.gpu_types);
+    }
+    bool const runs = item.contains("perflane") ? item["perflane"] == "runs" : item["runs"] == true;
+    EXPECT_EQ(why_skipped(gated, machine_with(item["device"])) == "runs", runs) << item;
+  }
+}
+
+}  // namespace
+}  // namespace perflane::test

@@ -1,0 +1,71 @@
+#include "helpers/expectations.hpp"
+#include "telemetry/nvml.hpp"
+#include "telemetry/summary.hpp"
+
+namespace perflane::test {
+namespace {
+
+/// A snapshot every half second at 300 W, whose power sensor lags at 200 W.
+std::vector<snapshot> steady_series(std::size_t count) {
+  std::vector<snapshot> series(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    series[i].time_s = 0.5 * static_cast<double>(i);
+    series[i].readings.fill({.missing_reason = "absent"});
+    series[i][sensor::energy].value = 1000 + 300 * series[i].time_s;
+    series[i][sensor::power].value = 200;
+  }
+  return series;
+}
+
+TEST(nvml, finds_a_gpu_by_uuid) {
+  nvml const library{STAND_IN_NVML};
+  EXPECT_EQ(library.read("GPU-busy")[sensor::power].value, 500);
+  EXPECT_EQ(library.read("GPU-idle")[sensor::utilization].value, 0);
+  EXPECT_EQ(library.free_bytes("GPU-busy"), 30'000'000'000);
+  EXPECT_EQ(library.read("GPU-unknown")[sensor::power].missing_reason, "NVML: Not Found");
+}
+
+TEST(nvml, a_gb10_lacks_some_fields_and_keeps_the_rest) {
+  nvml const library{STAND_IN_NVML};
+  auto const summary = summarize(std::vector{library.read("GPU-spark")});
+  EXPECT_EQ(summary["memory_clock_mhz"].dump(), R"({"value":null,"reason":"NVML: Not Supported"})");
+  EXPECT_EQ(summary["memory_used_bytes"]["value"], nullptr);
+  EXPECT_EQ(summary["power_w"]["value"], 80);
+  EXPECT_EQ(summary["sm_clock_mhz"]["value"], 1980);
+  EXPECT_FALSE(library.free_bytes("GPU-spark"));
+}
+
+TEST(nvml, may_be_absent) {
+  nvml const library{"libnot-installed.so"};
+  EXPECT_EQ(library.device_count(), 0);
+  EXPECT_EQ(library.read("GPU-busy")[sensor::energy].missing_reason, "NVML is not installed");
+}
+
+TEST(telemetry, only_the_timed_span_counts) {
+  auto const series = steady_series(10);
+  auto const timed = during(series, 0.9, 3.1);
+  EXPECT_EQ(timed.front().time_s, 1.0);
+  EXPECT_EQ(timed.back().time_s, 3.0);
+  EXPECT_EQ(summarize(timed)["energy_j"]["value"], 600);
+  EXPECT_EQ(during(series, 1.1, 1.2).size(), 2);
+  EXPECT_EQ(during(series, 99, 100).size(), 1);
+}
+
+TEST(telemetry, power_comes_from_the_counter_when_there_is_one) {
+  auto series = steady_series(5);
+  EXPECT_EQ(mean_power(series).value, 300);
+  EXPECT_FALSE(mean_power(std::span{series}.first(2)).value);
+  series.front()[sensor::energy].value.reset();
+  EXPECT_EQ(mean_power(series).value, 200);
+}
+
+TEST(telemetry, names_every_throttle_reason_seen) {
+  auto series = steady_series(3);
+  series[0][sensor::throttle_reasons].value = 0x4;
+  series[2][sensor::throttle_reasons].value = 0x40;
+  EXPECT_EQ(summarize(series)["throttle_reasons"]["value"].dump(),
+            R"(["power_cap","hardware_thermal"])");
+}
+
+}  // namespace
+}  // namespace perflane::test

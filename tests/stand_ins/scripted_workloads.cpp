@@ -1,0 +1,123 @@
+// Workloads that report and misbehave as the environment tells them, so that tests of the runner
+// need no clock and no GPU. The environment is not in the recipe, just as a change of code is not.
+
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <thread>
+
+#include <perflane/workload.hpp>
+
+namespace {
+
+std::string variable(char const* name, char const* fallback = "") {
+  char const* const value = std::getenv(name);
+  return value == nullptr ? fallback : value;
+}
+
+template <int Gpus>
+class scripted : public perflane::workload {
+ public:
+  explicit scripted(perflane::workload_config& config)
+      : size_{config.params.integer("size", 1, {1, 1000})},
+        feature_{config.params.choice("feature", "fp16", {"fp16", "fp8"})},
+        bytes_{config.params.integer("bytes", 0, {0, std::numeric_limits<std::int64_t>::max()})} {}
+
+  [[nodiscard]] perflane::description describe() const override {
+    perflane::description about{.gpus = Gpus,
+                                .libraries = {{"script", variable("SCRIPTED_VERSION", "1")}}};
+    about.metrics.push_back({.name = "tflops",
+                             .unit = "TFLOPS",
+                             .direction = perflane::better::higher,
+                             .kind = perflane::metric_kind::compute,
+                             .peak = Gpus > 0 ? "fp16" : ""});
+    (Gpus > 0 ? about.device_bytes : about.host_bytes) = bytes_;
+    if (Gpus > 0) {
+      about.features = {feature_};
+      about.metrics.push_back({.name = "tflops_per_watt",
+                               .unit = "TFLOPS/W",
+                               .direction = perflane::better::higher,
+                               .kind = perflane::metric_kind::efficiency,
+                               .gated = false,
+                               .per_watt_of = "tflops"});
+    }
+    return about;
+  }
+
+  void set_up() override {
+    std::fputs("scripted: setting up\n", stderr);
+    if (auto const marker = variable("SCRIPTED_EXCLUSIVE"); !marker.empty()) {
+      if (!std::filesystem::create_directory(marker)) {
+        throw std::runtime_error{"another timed run is under way"};
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds{200});
+      std::filesystem::remove(marker);
+    }
+    // The nth process is n times as fast as the first.
+    if (auto const tally = variable("SCRIPTED_TALLY"); !tally.empty()) {
+      std::ofstream{tally, std::ios::app} << '.';
+      rate_ *= static_cast<double>(std::filesystem::file_size(tally));
+    }
+  }
+
+  [[nodiscard]] perflane::output_check check() override {
+    return {.passed = fault_ != "wrong", .detail = "element 7 against the script"};
+  }
+
+  [[nodiscard]] perflane::sample run() override {
+    if (++runs_ == 2) {
+      misbehave();
+    }
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>{std::stod(variable("SCRIPTED_PAUSE_S", "0"))});
+    perflane::sample taken{.time_s = 0.001 * static_cast<double>(size_)};
+    if (fault_ != "unreported") {
+      taken.metrics["tflops"] = rate_;
+    }
+    return taken;
+  }
+
+  [[nodiscard]] perflane::output_check check_after_timing() override {
+    return {.passed = fault_ != "wrong_later", .detail = "element 9 changed"};
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> notes() const override {
+    return {{"plan", "the \"first\" \u00e9"}, {"runs", std::to_string(runs_)}};
+  }
+
+ private:
+  void misbehave() const {
+    if (fault_ == "throw") {
+      throw std::runtime_error{"cudaErrorIllegalAddress in a kernel"};
+    }
+    if (fault_ == "crash") {
+      std::raise(SIGKILL);
+    }
+    if (fault_ == "quit") {
+      std::_Exit(0);
+    }
+    if (fault_ == "hang") {
+      ::pause();
+    }
+  }
+
+  std::int64_t size_;
+  std::string feature_;
+  std::int64_t bytes_;
+  std::string fault_ = variable("SCRIPTED_FAULT");
+  double rate_ = std::stod(variable("SCRIPTED_RATE", "100"));
+  int runs_ = 0;
+};
+
+perflane::registration<scripted<0>> const host_entry{"scripted", "memory"};
+perflane::registration<scripted<1>> const gpu_entry{"scripted-gpu", "gemm"};
+
+}  // namespace
