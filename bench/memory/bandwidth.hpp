@@ -16,7 +16,7 @@ inline constexpr std::int64_t mebibyte = std::int64_t{1} << 20U;
 inline constexpr std::int64_t gibibyte = std::int64_t{1} << 30U;
 
 /// A smaller copy is mostly latency, or fits in a cache, and is too unsteady to gate.
-inline constexpr std::size_t min_gated_bytes = 128 * mebibyte;
+inline constexpr std::size_t min_gated_bytes = 256 * mebibyte;
 
 /// A copy draws little power, so it needs less rest than a GEMM.
 inline constexpr std::chrono::milliseconds copy_rest{1};
