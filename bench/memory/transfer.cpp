@@ -81,9 +81,7 @@ class transfer final : public workload {
     auto& link = gpu_->link;
     sample taken;
     auto const measure = [&](char const* name, std::size_t bytes, launcher const& launch) {
-      // The other kinds of memory can block the host, so their stream must not be held.
-      double const time_s =
-          pinned() ? gpu_->timer.rested(launch, copy_rest) : gpu_->timer.elapsed(launch);
+      double const time_s = time_copy(launch);
       taken.time_s += time_s;
       taken.metrics[name] = gigabytes_per_second(bytes, time_s);
     };
@@ -117,6 +115,14 @@ class transfer final : public workload {
   };
 
   [[nodiscard]] bool pinned() const { return memory_ == memory_kind::pinned; }
+
+  [[nodiscard]] double time_copy(launcher const& launch) {
+    if (!pinned()) {
+      return gpu_->timer.elapsed(launch);  // It can block the host, so the stream must not be held.
+    }
+    launch();  // The timed copy then follows one of its own kind, as it does in other tools.
+    return gpu_->timer.rested(launch, copy_rest);
+  }
 
   std::size_t bytes_;
   memory_kind memory_;

@@ -74,7 +74,11 @@ def main() -> int:
     worker.add_build_option(parser)
     parser.add_argument("--rounds", type=int, default=3, help="turns for each side (default: 3)")
     parser.add_argument(
-        "--precisions", nargs="+", choices=worker.PRECISIONS, default=list(worker.PRECISIONS)
+        "--precisions",
+        nargs="*",
+        choices=worker.PRECISIONS,
+        default=list(worker.PRECISIONS),
+        help="of the GEMMs (default: all); name none to compare only the copies",
     )
     args = parser.parse_args()
     if args.rounds < 1:
