@@ -20,7 +20,11 @@ gpu read_gpu(json_field const& entry) {
   entry.allow_only({"name", "memory_bytes", "compute_capability", "uuid", "integrated",
                     "managed_memory", "free_bytes"});
   gpu device;
-  device.name = entry.require("name", R"("NVIDIA GB10")").text();
+  auto const name = entry.require("name", R"("NVIDIA GB10")");
+  device.name = plainly_spaced(name.text());
+  if (device.name.empty()) {
+    name.expected("the GPU's name as nvidia-smi prints it");
+  }
   device.memory_bytes = read_bytes(entry.require("memory_bytes", "130674379980"));
   auto const capability = entry.require("compute_capability", R"("12.1")");
   auto const written =

@@ -129,8 +129,9 @@ std::optional<fs::path> worker_catalog::probe() const {
 }
 
 void worker_catalog::prefer(std::string const& family) {
-  std::ranges::stable_partition(
-      files_, [&](fs::path const& file) { return file.filename() == "perflane-" + family; });
+  std::stable_partition(files_.begin(), files_.end(), [&](fs::path const& file) {
+    return file.filename() == "perflane-" + family;
+  });
 }
 
 std::vector<worker_answer> worker_catalog::describe(std::span<config const> configs) const {

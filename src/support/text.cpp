@@ -15,7 +15,7 @@ namespace {
 /// Lower-case words, each between single spaces. Bytes past ASCII count as letters.
 std::string spaced_words(std::string_view text) {
   std::string words = " ";
-  for (char const letter : lower_case(text)) {
+  for (char const letter : lower_case(plainly_spaced(text))) {
     auto const byte = static_cast<unsigned char>(letter);
     if (std::isalnum(byte) != 0 || byte >= 0x80) {
       words += letter;
@@ -57,6 +57,16 @@ std::string lower_case(std::string_view text) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   return lowered;
+}
+
+std::string plainly_spaced(std::string_view text) {
+  constexpr std::string_view no_break_space = "\u00a0";
+  std::string plain{text};
+  for (auto at = plain.find(no_break_space); at != std::string::npos;
+       at = plain.find(no_break_space, at)) {
+    plain.replace(at, no_break_space.size(), " ");
+  }
+  return trimmed(plain);
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

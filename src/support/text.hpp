@@ -12,6 +12,9 @@ namespace perflane {
 [[nodiscard]] std::string trimmed(std::string_view text);
 [[nodiscard]] std::string lower_case(std::string_view text);
 
+/// Trimmed, and with a space for each no-break space, as in a name pasted from a web page.
+[[nodiscard]] std::string plainly_spaced(std::string_view text);
+
 /// The parts between separators, leaving out empty ones.
 [[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);
 

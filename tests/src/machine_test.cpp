@@ -69,6 +69,13 @@ TEST(profiles, the_published_gb10_keeps_its_id) {
   EXPECT_EQ(profile_id("hw-", hardware_profile(spark, 1)), "hw-e40b9140c67b134f");
 }
 
+TEST(machine_file, stray_spaces_in_a_name_do_not_change_the_identity) {
+  scratch_folder const folder;
+  auto const file = folder.write("m.json", R"({"gpus": [{"name": " NVIDIA\u00a0GB10 ",
+      "memory_bytes": 130674379980, "compute_capability": 12.1}]})");
+  EXPECT_EQ(profile_id("hw-", hardware_profile(read_machine(file), 1)), "hw-e40b9140c67b134f");
+}
+
 TEST(profiles, software_follows_the_driver_branch_only_on_a_gpu) {
   auto const software = [](char const* driver, int gpus) {
     return software_profile({.driver_version = driver}, gpus, "perflane", {});

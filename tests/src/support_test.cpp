@@ -15,6 +15,7 @@ TEST(text, matches_whole_words_in_any_case) {
   EXPECT_TRUE(contains_words("NVIDIA GB10", "gb10"));
   EXPECT_TRUE(contains_words("NVIDIA H100 80GB HBM3", "H100  80gb"));
   EXPECT_TRUE(contains_words("NVIDIA A100-SXM4-80GB", "A100"));
+  EXPECT_TRUE(contains_words("NVIDIA RTX A6000", "RTX\u00a0A6000 "));
   EXPECT_FALSE(contains_words("NVIDIA L40S", "L4"));
   EXPECT_FALSE(contains_words("NVIDIA GB100", "GB10"));
   EXPECT_FALSE(contains_words("NVIDIA GH200 480GB", "H200"));
