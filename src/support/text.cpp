@@ -61,10 +61,11 @@ std::string lower_case(std::string_view text) {
 
 std::string plainly_spaced(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00a0";
-  std::string plain{text};
-  for (auto at = plain.find(no_break_space); at != std::string::npos;
-       at = plain.find(no_break_space, at)) {
-    plain.replace(at, no_break_space.size(), " ");
+  std::string plain;
+  while (!text.empty()) {
+    bool const is_no_break = text.starts_with(no_break_space);
+    plain += is_no_break ? ' ' : text.front();
+    text.remove_prefix(is_no_break ? no_break_space.size() : 1);
   }
   return trimmed(plain);
 }
