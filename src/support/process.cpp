@@ -67,9 +67,16 @@ std::string describe_ending(int status) {
   }
 }
 
+/// A file that children inherit. A launcher may have closed a standard stream, and a file that took
+/// its number would be replaced in the child.
+descriptor inheritable_memory_file() {
+  descriptor const created{::memfd_create("perflane", MFD_CLOEXEC)};
+  return descriptor{created.is_open() ? ::fcntl(created.get(), F_DUPFD, STDERR_FILENO + 1) : -1};
+}
+
 }  // namespace
 
-memory_file::memory_file(std::string_view contents) : file_{::memfd_create("perflane", 0)} {
+memory_file::memory_file(std::string_view contents) : file_{inheritable_memory_file()} {
   if (!file_.is_open()) {
     throw_errno("cannot create a file in memory");
   }
@@ -96,6 +103,8 @@ process_result run_process(std::vector<std::string> arguments,
   memory_file const output;
   memory_file const errors;
 
+  // A launcher that ignores SIGCHLD passes that on, and the kernel then discards exit statuses.
+  std::signal(SIGCHLD, SIG_DFL);
   auto const parent = ::getpid();
   auto const child = ::fork();
   if (child < 0) {
