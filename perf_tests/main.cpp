@@ -43,8 +43,6 @@ class lane_test : public testing::Test {
 exit_status run_test(char const* suite_name, std::string const& name,
                      std::function<void()> const& body) {
   bool input_was_bad = false;
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): GoogleTest owns the test and its
-  // factory.
   testing::RegisterTest(suite_name, name.c_str(), nullptr, nullptr, __FILE__, __LINE__, [&] {
     return new lane_test{body, input_was_bad};
   });

@@ -9,6 +9,7 @@
 #include "formats/json_text.hpp"
 #include "machine/detect.hpp"
 #include "report/table.hpp"
+#include "runner/lane_guard.hpp"
 #include "runner/selection.hpp"
 #include "support/text.hpp"
 
@@ -28,18 +29,25 @@ std::string cmake_literal(std::string const& text) {
 void print_ctest_script(fs::path const& folder, suite const& loaded, lane_table const& lanes) {
   auto const lane_names = lanes.names();
   std::set<std::string> every_label{lane_names.begin(), lane_names.end()};
+  for (auto const name : tier_names.all) {
+    every_label.emplace(name);
+  }
   for (auto const& item : loaded.benchmarks) {
     every_label.insert(item.labels.begin(), item.labels.end());
     fmt::print("perflane_benchmark_test({} {} {} {})\n", cmake_literal(item.config.benchmark_id),
                cmake_literal(item.config.file.string()), cmake_literal(item.workload.family),
                cmake_literal(fmt::format("{}", fmt::join(item.labels, ";"))));
   }
+  auto const all_labels = cmake_literal(fmt::format("{}", fmt::join(every_label, ";")));
+  // Labels that no benchmark has together select nothing, so they would pull in no guard either.
+  if (lane_is_guarded()) {
+    fmt::print("perflane_label_guards({})\n", all_labels);
+  }
   // Nobody knows which labels a broken config meant to have, so no selection may miss it.
   for (auto const& problem : loaded.problems) {
     fmt::print("perflane_bad_config_test({} {} {})\n",
                cmake_literal(printable(problem.file.lexically_relative(folder).string())),
-               cmake_literal(printable(problem.message)),
-               cmake_literal(fmt::format("{}", fmt::join(every_label, ";"))));
+               cmake_literal(printable(problem.message)), all_labels);
   }
 }
 

@@ -70,6 +70,19 @@ TEST_F(under_ctest, a_lane_that_measured_nothing_is_red) {
   EXPECT_THAT(result.output, mentions("PERFLANE_LANE is cpu", "measured nothing"));
 }
 
+TEST_F(under_ctest, a_lane_whose_labels_select_no_benchmark_is_red) {
+  add_gpu_config("hopper", R"({"run_config": {"gpu_types": ["H100"]}})");
+  variables const guarded{{"PERFLANE_LANE", "gb10"}};
+  plug_in("NVIDIA GB10", "GPU-spark");
+  for (auto const& arguments : std::vector<std::vector<std::string>>{
+           {"-L", "gb10"}, {"-L", "gb10", "-L", "gemm"}, {"-L", "gb10", "-L", "soak"}}) {
+    auto const result = ctest(arguments, guarded);
+    EXPECT_NE(result.exit_code, 0);
+    EXPECT_THAT(result.output, mentions("PERFLANE_LANE is gb10", "measured nothing"));
+  }
+  EXPECT_EQ(ctest({"-L", "unit"}, guarded).exit_code, 0);
+}
+
 TEST_F(under_ctest, host_results_do_not_stand_in_for_a_gpu_lane) {
   add_config("on-host");
   add_gpu_config("huge", R"({"params": {"bytes": 900000000000}})");
