@@ -98,6 +98,16 @@ void add_store(diagnosis& found, fs::path const& folder) {
   }
 }
 
+/// Makes a check that a run would stop at, and keeps its refusal beside the other findings.
+template <typename Check>
+void add_refusal(diagnosis& found, Check check) {
+  try {
+    static_cast<void>(check());
+  } catch (input_error const& error) {
+    found.add_problem(exit_status::bad_input, error.what());
+  }
+}
+
 }  // namespace
 
 exit_status doctor(options const& given) {
@@ -112,8 +122,12 @@ exit_status doctor(options const& given) {
   add_identity(found, target, lanes);
   add_benchmarks(found, load_suite(configs_folder(given), workers, lanes), target);
   if (is_local) {
+    found.add("host_hardware_profile_id", "Host hardware id",
+              profile_id("hw-", host_profile(target.host)));
     add_store(found, store_folder(given));
     found.add("lock", "Lock", machine_lock_path().string());
+    add_refusal(found, [] { check_lock_path(machine_lock_path()); });
+    add_refusal(found, environment_requires_baseline);
     if (!target.gpus.empty()) {
       found.rows.add({"Telemetry"});
       add_telemetry(found, library.read(target.gpus.front().uuid));

@@ -40,6 +40,8 @@ fs::path machine_lock_path() {
   return chosen.empty() ? "/tmp/perflane.lock" : chosen;
 }
 
+void check_lock_path(fs::path const& file) { open_shared(file); }
+
 machine_lock::machine_lock(fs::path const& file, std::function<void()> const& on_wait)
     : file_{open_shared(file)} {
   if (::flock(file_.get(), LOCK_EX | LOCK_NB) == 0) {

@@ -10,6 +10,9 @@ namespace perflane {
 /// `PERFLANE_LOCK`, else one path for all users and checkouts of this machine.
 [[nodiscard]] fs::path machine_lock_path();
 
+/// Throws input_error if the lock could not be opened. It neither takes the lock nor waits for it.
+void check_lock_path(fs::path const& file);
+
 /// Keeps timed work from overlapping. The kernel frees the lock when its holder dies, so it is
 /// never stale.
 class machine_lock {

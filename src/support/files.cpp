@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 #include <random>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -97,9 +98,13 @@ bool create_atomically(fs::path const& file, std::string_view bytes) {
 
 std::vector<fs::path> find_json_files(fs::path const& folder) {
   std::vector<fs::path> files;
-  for (fs::recursive_directory_iterator entry{folder}, end; entry != end; ++entry) {
+  std::set<fs::path> entered{fs::canonical(folder)};  // Links may loop, or lead to one place twice.
+  constexpr auto follow_links = fs::directory_options::follow_directory_symlink;
+  for (fs::recursive_directory_iterator entry{folder, follow_links}, end; entry != end; ++entry) {
     auto const name = lower_case(entry->path().filename().string());
-    if (name.starts_with('.')) {
+    std::error_code unreachable;
+    if (name.starts_with('.') ||
+        (entry->is_directory(unreachable) && !entered.insert(fs::canonical(*entry)).second)) {
       entry.disable_recursion_pending();
     } else if (name.ends_with(".json") && (entry->is_regular_file() || !entry->exists())) {
       files.push_back(entry->path());  // A dangling link stays, so that its reader reports it.

@@ -24,7 +24,8 @@ void write_all(descriptor const& target, std::string_view bytes, std::string con
 /// Returns false, and changes nothing, when it exists.
 [[nodiscard]] bool create_atomically(fs::path const& file, std::string_view bytes);
 
-/// The `.json` files at any depth, sorted, leaving out all that lies under a dot-name.
+/// The `.json` files at any depth, sorted, leaving out all that lies under a dot-name. Linked
+/// folders are entered, each once.
 [[nodiscard]] std::vector<fs::path> find_json_files(fs::path const& folder);
 
 /// The folder above the running program's own: bin/.., in a build folder or an installed tree.

@@ -102,5 +102,34 @@ TEST_F(listing, of_the_shipped_configs_is_clean_and_no_label_contains_another) {
   }
 }
 
+TEST_F(listing, finds_the_configs_of_a_linked_folder_once) {
+  add_config("theirs");
+  fs::rename(folder / "configs", folder / "elsewhere");
+  add_config("ours");
+  fs::create_directory_symlink("../elsewhere", folder / "configs/linked");
+  fs::create_directory_symlink("../elsewhere", folder / "configs/linked again");
+  fs::create_directory_symlink("../configs", folder / "elsewhere/back");
+  auto const result = perflane({"list", "--json"});
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  EXPECT_EQ(result.as_json().size(), 2);
+}
+
+TEST_F(listing, doctor_finds_the_settings_that_would_stop_a_run) {
+  add_config("a");
+  EXPECT_EQ(perflane({"doctor"}).exit_code, 0);
+  for (auto const& [name, value] :
+       variables{{"PERFLANE_LOCK", folder / "configs"}, {"PERFLANE_REQUIRE_BASELINE", "maybe"}}) {
+    auto const result = perflane({"doctor", "--json"}, {{name, value}});
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_THAT(result.as_json()["problems"].dump(), mentions(name));
+  }
+}
+
+TEST_F(listing, doctor_gives_the_hardware_id_that_host_records_carry) {
+  add_config("a");
+  EXPECT_EQ(perflane({"doctor", "--json"}).as_json()["host_hardware_profile_id"],
+            perflane({"run", "--json"}).as_json().at(0).at("hardware_profile_id"));
+}
+
 }  // namespace
 }  // namespace perflane::test
