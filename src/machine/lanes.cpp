@@ -14,8 +14,8 @@ lane_table::lane_table(fs::path const& file) {
   auto const document = read_json(file, json_source::handwritten);
   for (auto const& entry : json_field{document, file.string()}.items()) {
     entry.allow_only({"name", "covers", "devices", "peaks_source"});
-    auto const name = entry.require("name", R"("l4")");
-    row added{.name = name.text(), .covers = entry.require("covers", R"(["L4"])").texts()};
+    auto const name = entry.require("name", R"("a100")");
+    row added{.name = name.text(), .covers = entry.require("covers", R"(["A100"])").texts()};
     if (added.name.empty() || added.name.find_first_not_of(
                                   "abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos) {
       name.expected("lower-case letters, digits, - and _, since it becomes a CTest label");
@@ -28,7 +28,7 @@ lane_table::lane_table(fs::path const& file) {
       }
     }
     for (auto const& device : entry.section("devices").members()) {
-      auto& peaks = added.devices[device.key()];
+      auto& peaks = added.devices[plainly_spaced(device.key())];
       for (auto const& resource : device.members()) {
         peaks[resource.key()] = resource.amount();
       }
@@ -67,10 +67,11 @@ std::vector<std::string> lane_table::lanes_for(int gpus,
   std::set<std::string> possible;
   for (auto const& type : gpu_types) {
     possible.insert(lane_covering(type));
+    auto const holds_type = [&](std::string const& name) { return contains_words(name, type); };
     for (auto const& lane : rows_) {
-      if (std::ranges::any_of(lane.devices, [&](auto const& device) {
-            return contains_words(device.first, type);
-          })) {
+      if (std::ranges::any_of(lane.covers, holds_type) ||
+          std::ranges::any_of(lane.devices,
+                              [&](auto const& device) { return holds_type(device.first); })) {
         possible.insert(lane.name);
       }
     }

@@ -53,6 +53,21 @@ TEST(lanes, one_models_peak_is_not_lent_to_another) {
   EXPECT_FALSE(shipped_lanes().peak("NVIDIA H100 PCIe", "bf16"));
 }
 
+TEST(lanes, a_row_needs_no_devices_to_get_the_configs_of_its_gpu) {
+  scratch_folder const folder;
+  lane_table const lanes{folder.write("lanes.json", R"([{"name": "pcie", "covers": ["H100 PCIe"]},
+      {"name": "h100", "covers": ["H100"]}, {"name": "ada", "covers": ["RTX 4090"]}])")};
+  EXPECT_THAT(lanes.lanes_for(1, {"H100"}), ElementsAre("pcie", "h100"));
+  EXPECT_THAT(lanes.lanes_for(1, {"4090"}), ElementsAre("ada", "other"));
+}
+
+TEST(lanes, stray_spaces_in_a_device_name_do_not_lose_its_peaks) {
+  scratch_folder const folder;
+  lane_table const lanes{folder.write("lanes.json", R"([{"name": "a100", "covers": ["A100"],
+      "devices": {"NVIDIA\u00a0A100 ": {"dram": 2039}}}])")};
+  EXPECT_EQ(lanes.peak("NVIDIA A100", "dram"), 2039);
+}
+
 TEST(lanes, a_name_that_ctest_would_confuse_is_refused) {
   scratch_folder const folder;
   auto const file = folder.write(
