@@ -49,6 +49,12 @@ std::vector<json> expand_axes(json_field const& root) {
 
   std::vector<json> points(1, root.value());
   points.front().erase("axes");
+  if (count > 1 && count * points.front().dump().size() > max_expanded_mib << 20U) {
+    axes.fail(
+        fmt::format("makes {} copies of this config, together past the limit of {} MiB; "
+                    "shorten or split it",
+                    count, max_expanded_mib));
+  }
   for (auto const& axis : axes.members()) {
     std::vector<json> longer;
     for (auto const& point : points) {

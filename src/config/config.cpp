@@ -73,6 +73,9 @@ int read_gpu_count(json_field const& root) {
   auto const init = root.section("init_kwargs");
   auto const loaded = read_count(init, "num_gpus", 1, max_gpus);
   auto const required = read_count(root.section("run_config"), "required_gpus", 0, max_gpus);
+  if (loaded && required == 0) {
+    init.require("num_gpus", "1").fail("has no place beside \"required_gpus\": 0; remove one");
+  }
   if (loaded && required && *loaded != *required) {
     init.require("num_gpus", "1")
         .expected(fmt::format("{}, as run_config.required_gpus", *required));
@@ -93,6 +96,11 @@ void read_run_config(json_field const& run, config& target) {
                   "timeout_s"});
   if (auto const types = run.find("gpu_types")) {
     target.gpu_types = types->texts();
+    for (auto const& type : types->items()) {
+      if (!trimmed(type.text()).empty()) {  // FastVideo loads a blank one.
+        check_device_words(type, type.text());
+      }
+    }
   }
   if (auto const name = run.find("tier")) {
     auto const parsed = tier_names.parse(name->text());

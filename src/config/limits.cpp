@@ -59,12 +59,22 @@ regression_override read_override(json_field const& entry) {
 
 }  // namespace
 
+void check_device_words(json_field const& field, std::string const& words) {
+  if (!contains_words(words, words)) {
+    field.fail(R"(names no device; write words of its name, such as "GB10")");
+  }
+  if (contains_words("NVIDIA DGX Spark", words) && contains_words(words, "Spark")) {
+    field.fail(R"(names the machine, not its GPU; write "GB10")");
+  }
+}
+
 std::vector<limit_block> read_static_limits(json_field const& thresholds) {
   std::vector<limit_block> blocks;
   for (auto const& block : thresholds.members()) {
     if (block.key().starts_with("min_") || block.key().starts_with("max_")) {
       block.fail(R"(must be inside a device's block, as in "thresholds": {"default": {...}})");
     }
+    check_device_words(block, block.key());
     blocks.push_back(read_block(block));
   }
   return blocks;

@@ -32,6 +32,10 @@ struct regression_override {
   std::optional<bool> gated;
 };
 
+/// Refuses `words`, from `field`, if no device's name can hold them. They would quietly switch off
+/// a limit or a whole benchmark.
+void check_device_words(json_field const& field, std::string const& words);
+
 [[nodiscard]] std::vector<limit_block> read_static_limits(json_field const& thresholds);
 [[nodiscard]] std::map<std::string, regression_override> read_regression_overrides(
     json_field const& thresholds);

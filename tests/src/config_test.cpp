@@ -58,6 +58,12 @@ TEST(config, each_mistake_names_the_file_the_key_and_the_remedy) {
            {R"({"regression_thresholds": {"x": {"gated": 0}}})", "x.gated", "true or false"},
            {R"({"regression_thresholds": {"x": {"threshold_percent": 0.1, "warn_percent": 0.2}}})",
             "x.warn_percent", "no more than"},
+           {R"({"run_config": {"gpu_types": ["H100", "DGX Spark"]}})", "gpu_types[1]", "\"GB10\""},
+           {R"({"run_config": {"gpu_types": ["*"]}})", "gpu_types[0]", "words of its name"},
+           {R"({"thresholds": {"spark": {"min_x": 1}}})", "thresholds.spark", "\"GB10\""},
+           {R"({"thresholds": {"*": {"min_x": 1}}})", "thresholds.*", "words of its name"},
+           {R"({"run_config": {"required_gpus": 0}, "init_kwargs": {"num_gpus": 1}})",
+            "init_kwargs.num_gpus", "remove one"},
            {R"({"axes": {"n": []}})", "axes.n", "at least one"},
            {R"({"axes": {"n": 4}})", "axes.n", "a list"},
            {R"({"axes": {"n": [1, 1]}})", "axes.n[1]", "remove it"},
@@ -82,6 +88,13 @@ TEST(config, too_many_points_are_refused_before_any_is_made) {
     patch["axes"][std::to_string(axis)] = {1, 2};  // 2^70 would wrap a counter to 0.
   }
   EXPECT_THAT(config_refusal(patch.dump()), mentions("axes", "limit of 256 points"));
+}
+
+TEST(config, a_large_config_is_not_copied_to_many_points) {
+  json patch{{"description", std::string(600'000, 'x')}, {"axes", {{"n", {1, 2, 3, 4}}}}};
+  EXPECT_EQ(config_with(patch.dump()).size(), 4);
+  patch["axes"]["m"] = {1, 2};
+  EXPECT_THAT(config_refusal(patch.dump()), mentions("axes", "8 copies", "limit of 4 MiB"));
 }
 
 TEST(config, the_first_block_that_names_the_device_wins) {
