@@ -22,17 +22,20 @@ struct lane_run {
     tell(lane_line(machine_runner.here(), lanes));
   }
 
-  /// Calls `work` on each benchmark, after a line of progress for those that will not skip.
+  /// Whether it will run, if there is the memory when its turn comes.
+  [[nodiscard]] bool is_due(benchmark const& item) const {
+    return !skip_for_tier(item.config, chosen_tier()) &&
+           !skip_for_machine(item, machine_runner.here());
+  }
+
+  /// Calls `work` on each benchmark, after a line of progress for those that are due.
   template <typename Work>
   void for_each(Work work) {
-    auto const will_run = [&](benchmark const& item) {
-      return !skip_for_tier(item.config, chosen_tier()) &&
-             !skip_for_machine(item, machine_runner.here());
-    };
-    auto const total = std::ranges::count_if(benchmarks, will_run);
+    auto const total =
+        std::ranges::count_if(benchmarks, [&](benchmark const& item) { return is_due(item); });
     int started = 0;
     for (auto const& item : benchmarks) {
-      if (will_run(item)) {
+      if (is_due(item)) {
         tell(fmt::format("[{}/{}] {}", ++started, total, item.config.benchmark_id));
       }
       work(item);
@@ -84,25 +87,30 @@ exit_status calibrate(options const& given) {
   lane_run lane{given};
   auto overall = exit_status::passed;
   std::vector<record> seeds;
-  std::optional<table> rows;
-  std::string last_skip;
+  std::vector<outcome> outcomes;
+  table rows;
   lane.for_each([&](benchmark const& item) {
     auto const done = perflane::calibrate(lane.machine_runner, item, given.runs, request);
-    if (done.status == exit_status::skipped) {
-      last_skip = fmt::format("{} skipped: {}", item.config.benchmark_id, done.summary);
-      return;
+    outcomes.push_back(done.last_run);
+    if (done.status != exit_status::skipped) {
+      overall = worse(overall, done.status);
+      seeds.insert(seeds.end(), done.seeds.begin(), done.seeds.end());
+      rows.add({item.config.benchmark_id, done.summary});
+    } else if (lane.is_due(item)) {  // It will run on another day, and have no baseline then.
+      rows.add({item.config.benchmark_id, "not seeded: " + done.summary});
     }
-    overall = worse(overall, done.status);
-    seeds.insert(seeds.end(), done.seeds.begin(), done.seeds.end());
-    (rows ? *rows : rows.emplace()).add({item.config.benchmark_id, done.summary});
   });
-  if (!rows) {
-    throw std::runtime_error{
-        fmt::format("nothing was measured, so nothing is calibrated ({})", last_skip)};
-  }
-  fmt::print(given.as_json ? stderr : stdout, "\n{}", rows->render());
+  fmt::print(given.as_json ? stderr : stdout, "\n{}", rows.render());
   if (given.as_json) {
     print_records(seeds);
+  }
+  if (auto const problem = empty_lane(outcomes)) {
+    throw std::runtime_error{*problem};
+  }
+  if (std::ranges::none_of(outcomes, [](outcome const& made) { return made.result.has_value(); })) {
+    throw std::runtime_error{
+        fmt::format("nothing was measured, so nothing is calibrated ({} skipped: {})",
+                    outcomes.back().benchmark_id, outcomes.back().skip_reason)};
   }
   return overall;
 }

@@ -168,8 +168,11 @@ verdict judge(measurement const& measured, cohort const& subject, std::span<reco
     return found.conclude(status::pass, found.held, "No metric is gated against the baseline.");
   }
   return found.conclude(status::calibration_needed, found.held,
-                        "There is no baseline for this work, hardware and software; make one with "
-                        "`perflane calibrate`.");
+                        base.has_values()
+                            ? "The baseline holds none of the gated metrics; pass this record to "
+                              "`perflane baseline accept`."
+                            : "There is no baseline for this work, hardware and software; make one "
+                              "with `perflane calibrate`.");
 }
 
 }  // namespace perflane

@@ -32,6 +32,20 @@ bool broke_static_limit(record const& run) {
          });
 }
 
+/// Readers leave out a value that is no measurement. In a baseline it would leave its metric
+/// ungated.
+void check_values(record const& run) {
+  json_field const root{*run.document, name_of(run)};
+  if (!root.find("perflane_schema")) {
+    return;
+  }
+  for (auto const& metric : root.section("metrics").members()) {
+    if (auto const value = metric.find("value"); value && !run.values.contains(metric.key())) {
+      value->expected("the measured number, with a decimal point and no unit");
+    }
+  }
+}
+
 void check_run(record const& run, baseline_change change) {
   auto const outcome = status_names.parse(run.text("comparison_status"));
   bool const may_be_slow = change == baseline_change::accept && outcome == status::regression;
@@ -44,6 +58,7 @@ void check_run(record const& run, baseline_change change) {
   if (run.values.empty()) {
     refuse(run, "it holds no measurement");
   }
+  check_values(run);
   if (broke_static_limit(run)) {
     refuse(run, "it is past a static limit; edit the config's thresholds and measure again");
   }

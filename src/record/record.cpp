@@ -75,6 +75,9 @@ record parse_record(json document, std::string const& name) {
   }
   if (auto const schema = root.find("perflane_schema");
       schema && schema->value() != perflane_schema) {
+    if (!schema->value().is_number()) {
+      schema->expected(fmt::format("the number {}", perflane_schema));
+    }
     schema->fail(fmt::format("is {}, and this release reads {}; upgrade perflane",
                              schema->value().dump(), perflane_schema));
   }

@@ -2,29 +2,46 @@
 
 #include <fmt/format.h>
 
+#include "gate/baseline.hpp"
+
 namespace perflane {
+namespace {
+
+/// Verdicts send the reader to the record, for the worker's log or to accept it.
+std::string not_seeded(outcome const& made) {
+  return fmt::format("not seeded: {}: {}{}", made.result->text("comparison_status"),
+                     made.result->text("comparison_status_reason"),
+                     made.file.empty() ? "" : " Record: " + made.file.string());
+}
+
+}  // namespace
 
 calibration calibrate(runner& machine_runner, benchmark const& item, int runs,
                       baseline_request request) {
   auto const& records = machine_runner.records();
   std::vector<record> measured;
+  outcome made;
   while (std::ssize(measured) < runs) {
-    auto const made = machine_runner.run(item);
+    made = machine_runner.run(item);
     if (!made.result) {
-      return {.status = exit_status::skipped, .summary = made.skip_reason};
+      return {.status = exit_status::skipped, .summary = made.skip_reason, .last_run = made};
     }
     if (made.status() == status::pass) {
-      return {.summary = "has a baseline already; `perflane baseline accept` moves one"};
+      return {.summary = "has a baseline already; `perflane baseline accept` moves one",
+              .last_run = made};
     }
-    if (made.status() != status::calibration_needed) {
-      return {.status = exit_status::gate_failed,
-              .summary = fmt::format("not seeded: {}: {}", made.result->text("comparison_status"),
-                                     made.result->text("comparison_status_reason"))};
+    // A baseline that lacks the gated metrics also leaves a run needing calibration.
+    if (auto const& subject = made.result->cohort;
+        made.status() != status::calibration_needed ||
+        baseline{records.history_of(subject), subject}.has_values()) {
+      return {.status = exit_status::gate_failed, .summary = not_seeded(made), .last_run = made};
     }
     measured.push_back(*made.result);
   }
   if (auto const spread = disagreement(measured)) {
-    return {.status = exit_status::machine_unfit, .summary = "not seeded: " + *spread};
+    return {.status = exit_status::machine_unfit,
+            .summary = "not seeded: " + *spread,
+            .last_run = made};
   }
 
   request.time = now();
@@ -33,7 +50,9 @@ calibration calibrate(runner& machine_runner, benchmark const& item, int runs,
   for (auto const& seed : seeds) {
     records.append(seed);
   }
-  return {.summary = fmt::format("seeded from {} runs", runs), .seeds = std::move(seeds)};
+  return {.summary = fmt::format("seeded from {} runs", runs),
+          .seeds = std::move(seeds),
+          .last_run = made};
 }
 
 }  // namespace perflane

@@ -12,6 +12,7 @@ struct calibration {
   exit_status status = exit_status::passed;
   std::string summary;
   std::vector<record> seeds;
+  outcome last_run;
 };
 
 /// Measures a benchmark in `runs` fresh processes and, if they agree, stores them as its first

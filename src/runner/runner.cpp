@@ -70,7 +70,9 @@ void runner::judge_and_store(benchmark const& item, measurement const& measured,
                              outcome& made) const {
   auto const identity = identity_of(item, here_, lanes_);
   auto const subject = cohort_in(identity);
-  policy const limits{limits_for(item.config.thresholds, here_.device_name()),
+  // Records and the lane call a machine without a GPU "cpu", but only some CPUs' names say so.
+  auto const device = here_.device_name() + (here_.gpus.empty() ? " cpu" : "");
+  policy const limits{limits_for(item.config.thresholds, device),
                       item.config.regression_thresholds};
   try {
     auto const judged = judge(measured, subject, store_.history_of(subject), limits);

@@ -55,6 +55,36 @@ TEST_F(the_gate, does_not_seed_runs_that_disagree) {
   EXPECT_THAT(perflane({"baseline", "show", "--json"}).as_json(), IsEmpty());
 }
 
+TEST_F(the_gate, says_what_calibration_left_out_and_guards_its_lane) {
+  add_config("on-host");
+  add_gpu_config("huge", R"({"params": {"bytes": 900000000000}})");
+  plug_in("NVIDIA H100 80GB HBM3");
+  auto const result = perflane({"calibrate", "--runs", "2"});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_THAT(result.output, mentions("seeded from 2 runs", "huge", "not seeded: would not fit"));
+  auto const guarded = perflane({"calibrate"}, {{"PERFLANE_LANE", "h100"}});
+  EXPECT_EQ(guarded.exit_code, 1);
+  EXPECT_THAT(guarded.errors, mentions("PERFLANE_LANE is h100", "measured nothing on the GPU"));
+  EXPECT_EQ(perflane({"calibrate", "huge"}).exit_code, 1);
+}
+
+TEST_F(the_gate, leads_out_of_a_baseline_that_lacks_the_gated_metric) {
+  add_config("a");
+  auto older = perflane({"run", "--json"}).as_json();
+  older[0]["metrics"].erase("tflops");
+  auto const file = folder.write("older.json", older.dump());
+  ASSERT_EQ(perflane({"baseline", "seed", file, "--reason", "first"}).exit_code, 0);
+  add_config("b");
+
+  auto const result = perflane({"calibrate", "--runs", "2"});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.output, mentions("none of the gated metrics", "baseline accept",
+                                      folder / "store/a", "seeded from 2 runs"));
+  auto const newer = folder.write("newer.json", perflane({"run", "^a$", "--json"}).output);
+  EXPECT_EQ(perflane({"baseline", "accept", newer, "--reason", "new metric"}).exit_code, 0);
+  EXPECT_EQ(perflane({"run", "--require-baseline"}).exit_code, 0);
+}
+
 TEST_F(the_gate, rolls_with_scheduled_runs_of_main_only) {
   add_config("a");
   ASSERT_EQ(perflane({"calibrate", "--runs", "2"}).exit_code, 0);
@@ -89,6 +119,13 @@ TEST_F(the_gate, applies_the_static_limits_of_this_gpu) {
   auto const result = perflane({"run"});
   EXPECT_EQ(result.exit_code, 1);
   EXPECT_THAT(result.output, mentions("REGRESSION", "min_tflops of 600"));
+}
+
+TEST_F(the_gate, applies_the_limits_of_cpu_where_there_is_no_gpu) {
+  add_config("a", R"({"thresholds": {"cpu": {"min_tflops": 600}}})");
+  EXPECT_THAT(perflane({"run"}).output, mentions("REGRESSION", "min_tflops of 600"));
+  plug_in("NVIDIA H100 80GB HBM3");
+  EXPECT_EQ(perflane({"run"}).exit_code, 0);
 }
 
 TEST_F(the_gate, keeps_the_measurement_when_the_store_is_unreachable) {

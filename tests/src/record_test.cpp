@@ -66,6 +66,10 @@ TEST(record, a_newer_schema_is_refused_by_name) {
                 return edited(run_of(1, 1), {{"perflane_schema", 2}});
               }),
               mentions("perflane_schema", "is 2", "upgrade"));
+  EXPECT_THAT(refusal_of([] {
+                return edited(run_of(1, 1), {{"perflane_schema", "1"}});
+              }),
+              mentions("perflane_schema", "write the number 1"));
 }
 
 TEST_F(outside_cases, our_records_have_every_field_of_fastvideos) {

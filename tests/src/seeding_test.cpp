@@ -45,6 +45,14 @@ TEST(seeding, refuses_what_cannot_be_trusted) {
               mentions("benchmark_version"));
 }
 
+TEST(seeding, refuses_a_value_that_it_would_have_to_leave_out) {
+  for (auto const& value : json::array({"100,5", "fast", 0, -1, true})) {
+    json const metrics{{"tflops", {{"value", value}}}, {"time_s", {{"value", 0.5}}}};
+    EXPECT_THAT(seed_refusal({edited(run_of(100, 1), {{"metrics", metrics}})}),
+                mentions("metrics.tflops.value", value.dump()));
+  }
+}
+
 TEST(seeding, an_accepted_shift_takes_effect_at_once) {
   auto history = history_of({100, 100, 100, 100, 100});
   auto const slower = run_of(60, 10, history);
