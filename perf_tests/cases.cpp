@@ -57,6 +57,7 @@ void lane_is_right(ledger const& outcomes) {
   }
   auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
   if (auto const problem = wrong_lane(here, load_lanes(default_configs_folder()))) {
+    outcomes.set_problem(*problem);
     FAIL() << printable(*problem);
   }
 }
@@ -80,6 +81,7 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
 
 void lane_was_measured(ledger const& outcomes) {
   if (auto const problem = empty_lane(outcomes.read())) {
+    outcomes.set_problem(*problem);
     FAIL() << printable(*problem);
   }
 }

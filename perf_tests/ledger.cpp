@@ -10,9 +10,20 @@
 namespace perflane::perf_tests {
 
 ledger::ledger(fs::path const& folder)
-    : file_{folder / fmt::format("perflane-{}.jsonl", ::getppid())} {}
+    : file_{folder / fmt::format("perflane-{}.jsonl", ::getppid())},
+      problem_file_{fs::path{file_}.replace_extension(".txt")} {}
 
-void ledger::clear() const { fs::remove(file_); }
+void ledger::clear() const {
+  fs::remove(file_);
+  fs::remove(problem_file_);
+}
+
+void ledger::set_problem(std::string const& message) const {
+  // The first stays: after the wrong lane, that nothing was measured is no news.
+  std::ignore = create_atomically(problem_file_, message);
+}
+
+std::string ledger::problem() const { return read_system_file(problem_file_); }
 
 void ledger::add(outcome const& made) const {
   json const entry{{"benchmark_id", made.benchmark_id},

@@ -16,8 +16,13 @@ class ledger {
   void add(outcome const& made) const;
   [[nodiscard]] std::vector<outcome> read() const;
 
+  /// What a guard of the lane found. CTest shows a failed test's output only on request.
+  void set_problem(std::string const& message) const;
+  [[nodiscard]] std::string problem() const;
+
  private:
   fs::path file_;
+  fs::path problem_file_;
 };
 
 }  // namespace perflane::perf_tests

@@ -11,6 +11,7 @@
 
 #include "cases.hpp"
 #include "report/results.hpp"
+#include "support/text.hpp"
 
 namespace perflane::perf_tests {
 namespace {
@@ -75,6 +76,9 @@ exit_status dispatch(std::vector<std::string> const& words) {
   if (is("summary", 0)) {
     if (auto const all = outcomes.read(); !all.empty()) {
       fmt::print("\n{}", summary_of(all));
+    }
+    if (auto const problem = outcomes.problem(); !problem.empty()) {
+      fmt::print("\nerror: {}\n", printable(problem));
     }
     outcomes.clear();
     return exit_status::passed;

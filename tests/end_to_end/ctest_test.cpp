@@ -83,6 +83,17 @@ TEST_F(under_ctest, a_lane_whose_labels_select_no_benchmark_is_red) {
   EXPECT_EQ(ctest({"-L", "unit"}, guarded).exit_code, 0);
 }
 
+TEST_F(under_ctest, a_guard_says_why_it_failed_without_being_asked_for_output) {
+  add_config("late", R"({"run_config": {"tier": "nightly"}})");
+  auto const plain_ctest = [&](char const* lane) {
+    return execute({CTEST_COMMAND, "--test-dir", folder / "build", "-L", lane},
+                   {{"PERFLANE_LANE", lane}})
+        .output;
+  };
+  EXPECT_THAT(plain_ctest("gb10"), mentions("PERFLANE_LANE is gb10", "in lane cpu"));
+  EXPECT_THAT(plain_ctest("cpu"), mentions("PERFLANE_LANE is cpu", "measured nothing"));
+}
+
 TEST_F(under_ctest, host_results_do_not_stand_in_for_a_gpu_lane) {
   add_config("on-host");
   add_gpu_config("huge", R"({"params": {"bytes": 900000000000}})");
