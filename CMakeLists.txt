@@ -11,6 +11,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(build_settings)
 include(cuda_toolchain)
 include(dependencies)
+include(cudnn)
 include(workers)
 
 enable_testing()

@@ -1,3 +1,24 @@
-add_library(perflane_ops STATIC cublaslt/context.cpp cublaslt/matmul.cpp)
-target_link_libraries(perflane_ops PUBLIC perflane_bench perflane::cuda_fixtures CUDA::cublasLt)
+# The operator interface, with the back ends that need no GPU.
+add_library(perflane_ops STATIC
+  agreement.cpp backend.cpp context.cpp dry_backend.cpp tensor.cpp
+  reference/memory.cpp reference/norms.cpp reference/pointwise.cpp reference/products.cpp)
+target_link_libraries(perflane_ops PUBLIC perflane_bench)
 perflane_apply_settings(perflane_ops)
+
+if(PERFLANE_HAVE_CUDA)
+  add_library(perflane_cublaslt STATIC cublaslt/context.cpp cublaslt/matmul.cpp)
+  target_link_libraries(perflane_cublaslt PUBLIC perflane_bench perflane::cuda_fixtures CUDA::cublasLt)
+  perflane_apply_settings(perflane_cublaslt)
+endif()
+
+if(PERFLANE_HAVE_CUDNN)
+  add_library(perflane_cuda_ops STATIC
+    cuda/cuda_backend.cpp cuda/library_plans.cpp
+    cuda/movement.cu cuda/norm.cu cuda/pointwise.cu cuda/softmax.cu
+    cudnn/graph.cpp)
+  target_link_libraries(perflane_cuda_ops PUBLIC perflane_ops perflane_cublaslt PRIVATE perflane::cudnn)
+  target_compile_definitions(perflane_cuda_ops PUBLIC PERFLANE_HAVE_CUDNN)
+  perflane_apply_settings(perflane_cuda_ops)
+  # Its code only plans and launches, so a shorter compile is worth more than optimising it.
+  set_source_files_properties(cudnn/graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
+endif()

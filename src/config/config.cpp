@@ -91,17 +91,25 @@ int read_gpu_count(json_field const& root) {
   return declared.value_or(parallel);
 }
 
-void read_run_config(json_field const& run, config& target) {
-  run.allow_only({"required_gpus", "gpu_types", "tier", "num_warmup_runs", "num_measurement_runs",
-                  "timeout_s"});
-  if (auto const types = run.find("gpu_types")) {
-    target.gpu_types = types->texts();
-    for (auto const& type : types->items()) {
-      if (!trimmed(type.text()).empty()) {  // FastVideo loads a blank one.
-        check_device_words(type, type.text());
-      }
+std::vector<std::string> read_gpu_types(json_field const& run, std::string const& key) {
+  auto const types = run.find(key);
+  if (!types) {
+    return {};
+  }
+  auto names = types->texts();
+  for (auto const& type : types->items()) {
+    if (!trimmed(type.text()).empty()) {  // FastVideo loads a blank one.
+      check_device_words(type, type.text());
     }
   }
+  return names;
+}
+
+void read_run_config(json_field const& run, config& target) {
+  run.allow_only({"required_gpus", "gpu_types", "except_gpu_types", "tier", "num_warmup_runs",
+                  "num_measurement_runs", "timeout_s"});
+  target.gpu_types = read_gpu_types(run, "gpu_types");
+  target.except_gpu_types = read_gpu_types(run, "except_gpu_types");
   if (auto const name = run.find("tier")) {
     auto const parsed = tier_names.parse(name->text());
     if (!parsed) {

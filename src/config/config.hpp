@@ -25,6 +25,7 @@ struct config {
 
   int gpus = 1;  ///< 0 for a host benchmark.
   std::vector<std::string> gpu_types;
+  std::vector<std::string> except_gpu_types;
   perflane::tier tier = tier::pr;
   std::optional<int> warmups;  ///< Unset: the workload's own count.
   std::optional<int> samples;

@@ -28,7 +28,7 @@ struct findings {
 
   void add_missing(reading const& metric) {
     // Power is telemetry, and a GPU that has no such sensor is not at fault.
-    (metric.spec.per_watt_of.empty() ? missing : result.warnings)
+    (metric.spec.needs_power() ? result.warnings : missing)
         .push_back(fmt::format("{} is missing: {}", metric.spec.name, metric.missing_reason));
   }
 

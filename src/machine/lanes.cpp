@@ -56,9 +56,18 @@ std::string lane_table::lane_of(machine const& target) const {
   return target.gpus.empty() ? "cpu" : lane_covering(target.gpus.front().name);
 }
 
-std::vector<std::string> lane_table::lanes_for(int gpus,
-                                               std::vector<std::string> const& gpu_types) const {
+std::vector<std::string> lane_table::lanes_for(int gpus, std::vector<std::string> const& gpu_types,
+                                               std::vector<std::string> const& excepted) const {
   auto lanes = names();
+  auto const is_excepted = [&](std::string const& words) {
+    return std::ranges::any_of(excepted,
+                               [&](auto const& type) { return contains_words(words, type); });
+  };
+  for (auto const& lane : rows_) {
+    if (std::ranges::all_of(lane.covers, is_excepted)) {
+      std::erase(lanes, lane.name);
+    }
+  }
   if (gpu_types.empty()) {
     lanes.resize(lanes.size() - (gpus > 0 ? 1 : 0));
     return lanes;

@@ -17,9 +17,11 @@ class lane_table {
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::string lane_of(machine const& target) const;
 
-  /// Every lane that may run a benchmark with this GPU count and these `gpu_types`.
-  [[nodiscard]] std::vector<std::string> lanes_for(int gpus,
-                                                   std::vector<std::string> const& gpu_types) const;
+  /// Every lane that may run a benchmark with this GPU count and these `gpu_types` and
+  /// `except_gpu_types`.
+  [[nodiscard]] std::vector<std::string> lanes_for(
+      int gpus, std::vector<std::string> const& gpu_types,
+      std::vector<std::string> const& excepted = {}) const;
 
   /// In T/s or GB/s. A device needs its exact name in the table, as models in one lane differ.
   [[nodiscard]] std::optional<double> peak(std::string const& device_name,

@@ -38,6 +38,10 @@ struct metric_spec {
   std::string peak;
   double peak_load = 1.0;
   std::string per_watt_of;
+  std::string energy_over;
+
+  /// Whether the runner derives it from another metric and the GPU's power.
+  [[nodiscard]] bool needs_power() const { return !per_watt_of.empty() || !energy_over.empty(); }
 };
 
 struct reading {

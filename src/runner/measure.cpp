@@ -53,15 +53,19 @@ std::string failure_of(process_result const& process) {
 
 reading read_metric(metric_spec const& spec, gbench_case const& result,
                     std::span<snapshot const> timed) {
-  auto const found = result.samples.find(spec.per_watt_of.empty() ? spec.name : spec.per_watt_of);
+  auto const& source = spec.energy_over.empty() ? spec.per_watt_of : spec.energy_over;
+  auto const found = result.samples.find(spec.needs_power() ? source : spec.name);
   auto made =
       make_reading(spec, found == result.samples.end() ? std::vector<double>{} : found->second);
-  if (spec.per_watt_of.empty() || !made.value) {
+  if (!spec.needs_power() || !made.value) {
     return made;
   }
   auto const power = mean_power(timed);
-  return power.value ? make_reading(spec, {*made.value / *power.value})
-                     : reading{.spec = spec, .missing_reason = power.missing_reason};
+  if (!power.value) {
+    return {.spec = spec, .missing_reason = power.missing_reason};
+  }
+  return make_reading(
+      spec, {spec.energy_over.empty() ? *made.value / *power.value : *made.value * *power.value});
 }
 
 /// Fills in what the worker answered, and gives the snapshots of its timed samples.

@@ -24,9 +24,11 @@ std::optional<std::string> skip_for_gpus(benchmark const& item, machine const& t
   if (std::cmp_less(target.gpus.size(), item.config.gpus)) {
     return fmt::format("needs {} GPUs; this machine has {}", item.config.gpus, target.gpus.size());
   }
-  if (!types.empty() && std::ranges::none_of(types, [&](auto const& type) {
-        return contains_words(device.name, type);
-      })) {
+  auto const names_it = [&](auto const& type) { return contains_words(device.name, type); };
+  if (std::ranges::any_of(item.config.except_gpu_types, names_it)) {
+    return fmt::format("not for {}", device.name);
+  }
+  if (!types.empty() && std::ranges::none_of(types, names_it)) {
     return fmt::format("only for {}; this GPU is {}", fmt::join(types, " or "), device.name);
   }
   for (auto const& feature : item.workload.features) {
@@ -62,10 +64,8 @@ std::optional<std::string> skip_for_machine(benchmark const& item, machine const
       return reason;
     }
   }
-  if (auto const& needs = item.workload.unbuilt_needs; !needs.empty()) {
-    return fmt::format("not built: install {} and run ./run again", needs);
-  }
-  return std::nullopt;
+  auto const& reason = item.workload.skip_reason;
+  return reason.empty() ? std::nullopt : std::optional{reason};
 }
 
 std::optional<std::string> skip_for_memory(benchmark const& item, machine const& target) {

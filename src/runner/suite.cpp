@@ -39,7 +39,7 @@ std::vector<fs::path> config_files(fs::path const& folder) {
 
 std::vector<std::string> labels_of(config const& file, std::string const& family,
                                    lane_table const& lanes) {
-  auto labels = lanes.lanes_for(file.gpus, file.gpu_types);
+  auto labels = lanes.lanes_for(file.gpus, file.gpu_types, file.except_gpu_types);
   labels.push_back(file.gpus == 0 ? "host" : fmt::format("{}gpu", file.gpus));
   labels.emplace_back(tier_names[file.tier]);
   labels.push_back(family);

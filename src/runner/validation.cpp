@@ -41,7 +41,7 @@ void validate_limits(config const& file, workload_description const& workload) {
 }  // namespace
 
 void validate(config const& file, workload_description const& workload) {
-  if (!workload.unbuilt_needs.empty()) {
+  if (!workload.is_built) {
     return;
   }
   json_field{*file.document, file.file.string()}.section("params").allow_only(workload.params);

@@ -26,7 +26,8 @@ metric_spec parse_metric(json const& entry) {
           .gated = entry.at("gated"),
           .peak = entry.at("peak"),
           .peak_load = entry.at("peak_load"),
-          .per_watt_of = entry.at("per_watt_of")};
+          .per_watt_of = entry.at("per_watt_of"),
+          .energy_over = entry.at("energy_over")};
 }
 
 worker_answer parse_answer(json const& answer, fs::path const& worker, config const& asked) {
@@ -37,7 +38,9 @@ worker_answer parse_answer(json const& answer, fs::path const& worker, config co
   }
   workload_description about{.worker = worker, .family = answer.at("family")};
   if (answer.contains("needs")) {
-    about.unbuilt_needs = answer.at("needs");
+    about.is_built = false;
+    about.skip_reason = fmt::format("not built: install {} and run ./run again",
+                                    answer.at("needs").get<std::string>());
     return {.description = about};
   }
   answer.at("params").get_to(about.params);
@@ -48,6 +51,7 @@ worker_answer parse_answer(json const& answer, fs::path const& worker, config co
   answer.at("libraries").get_to(about.libraries);
   answer.at("engine").get_to(about.engine);
   answer.at("weights").get_to(about.weights);
+  answer.at("skip_reason").get_to(about.skip_reason);
   for (auto const& entry : answer.at("metrics")) {
     about.metrics.push_back(parse_metric(entry));
   }
@@ -96,6 +100,7 @@ json worker_request(config const& benchmark) {
   for (auto const* const key : {"params", "model", "init_kwargs", "generation_kwargs"}) {
     request[key] = benchmark.section(key);
   }
+  request["init_kwargs"]["num_gpus"] = benchmark.gpus;  // As FastVideo resolves it.
   if (benchmark.warmups) {
     request["warmups"] = *benchmark.warmups;
   }

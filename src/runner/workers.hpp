@@ -16,8 +16,9 @@ namespace perflane {
 struct workload_description {
   fs::path worker;
   std::string family;
-  /// What to install when this build left the workload out. Only `family` is known then.
-  std::string unbuilt_needs;
+  /// Of a workload that this build left out, only `family` and `skip_reason` are known.
+  bool is_built = true;
+  std::string skip_reason;
   std::vector<std::string> params;
   int gpus = 1;
   std::vector<std::string> features;

@@ -15,13 +15,15 @@ namespace perflane::bench {
 
 using param_values = std::map<std::string, decltype(settings::entry::value)>;
 
-inline std::unique_ptr<workload> create_workload(std::string const& name,
-                                                 param_values const& params = {}) {
+inline settings settings_of(std::string const& section, param_values const& values) {
   std::map<std::string, settings::entry, std::less<>> entries;
-  for (auto const& [key, value] : params) {
+  for (auto const& [key, value] : values) {
     entries[key].value = value;
   }
-  workload_config config{.params = settings{"params", entries}};
+  return settings{section, entries};
+}
+
+inline std::unique_ptr<workload> create_workload(std::string const& name, workload_config& config) {
   auto const entry = std::ranges::find(registered_workloads(), name, &workload_entry::name);
   if (entry == registered_workloads().end()) {
     throw std::invalid_argument{name + " is not registered"};
@@ -29,6 +31,12 @@ inline std::unique_ptr<workload> create_workload(std::string const& name,
   auto work = entry->create(config);
   EXPECT_THAT(config.params.undeclared_keys(), testing::IsEmpty());
   return work;
+}
+
+inline std::unique_ptr<workload> create_workload(std::string const& name,
+                                                 param_values const& params = {}) {
+  workload_config config{.params = settings_of("params", params)};
+  return create_workload(name, config);
 }
 
 /// The key that the workload refuses, or "" if it takes them all.
@@ -52,7 +60,7 @@ inline void expect_sound(workload& work) {
   EXPECT_THAT(work.check_after_timing(), passes());
   std::vector<testing::Matcher<std::pair<std::string const, double>>> described;
   for (auto const& item : work.describe().metrics) {
-    if (item.per_watt_of.empty()) {
+    if (item.per_watt_of.empty() && item.energy_over.empty()) {
       described.push_back(testing::Pair(item.name, testing::Gt(0.0)));
     }
   }

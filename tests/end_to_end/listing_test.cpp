@@ -55,6 +55,28 @@ TEST_F(listing, names_what_only_the_workload_can_know_is_wrong) {
   EXPECT_THAT(stored_records(), IsEmpty());
 }
 
+TEST_F(listing, takes_fastvideos_configs_unchanged) {
+  if (environment("PERFLANE_CASES_DIR").empty()) {
+    GTEST_SKIP() << "PERFLANE_CASES_DIR is not set";
+  }
+  fs::create_directories(folder / "configs");
+  for (std::string const name : {"wan-t2v-1.3b-gb10-1gpu.json", "wan-t2v-1.3b.json"}) {
+    fs::create_symlink(environment("PERFLANE_CASES_DIR") + "/fastvideo/" + name,
+                       folder / ("configs/" + name));
+  }
+  auto const result =
+      perflane({"list", "--json", "--machine", folder.write("spark.json", spark_file)});
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  auto const on_spark = result.as_json();
+  EXPECT_THAT(on_spark[0]["recipe_fingerprint"].get<std::string>(),
+              testing::StartsWith("fe824b8b"));
+  EXPECT_EQ(on_spark[0]["labels"], (json{"gb10", "1gpu", "pr", "wan"}));
+  EXPECT_THAT(on_spark[0]["skip_reason"].dump(), testing::AnyOf("null", HasSubstr("not built")));
+  EXPECT_EQ(on_spark[1]["skip_reason"], "needs 2 GPUs; this machine has 1");
+  plug_in("NVIDIA H100 80GB HBM3");
+  EXPECT_THAT(perflane({"list"}).output, mentions("only for GB10"));
+}
+
 TEST_F(listing, refuses_bad_usage_with_status_2) {
   add_config("a");
   for (auto const& arguments : std::vector<std::vector<std::string>>{

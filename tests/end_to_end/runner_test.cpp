@@ -31,6 +31,7 @@ TEST_F(a_run, records_samples_identity_and_the_right_gpus_telemetry) {
   EXPECT_EQ(record["telemetry"]["power_w"]["value"], 500);
   EXPECT_EQ(record["telemetry"]["throttle_reasons"]["value"], json::array({"power_cap"}));
   EXPECT_NEAR(record["metrics"]["tflops_per_watt"]["value"].get<double>(), 494.5 / 500, 0.1);
+  EXPECT_NEAR(record["metrics"]["energy_j"]["value"].get<double>(), 0.001 * 500, 0.05);
 }
 
 TEST_F(a_run, fails_with_a_record_and_the_log_however_the_worker_breaks) {

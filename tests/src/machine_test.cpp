@@ -43,6 +43,9 @@ TEST(lanes, a_benchmark_gets_every_lane_that_may_run_it) {
   EXPECT_THAT(lanes.lanes_for(1, {}),
               ElementsAre("gb10", "h100", "h200", "l40s", "a6000", "b200", "other"));
   EXPECT_EQ(lanes.lanes_for(0, {}), lanes.names());
+  // Other H100s than the PCIe one may still run it.
+  EXPECT_THAT(lanes.lanes_for(1, {}, {"GB10", "H100 PCIe", "B200"}),
+              ElementsAre("h100", "h200", "l40s", "a6000", "other"));
   EXPECT_THAT(lanes.lanes_for(1, {"gb10"}), ElementsAre("gb10"));
   EXPECT_THAT(lanes.lanes_for(1, {"L4", "H100 PCIe"}), ElementsAre("h100", "other"));
   EXPECT_THAT(lanes.lanes_for(1, {"RTX"}), ElementsAre("a6000", "other"));

@@ -19,11 +19,13 @@ TEST(selection, says_why_a_benchmark_skips) {
   EXPECT_EQ(why_skipped({}, h100), "runs");
   EXPECT_EQ(why_skipped({.config = {.gpus = 0}}, {}), "runs");
   EXPECT_THAT(why_skipped({}, {}), mentions("needs a GPU"));
+  EXPECT_EQ(why_skipped({.config = {.except_gpu_types = {"GB10"}}}, h100), "runs");
+  EXPECT_EQ(why_skipped({.config = {.except_gpu_types = {"h100"}}}, h100), "not for NVIDIA H100");
   EXPECT_THAT(why_skipped({.config = {.gpus = 2}}, h100), mentions("needs 2 GPUs"));
   EXPECT_THAT(why_skipped({.config = {.gpu_types = {"GB10"}}}, h100),
               mentions("GB10", "NVIDIA H100"));
   EXPECT_THAT(why_skipped({.config = {.gpus = 0, .gpu_types = {"GB10"}}}, {}), mentions("GB10"));
-  EXPECT_THAT(why_skipped({.workload = {.unbuilt_needs = "cuDNN"}}, h100),
+  EXPECT_THAT(why_skipped({.workload = {.skip_reason = "install cuDNN"}}, h100),
               mentions("install cuDNN"));
   EXPECT_THAT(why_skipped({.workload = {.memory = {.device_bytes = 90'000'000'000}}}, h100),
               mentions("90 GB"));

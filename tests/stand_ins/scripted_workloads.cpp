@@ -48,6 +48,8 @@ class scripted : public perflane::workload {
                                .kind = perflane::metric_kind::efficiency,
                                .gated = false,
                                .per_watt_of = "tflops"});
+      about.metrics.push_back(
+          {.name = "energy_j", .unit = "J", .gated = false, .energy_over = "time_s"});
     }
     return about;
   }

@@ -54,6 +54,18 @@ void set_attribute(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferen
   PERFLANE_CUDA_CHECK(cublasLtMatmulPreferenceSetAttribute(preference, name, &value, sizeof value));
 }
 
+template <typename T>
+void set_attribute(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t name, T value) {
+  PERFLANE_CUDA_CHECK(cublasLtMatrixLayoutSetAttribute(layout, name, &value, sizeof value));
+}
+
+cublasLtEpilogue_t epilogue_of(matmul_options const& options) {
+  if (options.gelu) {
+    return options.bias ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+  }
+  return options.bias ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
+}
+
 std::string algorithm_name(cublasLtMatmulAlgo_t const& algorithm) {
   auto const read = [&](cublasLtMatmulAlgoConfigAttributes_t name, auto value) {
     std::size_t written = 0;
@@ -76,18 +88,41 @@ std::string algorithm_name(cublasLtMatmulAlgo_t const& algorithm) {
 
 }  // namespace
 
-matmul::matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types)
+std::string matmul_options::text() const {
+  auto words = fmt::format("{}{}{}", bias ? ", bias" : "", gelu ? ", gelu" : "",
+                           w_is_k_by_n ? ", w k by n" : "");
+  if (batches > 1) {
+    words += fmt::format(", {} batches by {} {} {}", batches, x.batch, w.batch, y.batch);
+  }
+  if (x.row != 0 || w.row != 0 || y.row != 0) {
+    words += fmt::format(", rows by {} {} {}", x.row, w.row, y.row);
+  }
+  return alignment == matmul_options{}.alignment ? words
+                                                 : fmt::format("{}, aligned {}", words, alignment);
+}
+
+matmul::matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types,
+               matmul_options const& options)
     : context_{&context},
       shape_{shape},
       types_{types},
-      x_layout_{dense_rows(types.input, shape.m, shape.k)},
-      w_layout_{dense_rows(types.input, shape.n, shape.k)},
-      y_layout_{dense_rows(types.output, shape.m, shape.n)} {
+      options_{options},
+      x_layout_{rows_of(types.input, shape.m, shape.k, options.x)},
+      w_layout_{options.w_is_k_by_n ? rows_of(types.input, shape.k, shape.n, options.w)
+                                    : rows_of(types.input, shape.n, shape.k, options.w)},
+      y_layout_{rows_of(types.output, shape.m, shape.n, options.y)} {
   cublasLtMatmulDesc_t operation = nullptr;
   PERFLANE_CUDA_CHECK(cublasLtMatmulDescCreate(&operation, compute_type(types),
                                                sums_integers(types) ? CUDA_R_32I : CUDA_R_32F));
   operation_.reset(operation);
-  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_T);
+  set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSA,
+                options.w_is_k_by_n ? CUBLAS_OP_N : CUBLAS_OP_T);
+  set_attribute(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(options));
+  if (options.bias) {
+    // The heuristic looks only at the pointer's alignment. Each launch sets the real one.
+    set_attribute(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+                  context.workspace().data() + options.alignment);
+  }
 
   algorithms_ = suggestions();
   if (algorithms_.empty()) {
@@ -115,15 +150,23 @@ void matmul::tune(matmul_operands operands, gpu_timer& timer, plan_cache const& 
 plan_key matmul::key() const {
   return {.gpu = device_model(),
           .library = "cuBLASLt " + cublaslt_version(),
-          .problem = fmt::format("matmul {} to {}, m {} n {} k {}",
-                                 types_.tf32 ? "tf32" : name_of(types_.input),
-                                 name_of(types_.output), shape_.m, shape_.n, shape_.k)};
+          .problem = fmt::format(
+              "matmul {} to {}, m {} n {} k {}{}", types_.tf32 ? "tf32" : name_of(types_.input),
+              name_of(types_.output), shape_.m, shape_.n, shape_.k, options_.text())};
 }
 
-matmul::layout matmul::dense_rows(dtype type, std::int64_t rows, std::int64_t columns) {
+matmul::layout matmul::rows_of(dtype type, std::int64_t rows, std::int64_t columns,
+                               matrix_strides strides) const {
   cublasLtMatrixLayout_t handle = nullptr;
-  PERFLANE_CUDA_CHECK(cublasLtMatrixLayoutCreate(&handle, cuda_type(type), columns, rows, columns));
-  return layout{handle};
+  PERFLANE_CUDA_CHECK(cublasLtMatrixLayoutCreate(&handle, cuda_type(type), columns, rows,
+                                                 strides.row == 0 ? columns : strides.row));
+  layout owner{handle};
+  if (options_.batches > 1) {
+    set_attribute(handle, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
+                  static_cast<std::int32_t>(options_.batches));
+    set_attribute(handle, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, strides.batch);
+  }
+  return owner;
 }
 
 std::vector<matmul::algorithm> matmul::suggestions() const {
@@ -136,6 +179,11 @@ std::vector<matmul::algorithm> matmul::suggestions() const {
   // The other ways to join a split sum round its parts to the output type.
   set_attribute(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                 std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+  for (auto const operand :
+       {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+        CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
+    set_attribute(preference, operand, options_.alignment);
+  }
 
   std::array<cublasLtMatmulHeuristicResult_t, max_suggestions> results{};
   int count = 0;
@@ -158,6 +206,9 @@ void matmul::launch(algorithm const& how, matmul_operands operands) const {
   static constexpr std::int32_t zero = 0;  // The same bits in both types.
   auto const* const one =
       sums_integers(types_) ? static_cast<void const*>(&integer_one) : &real_one;
+  if (options_.bias) {
+    set_attribute(operation_.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, operands.bias);
+  }
   auto const workspace = context_->workspace();
   PERFLANE_CUDA_CHECK(cublasLtMatmul(
       context_->handle(), operation_.get(), one, operands.w, w_layout_.get(), operands.x,

@@ -29,18 +29,41 @@ struct matmul_types {
   bool tf32 = false;  ///< Lets tensor cores cut FP32 inputs to 10 bits of mantissa.
 };
 
-/// Device memory, aligned to 256 bytes.
+/// Distances in elements. A `row` of 0 means that rows are dense.
+struct matrix_strides {
+  std::int64_t row = 0;
+  std::int64_t batch = 0;
+};
+
+/// What sets a matmul apart from the plain one.
+struct matmul_options {
+  bool bias = false;         ///< Adds a vector of n values, in the output's type.
+  bool gelu = false;         ///< The tanh form, after the bias.
+  bool w_is_k_by_n = false;  ///< y = x w, as attention's weights times its values.
+  std::int64_t batches = 1;
+  matrix_strides x;
+  matrix_strides w;
+  matrix_strides y;
+  std::uint32_t alignment = 256;  ///< Bytes that every operand's address is a multiple of.
+
+  /// Empty for the plain matmul.
+  [[nodiscard]] std::string text() const;
+};
+
+/// Device memory.
 struct matmul_operands {
   void const* x = nullptr;
   void const* w = nullptr;
   void* y = nullptr;
+  void const* bias = nullptr;
 };
 
 /// A planned matmul. Launching it never allocates or synchronises, so a graph can capture it.
 class matmul {
  public:
   /// Starts with the library's first suggestion. The context must outlive the matmul.
-  matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types);
+  matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types,
+         matmul_options const& options = {});
 
   /// Adopts the cached plan, or else times the suggestions on `operands` and caches the fastest.
   void tune(matmul_operands operands, gpu_timer& timer, plan_cache const& cache);
@@ -59,13 +82,15 @@ class matmul {
     std::string name;
   };
 
-  [[nodiscard]] static layout dense_rows(dtype type, std::int64_t rows, std::int64_t columns);
+  [[nodiscard]] layout rows_of(dtype type, std::int64_t rows, std::int64_t columns,
+                               matrix_strides strides) const;
   [[nodiscard]] std::vector<algorithm> suggestions() const;
   void launch(algorithm const& how, matmul_operands operands) const;
 
   cublaslt_context const* context_;
   matmul_shape shape_;
   matmul_types types_;
+  matmul_options options_;
   unique_handle<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation_;
   layout x_layout_;
   layout w_layout_;

@@ -1,0 +1,201 @@
+#include "models/wan/dit.hpp"
+
+#include <cmath>
+
+#include "models/wan/positions.hpp"
+
+namespace perflane::models::wan {
+
+using ops::activation;
+using ops::tensor;
+
+dit::dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
+         ops::dims const& latent, std::span<int const> timesteps)
+    : context_{&context},
+      shape_{shape},
+      type_{type},
+      grid_{latent[1], latent[2] / patch_side, latent[3] / patch_side} {
+  auto const width = shape.width();
+  rotations_ = context.constant(ops::host_view(rotation_table(grid_, shape.head_width),
+                                               {grid_.product(), shape.head_width / 2, 2}));
+  timesteps_ = context.constant(ops::host_view(timestep_table(timesteps, shape.time_width),
+                                               {std::ssize(timesteps), shape.time_width}));
+
+  weight_loader const load{context, weights, type};
+  patch_embedding_ =
+      load.linear({"patch_embedding"}, {width, shape.channels, 1, patch_side, patch_side});
+  head_ = load.linear({"proj_out"}, {shape.channels * patch_side * patch_side, width});
+  auto const text = load.in("condition_embedder.text_embedder");
+  text_in_ = text.linear({"linear_1"}, {width, shape.text_width});
+  text_out_ = text.linear({"linear_2"}, {width, width});
+  auto const time = load.in("condition_embedder").with_type(dtype::fp32);
+  time_in_ = time.linear({"time_embedder.linear_1"}, {width, shape.time_width});
+  time_out_ = time.linear({"time_embedder.linear_2"}, {width, width});
+  time_to_modulation_ = time.linear({"time_proj"}, {6 * width, width});
+
+  auto const table = [&](std::int64_t rows) {
+    return weight_spec{
+        "scale_shift_table", {1, rows, width}, 0.0F, std::sqrt(3.0F / static_cast<float>(width))};
+  };
+  tables_ = {.blocks = context.device.take(dtype::fp32, {shape.blocks, 6, width}),
+             .head = load.table(table(2))[0]};
+  for (std::int64_t i = 0; i < shape.blocks; ++i) {
+    load.in("blocks", i).fill(tables_.blocks[i], table(6));
+    blocks_.push_back(load_block(load.in("blocks", i)));
+  }
+}
+
+dit::block dit::load_block(weight_loader const& load) const {
+  auto const width = shape_.width();
+  auto const self = load.in("attn1");
+  auto const cross = load.in("attn2");
+  return {.qkv = self.linear({"to_q", "to_k", "to_v"}, {width, width}),
+          .query_norm = self.norm_scale("norm_q.weight", {width}),
+          .key_norm = self.norm_scale("norm_k.weight", {width}),
+          .self_out = self.linear({"to_out.0"}, {width, width}),
+          .cross_norm = {.kind = ops::norm_kind::layer,
+                         .epsilon = shape_.epsilon,
+                         .scale = load.norm_scale("norm2.weight", {width}),
+                         .shift = load.fp32_bias("norm2", width)},
+          .cross_query = cross.linear({"to_q"}, {width, width}),
+          .cross_kv = cross.linear({"to_k", "to_v"}, {width, width}),
+          .cross_query_norm = cross.norm_scale("norm_q.weight", {width}),
+          .cross_key_norm = cross.norm_scale("norm_k.weight", {width}),
+          .cross_out = cross.linear({"to_out.0"}, {width, width}),
+          .up = load.linear({"ffn.net.0.proj"}, {shape_.hidden, width}),
+          .down = load.linear({"ffn.net.2"}, {width, shape_.hidden})};
+}
+
+ops::norm dit::modulated(tensor const& shift, tensor const& scale) const {
+  return {.kind = ops::norm_kind::layer,
+          .epsilon = shape_.epsilon,
+          .scale = scale,
+          .shift = shift,
+          .scale_offset = 1.0F};
+}
+
+ops::norm dit::rms(tensor const& scale) const {
+  return {.kind = ops::norm_kind::rms, .epsilon = shape_.epsilon, .scale = scale};
+}
+
+dit::text_context dit::embed_text(tensor const& text) const {
+  auto& ops = context_->ops;
+  auto const rows = text.shape[0];
+  auto const width = shape_.width();
+  auto const all = context_->device.take(type_, {shape_.blocks, rows, 2, width});
+  ops::arena::scope const temporaries{context_->device};
+  auto const embedded = context_->device.take(type_, {rows, width});
+
+  feed_forward(embedded, text, text_in_, text_out_);
+  for (std::int64_t i = 0; i < shape_.blocks; ++i) {
+    auto const keys = all[i].at(1, 0);
+    ops.linear(all[i].reshape({rows, 2 * width}), embedded, blocks_[i].cross_kv, activation::none);
+    ops.add_norm(keys, {}, {.x = keys}, rms(blocks_[i].cross_key_norm));
+  }
+  return {all};
+}
+
+dit::modulation dit::embed_step(std::int64_t step) const {
+  auto& ops = context_->ops;
+  auto& memory = context_->device;
+  auto const width = shape_.width();
+  modulation const made{memory.take(dtype::fp32, tables_.blocks.shape),
+                        memory.take(dtype::fp32, tables_.head.shape)};
+  ops::arena::scope const temporaries{memory};
+  auto const hidden = memory.take(dtype::fp32, {1, width});
+  auto const embedded = memory.take(dtype::fp32, {1, width});
+  auto const sixfold = memory.take(dtype::fp32, {1, 6 * width});
+
+  ops.linear(hidden, timesteps_.slice(0, step, 1), time_in_, activation::none);
+  ops.add_norm(hidden, {}, {.x = hidden}, {.after = activation::silu});
+  ops.linear(embedded, hidden, time_out_, activation::none);
+  ops.add_norm(hidden, {}, {.x = embedded}, {.after = activation::silu});
+  ops.linear(sixfold, hidden, time_to_modulation_, activation::none);
+
+  ops::dims const by_block{shape_.blocks, 6 * width};
+  ops.add_norm(made.blocks.reshape(by_block), {},
+               {.x = tables_.blocks.reshape(by_block), .bias = sixfold[0]}, {});
+  ops.add_norm(made.head, {}, {.x = tables_.head, .bias = embedded[0]}, {});
+  return made;
+}
+
+void dit::predict(tensor const& velocity, tensor const& latent, text_context const& text,
+                  modulation const& step) const {
+  auto& ops = context_->ops;
+  auto& memory = context_->device;
+  ops::arena::scope const temporaries{memory};
+  auto const tokens = grid_.product();
+  auto const channels = shape_.channels;
+  auto const patches = memory.take(type_, {tokens, channels * patch_side * patch_side});
+  auto const x = memory.take(type_, {tokens, shape_.width()});
+  auto const normed = memory.take(type_, x.shape);
+  auto const branch = memory.take(type_, x.shape);
+  ops::dims const cut{channels, grid_[0], grid_[1], patch_side, grid_[2], patch_side};
+
+  // A patch goes in as (channel, dy, dx).
+  auto const by_token = latent.reshape(cut).permute({1, 2, 4, 0, 3, 5});
+  ops.copy(patches.reshape(by_token.shape), by_token);
+  ops.linear(x, patches, patch_embedding_, activation::none);
+
+  // Each branch is added to x by the norm that follows it.
+  ops::residual stream{.x = x};
+  for (std::int64_t i = 0; i < shape_.blocks; ++i) {
+    auto const& own = blocks_[i];
+    auto const mod = step.blocks[i];
+    ops.add_norm(normed, i == 0 ? tensor{} : x, stream, modulated(mod[0], mod[1]));
+    self_attention(branch, normed, own);
+    ops.add_norm(normed, x, {.x = x, .branch = branch, .gate = mod[2]}, own.cross_norm);
+    cross_attention(branch, normed, own, text.keys_and_values[i]);
+    ops.add_norm(normed, x, {.x = x, .branch = branch}, modulated(mod[3], mod[4]));
+    feed_forward(branch, normed, own.up, own.down);
+    stream = {.x = x, .branch = branch, .gate = mod[5]};
+  }
+  ops.add_norm(normed, {}, stream, modulated(step.head[0], step.head[1]));
+
+  // It comes out as (dy, dx, channel).
+  auto const by_patch = velocity.reshape(cut).permute({1, 2, 4, 3, 5, 0});
+  ops.linear(patches, normed, head_, activation::none);
+  ops.copy(by_patch, patches.reshape(by_patch.shape));
+}
+
+void dit::attend(tensor const& out, tensor const& query, tensor const& key,
+                 tensor const& value) const {
+  context_->ops.attention(out.split_width(shape_.heads),
+                          {.query = query.split_width(shape_.heads),
+                           .key = key.split_width(shape_.heads),
+                           .value = value.split_width(shape_.heads),
+                           .scale = 1 / std::sqrt(static_cast<float>(shape_.head_width))});
+}
+
+void dit::self_attention(tensor const& out, tensor const& x, block const& own) const {
+  auto& ops = context_->ops;
+  ops::arena::scope const temporaries{context_->device};
+  auto const qkv = context_->device.take(type_, {x.shape[0], 3 * x.width()});
+  auto const query = qkv.split_width(3).at(1, 0);
+  auto const key = qkv.split_width(3).at(1, 1);
+  ops.linear(qkv, x, own.qkv, activation::none);
+  ops.norm_rope(query, query, rms(own.query_norm), rotations_);
+  ops.norm_rope(key, key, rms(own.key_norm), rotations_);
+  attend(x, query, key, qkv.split_width(3).at(1, 2));
+  ops.linear(out, x, own.self_out, activation::none);
+}
+
+void dit::cross_attention(tensor const& out, tensor const& x, block const& own,
+                          tensor const& keys_and_values) const {
+  auto& ops = context_->ops;
+  auto const& query = out;  // Not needed again until the last line.
+  ops.linear(query, x, own.cross_query, activation::none);
+  ops.add_norm(query, {}, {.x = query}, rms(own.cross_query_norm));
+  attend(x, query, keys_and_values.at(1, 0), keys_and_values.at(1, 1));
+  ops.linear(out, x, own.cross_out, activation::none);
+}
+
+void dit::feed_forward(tensor const& out, tensor const& x, ops::linear_weights const& up,
+                       ops::linear_weights const& down) const {
+  ops::arena::scope const temporaries{context_->device};
+  auto const hidden = context_->device.take(type_, {x.shape[0], up.matrix.shape[0]});
+  context_->ops.linear(hidden, x, up, activation::gelu);
+  context_->ops.linear(out, hidden, down, activation::none);
+}
+
+}  // namespace perflane::models::wan

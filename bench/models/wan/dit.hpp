@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "models/wan/shapes.hpp"
+
+namespace perflane::models::wan {
+
+/// Wan's diffusion transformer, for one size of latent and one schedule.
+class dit {
+ public:
+  /// What the blocks need of one text: [blocks, rows, 2, width], the keys and values of
+  /// cross-attention. They do not depend on the step, so they are made once.
+  struct text_context {
+    ops::tensor keys_and_values;
+  };
+
+  /// What the blocks need of one timestep, in FP32.
+  struct modulation {
+    ops::tensor
+        blocks;  ///< [blocks, 6, width]: shift, scale and gate, for attention and for the FFN.
+    ops::tensor head;  ///< [2, width]: shift and scale.
+  };
+
+  /// `latent` is [channels, frames, height, width].
+  dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
+      ops::dims const& latent, std::span<int const> timesteps);
+
+  // These two take their results from the device's arena.
+  /// `text` is [rows, text_width].
+  [[nodiscard]] text_context embed_text(ops::tensor const& text) const;
+  [[nodiscard]] modulation embed_step(std::int64_t step) const;
+
+  /// One pass. `velocity` and `latent` have the latent's shape.
+  void predict(ops::tensor const& velocity, ops::tensor const& latent, text_context const& text,
+               modulation const& step) const;
+
+ private:
+  struct block {
+    ops::linear_weights qkv;
+    ops::tensor query_norm;
+    ops::tensor key_norm;
+    ops::linear_weights self_out;
+    ops::norm cross_norm;
+    ops::linear_weights cross_query;
+    ops::linear_weights cross_kv;
+    ops::tensor cross_query_norm;
+    ops::tensor cross_key_norm;
+    ops::linear_weights cross_out;
+    ops::linear_weights up;
+    ops::linear_weights down;
+  };
+
+  [[nodiscard]] block load_block(weight_loader const& load) const;
+  [[nodiscard]] ops::norm modulated(ops::tensor const& shift, ops::tensor const& scale) const;
+  [[nodiscard]] ops::norm rms(ops::tensor const& scale) const;
+
+  void attend(ops::tensor const& out, ops::tensor const& query, ops::tensor const& key,
+              ops::tensor const& value) const;
+  // These two use `x` as scratch once they have read it.
+  void self_attention(ops::tensor const& out, ops::tensor const& x, block const& own) const;
+  void cross_attention(ops::tensor const& out, ops::tensor const& x, block const& own,
+                       ops::tensor const& keys_and_values) const;
+
+  void feed_forward(ops::tensor const& out, ops::tensor const& x, ops::linear_weights const& up,
+                    ops::linear_weights const& down) const;
+
+  ops::context* context_;
+  dit_shape shape_;
+  dtype type_;
+  ops::dims grid_;  // frames, rows and columns of tokens
+  ops::tensor rotations_;
+  ops::tensor timesteps_;
+  ops::linear_weights patch_embedding_;
+  ops::linear_weights time_in_;
+  ops::linear_weights time_out_;
+  ops::linear_weights time_to_modulation_;
+  ops::linear_weights text_in_;
+  ops::linear_weights text_out_;
+  ops::linear_weights head_;
+  modulation tables_;
+  std::vector<block> blocks_;
+};
+
+}  // namespace perflane::models::wan

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "models/wan/dit.hpp"
+#include "models/wan/vae.hpp"
+
+namespace perflane::models::wan {
+
+/// The sizes of the three networks, and where the weights of each come from.
+struct checkpoint {
+  [[nodiscard]] static checkpoint seeded(model_shape shape);
+  /// A diffusers folder, with text_encoder/, transformer/ and vae/.
+  [[nodiscard]] static checkpoint open(std::filesystem::path const& folder);
+
+  model_shape shape;
+  std::shared_ptr<weight_source const> text;
+  std::shared_ptr<weight_source const> dit;
+  std::shared_ptr<weight_source const> vae;
+};
+
+/// One video to make.
+struct generation {
+  std::int64_t height = 480;
+  std::int64_t width = 832;
+  std::int64_t frames = 81;
+  int steps = 50;
+  double guidance = 3.0;  ///< Above 1, every step makes a second pass for the negative prompt.
+  double flow_shift = 3.0;
+  std::uint64_t seed = 1024;
+  std::vector<std::int32_t> prompt;  ///< Token ids, at most `text_rows`.
+  std::vector<std::int32_t> negative_prompt;
+  std::int64_t text_rows = 512;  ///< The DiT sees each text padded with zeros to this length.
+
+  dtype type = dtype::bf16;
+  dtype text_type = dtype::bf16;
+  ops::placement text_placement = ops::placement::device;
+};
+
+/// Text to video in three stages, each of which only queues operators.
+class pipeline {
+ public:
+  static constexpr std::size_t stage_count = 3;
+
+  pipeline(ops::context& context, checkpoint const& model, generation const& request);
+
+  void encode_text() const;
+  void denoise() const;
+  void decode() const;
+  /// The three above, in order.
+  [[nodiscard]] std::array<ops::work, stage_count> stages() const;
+
+  /// FP32 [channels, frames, height, width]. It is filled from the seed, and only read after that.
+  [[nodiscard]] ops::tensor const& noise() const noexcept { return noise_; }
+  /// [prompts, text_rows, width], the negative prompt second.
+  [[nodiscard]] ops::tensor const& texts() const noexcept { return texts_; }
+  [[nodiscard]] ops::tensor const& latent() const noexcept { return latent_; }
+  [[nodiscard]] ops::tensor const& video() const noexcept { return video_; }
+
+ private:
+  ops::context* context_;
+  generation request_;
+  std::vector<double> sigmas_;
+  std::vector<std::int64_t> text_lengths_;
+  ops::tensor token_ids_;
+  ops::tensor noise_;
+  ops::tensor texts_;
+  ops::tensor latent_;
+  ops::tensor video_;
+  t5_encoder text_encoder_;
+  dit dit_;
+  vae_weights vae_;
+};
+
+struct pipeline_cost {
+  ops::memory_plan memory;
+  std::array<double, pipeline::stage_count> flops{};
+};
+
+/// A pass that computes nothing. It also finds any tensor that is missing from the checkpoint.
+[[nodiscard]] pipeline_cost dry_pass(checkpoint const& model, generation const& request);
+
+}  // namespace perflane::models::wan

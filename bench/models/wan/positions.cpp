@@ -1,0 +1,48 @@
+#include "models/wan/positions.hpp"
+
+#include <array>
+#include <cmath>
+
+namespace perflane::models::wan {
+namespace {
+
+/// Wave `index` of `count`, whose frequencies fall from 1 towards 1 / 10000.
+double angle(std::int64_t position, std::int64_t index, std::int64_t count) {
+  return static_cast<double>(position) *
+         std::pow(10'000.0, -static_cast<double>(index) / static_cast<double>(count));
+}
+
+}  // namespace
+
+std::vector<float> rotation_table(ops::dims const& grid, std::int64_t head_width) {
+  auto const spatial_pairs = head_width / 6;
+  std::array const pairs{head_width / 2 - 2 * spatial_pairs, spatial_pairs, spatial_pairs};
+  std::vector<float> table;
+  table.reserve(grid.product() * head_width);
+  for (std::int64_t token = 0; token < grid.product(); ++token) {
+    std::array const position{token / (grid[1] * grid[2]), token / grid[2] % grid[1],
+                              token % grid[2]};
+    for (std::size_t axis = 0; axis < pairs.size(); ++axis) {
+      for (std::int64_t pair = 0; pair < pairs.at(axis); ++pair) {
+        double const turn = angle(position.at(axis), pair, pairs.at(axis));
+        table.push_back(static_cast<float>(std::cos(turn)));
+        table.push_back(static_cast<float>(std::sin(turn)));
+      }
+    }
+  }
+  return table;
+}
+
+std::vector<float> timestep_table(std::span<int const> timesteps, std::int64_t width) {
+  std::vector<float> table;
+  auto const half = width / 2;
+  for (int const timestep : timesteps) {
+    for (std::int64_t i = 0; i < width; ++i) {
+      double const turn = angle(timestep, i % half, half);
+      table.push_back(static_cast<float>(i < half ? std::cos(turn) : std::sin(turn)));
+    }
+  }
+  return table;
+}
+
+}  // namespace perflane::models::wan

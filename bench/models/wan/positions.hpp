@@ -1,0 +1,20 @@
+#pragma once
+
+// The DiT's fixed tables, which are computed once on the host.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ops/tensor.hpp"
+
+namespace perflane::models::wan {
+
+/// [tokens, head_width / 2, 2]: a cosine and a sine for each pair of a head's channels. The pairs
+/// are shared among the frame, the row and the column of the token in `grid`.
+[[nodiscard]] std::vector<float> rotation_table(ops::dims const& grid, std::int64_t head_width);
+
+/// [timesteps, width]: cosines, then sines.
+[[nodiscard]] std::vector<float> timestep_table(std::span<int const> timesteps, std::int64_t width);
+
+}  // namespace perflane::models::wan

@@ -1,0 +1,153 @@
+#include "models/weights/safetensors.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <set>
+#include <stdexcept>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "models/weights/model_file.hpp"
+
+namespace perflane::models {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t max_header_bytes = 100'000'000;  // The format's own limit.
+
+std::shared_ptr<void> map_file(fs::path const& file, std::size_t bytes) {
+  int const descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  void* const start =
+      descriptor < 0 ? MAP_FAILED : ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  int const error = errno;
+  ::close(descriptor);
+  if (start == MAP_FAILED) {
+    throw std::system_error{error, std::generic_category(), file.string() + " cannot be read"};
+  }
+  return {start, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
+}
+
+/// The names that transformers and diffusers save under. A variant, such as model.fp16.safetensors,
+/// is not taken by accident.
+std::set<fs::path> files_in(fs::path const& folder) {
+  for (std::string const stem : {"model", "diffusion_pytorch_model"}) {
+    if (auto const index = folder / (stem + ".safetensors.index.json"); fs::exists(index)) {
+      std::set<fs::path> shards;
+      for (auto const& [name, shard] : model_file{index}.text_map("weight_map")) {
+        if (!fs::exists(*shards.insert(folder / shard).first)) {
+          throw std::runtime_error{
+              fmt::format("{} is missing, and with it the tensor {}; download it again",
+                          (folder / shard).string(), name)};
+        }
+      }
+      return shards;
+    }
+    if (auto const single = folder / (stem + ".safetensors"); fs::exists(single)) {
+      return {single};
+    }
+  }
+  throw std::runtime_error{folder.string() +
+                           " has no model.safetensors, no diffusion_pytorch_model.safetensors "
+                           "and no index of either; save the model as safetensors"};
+}
+
+/// Throws the rest of a sentence about the tensor.
+ops::tensor locate(nlohmann::json const& about, std::span<std::byte const> data) {
+  static std::map<std::string, dtype> const types{
+      {"F32", dtype::fp32}, {"F16", dtype::fp16}, {"BF16", dtype::bf16}, {"I32", dtype::int32}};
+  auto const type = types.find(about.at("dtype"));
+  if (type == types.end()) {
+    throw std::runtime_error{
+        fmt::format("is {}; save it as F32, F16 or BF16", about.at("dtype").dump())};
+  }
+  auto const shape = about.at("shape").get<std::vector<std::int64_t>>();
+  auto const [begin, end] = about.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
+  auto bytes = size_of(type->second);
+  bool fits = begin <= end && shape.size() <= ops::max_rank;
+  for (auto const extent : shape) {
+    fits = fits && extent >= 0 && !__builtin_mul_overflow(bytes, extent, &bytes);
+  }
+  if (!fits || bytes != end - begin) {
+    throw std::runtime_error{"has a shape that does not match its bytes; the file is damaged"};
+  }
+  if (end > data.size()) {
+    throw std::runtime_error{fmt::format(
+        "is cut off: the file ends {} bytes before it does; download it again", end - data.size())};
+  }
+  return ops::tensor::dense(reinterpret_cast<std::uintptr_t>(data.data() + begin), type->second,
+                            ops::dims{shape});
+}
+
+}  // namespace
+
+safetensors::safetensors(fs::path const& location) : location_{location.string()} {
+  for (auto const& file : fs::is_directory(location) ? files_in(location) : std::set{location}) {
+    add_file(file);
+  }
+}
+
+void safetensors::add_file(fs::path const& file) {
+  auto const damaged = [&](char const* how) {
+    return std::runtime_error{fmt::format("{} {}; download it again", file.string(), how)};
+  };
+  // Eight bytes give the length of a JSON header, and the tensors' bytes follow that.
+  std::uint64_t header_bytes = 0;
+  auto const size = fs::file_size(file);
+  if (size < sizeof header_bytes) {
+    throw damaged("is empty or cut off");
+  }
+  auto const* const start =
+      static_cast<char const*>(mappings_.emplace_back(map_file(file, size)).get());
+  std::memcpy(&header_bytes, start, sizeof header_bytes);
+  std::string_view const rest{start + sizeof header_bytes, size - sizeof header_bytes};
+  if (std::string_view{start, size}.starts_with("version https://git-lfs")) {
+    throw std::runtime_error{file.string() + " is a Git LFS pointer; run git lfs pull"};
+  }
+  if (header_bytes > std::min<std::uint64_t>(rest.size(), max_header_bytes)) {
+    throw damaged("is cut off in its header, or is no safetensors file");
+  }
+  auto const header = nlohmann::json::parse(rest.substr(0, header_bytes), nullptr, false);
+  if (!header.is_object()) {
+    throw damaged("has a damaged header");
+  }
+
+  for (auto const& item : header.items()) {
+    auto& added = entries_[item.key()] = {.file = file.string()};
+    try {
+      added.values = locate(item.value(), std::as_bytes(std::span{rest}.subspan(header_bytes)));
+    } catch (nlohmann::json::exception const&) {
+      added.problem = "has a damaged entry in the header";
+    } catch (std::runtime_error const& error) {
+      added.problem = error.what();
+    }
+  }
+}
+
+ops::tensor safetensors::at(std::string const& name) const {
+  auto const found = entries_.find(name);
+  if (found == entries_.end()) {
+    throw std::runtime_error{fmt::format("{}: the tensor {} is missing", location_, name)};
+  }
+  if (auto const& [file, values, problem] = found->second; !problem.empty()) {
+    throw std::runtime_error{fmt::format("{}: the tensor {} {}", file, name, problem)};
+  }
+  return found->second.values;
+}
+
+void safetensors::fill(ops::backend& device, ops::tensor const& out,
+                       weight_spec const& spec) const {
+  auto const stored = at(spec.name);
+  if (stored.shape != spec.shape || stored.type == dtype::int32) {
+    throw std::runtime_error{
+        fmt::format("{}: the tensor {} is {}, but config.json makes it floating-point {}",
+                    entries_.at(spec.name).file, spec.name, stored.text(), spec.shape.text())};
+  }
+  device.upload(out, stored.reshape(out.shape));
+}
+
+}  // namespace perflane::models

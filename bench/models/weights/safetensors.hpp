@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/weights/weight_source.hpp"
+
+namespace perflane::models {
+
+/// The tensors of a checkpoint in the safetensors format, mapped and not read until they are used.
+/// Every error is a std::runtime_error that names the file, and the tensor if there is one.
+class safetensors final : public weight_source {
+ public:
+  /// One file, or a folder with one file or with the shards that its index names.
+  explicit safetensors(std::filesystem::path const& location);
+
+  /// In host memory that lasts as long as this object.
+  [[nodiscard]] ops::tensor at(std::string const& name) const;
+
+  void fill(ops::backend& device, ops::tensor const& out, weight_spec const& spec) const override;
+
+ private:
+  struct entry {
+    std::string file;
+    ops::tensor values;
+    std::string problem;  // Kept until the tensor is asked for, as many never are.
+  };
+
+  void add_file(std::filesystem::path const& file);
+
+  std::string location_;
+  std::vector<std::shared_ptr<void>> mappings_;
+  std::map<std::string, entry> entries_;
+};
+
+}  // namespace perflane::models

@@ -1,0 +1,87 @@
+#include "models/weights/weight_source.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace perflane::models {
+
+std::uint64_t seed_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325U;
+  for (char const letter : text) {
+    hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3U;
+  }
+  return hash ^ (hash >> 32U);
+}
+
+void seeded_weights::fill(ops::backend& device, ops::tensor const& out,
+                          weight_spec const& spec) const {
+  device.fill_seeded(out, {seed_of(spec.name), spec.centre, spec.half_width});
+}
+
+weight_loader::weight_loader(ops::context& context, weight_source const& source, dtype type,
+                             std::string prefix)
+    : context_{&context}, source_{&source}, type_{type}, prefix_{std::move(prefix)} {}
+
+weight_loader weight_loader::in(std::string const& prefix) const {
+  return {*context_, *source_, type_, prefix_ + prefix + '.'};
+}
+
+weight_loader weight_loader::in(std::string const& list, std::int64_t index) const {
+  return in(fmt::format("{}.{}", list, index));
+}
+
+weight_loader weight_loader::with_type(dtype type) const {
+  return {*context_, *source_, type, prefix_};
+}
+
+void weight_loader::fill(ops::tensor const& out, weight_spec spec) const {
+  ops::require(out.size() == spec.shape.product(), "a weight does not fit its place");
+  spec.name.insert(0, prefix_);
+  source_->fill(context_->ops, out, spec);
+}
+
+void weight_loader::fill_matrix(ops::tensor const& out, std::string const& layer,
+                                ops::dims const& stored, float gain) const {
+  auto const inputs = stored.product() / stored[0];
+  fill(out, {layer + ".weight", stored, 0.0F, gain * std::sqrt(3.0F / static_cast<float>(inputs))});
+}
+
+void weight_loader::fill_bias(ops::tensor const& out, std::string const& layer) const {
+  fill(out, {layer + ".bias", out.shape, 0.0F, 0.05F});
+}
+
+ops::tensor weight_loader::table(weight_spec spec) const {
+  auto const out = context_->device.take(dtype::fp32, spec.shape);
+  fill(out, std::move(spec));
+  return out;
+}
+
+ops::tensor weight_loader::norm_scale(std::string const& name, ops::dims const& stored) const {
+  return table({name, stored, 1.0F, 0.1F}).reshape({stored[0]});
+}
+
+ops::tensor weight_loader::fp32_bias(std::string const& layer, std::int64_t width) const {
+  auto const out = context_->device.take(dtype::fp32, {width});
+  fill_bias(out, layer);
+  return out;
+}
+
+ops::linear_weights weight_loader::linear(std::initializer_list<char const*> layers,
+                                          ops::dims const& stored) const {
+  auto const each = stored[0];
+  auto const outputs = each * std::ssize(layers);
+  ops::linear_weights const stacked{
+      context_->device.take(type_, {outputs, stored.product() / each}),
+      context_->device.take(type_, {outputs})};
+  std::int64_t first = 0;
+  for (auto const* const layer : layers) {
+    fill_matrix(stacked.matrix.slice(0, first, each), layer, stored);
+    fill_bias(stacked.bias.slice(0, first, each), layer);
+    first += each;
+  }
+  return stacked;
+}
+
+}  // namespace perflane::models

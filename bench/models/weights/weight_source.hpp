@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "ops/context.hpp"
+
+namespace perflane::models {
+
+/// A tensor as the model's checkpoint has it, and the range of its seeded stand-in.
+struct weight_spec {
+  std::string name;
+  ops::dims shape;
+  float centre = 0.0F;
+  float half_width = 0.0F;
+};
+
+class weight_source {
+ public:
+  weight_source() = default;
+  weight_source(weight_source const&) = delete;
+  weight_source& operator=(weight_source const&) = delete;
+  virtual ~weight_source() = default;
+
+  /// `out` takes the values in row-major order. It may be a permuted view, and may lack axes of 1.
+  virtual void fill(ops::backend& device, ops::tensor const& out,
+                    weight_spec const& spec) const = 0;
+};
+
+/// Random weights, made on the device. Each tensor's values follow from its name alone.
+class seeded_weights final : public weight_source {
+ public:
+  void fill(ops::backend& device, ops::tensor const& out, weight_spec const& spec) const override;
+};
+
+/// FNV-1a, which unlike std::hash is the same everywhere.
+[[nodiscard]] std::uint64_t seed_of(std::string_view text);
+
+/// Takes a model's weights from the device's arena and fills them, by their checkpoint's names.
+class weight_loader {
+ public:
+  weight_loader(ops::context& context, weight_source const& source, dtype type,
+                std::string prefix = {});
+
+  /// For the names under `prefix.`.
+  [[nodiscard]] weight_loader in(std::string const& prefix) const;
+  [[nodiscard]] weight_loader in(std::string const& list, std::int64_t index) const;
+  [[nodiscard]] weight_loader with_type(dtype type) const;
+
+  /// FP32, dense, in the spec's shape.
+  [[nodiscard]] ops::tensor table(weight_spec spec) const;
+  /// A norm's FP32 weight. `stored` is its shape in the checkpoint, such as [width, 1, 1].
+  [[nodiscard]] ops::tensor norm_scale(std::string const& name, ops::dims const& stored) const;
+  [[nodiscard]] ops::tensor fp32_bias(std::string const& layer, std::int64_t width) const;
+
+  /// Layers with one input, stacked into one matrix with a bias. `stored` is each weight's shape in
+  /// the checkpoint: [out, in], or a convolution's that comes to the same.
+  [[nodiscard]] ops::linear_weights linear(std::initializer_list<char const*> layers,
+                                           ops::dims const& stored) const;
+
+  // Into memory that the caller has placed. A seeded matrix keeps its input's variance, times
+  // gain^2.
+  void fill(ops::tensor const& out, weight_spec spec) const;
+  void fill_matrix(ops::tensor const& out, std::string const& layer, ops::dims const& stored,
+                   float gain = 1.0F) const;
+  void fill_bias(ops::tensor const& out, std::string const& layer) const;
+
+ private:
+  ops::context* context_;
+  weight_source const* source_;
+  dtype type_;
+  std::string prefix_;
+};
+
+}  // namespace perflane::models

@@ -1,0 +1,63 @@
+#include "ops/agreement.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace perflane::ops {
+
+double relative_error(std::span<float const> values, std::span<float const> reference) {
+  require(values.size() == reference.size(), "an output and its reference differ in size");
+  double error = 0.0;
+  double size = 0.0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    double const difference = double{values[i]} - reference[i];
+    error += difference * difference;
+    size += double{reference[i]} * reference[i];
+  }
+  return std::isfinite(error) ? std::sqrt(error / size) : NAN;
+}
+
+output_check check_against_reference(std::span<float const> values,
+                                     std::span<float const> reference, double limit) {
+  auto const error = relative_error(values, reference);
+  return {error <= limit,
+          fmt::format("relative error {:.2g} against the reference, limit {:.2g}", error, limit)};
+}
+
+output_digest::output_digest(context const& device, tensor const& x) : count_{x.size()} {
+  constexpr std::int64_t values_at_once = 1 << 20;
+  auto const step = std::max<std::int64_t>(1, values_at_once / (x.size() / x.shape[0]));
+  float previous = NAN;
+  for (std::int64_t first = 0; first < x.shape[0]; first += step) {
+    for (float const value :
+         device.values_of(x.slice(0, first, std::min(step, x.shape[0] - first)))) {
+      not_finite_ += std::isfinite(value) ? 0 : 1;
+      changes_ += value == previous ? 0 : 1;
+      previous = value;
+      hash_ = (std::rotl(hash_, 23) ^ std::bit_cast<std::uint32_t>(value)) * 0x9e3779b97f4a7c15U;
+    }
+  }
+}
+
+output_check output_digest::check_varied() const {
+  if (not_finite_ > 0) {
+    return {false, fmt::format("{} of {} values are not finite", not_finite_, count_)};
+  }
+  return {2 * changes_ > count_,
+          fmt::format("{} finite values, {:.0f}% unlike the one before, hash {:016x}", count_,
+                      100.0 * static_cast<double>(changes_) / static_cast<double>(count_), hash_)};
+}
+
+output_check output_digest::check_repeats(output_digest const& earlier) const {
+  auto varied = check_varied();
+  if (varied.passed && hash_ != earlier.hash_) {
+    return {false, fmt::format("the same work gave other bits: hash {:016x}, then {:016x}",
+                               earlier.hash_, hash_)};
+  }
+  return varied;
+}
+
+}  // namespace perflane::ops

@@ -1,0 +1,39 @@
+#pragma once
+
+// Checks on what operators computed, for workloads and tests alike.
+
+#include <cstdint>
+#include <span>
+
+#include <perflane/workload.hpp>
+
+#include "ops/context.hpp"
+
+namespace perflane::ops {
+
+/// |values - reference| / |reference| in the Euclidean norm. It is NaN if either is not finite.
+[[nodiscard]] double relative_error(std::span<float const> values,
+                                    std::span<float const> reference);
+
+[[nodiscard]] output_check check_against_reference(std::span<float const> values,
+                                                   std::span<float const> reference, double limit);
+
+/// What can be said of an output too large to compute twice.
+class output_digest {
+ public:
+  /// Reads `x` a part at a time.
+  output_digest(context const& device, tensor const& x);
+
+  /// Passes when every value is finite, and most differ from the one before.
+  [[nodiscard]] output_check check_varied() const;
+  /// The same, and every bit must be as in `earlier`.
+  [[nodiscard]] output_check check_repeats(output_digest const& earlier) const;
+
+ private:
+  std::int64_t count_;
+  std::int64_t not_finite_ = 0;
+  std::int64_t changes_ = 0;
+  std::uint64_t hash_ = 0;
+};
+
+}  // namespace perflane::ops

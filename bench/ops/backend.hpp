@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include <perflane/seeded.hpp>
+
+#include "ops/operators.hpp"
+
+namespace perflane::ops {
+
+enum class placement {
+  device,
+  host,  ///< Operators can read it, slowly: for weights that are offloaded.
+};
+
+/// Uniform random values that every back end makes alike.
+struct seeded_fill {
+  std::uint64_t seed = 0;
+  float centre = 0.0F;
+  float half_width = 1.0F;
+
+  /// Element `index` in row-major order. It is cut to BF16's precision, so that every type holds
+  /// the same weights, and summed in double, where a fused multiply-add changes nothing.
+  [[nodiscard]] PERFLANE_HOST_DEVICE float operator()(std::uint64_t index) const {
+    auto const value =
+        static_cast<float>(centre + double{half_width} * seeded_uniform(seed, index));
+    return __builtin_bit_cast(float, __builtin_bit_cast(std::uint32_t, value) & 0xffff0000U);
+  }
+};
+
+class memory_ops : public operator_family {
+ public:
+  /// Memory that lasts as long as the back end, aligned to 256 bytes. Arenas call this.
+  [[nodiscard]] virtual std::uintptr_t allocate(placement where, std::size_t bytes) = 0;
+
+  /// Sets every byte of a dense tensor.
+  virtual void fill_bytes(tensor const& out, unsigned char byte) = 0;
+  virtual void fill_seeded(tensor const& out, seeded_fill values) = 0;
+  /// From host placement to the device; both dense, and of one type.
+  virtual void fetch(tensor const& out, tensor const& offloaded) = 0;
+
+  // These two wait for the device, so they are for set-up and checks. The side that is in ordinary
+  // host memory is dense; the other may have any strides and floating-point type.
+  virtual void upload(tensor const& out, tensor const& host) = 0;
+  virtual void download(std::span<float> out, tensor const& x) = 0;
+};
+
+/// Queues operators.
+using work = std::function<void()>;
+
+/// One device. The first call of an operator at a shape plans it. Later calls never allocate,
+/// synchronise or read back.
+class backend : public memory_ops,
+                public linear_ops,
+                public attention_ops,
+                public convolution_ops,
+                public norm_ops,
+                public pointwise_ops {
+ public:
+  /// Something that does the same as `planned`, which must have run once, with less overhead.
+  [[nodiscard]] virtual work record(work planned) { return planned; }
+
+  /// Runs `queue` to its end and gives the seconds that it took.
+  [[nodiscard]] virtual double time(work const& queue);
+
+  /// Device memory that the back end holds for its own use.
+  [[nodiscard]] virtual std::size_t workspace_bytes() const { return 0; }
+
+  /// A line for each plan in use.
+  [[nodiscard]] virtual std::string plans() const { return {}; }
+};
+
+}  // namespace perflane::ops

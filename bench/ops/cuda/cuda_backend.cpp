@@ -1,0 +1,185 @@
+#include "ops/cuda/cuda_backend.hpp"
+
+#include <algorithm>
+
+#include <perflane/cuda/device.hpp>
+
+#include "ops/context.hpp"
+#include "ops/cuda/kernels.hpp"
+
+namespace perflane::ops {
+namespace {
+
+std::span<std::byte> bytes_of(tensor const& dense) {
+  return {dense.data<std::byte>(), dense.bytes()};
+}
+
+tensor as_batch(tensor const& matrix) {
+  return {
+      matrix.address, matrix.type, {1, matrix.shape[0], matrix.width()}, {0, matrix.strides[0], 1}};
+}
+
+/// Calls `visit` on matching parts of two tensors of one shape, such that the part of `dense` fits
+/// in `max_bytes`.
+template <typename Visit>
+void in_parts(tensor const& dense, tensor const& other, std::size_t max_bytes, Visit const& visit) {
+  auto const count = dense.shape[0];
+  auto const fitting = static_cast<std::int64_t>(max_bytes / (dense.bytes() / count));
+  for (std::int64_t first = 0; first < count; first += std::max<std::int64_t>(fitting, 1)) {
+    if (fitting == 0) {
+      in_parts(dense[first], other[first], max_bytes, visit);
+    } else {
+      auto const taken = std::min(fitting, count - first);
+      visit(dense.slice(0, first, taken), other.slice(0, first, taken));
+    }
+  }
+}
+
+}  // namespace
+
+std::map<std::string, std::string> cuda_backend::libraries() {
+  return {{"cuda_runtime", cuda_runtime_version()},
+          {"cublaslt", cublaslt_version()},
+          {"cudnn", cudnn_version()}};
+}
+
+cuda_backend::cuda_backend(tuning mode) : plans_{stream_, timer_, scratch_.bytes(), mode} {}
+
+work cuda_backend::record(work planned) {
+  cudaGraph_t graph = nullptr;
+  PERFLANE_CUDA_CHECK(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal));
+  try {
+    planned();
+  } catch (...) {
+    cudaStreamEndCapture(stream_, &graph);
+    cudaGraphDestroy(graph);
+    cudaGetLastError();
+    throw;
+  }
+  PERFLANE_CUDA_CHECK(cudaStreamEndCapture(stream_, &graph));
+  unique_handle<cudaGraph_t, cudaGraphDestroy> const captured{graph};
+
+  cudaGraphExec_t runnable = nullptr;
+  PERFLANE_CUDA_CHECK(cudaGraphInstantiate(&runnable, graph));
+  return [this, owner = std::shared_ptr<CUgraphExec_st>{runnable, cudaGraphExecDestroy}] {
+    PERFLANE_CUDA_CHECK(cudaGraphLaunch(owner.get(), stream_));
+  };
+}
+
+std::size_t cuda_backend::workspace_bytes() const {
+  // The last term is the timer's, which it overwrites to flush the cache.
+  return scratch_bytes + cublaslt_context::workspace_bytes +
+         device_attribute(cudaDevAttrL2CacheSize);
+}
+
+std::uintptr_t cuda_backend::allocate(placement where, std::size_t bytes) {
+  auto const kind = where == placement::device ? memory_kind::device : memory_kind::pinned;
+  return reinterpret_cast<std::uintptr_t>(allocations_.emplace_back(kind, bytes).data());
+}
+
+tensor cuda_backend::scratch(dtype type, dims const& shape) const {
+  return tensor::dense(reinterpret_cast<std::uintptr_t>(scratch_.data()), type, shape);
+}
+
+void cuda_backend::fill_bytes(tensor const& out, unsigned char byte) {
+  PERFLANE_CUDA_CHECK(cudaMemsetAsync(out.data(), byte, out.bytes(), stream_));
+}
+
+void cuda_backend::fill_seeded(tensor const& out, seeded_fill values) {
+  kernels::fill_seeded(out, values, stream_);
+}
+
+void cuda_backend::fetch(tensor const& out, tensor const& offloaded) {
+  copy_async(bytes_of(out), bytes_of(offloaded), stream_);
+}
+
+void cuda_backend::upload(tensor const& out, tensor const& host) {
+  if (out.type == host.type && out.is_dense()) {
+    fetch(out, host);
+  } else {
+    in_parts(host, out, scratch_bytes, [&](tensor const& from, tensor const& to) {
+      auto const staged = scratch(from.type, from.shape);
+      fetch(staged, from);
+      copy(to, staged);
+    });
+  }
+  stream_.synchronize();
+}
+
+void cuda_backend::download(std::span<float> out, tensor const& x) {
+  in_parts(host_view(out, x.shape), x, scratch_bytes, [&](tensor const& to, tensor const& from) {
+    auto const staged = scratch(dtype::fp32, to.shape);
+    copy(staged, from);
+    fetch(to, staged);
+  });
+  stream_.synchronize();
+}
+
+void cuda_backend::linear(tensor const& out, tensor const& x, linear_weights const& weights,
+                          activation after) {
+  plans_.multiply(as_batch(out), as_batch(x), as_batch(weights.matrix), weights.bias,
+                  {.gelu = after == activation::gelu});
+}
+
+void cuda_backend::attention(tensor const& out, attention_inputs const& in) {
+  if (!plans_.try_fused_attention(out, in)) {
+    attend_by_matmuls(out, in);
+  }
+}
+
+/// For a bias, FP32, or a head too wide for cuDNN: as many queries at a time as the scratch holds.
+void cuda_backend::attend_by_matmuls(tensor const& out, attention_inputs const& in) {
+  auto const by_head = [](tensor const& x) { return x.permute({1, 0, 2}); };
+  auto const heads = out.shape[1];
+  auto const keys = in.key.shape[0];
+  auto const padded_keys = (keys + 7) / 8 * 8;  // Tensor cores want rows of 16 bytes.
+  auto const bytes_per_query = heads * padded_keys * (sizeof(float) + size_of(out.type));
+  auto const fitting = static_cast<std::int64_t>((scratch_bytes - 512) / bytes_per_query);
+  require(fitting > 0, "one query's scores do not fit in the scratch memory");
+
+  for (std::int64_t first = 0; first < out.shape[0]; first += fitting) {
+    auto const count = std::min(fitting, out.shape[0] - first);
+    arena memory{reinterpret_cast<std::uintptr_t>(scratch_.data()), scratch_bytes};
+    auto const scores = memory.take(dtype::fp32, {heads, count, padded_keys}).slice(2, 0, keys);
+    auto const shares = memory.take(out.type, {heads, count, padded_keys}).slice(2, 0, keys);
+    plans_.multiply(scores, by_head(in.query.slice(0, first, count)), by_head(in.key), {}, {});
+    kernels::softmax(shares, scores, in.scale, in.bias ? in.bias.slice(1, first, count) : tensor{},
+                     stream_);
+    plans_.multiply(by_head(out.slice(0, first, count)), shares, by_head(in.value), {},
+                    {.w_is_k_by_n = true});
+  }
+}
+
+void cuda_backend::convolve(tensor const& out, tensor const& x, tensor const& filter) {
+  plans_.convolve(out, x, filter);
+}
+
+void cuda_backend::add_norm(tensor const& out, tensor const& sum, residual const& in,
+                            norm const& how) {
+  kernels::normalise_rows(out, sum, in, how, {}, stream_);
+}
+
+void cuda_backend::norm_rope(tensor const& out, tensor const& x, norm const& how,
+                             tensor const& rotations) {
+  kernels::normalise_rows(out, {}, {.x = x}, how, rotations, stream_);
+}
+
+void cuda_backend::copy(tensor const& out, tensor const& x) { kernels::copy(out, x, stream_); }
+
+void cuda_backend::combine(tensor const& out, std::span<weighted const> terms) {
+  kernels::combine(out, terms, stream_);
+}
+
+void cuda_backend::gather(tensor const& out, tensor const& table, tensor const& ids) {
+  kernels::gather(out, table, ids, stream_);
+}
+
+void cuda_backend::gated_gelu(tensor const& out, tensor const& x) {
+  kernels::gated_gelu(out, x, stream_);
+}
+
+void cuda_backend::upsample(tensor const& out, residual const& in) {
+  kernels::upsample(out, in, stream_);
+}
+
+}  // namespace perflane::ops

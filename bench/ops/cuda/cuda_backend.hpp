@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ops/backend.hpp"
+#include "ops/cuda/library_plans.hpp"
+
+namespace perflane::ops {
+
+/// The operators on one stream of the current GPU, in BF16 or FP32: cuBLASLt, cuDNN and our
+/// kernels.
+class cuda_backend final : public backend {
+ public:
+  /// For cuDNN, for the scores of unfused attention, and for uploads.
+  static constexpr std::size_t scratch_bytes = std::size_t{256} << 20U;
+
+  /// Names and versions, for a workload's description. Needs no GPU.
+  [[nodiscard]] static std::map<std::string, std::string> libraries();
+
+  explicit cuda_backend(tuning mode);
+
+  [[nodiscard]] gpu_timer& timer() noexcept { return timer_; }
+
+  /// Captures a CUDA graph.
+  [[nodiscard]] work record(work planned) override;
+  [[nodiscard]] double time(work const& queue) override { return timer_.elapsed(queue); }
+  [[nodiscard]] std::size_t workspace_bytes() const override;
+  [[nodiscard]] std::string plans() const override { return plans_.text(); }
+
+  [[nodiscard]] std::uintptr_t allocate(placement where, std::size_t bytes) override;
+  void fill_bytes(tensor const& out, unsigned char byte) override;
+  void fill_seeded(tensor const& out, seeded_fill values) override;
+  void fetch(tensor const& out, tensor const& offloaded) override;
+  void upload(tensor const& out, tensor const& host) override;
+  void download(std::span<float> out, tensor const& x) override;
+  void linear(tensor const& out, tensor const& x, linear_weights const& weights,
+              activation after) override;
+  void attention(tensor const& out, attention_inputs const& in) override;
+  void convolve(tensor const& out, tensor const& x, tensor const& filter) override;
+  void add_norm(tensor const& out, tensor const& sum, residual const& in, norm const& how) override;
+  void norm_rope(tensor const& out, tensor const& x, norm const& how,
+                 tensor const& rotations) override;
+  void copy(tensor const& out, tensor const& x) override;
+  void combine(tensor const& out, std::span<weighted const> terms) override;
+  void gather(tensor const& out, tensor const& table, tensor const& ids) override;
+  void gated_gelu(tensor const& out, tensor const& x) override;
+  void upsample(tensor const& out, residual const& in) override;
+
+ private:
+  [[nodiscard]] tensor scratch(dtype type, dims const& shape) const;
+  void attend_by_matmuls(tensor const& out, attention_inputs const& in);
+
+  cuda_stream stream_;
+  gpu_timer timer_{stream_};
+  buffer scratch_{memory_kind::device, scratch_bytes};
+  library_plans plans_;
+  std::vector<buffer> allocations_;
+};
+
+}  // namespace perflane::ops

@@ -1,0 +1,98 @@
+#pragma once
+
+// What the kernels share: wide loads and stores, and the activations.
+
+#include <cstdint>
+
+#include <perflane/cuda/kernel.cuh>
+
+#include "ops/operators.hpp"
+
+namespace perflane::ops::kernels {
+
+using bf16 = __nv_bfloat16;
+
+/// Eight BF16 values make the widest access there is, 16 bytes.
+inline constexpr int pack_size = 8;
+
+template <typename T, int Size>
+struct alignas(sizeof(T) * Size < 16 ? sizeof(T) * Size : 16) pack {
+  T values[Size];
+
+  __device__ float operator[](int i) const { return static_cast<float>(values[i]); }
+};
+
+template <int Size, typename T>
+__device__ pack<T, Size> load(T const* from) {
+  return *reinterpret_cast<pack<T, Size> const*>(from);
+}
+
+template <int Size, typename T>
+__device__ void store(T* to, float const (&values)[Size]) {
+  pack<T, Size> rounded;
+#pragma unroll
+  for (int i = 0; i < Size; ++i) {
+    rounded.values[i] = static_cast<T>(values[i]);
+  }
+  *reinterpret_cast<pack<T, Size>*>(to) = rounded;
+}
+
+/// Whether every row can be read as packs. So can an absent tensor.
+inline bool is_packable(tensor const& x) {
+  bool packable = !x || (x.address % 16 == 0 && x.width() % pack_size == 0);
+  for (int axis = 0; axis + 1 < x.shape.rank(); ++axis) {
+    packable = packable && x.strides[axis] % pack_size == 0;
+  }
+  return packable;
+}
+
+/// Calls `launch` with a value of the C++ type that `type` names, and checks the launch.
+template <typename Launch>
+void for_type(dtype type, Launch launch) {
+  require(type == dtype::fp32 || type == dtype::bf16, "the kernels take only FP32 and BF16");
+  type == dtype::fp32 ? launch(float{}) : launch(bf16{});
+  PERFLANE_CUDA_CHECK(cudaGetLastError());
+}
+
+__device__ inline float activate(float x, activation kind) {
+  switch (kind) {
+    case activation::gelu:
+      return 0.5F * x * (1.0F + tanhf(0.7978845608F * (x + 0.044715F * x * x * x)));
+    case activation::silu:
+      return __fdividef(x, 1.0F + __expf(-x));
+    case activation::clamp_to_unit:
+      return x < -1.0F ? -1.0F : (x > 1.0F ? 1.0F : x);  // Unlike fminf, this lets a NaN be seen.
+    default:
+      return x;
+  }
+}
+
+/// Combines `value` over each aligned group of `Lanes` threads. The whole warp must call it.
+template <int Lanes, typename Combine>
+__device__ float across_lanes(float value, Combine combine) {
+#pragma unroll
+  for (int distance = Lanes / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(0xffffffffU, value, distance));
+  }
+  return value;
+}
+
+/// The same over a block of default_block_size threads.
+template <typename Combine>
+__device__ float across_block(float value, Combine combine) {
+  constexpr int warps = default_block_size / 32;
+  __shared__ float of_warp[warps];
+  value = across_lanes<32>(value, combine);
+  __syncthreads();  // An earlier call may still be reading.
+  if (threadIdx.x % 32 == 0) {
+    of_warp[threadIdx.x / 32] = value;
+  }
+  __syncthreads();
+  return across_lanes<warps>(of_warp[threadIdx.x % warps], combine);
+}
+
+struct plus {
+  __device__ float operator()(float left, float right) const { return left + right; }
+};
+
+}  // namespace perflane::ops::kernels

@@ -1,0 +1,32 @@
+#pragma once
+
+// Launchers of our own kernels. They take operands as the operators of the same name do, in FP32 or
+// BF16, and use no dynamic shared memory, so they run on every supported GPU.
+
+#include <span>
+
+#include <cuda_runtime_api.h>
+
+#include "ops/backend.hpp"
+
+namespace perflane::ops::kernels {
+
+/// add_norm, and then norm_rope's turn if there are `rotations`.
+void normalise_rows(tensor const& out, tensor const& sum, residual const& in, norm const& how,
+                    tensor const& rotations, cudaStream_t stream);
+
+/// out = softmax(scale * scores + bias) over the last axis of [heads, queries, keys]. The scores
+/// are FP32.
+void softmax(tensor const& out, tensor const& scores, float scale, tensor const& bias,
+             cudaStream_t stream);
+
+/// `x` may also be FP16.
+void copy(tensor const& out, tensor const& x, cudaStream_t stream);
+void fill_seeded(tensor const& out, seeded_fill values, cudaStream_t stream);
+void gather(tensor const& out, tensor const& table, tensor const& ids, cudaStream_t stream);
+
+void combine(tensor const& out, std::span<weighted const> terms, cudaStream_t stream);
+void gated_gelu(tensor const& out, tensor const& x, cudaStream_t stream);
+void upsample(tensor const& out, residual const& in, cudaStream_t stream);
+
+}  // namespace perflane::ops::kernels

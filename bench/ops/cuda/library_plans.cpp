@@ -1,0 +1,120 @@
+#include "ops/cuda/library_plans.hpp"
+
+#include <array>
+#include <bit>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+namespace perflane::ops {
+namespace {
+
+matrix_strides strides_of(tensor const& batched) {
+  return {.row = batched.strides[1] == batched.width() ? 0 : batched.strides[1],
+          .batch = batched.shape[0] > 1 ? batched.strides[0] : 0};
+}
+
+/// The bytes that all addresses and batches are a multiple of. Nothing between 16 and 256 matters
+/// to a kernel, and telling those apart would only make more plans.
+std::uint32_t alignment_of(std::initializer_list<tensor> operands) {
+  std::uintptr_t bits = 256;
+  for (auto const& operand : operands) {
+    bits |= operand.address;
+    bits |= operand.shape.rank() == 3 ? strides_of(operand).batch * size_of(operand.type) : 0;
+  }
+  auto const alignment = 1U << static_cast<unsigned>(std::countr_zero(bits));
+  return alignment == 256 ? alignment : std::min(alignment, 16U);
+}
+
+bool suits_fused_attention(tensor const& x) {
+  return x.type == dtype::bf16 && x.width() <= 128 && x.address % 16 == 0 &&
+         (x.width() | x.strides[0] | x.strides[1]) % 8 == 0;
+}
+
+}  // namespace
+
+library_plans::library_plans(cudaStream_t stream, gpu_timer& timer, std::span<std::byte> workspace,
+                             tuning mode)
+    : timer_{&timer}, mode_{mode}, cublaslt_{stream}, cudnn_{stream, workspace} {}
+
+void library_plans::begin_planning(std::string const& problem) const {
+  auto capture = cudaStreamCaptureStatusNone;
+  PERFLANE_CUDA_CHECK(cudaStreamIsCapturing(cublaslt_.stream(), &capture));
+  if (capture != cudaStreamCaptureStatusNone) {
+    throw std::logic_error{problem + " is being recorded before it has run once"};
+  }
+}
+
+void library_plans::multiply(tensor const& y, tensor const& x, tensor const& w, tensor const& bias,
+                             matmul_options options) {
+  options.bias = static_cast<bool>(bias);
+  options.batches = y.shape[0];
+  options.x = strides_of(x);
+  options.w = strides_of(w);
+  options.y = strides_of(y);
+  options.alignment = alignment_of({y, x, w, bias});
+  matmul_shape const shape{.m = y.shape[1], .n = y.width(), .k = x.width()};
+  matmul_operands const operands{.x = x.data(), .w = w.data(), .y = y.data(), .bias = bias.data()};
+
+  auto const problem = fmt::format("matmul {} to {}, {}x{}x{}{}", name_of(x.type), name_of(y.type),
+                                   shape.m, shape.n, shape.k, options.text());
+  auto plan = matmuls_.find(problem);
+  if (plan == matmuls_.end()) {
+    begin_planning(problem);
+    plan = matmuls_.try_emplace(problem, cublaslt_, shape, matmul_types{x.type, y.type}, options)
+               .first;
+    if (mode_ == tuning::timed) {
+      plan->second.tune(operands, *timer_, cache_);
+    }
+  }
+  plan->second.launch(operands);
+}
+
+template <typename... Operands>
+bool library_plans::try_cudnn(std::string const& problem, cudnn_graph::operands data,
+                              Operands const&... operands) {
+  if (!graphs_.contains(problem)) {
+    begin_planning(problem);
+    auto graph = std::make_unique<cudnn_graph>(cudnn_, operands...);
+    bool const planned = mode_ == tuning::timed ? graph->tune(problem, data, *timer_, cache_)
+                                                : graph->take_first_plan();
+    graphs_[problem] = planned ? std::move(graph) : nullptr;
+  }
+  auto const& graph = graphs_.at(problem);
+  if (graph) {
+    graph->launch(data);
+  }
+  return graph != nullptr;
+}
+
+bool library_plans::try_fused_attention(tensor const& out, attention_inputs const& in) {
+  if (in.bias ||
+      !std::ranges::all_of(std::array{out, in.query, in.key, in.value}, suits_fused_attention)) {
+    return false;
+  }
+  return try_cudnn(fmt::format("attention {}, {}, {} to {}, scale {}", in.query.text(),
+                               in.key.text(), in.value.text(), out.text(), in.scale),
+                   std::array{out.data(), in.query.data(), in.key.data(), in.value.data()}, out,
+                   in);
+}
+
+void library_plans::convolve(tensor const& out, tensor const& x, tensor const& filter) {
+  auto const problem = fmt::format("convolution {} with {}", x.text(), filter.text());
+  if (!try_cudnn(problem, std::array{out.data(), x.data(), filter.data()}, out, x, filter)) {
+    throw std::runtime_error{
+        fmt::format("cuDNN {} has no plan on this GPU for the {}", cudnn_version(), problem)};
+  }
+}
+
+std::string library_plans::text() const {
+  std::string lines;
+  for (auto const& [problem, plan] : matmuls_) {
+    lines += fmt::format("{}: {}\n", problem, plan.plan());
+  }
+  for (auto const& [problem, graph] : graphs_) {
+    lines += fmt::format("{}: {}\n", problem, graph ? graph->plan() : "none in cuDNN, so matmuls");
+  }
+  return lines;
+}
+
+}  // namespace perflane::ops

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "ops/cublaslt/matmul.hpp"
+#include "ops/cudnn/graph.hpp"
+
+namespace perflane::ops {
+
+enum class tuning {
+  timed,       ///< Times the libraries' suggestions, or takes the cached choice.
+  first_plan,  ///< For work whose speed does not matter.
+};
+
+/// The work that cuBLASLt and cuDNN do on one stream. Each problem is planned when first met.
+class library_plans {
+ public:
+  /// The stream, the timer and cuDNN's workspace must outlive this object.
+  library_plans(cudaStream_t stream, gpu_timer& timer, std::span<std::byte> workspace, tuning mode);
+
+  /// Batched over the first axis: y[b, m, n] = x[b, m, k] w[b, n, k]^T, or x w[b, k, n] if the
+  /// options say so. The options' strides are filled in here.
+  void multiply(tensor const& y, tensor const& x, tensor const& w, tensor const& bias,
+                matmul_options options);
+
+  /// False, with nothing queued, where cuDNN has no kernel for the operands or the GPU.
+  [[nodiscard]] bool try_fused_attention(tensor const& out, attention_inputs const& in);
+
+  void convolve(tensor const& out, tensor const& x, tensor const& filter);
+
+  [[nodiscard]] std::string text() const;
+
+ private:
+  template <typename... Operands>
+  bool try_cudnn(std::string const& problem, cudnn_graph::operands data,
+                 Operands const&... operands);
+  void begin_planning(std::string const& problem) const;
+
+  gpu_timer* timer_;
+  tuning mode_;
+  plan_cache cache_ = plan_cache::from_environment();
+  cublaslt_context cublaslt_;
+  cudnn_context cudnn_;
+  std::map<std::string, matmul> matmuls_;
+  std::map<std::string, std::unique_ptr<cudnn_graph>> graphs_;  // null where cuDNN has no plan
+};
+
+}  // namespace perflane::ops

@@ -1,0 +1,98 @@
+// Kernels that move values and compute nothing.
+
+#include "ops/cuda/elements.cuh"
+#include "ops/cuda/kernels.hpp"
+
+namespace perflane::ops::kernels {
+namespace {
+
+/// Elements by their index in row-major order. Axes that continue one another are joined, since
+/// each costs a division.
+template <typename T>
+struct strided {
+  explicit strided(tensor const& x) : data{x.data<T>()} {
+    for (int axis = x.shape.rank() - 1; axis >= 0; --axis) {
+      if (rank > 0 && x.strides[axis] == extents[rank - 1] * steps[rank - 1]) {
+        extents[rank - 1] *= x.shape[axis];
+      } else {
+        extents[rank] = x.shape[axis];
+        steps[rank++] = x.strides[axis];
+      }
+    }
+  }
+
+  __device__ T& operator[](std::int64_t index) const {
+    std::int64_t offset = 0;
+#pragma unroll
+    for (int axis = 0; axis < max_rank; ++axis) {
+      if (axis + 1 == rank) {
+        return data[offset + index * steps[axis]];
+      }
+      offset += index % extents[axis] * steps[axis];
+      index /= extents[axis];
+    }
+    return *data;
+  }
+
+  T* data;
+  int rank = 0;
+  std::int64_t extents[max_rank] = {};  // innermost first
+  std::int64_t steps[max_rank] = {};
+};
+
+template <typename To, typename From>
+__global__ void copy_elements(strided<To> out, strided<From const> x, std::size_t count) {
+  for_each_index(count, [&](std::size_t i) { out[i] = static_cast<To>(static_cast<float>(x[i])); });
+}
+
+__global__ void copy_words(uint4* out, uint4 const* x, std::size_t count) {
+  for_each_index(count, [&](std::size_t i) { out[i] = x[i]; });
+}
+
+template <typename T>
+__global__ void fill_elements(strided<T> out, seeded_fill values, std::size_t count) {
+  for_each_index(count, [&](std::size_t i) { out[i] = static_cast<T>(values(i)); });
+}
+
+template <typename T>
+__global__ void gather_rows(T* out, T const* table, std::int32_t const* ids, std::size_t width,
+                            std::size_t count) {
+  for_each_index(count, [&](std::size_t i) { out[i] = table[ids[i / width] * width + i % width]; });
+}
+
+}  // namespace
+
+void copy(tensor const& out, tensor const& x, cudaStream_t stream) {
+  for_type(out.type, [&](auto zero) {
+    // In a graph, a kernel follows a kernel sooner than a memcpy node does.
+    if (out.type == x.type && out.is_dense() && x.is_dense() &&
+        (out.address | x.address | x.bytes()) % sizeof(uint4) == 0) {
+      auto const words = x.bytes() / sizeof(uint4);
+      copy_words<<<blocks_for(words), default_block_size, 0, stream>>>(out.data<uint4>(),
+                                                                       x.data<uint4>(), words);
+      return;
+    }
+    auto const from = [&](auto source) {
+      copy_elements<<<blocks_for(x.size()), default_block_size, 0, stream>>>(
+          strided<decltype(zero)>{out}, strided<decltype(source) const>{x}, x.size());
+    };
+    x.type == dtype::fp16 ? from(__half{}) : for_type(x.type, from);
+  });
+}
+
+void fill_seeded(tensor const& out, seeded_fill values, cudaStream_t stream) {
+  for_type(out.type, [&](auto zero) {
+    fill_elements<<<blocks_for(out.size()), default_block_size, 0, stream>>>(
+        strided<decltype(zero)>{out}, values, out.size());
+  });
+}
+
+void gather(tensor const& out, tensor const& table, tensor const& ids, cudaStream_t stream) {
+  for_type(out.type, [&](auto zero) {
+    using T = decltype(zero);
+    gather_rows<<<blocks_for(out.size()), default_block_size, 0, stream>>>(
+        out.data<T>(), table.data<T>(), ids.data<std::int32_t>(), out.width(), out.size());
+  });
+}
+
+}  // namespace perflane::ops::kernels

@@ -1,0 +1,58 @@
+#include "ops/cuda/elements.cuh"
+#include "ops/cuda/kernels.hpp"
+
+namespace perflane::ops::kernels {
+namespace {
+
+/// A tensor of [heads, queries, keys], in a grid of (queries, heads) blocks.
+template <typename T>
+struct block_row {
+  explicit block_row(tensor const& x)
+      : data{x ? x.data<T>() : nullptr},
+        head{x.strides[0]},
+        query{x.strides[1]},
+        key{x.strides[2]} {}
+
+  __device__ T& operator[](int k) const {
+    return data[blockIdx.y * head + blockIdx.x * query + k * key];
+  }
+
+  T* data;
+  std::int64_t head, query, key;
+};
+
+/// The row is read three times, the last two from cache.
+template <typename T>
+__global__ void softmax_row(block_row<T> out, block_row<float const> scores, float scale,
+                            block_row<float const> bias, int keys) {
+  auto const score = [&](int k) {
+    return scale * scores[k] + (bias.data == nullptr ? 0.0F : bias[k]);
+  };
+  float highest = -INFINITY;
+  for (int k = threadIdx.x; k < keys; k += blockDim.x) {
+    highest = fmaxf(highest, score(k));
+  }
+  highest = across_block(highest, [](float left, float right) { return fmaxf(left, right); });
+  float total = 0.0F;
+  for (int k = threadIdx.x; k < keys; k += blockDim.x) {
+    total += __expf(score(k) - highest);
+  }
+  float const inverse = 1.0F / across_block(total, plus{});
+  for (int k = threadIdx.x; k < keys; k += blockDim.x) {
+    out[k] = static_cast<T>(__expf(score(k) - highest) * inverse);
+  }
+}
+
+}  // namespace
+
+void softmax(tensor const& out, tensor const& scores, float scale, tensor const& bias,
+             cudaStream_t stream) {
+  dim3 const grid(static_cast<unsigned>(out.shape[1]), static_cast<unsigned>(out.shape[0]));
+  for_type(out.type, [&](auto zero) {
+    softmax_row<<<grid, default_block_size, 0, stream>>>(
+        block_row<decltype(zero)>{out}, block_row<float const>{scores}, scale,
+        block_row<float const>{bias}, static_cast<int>(out.width()));
+  });
+}
+
+}  // namespace perflane::ops::kernels

@@ -1,0 +1,216 @@
+// The one file that includes cudnn-frontend, which takes most of a minute to compile.
+
+#include "ops/cudnn/graph.hpp"
+
+#include <charconv>
+#include <stdexcept>
+#include <unordered_map>
+#include <vector>
+
+#include <cudnn_frontend.h>
+#include <fmt/format.h>
+
+#include <perflane/cuda/device.hpp>
+#include <perflane/cuda/error.hpp>
+
+namespace perflane {
+
+void throw_on_failure(cudnnStatus_t status, char const* call, char const* file, int line) {
+  if (status != CUDNN_STATUS_SUCCESS) {
+    throw cuda_error{call, "cuDNN", cudnnGetErrorString(status), file, line};
+  }
+}
+
+void throw_on_failure(cudnn_frontend::error_t status, char const* call, char const* file,
+                      int line) {
+  if (status.is_bad()) {
+    throw cuda_error{call, "cuDNN", status.get_message(), file, line};
+  }
+}
+
+namespace ops {
+namespace {
+
+namespace fe = cudnn_frontend;
+
+/// cuDNN's first suggestion for a convolution can be less than half as fast as its best.
+constexpr std::size_t max_timed_plans = 32;
+
+/// Marks `handle` as operand number `uid`, whose axes in cuDNN's order are those of `view`.
+void describe(fe::graph::Tensor_attributes& handle, std::int64_t uid, tensor const& view) {
+  require(view.type == dtype::bf16 || view.type == dtype::fp32,
+          "cuDNN is given only BF16 and FP32");
+  handle.set_uid(uid + 1)
+      .set_dim({view.shape.begin(), view.shape.end()})
+      .set_stride({view.strides.begin(), view.strides.end()})
+      .set_data_type(view.type == dtype::bf16 ? fe::DataType_t::BFLOAT16 : fe::DataType_t::FLOAT);
+}
+
+tensor as_batch_of_one(tensor const& x) {
+  tensor batch{x.address, x.type, {1}, {x.shape[0] * x.strides[0]}};
+  for (int axis = 0; axis < x.shape.rank(); ++axis) {
+    batch.shape.push_back(x.shape[axis]);
+    batch.strides.push_back(x.strides[axis]);
+  }
+  return batch;
+}
+
+/// cuDNN names the channels second, wherever they lie in memory.
+tensor channels_second(tensor const& x) {
+  return x.permute(x.shape.rank() == 4 ? dims{0, 3, 1, 2} : dims{0, 4, 1, 2, 3});
+}
+
+}  // namespace
+
+std::string cudnn_version() {
+  auto const version = cudnnGetVersion();
+  return fmt::format("{}.{}.{}", version / 10'000, version / 100 % 100, version % 100);
+}
+
+cudnn_context::cudnn_context(cudaStream_t stream, std::span<std::byte> workspace)
+    : workspace_{workspace} {
+  cudnnHandle_t handle = nullptr;
+  PERFLANE_CUDA_CHECK(cudnnCreate(&handle));
+  handle_.reset(handle, cudnnDestroy);
+  PERFLANE_CUDA_CHECK(cudnnSetStream(handle, stream));
+}
+
+struct cudnn_graph::state {
+  explicit state(cudnn_context const& shared) : context{&shared} {
+    graph.set_intermediate_data_type(fe::DataType_t::FLOAT)
+        .set_compute_data_type(fe::DataType_t::FLOAT);
+  }
+
+  auto input(std::int64_t uid, tensor const& view) {
+    fe::graph::Tensor_attributes attributes;
+    describe(attributes, uid, view);
+    return graph.tensor(attributes);
+  }
+
+  /// Lists cuDNN's suggestions, without building any.
+  void ask_heuristics(dtype type) {
+    if (graph.validate().is_bad() || graph.build_operation_graph(context->handle()).is_bad() ||
+        graph.create_execution_plans({fe::HeurMode_t::A, fe::HeurMode_t::FALLBACK}).is_bad()) {
+      return;
+    }
+    graph.deselect_workspace_greater_than(std::ssize(context->workspace()));
+    graph.deselect_numeric_notes(
+        {fe::NumericalNote_t::NONDETERMINISTIC, fe::NumericalNote_t::REDUCED_PRECISION_REDUCTION});
+    if (type == dtype::fp32) {
+      graph.deselect_numeric_notes({fe::NumericalNote_t::TENSOR_CORE});  // That would be TF32.
+    }
+    suggestions = graph.get_execution_plan_count();
+  }
+
+  bool build(std::int64_t index) {
+    return index >= 0 && index < suggestions && graph.build_plan_at_index(index).is_good();
+  }
+
+  std::vector<std::int64_t> build_up_to(std::size_t count) {
+    std::vector<std::int64_t> built;
+    for (std::int64_t index = 0; index < suggestions && built.size() < count; ++index) {
+      if (build(index)) {
+        built.push_back(index);
+      }
+    }
+    return built;
+  }
+
+  /// It starts with the index, so that a cached plan is found without building the others.
+  [[nodiscard]] std::string name(std::int64_t index) const {
+    std::string tag;
+    PERFLANE_CUDA_CHECK(graph.get_plan_name_at_index(index, tag));
+    return fmt::format("{} {}", index, tag);
+  }
+
+  void launch(std::int64_t index, operands data) const {
+    std::unordered_map<std::int64_t, void*> by_uid;
+    for (auto* const pointer : data) {
+      by_uid.emplace(std::ssize(by_uid) + 1, pointer);
+    }
+    PERFLANE_CUDA_CHECK(
+        graph.execute_plan_at_index(context->handle(), by_uid, context->workspace().data(), index));
+  }
+
+  cudnn_context const* context;
+  fe::graph::Graph graph;
+  std::int64_t suggestions = 0;
+  std::int64_t chosen = -1;
+};
+
+cudnn_graph::cudnn_graph(cudnn_context const& context, tensor const& out,
+                         attention_inputs const& in)
+    : state_{std::make_unique<state>(context)} {
+  auto const heads_first = [](tensor const& x) { return as_batch_of_one(x).permute({0, 2, 1, 3}); };
+  state_->graph.set_io_data_type(fe::DataType_t::BFLOAT16);
+  auto const results = state_->graph.sdpa(
+      state_->input(1, heads_first(in.query)), state_->input(2, heads_first(in.key)),
+      state_->input(3, heads_first(in.value)),
+      fe::graph::SDPA_attributes{}.set_generate_stats(false).set_attn_scale(in.scale));
+  describe(results[0]->set_output(true), 0, heads_first(out));
+  state_->ask_heuristics(out.type);
+}
+
+cudnn_graph::cudnn_graph(cudnn_context const& context, tensor const& out, tensor const& x,
+                         tensor const& filter)
+    : state_{std::make_unique<state>(context)} {
+  // A filter that sees one frame is a 2D convolution over a batch of frames.
+  bool const flat = filter.shape[1] == 1;
+  auto const frames = [&](tensor const& video) {
+    return channels_second(flat ? video : as_batch_of_one(video));
+  };
+  std::vector<std::int64_t> padding{filter.shape[2] / 2, filter.shape[3] / 2};
+  if (!flat) {
+    padding.insert(padding.begin(), 0);
+  }
+  std::vector<std::int64_t> const ones(padding.size(), 1);
+  auto const result = state_->graph.conv_fprop(
+      state_->input(1, frames(x)),
+      state_->input(2, channels_second(flat ? filter.at(1, 0) : filter)),
+      fe::graph::Conv_fprop_attributes{}.set_padding(padding).set_stride(ones).set_dilation(ones));
+  describe(result->set_output(true), 0, frames(out));
+  state_->ask_heuristics(out.type);
+  if (state_->suggestions > 0) {
+    // Those take a second each to build, in every process.
+    state_->graph.deselect_behavior_notes({fe::BehaviorNote_t::RUNTIME_COMPILATION});
+  }
+}
+
+cudnn_graph::~cudnn_graph() = default;
+
+bool cudnn_graph::take_first_plan() {
+  auto const built = state_->build_up_to(1);
+  state_->chosen = built.empty() ? -1 : built.front();
+  return !built.empty();
+}
+
+bool cudnn_graph::tune(std::string const& problem, operands data, gpu_timer& timer,
+                       plan_cache const& cache) {
+  plan_key const key{
+      .gpu = device_model(), .library = "cuDNN " + cudnn_version(), .problem = problem};
+  auto const cached = cache.find(key).value_or("");
+  std::from_chars(cached.data(), cached.data() + cached.size(), state_->chosen);
+  if (state_->build(state_->chosen) && plan() == cached) {
+    return true;
+  }
+
+  auto const built = state_->build_up_to(max_timed_plans);
+  if (built.empty()) {
+    return false;
+  }
+  std::vector<launcher> candidates;
+  candidates.reserve(built.size());
+  for (auto const index : built) {
+    candidates.emplace_back([this, index, data] { state_->launch(index, data); });
+  }
+  state_->chosen = built[fastest_of(candidates, timer)];
+  cache.store(key, plan());
+  return true;
+}
+
+void cudnn_graph::launch(operands data) const { state_->launch(state_->chosen, data); }
+
+std::string cudnn_graph::plan() const { return state_->name(state_->chosen); }
+
+}  // namespace ops
+}  // namespace perflane

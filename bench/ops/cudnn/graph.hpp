@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <perflane/cuda/timer.hpp>
+#include <perflane/plan_cache.hpp>
+
+#include "ops/operators.hpp"
+
+struct cudnnContext;
+
+namespace perflane::ops {
+
+/// Such as "9.14.0", of the library that was loaded. Needs no GPU.
+[[nodiscard]] std::string cudnn_version();
+
+/// What the cuDNN plans of one stream share. The stream and the workspace must outlive it.
+class cudnn_context {
+ public:
+  cudnn_context(cudaStream_t stream, std::span<std::byte> workspace);
+
+  [[nodiscard]] cudnnContext* handle() const noexcept { return handle_.get(); }
+  [[nodiscard]] std::span<std::byte> workspace() const noexcept { return workspace_; }
+
+ private:
+  std::shared_ptr<cudnnContext> handle_;
+  std::span<std::byte> workspace_;
+};
+
+/// One cuDNN operation at fixed shapes and strides. Only plans that give the same bits every time
+/// are considered. Operands are the output, then the inputs in the order of the constructor's.
+class cudnn_graph {
+ public:
+  using operands = std::span<void* const>;
+
+  /// Fused attention without a bias.
+  cudnn_graph(cudnn_context const& context, tensor const& out, attention_inputs const& in);
+  /// As convolution_ops::convolve.
+  cudnn_graph(cudnn_context const& context, tensor const& out, tensor const& x,
+              tensor const& filter);
+  cudnn_graph(cudnn_graph const&) = delete;
+  cudnn_graph& operator=(cudnn_graph const&) = delete;
+  ~cudnn_graph();
+
+  // One of these comes before any launch. They are false when cuDNN has no plan for this GPU.
+  [[nodiscard]] bool take_first_plan();
+  /// Adopts the cached plan, or else times the plans on `data` and caches the fastest.
+  [[nodiscard]] bool tune(std::string const& problem, operands data, gpu_timer& timer,
+                          plan_cache const& cache);
+
+  void launch(operands data) const;
+
+  /// Names the engine in use and its settings.
+  [[nodiscard]] std::string plan() const;
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace perflane::ops

@@ -1,0 +1,147 @@
+#include "ops/dry_backend.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace perflane::ops {
+namespace {
+
+enum class packing { any, dense_rows, dense };
+
+void expect(char const* name, tensor const& operand, dtype type, dims const& shape,
+            packing needed = packing::dense_rows) {
+  bool const packed =
+      needed == packing::any || operand.is_dense() ||
+      (needed == packing::dense_rows && operand.strides[operand.shape.rank() - 1] == 1);
+  if (operand.type != type || operand.shape != shape || !packed) {
+    throw std::invalid_argument{fmt::format("{} is {}, where {}{}{} is needed", name,
+                                            operand.text(), packed ? "" : "dense ", name_of(type),
+                                            shape.text())};
+  }
+}
+
+void expect_if_present(char const* name, tensor const& operand, dtype type, dims const& shape,
+                       packing needed = packing::dense_rows) {
+  if (operand) {
+    expect(name, operand, type, shape, needed);
+  }
+}
+
+}  // namespace
+
+double dry_backend::take_flops() noexcept { return std::exchange(flops_, 0.0); }
+
+std::uintptr_t dry_backend::allocate(placement /*where*/, std::size_t /*bytes*/) { return 0; }
+
+void dry_backend::fill_bytes(tensor const& out, unsigned char /*byte*/) {
+  expect("a filled tensor", out, out.type, out.shape, packing::dense);
+}
+
+void dry_backend::fill_seeded(tensor const& out, seeded_fill /*values*/) {
+  require(static_cast<bool>(out), "an absent tensor cannot be filled");
+}
+
+void dry_backend::fetch(tensor const& out, tensor const& offloaded) {
+  expect("a fetch's output", out, offloaded.type, offloaded.shape, packing::dense);
+  expect("a fetch's input", offloaded, out.type, out.shape, packing::dense);
+}
+
+void dry_backend::upload(tensor const& out, tensor const& host) {
+  expect("an upload", host, host.type, out.shape, packing::dense);
+}
+
+void dry_backend::download(std::span<float> /*out*/, tensor const& /*x*/) {
+  throw std::logic_error{"a dry pass has no values to download"};
+}
+
+void dry_backend::linear(tensor const& out, tensor const& x, linear_weights const& weights,
+                         activation after) {
+  require(after == activation::none || after == activation::gelu, "linear fuses only GELU");
+  auto const rows = x.shape[0];
+  expect("linear's input", x, x.type, {rows, x.width()});
+  expect("linear's output", out, x.type, {rows, out.width()});
+  expect("linear's matrix", weights.matrix, x.type, {out.width(), x.width()});
+  expect_if_present("linear's bias", weights.bias, x.type, {out.width()});
+  flops_ += 2.0 * static_cast<double>(rows) * static_cast<double>(weights.matrix.size());
+}
+
+void dry_backend::attention(tensor const& out, attention_inputs const& in) {
+  auto const queries = out.shape[0];
+  auto const heads = out.shape[1];
+  auto const keys = in.key.shape[0];
+  expect("attention's output", out, out.type, {queries, heads, out.width()});
+  expect("attention's query", in.query, out.type, out.shape);
+  expect("attention's key", in.key, out.type, {keys, heads, out.width()});
+  expect("attention's value", in.value, out.type, in.key.shape);
+  expect_if_present("attention's bias", in.bias, dtype::fp32, {heads, queries, keys}, packing::any);
+  flops_ += 4.0 * static_cast<double>(keys) * static_cast<double>(out.size());
+}
+
+void dry_backend::convolve(tensor const& out, tensor const& x, tensor const& filter) {
+  auto const& taps = filter.shape;
+  require(taps[2] % 2 == 1 && taps[3] % 2 == 1, "a filter needs an odd height and width");
+  expect("a filter", filter, x.type, {out.width(), taps[1], taps[2], taps[3], x.width()},
+         packing::dense);
+  expect("a convolution's input", x, out.type,
+         {out.shape[0] + taps[1] - 1, out.shape[1], out.shape[2], x.width()}, packing::dense);
+  expect("a convolution's output", out, x.type, out.shape, packing::dense);
+  flops_ += 2.0 * static_cast<double>(out.rows().shape[0]) * static_cast<double>(filter.size());
+}
+
+void dry_backend::add_norm(tensor const& out, tensor const& sum, residual const& in,
+                           norm const& how) {
+  for (auto const& operand : {out, sum, in.x, in.branch}) {
+    expect_if_present("a norm's rows", operand.rows(), out.type, in.x.rows().shape);
+  }
+  for (auto const& vector : {in.gate, in.bias, how.scale, how.shift}) {
+    expect_if_present("a norm's vector", vector, dtype::fp32, {out.width()});
+  }
+  require(in.branch || !in.gate, "a gate needs a branch");
+}
+
+void dry_backend::norm_rope(tensor const& out, tensor const& x, norm const& how,
+                            tensor const& rotations) {
+  add_norm(out, {}, {.x = x}, how);
+  auto const pairs = rotations.shape[1];
+  expect("the rotations", rotations, dtype::fp32, {x.rows().shape[0], pairs, 2}, packing::dense);
+  require(x.width() % (2 * pairs) == 0, "a row must hold whole heads");
+}
+
+void dry_backend::copy(tensor const& out, tensor const& x) {
+  expect("a copy's output", out, out.type, x.shape, packing::any);
+}
+
+void dry_backend::combine(tensor const& out, std::span<weighted const> terms) {
+  require(terms.size() <= max_combined, "too many terms to combine");
+  expect("a combination", out, dtype::fp32, out.shape, packing::dense);
+  for (auto const& term : terms) {
+    expect("a term", term.values, dtype::fp32, out.shape, packing::dense);
+  }
+}
+
+void dry_backend::gather(tensor const& out, tensor const& table, tensor const& ids) {
+  expect("the ids", ids, dtype::int32, {out.shape[0]});
+  expect("a gathered table", table, out.type, {table.shape[0], out.width()}, packing::dense);
+  expect("gathered rows", out, table.type, {ids.size(), table.width()}, packing::dense);
+}
+
+void dry_backend::gated_gelu(tensor const& out, tensor const& x) {
+  expect("a gated GELU's input", x, out.type, {out.shape[0], 2, out.width()}, packing::dense);
+  expect("a gated GELU's output", out, x.type, {x.shape[0], x.width()}, packing::dense);
+}
+
+void dry_backend::upsample(tensor const& out, residual const& in) {
+  auto const& from = in.x.shape;
+  require(!in.gate && in.x.width() % out.width() == 0, "upsampling needs whole frames and no gate");
+  expect("upsampling's output", out, in.x.type,
+         {from[0] * (in.x.width() / out.width()), 2 * from[1], 2 * from[2], out.width()},
+         packing::dense);
+  for (auto const& operand : {in.x, in.branch}) {
+    expect_if_present("upsampling's input", operand, out.type, from, packing::dense);
+  }
+  expect_if_present("upsampling's bias", in.bias, dtype::fp32, {in.x.width()});
+}
+
+}  // namespace perflane::ops

@@ -1,0 +1,130 @@
+#pragma once
+
+// The operators that models are written over, one interface for each family. Outputs come first
+// and, unless a comment says so, overlap no input. Activations and matrices share one type; vectors
+// of one value per channel are FP32. The last axis of every operand is dense, but for copy and
+// a bias of attention. Arithmetic is in FP32.
+
+#include <cstdint>
+#include <span>
+
+#include "ops/tensor.hpp"
+
+namespace perflane::ops {
+
+/// The base of each family: polymorphic, and held by reference.
+class operator_family {
+ public:
+  operator_family() = default;
+  operator_family(operator_family const&) = delete;
+  operator_family& operator=(operator_family const&) = delete;
+  virtual ~operator_family() = default;
+};
+
+enum class activation {
+  none,
+  gelu,  ///< The tanh form.
+  silu,
+  clamp_to_unit,  ///< To [-1, 1].
+};
+
+struct linear_weights {
+  tensor matrix;  ///< [out, in]
+  tensor bias;    ///< [out] in the matrix's type, or absent.
+};
+
+class linear_ops : public operator_family {
+ public:
+  /// out[m, n] = after(x[m, k] matrix^T + bias), where `after` is none or gelu.
+  virtual void linear(tensor const& out, tensor const& x, linear_weights const& weights,
+                      activation after) = 0;
+};
+
+struct attention_inputs {
+  tensor query;  ///< [queries, heads, head width]
+  tensor key;    ///< [keys, heads, head width]
+  tensor value;  ///< As key.
+  float scale = 1.0F;
+  tensor bias;  ///< FP32 [heads, queries, keys], or absent.
+};
+
+class attention_ops : public operator_family {
+ public:
+  /// For each head, out = softmax(scale query key^T + bias) value, in the query's shape.
+  virtual void attention(tensor const& out, attention_inputs const& in) = 0;
+};
+
+class convolution_ops : public operator_family {
+ public:
+  /// Channels last, stride 1, no bias; zero padding keeps the size in space, and there is none in
+  /// time. x is [frames + kt - 1, h, w, in], filter [out, kt, kh, kw, in] with odd kh and kw, and
+  /// out [frames, h, w, out].
+  virtual void convolve(tensor const& out, tensor const& x, tensor const& filter) = 0;
+};
+
+/// The value x + gate * branch + bias. Leaving this sum to the next operator that reads it saves a
+/// pass over memory. All but x may be absent.
+struct residual {
+  tensor x;
+  tensor branch;
+  tensor gate;
+  tensor bias;
+};
+
+enum class norm_kind {
+  none,
+  layer,  ///< (x - mean) / sqrt(variance + epsilon)
+  rms,    ///< x / sqrt(mean(x^2) + epsilon)
+  l2,     ///< x sqrt(width) / max(|x|, epsilon)
+};
+
+/// after(normalised * (scale_offset + scale) + shift), along each row.
+struct norm {
+  norm_kind kind = norm_kind::none;
+  float epsilon = 0.0F;
+  tensor scale;
+  tensor shift;
+  float scale_offset = 0.0F;
+  activation after = activation::none;
+};
+
+/// These work on rows: a tensor is dense, or else [rows, width]. An output may be one of the
+/// inputs.
+class norm_ops : public operator_family {
+ public:
+  /// out = how(in). The value of `in` is also stored in `sum`, unless that is absent.
+  virtual void add_norm(tensor const& out, tensor const& sum, residual const& in,
+                        norm const& how) = 0;
+
+  /// out = how(x), after which each adjacent pair of channels turns by its angle. `rotations` is
+  /// FP32 [rows, pairs of a head, 2], a cosine and a sine; every head of a row turns alike.
+  virtual void norm_rope(tensor const& out, tensor const& x, norm const& how,
+                         tensor const& rotations) = 0;
+};
+
+struct weighted {
+  double weight = 0.0;
+  tensor values;
+};
+inline constexpr std::size_t max_combined = 4;
+
+class pointwise_ops : public operator_family {
+ public:
+  /// Between any strides and floating-point types, of equal shape.
+  virtual void copy(tensor const& out, tensor const& x) = 0;
+
+  /// The weighted sum of up to `max_combined` dense FP32 tensors. `out` may be one of them.
+  virtual void combine(tensor const& out, std::span<weighted const> terms) = 0;
+
+  /// out[r] = table[ids[r]], for INT32 ids.
+  virtual void gather(tensor const& out, tensor const& table, tensor const& ids) = 0;
+
+  /// out[r] = gelu(x[r, 0]) * x[r, 1], for dense x of [rows, 2, width].
+  virtual void gated_gelu(tensor const& out, tensor const& x) = 0;
+
+  /// Nearest-neighbour, twice in height and width: [t, h, w, f * c] to [t * f, 2h, 2w, c], where
+  /// each group of c channels becomes a frame. All are dense, and `in` has no gate.
+  virtual void upsample(tensor const& out, residual const& in) = 0;
+};
+
+}  // namespace perflane::ops

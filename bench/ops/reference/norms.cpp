@@ -1,0 +1,64 @@
+#include <vector>
+
+#include "ops/reference/elements.hpp"
+#include "ops/reference/reference_backend.hpp"
+
+namespace perflane::ops {
+namespace {
+
+void normalise(std::span<float> values, norm const& how) {
+  auto const width = static_cast<float>(values.size());
+  if (how.kind == norm_kind::layer) {
+    float const mean = std::reduce(values.begin(), values.end()) / width;
+    std::ranges::for_each(values, [&](float& value) { value -= mean; });
+  }
+  float const squares = reference::dot(values, values);
+  float factor = 1.0F;
+  if (how.kind == norm_kind::l2) {
+    factor = std::sqrt(width) / std::max(std::sqrt(squares), how.epsilon);
+  } else if (how.kind != norm_kind::none) {
+    factor = 1 / std::sqrt(squares / width + how.epsilon);
+  }
+  for (std::int64_t c = 0; c < std::ssize(values); ++c) {
+    float const scale = how.scale ? how.scale_offset + *reference::element(how.scale, c) : 1.0F;
+    float const shift = how.shift ? *reference::element(how.shift, c) : 0.0F;
+    values[c] = reference::activate(values[c] * factor * scale + shift, how.after);
+  }
+}
+
+}  // namespace
+
+void reference_backend::add_norm(tensor const& out, tensor const& sum, residual const& in,
+                                 norm const& how) {
+  auto const input = reference::as_rows(in);
+  auto const sums = sum.rows();
+  auto const outputs = out.rows();
+  std::vector<float> values(out.width());
+  for (std::int64_t r = 0; r < outputs.shape[0]; ++r) {
+    for (std::int64_t c = 0; c < std::ssize(values); ++c) {
+      values[c] = reference::value_of(input, r, c);
+    }
+    if (sums) {
+      std::ranges::copy(values, reference::element(sums, r));
+    }
+    normalise(values, how);
+    std::ranges::copy(values, reference::element(outputs, r));
+  }
+}
+
+void reference_backend::norm_rope(tensor const& out, tensor const& x, norm const& how,
+                                  tensor const& rotations) {
+  add_norm(out, {}, {.x = x}, how);
+  auto const outputs = out.rows();
+  for (std::int64_t r = 0; r < outputs.shape[0]; ++r) {
+    for (std::int64_t pair = 0; pair < out.width() / 2; ++pair) {
+      auto const turn = reference::row(rotations, r, pair % rotations.shape[1]);
+      auto* const point = reference::element(outputs, r, 2 * pair);
+      float const real = point[0];
+      point[0] = real * turn[0] - point[1] * turn[1];
+      point[1] = real * turn[1] + point[1] * turn[0];
+    }
+  }
+}
+
+}  // namespace perflane::ops

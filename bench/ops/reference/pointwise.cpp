@@ -1,0 +1,55 @@
+#include "ops/reference/elements.hpp"
+#include "ops/reference/reference_backend.hpp"
+
+namespace perflane::ops {
+
+void reference_backend::copy(tensor const& out, tensor const& x) {
+  auto* const to = reference::element(out);
+  auto const* const from = reference::element(x);
+  for (std::int64_t i = 0, count = out.size(); i < count; ++i) {
+    to[reference::offset_of(out, i)] = from[reference::offset_of(x, i)];
+  }
+}
+
+void reference_backend::combine(tensor const& out, std::span<weighted const> terms) {
+  for (std::int64_t i = 0, count = out.size(); i < count; ++i) {
+    float sum = 0.0F;
+    for (auto const& term : terms) {
+      sum += static_cast<float>(term.weight) * reference::element(term.values)[i];
+    }
+    reference::element(out)[i] = sum;
+  }
+}
+
+void reference_backend::gather(tensor const& out, tensor const& table, tensor const& ids) {
+  for (std::int64_t r = 0; r < ids.size(); ++r) {
+    copy(out[r], table[ids.data<std::int32_t>()[r]]);
+  }
+}
+
+void reference_backend::gated_gelu(tensor const& out, tensor const& x) {
+  for (std::int64_t r = 0; r < out.shape[0]; ++r) {
+    std::ranges::transform(reference::row(x, r, 0), reference::row(x, r, 1),
+                           reference::element(out, r), [](float gate, float value) {
+                             return reference::activate(gate, activation::gelu) * value;
+                           });
+  }
+}
+
+void reference_backend::upsample(tensor const& out, residual const& in) {
+  auto const input = reference::as_rows(in);
+  auto const groups = in.x.width() / out.width();
+  for (std::int64_t frame = 0; frame < out.shape[0]; ++frame) {
+    for (std::int64_t y = 0; y < out.shape[1]; ++y) {
+      for (std::int64_t column = 0; column < out.shape[2]; ++column) {
+        auto const place = (frame / groups * in.x.shape[1] + y / 2) * in.x.shape[2] + column / 2;
+        auto channel = frame % groups * out.width();
+        for (float& value : reference::row(out, frame, y, column)) {
+          value = reference::value_of(input, place, channel++);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace perflane::ops

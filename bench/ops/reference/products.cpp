@@ -1,0 +1,90 @@
+// Linear layers, attention and convolutions.
+
+#include <vector>
+
+#include "ops/reference/elements.hpp"
+#include "ops/reference/reference_backend.hpp"
+
+namespace perflane::ops {
+namespace {
+
+using reference::dot;
+using reference::element;
+using reference::row;
+
+void softmax(std::span<float> scores) {
+  float const highest = std::ranges::max(scores);
+  float total = 0.0F;
+  for (float& score : scores) {
+    total += score = std::exp(score - highest);
+  }
+  for (float& score : scores) {
+    score /= total;
+  }
+}
+
+/// All output channels at one place.
+void convolve_at(std::span<float> out, tensor const& x, tensor const& filter, std::int64_t frame,
+                 std::int64_t y, std::int64_t column) {
+  std::ranges::fill(out, 0.0F);
+  auto const& taps = filter.shape;
+  for (std::int64_t tap = 0; tap < taps[1] * taps[2] * taps[3]; ++tap) {
+    auto const dt = tap / (taps[2] * taps[3]);
+    auto const dy = tap / taps[3] % taps[2];
+    auto const dx = tap % taps[3];
+    auto const from_y = y + dy - taps[2] / 2;
+    auto const from_x = column + dx - taps[3] / 2;
+    if (from_y < 0 || from_y >= x.shape[1] || from_x < 0 || from_x >= x.shape[2]) {
+      continue;
+    }
+    auto const input = row(x, frame + dt, from_y, from_x);
+    auto const* weights = element(filter, 0, dt, dy, dx);
+    for (std::size_t channel = 0; channel < out.size(); ++channel) {
+      out[channel] += dot(input, {weights + channel * filter.strides[0], input.size()});
+    }
+  }
+}
+
+}  // namespace
+
+void reference_backend::linear(tensor const& out, tensor const& x, linear_weights const& weights,
+                               activation after) {
+  for (std::int64_t m = 0; m < out.shape[0]; ++m) {
+    for (std::int64_t n = 0; n < out.width(); ++n) {
+      float const bias = weights.bias ? *element(weights.bias, n) : 0.0F;
+      *element(out, m, n) =
+          reference::activate(dot(row(x, m), row(weights.matrix, n)) + bias, after);
+    }
+  }
+}
+
+void reference_backend::attention(tensor const& out, attention_inputs const& in) {
+  std::vector<float> scores(in.key.shape[0]);
+  for (std::int64_t q = 0; q < out.shape[0]; ++q) {
+    for (std::int64_t head = 0; head < out.shape[1]; ++head) {
+      for (std::int64_t k = 0; k < std::ssize(scores); ++k) {
+        scores[k] = in.scale * dot(row(in.query, q, head), row(in.key, k, head)) +
+                    (in.bias ? *element(in.bias, head, q, k) : 0.0F);
+      }
+      softmax(scores);
+      auto const mixed = row(out, q, head);
+      std::ranges::fill(mixed, 0.0F);
+      for (std::int64_t k = 0; k < std::ssize(scores); ++k) {
+        std::ranges::transform(mixed, row(in.value, k, head), mixed.begin(),
+                               [&](float sum, float value) { return sum + scores[k] * value; });
+      }
+    }
+  }
+}
+
+void reference_backend::convolve(tensor const& out, tensor const& x, tensor const& filter) {
+  for (std::int64_t frame = 0; frame < out.shape[0]; ++frame) {
+    for (std::int64_t y = 0; y < out.shape[1]; ++y) {
+      for (std::int64_t column = 0; column < out.shape[2]; ++column) {
+        convolve_at(row(out, frame, y, column), x, filter, frame, y, column);
+      }
+    }
+  }
+}
+
+}  // namespace perflane::ops

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "ops/backend.hpp"
+
+namespace perflane::ops {
+
+/// Every operator as a plain loop over FP32 host memory: the meaning that other back ends must
+/// match.
+class reference_backend : public backend {
+ public:
+  [[nodiscard]] std::uintptr_t allocate(placement where, std::size_t bytes) override;
+  void fill_bytes(tensor const& out, unsigned char byte) override;
+  void fill_seeded(tensor const& out, seeded_fill values) override;
+  void fetch(tensor const& out, tensor const& offloaded) override;
+  void upload(tensor const& out, tensor const& host) override;
+  void download(std::span<float> out, tensor const& x) override;
+  void linear(tensor const& out, tensor const& x, linear_weights const& weights,
+              activation after) override;
+  void attention(tensor const& out, attention_inputs const& in) override;
+  void convolve(tensor const& out, tensor const& x, tensor const& filter) override;
+  void add_norm(tensor const& out, tensor const& sum, residual const& in, norm const& how) override;
+  void norm_rope(tensor const& out, tensor const& x, norm const& how,
+                 tensor const& rotations) override;
+  void copy(tensor const& out, tensor const& x) override;
+  void combine(tensor const& out, std::span<weighted const> terms) override;
+  void gather(tensor const& out, tensor const& table, tensor const& ids) override;
+  void gated_gelu(tensor const& out, tensor const& x) override;
+  void upsample(tensor const& out, residual const& in) override;
+
+ private:
+  struct alignas(256) block {
+    std::array<std::byte, 256> bytes;
+  };
+  std::vector<std::vector<block>> allocations_;
+};
+
+}  // namespace perflane::ops

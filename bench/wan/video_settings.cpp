@@ -1,0 +1,118 @@
+#include "wan/video_settings.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include <fmt/format.h>
+
+namespace perflane::bench {
+namespace {
+
+namespace fs = std::filesystem;
+namespace wan = models::wan;
+
+constexpr std::string_view hub_name = "Wan-AI/Wan2.1-T2V-1.3B-Diffusers";
+
+/// Empty where the config asks for seeded weights.
+fs::path read_folder(settings& model) {
+  auto path = model.text("model_path", hub_name);
+  if (path == hub_name) {
+    return {};
+  }
+  if (char const* const home = std::getenv("HOME"); home != nullptr && path.starts_with("~/")) {
+    path.replace(0, 1, home);
+  }
+  if (!fs::is_directory(path)) {
+    model.reject("model_path",
+                 fmt::format("is \"{}\", which is no folder, and nothing is downloaded; give a "
+                             "local diffusers folder, or \"{}\" for seeded weights",
+                             path, hub_name));
+  }
+  return path;
+}
+
+std::int64_t read_side(settings& generation, char const* key, std::int64_t fallback) {
+  constexpr auto multiple = wan::vae_space_ratio * wan::patch_side;
+  auto const pixels = generation.integer(key, fallback, {multiple, 4096});
+  if (pixels % multiple != 0) {
+    generation.reject(key, fmt::format("is {}; write a multiple of {}, such as {}", pixels,
+                                       multiple, pixels / multiple * multiple));
+  }
+  return pixels;
+}
+
+void read_generation(settings& generation, wan::generation& request) {
+  request.height = read_side(generation, "height", request.height);
+  request.width = read_side(generation, "width", request.width);
+  request.frames = generation.integer("num_frames", request.frames, {1, 1021});
+  if (auto const extra = (request.frames - 1) % wan::vae_time_ratio; extra != 0) {
+    generation.reject("num_frames", fmt::format("is {}; write 4k + 1, such as {}", request.frames,
+                                                request.frames - extra));
+  }
+  request.steps =
+      static_cast<int>(generation.integer("num_inference_steps", request.steps, {1, 200}));
+  request.guidance = generation.number("guidance_scale", request.guidance, {0, 100});
+  request.seed = generation.integer("seed", 1024, {0, std::numeric_limits<std::int64_t>::max()});
+}
+
+void read_loading(settings& init, wan::generation& request) {
+  request.flow_shift = init.number("flow_shift", request.flow_shift, {0.1, 100});
+  auto const precisions = init.texts("text_encoder_precisions", {"fp32"});
+  if (precisions.size() != 1 || (precisions[0] != "fp32" && precisions[0] != "bf16")) {
+    init.reject("text_encoder_precisions", R"(is not supported; write ["fp32"] or ["bf16"])");
+  }
+  request.text_type = precisions[0] == "fp32" ? dtype::fp32 : dtype::bf16;
+  request.text_placement =
+      init.flag("text_encoder_cpu_offload", true) ? ops::placement::host : ops::placement::device;
+  // Free-form keys are not checked, but running another precision than the one asked would mislead.
+  for (auto const* const key : {"dit_precision", "vae_precision"}) {
+    std::ignore = init.choice(key, "bf16", {"bf16"});
+  }
+}
+
+}  // namespace
+
+std::vector<std::int32_t> stand_in_tokens(std::string_view text, std::int64_t vocabulary,
+                                          std::int64_t max_tokens) {
+  std::vector<std::int32_t> ids(std::min(max_tokens, (std::ssize(text) + 3) / 4 + 1));
+  auto const seed = models::seed_of(text);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    ids[i] = static_cast<std::int32_t>(seeded_bits(seed, i) % vocabulary);
+  }
+  return ids;
+}
+
+video_settings::video_settings(workload_config& config)
+    : on_gpu{config.params.choice("backend", "cuda", {"cuda", "reference"}) == "cuda"} {
+  bool const tiny = config.params.choice("shape", "1.3b", {"1.3b", "tiny"}) == "tiny";
+  for (auto const* const key : {"num_gpus", "sp_size", "tp_size"}) {
+    gpus = std::max(gpus, static_cast<int>(config.init_kwargs.integer(key, 1, {-1, 1024})));
+  }
+  read_generation(config.generation_kwargs, request);
+  read_loading(config.init_kwargs, request);
+  if (!on_gpu) {
+    request.type = request.text_type = dtype::fp32;
+  }
+  auto const negative = config.generation_kwargs.text(
+      "negative_prompt", config.generation_kwargs.text("neg_prompt", ""));
+  auto const folder = read_folder(config.model);
+  if (!folder.empty() && config.params.contains("shape")) {
+    config.params.reject("shape", "does not apply to a model folder, which has its own; remove it");
+  }
+  weights = folder.empty()
+                ? fmt::format("seeded, {}", tiny ? "tiny shape" : "shapes of Wan2.1-T2V-1.3B")
+                : "safetensors in " + folder.string();
+  try {
+    model = folder.empty() ? wan::checkpoint::seeded(tiny ? wan::tiny_shape() : wan::model_shape{})
+                           : wan::checkpoint::open(folder);
+    request.prompt = stand_in_tokens(config.prompt, model.shape.text.vocabulary, request.text_rows);
+    request.negative_prompt =
+        stand_in_tokens(negative, model.shape.text.vocabulary, request.text_rows);
+    cost = wan::dry_pass(model, request);
+  } catch (std::runtime_error const& error) {
+    config.model.reject("model_path", fmt::format("cannot be loaded: {}", error.what()));
+  }
+}
+
+}  // namespace perflane::bench

@@ -1,0 +1,238 @@
+// Each CUDA operator against its reference, at Wan's widths and at odd ones.
+
+#include "fixtures/check_matchers.hpp"
+#include "fixtures/gpu_test.hpp"
+#include "fixtures/scratch_cache.hpp"
+#include "ops/agreement.hpp"
+#include "ops/cuda/cuda_backend.hpp"
+#include "ops/reference/reference_backend.hpp"
+#include "wan/kernel_cases.hpp"
+
+namespace perflane::ops {
+namespace {
+
+using bench::operand_maker;
+
+/// Makes operands, calls operators, and gives the tensors to compare.
+using scenario = std::function<std::vector<tensor>(operand_maker&, backend&, context&)>;
+
+class cuda_operators : public gpu_test, public testing::WithParamInterface<dtype> {
+ protected:
+  void SetUp() override {
+    gpu_test::SetUp();
+    if (!IsSkipped()) {
+      gpu.emplace(tuning::first_plan);
+    }
+  }
+
+  static std::vector<std::vector<float>> outputs_of(backend& device, dtype type,
+                                                    scenario const& play) {
+    context memory{device, {.device_bytes = bytes_for_operands}};
+    device.fill_bytes(memory.device.unused(), poison_byte);
+    operand_maker maker{memory, type, bench::kernel_size::small};
+    std::vector<std::vector<float>> outputs;
+    for (auto const& output : play(maker, device, memory)) {
+      outputs.push_back(memory.values_of(output));
+    }
+    return outputs;
+  }
+
+  void expect_agreement(scenario const& play) {
+    reference_backend reference;
+    auto const expected = outputs_of(reference, dtype::fp32, play);
+    auto const actual = outputs_of(*gpu, GetParam(), play);
+    // One rounding of the output, and in attention one of the weights. TF32 would fail FP32's.
+    double const limit = GetParam() == dtype::fp32 ? 1e-5 : 0x1p-8;
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      EXPECT_THAT(check_against_reference(actual[i], expected[i], limit), passes())
+          << "output " << i;
+    }
+  }
+
+  static constexpr std::size_t bytes_for_operands = std::size_t{24} << 20U;
+  std::optional<cuda_backend> gpu;
+};
+
+TEST_P(cuda_operators, linear) {
+  for (auto const& size : {dims{1, 8, 8}, dims{37, 96, 64}, dims{5, 7, 13}, dims{129, 257, 65}}) {
+    SCOPED_TRACE(size.text());
+    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
+      auto const x = make.input({size[0], size[2] + 3}).slice(1, 1, size[2]);
+      auto const dense = make.input(x.shape);
+      linear_weights const weights{make.weights({size[1], size[2]}), make.input({size[1]})};
+      auto const out = make.output({4, size[0], size[1]});
+      ops.linear(out[0], dense, weights, activation::none);
+      ops.linear(out[1], dense, weights, activation::gelu);
+      ops.linear(out[2], x, {weights.matrix}, activation::none);
+      ops.linear(out[3], dense, {weights.matrix}, activation::gelu);
+      return std::vector{out[0], out[1], out[2], out[3]};
+    });
+  }
+}
+
+TEST_P(cuda_operators, attention) {
+  // Queries, keys, heads and head width.
+  for (auto const& size :
+       {dims{131, 67, 3, 128}, dims{1, 1, 2, 16}, dims{9, 301, 2, 5}, dims{33, 35, 1, 384}}) {
+    SCOPED_TRACE(size.text());
+    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
+      auto const pairs = make.input({size[1], 2, size[2], size[3]});
+      attention_inputs in{make.input({size[0], size[2], size[3]}), pairs.at(1, 0), pairs.at(1, 1),
+                          0.1F};
+      std::vector const out{make.output(in.query.shape), make.output(in.query.shape)};
+      ops.attention(out[0], in);
+      in.bias = make.table({size[1], size[0], size[2]}).permute({2, 1, 0});
+      ops.attention(out[1], in);
+      return out;
+    });
+  }
+}
+
+TEST_P(cuda_operators, convolve) {
+  for (auto const& taps :
+       {dims{16, 3, 3, 3, 8}, dims{3, 3, 3, 3, 5}, dims{24, 3, 1, 1, 12}, dims{6, 1, 3, 3, 16}}) {
+    SCOPED_TRACE(taps.text());
+    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
+      auto const out = make.output({3, 7, 11, taps[0]});
+      auto const x = make.input({2 + taps[1], 7, 11, taps[4]});
+      ops.convolve(out, x, make.weights(taps));
+      return std::vector{out};
+    });
+  }
+}
+
+TEST_P(cuda_operators, add_norm) {
+  for (std::int64_t const width : {3, 8, 40, 96, 192, 384, 1001, 1536, 4096}) {
+    SCOPED_TRACE(width);
+    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
+      std::vector<tensor> outputs;
+      for (auto const& [kind, after] : {std::pair{norm_kind::none, activation::clamp_to_unit},
+                                        {norm_kind::layer, activation::none},
+                                        {norm_kind::rms, activation::gelu},
+                                        {norm_kind::l2, activation::silu}}) {
+        auto const x = make.input({37, 2, width}).at(1, 1);
+        residual const in{x, make.input(x.shape), make.table({width}), make.table({width})};
+        auto const bare = make.output(x.shape);
+        auto const out = make.output(x.shape);
+        ops.add_norm(bare, {}, {.x = x}, {.kind = kind, .epsilon = 0.01F});
+        ops.add_norm(out, x, in,
+                     {kind, 0.01F, make.table({width}), make.table({width}), 1.0F, after});
+        outputs.insert(outputs.end(), {bare, out, x});
+      }
+      return outputs;
+    });
+  }
+}
+
+TEST_P(cuda_operators, norm_rope) {
+  for (auto const& heads : {dims{12, 128}, dims{2, 64}, dims{3, 10}}) {
+    SCOPED_TRACE(heads.text());
+    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
+      auto const qkv = make.input({19, 3, heads.product()});
+      norm const how{
+          .kind = norm_kind::rms, .epsilon = 1e-6F, .scale = make.table({heads.product()})};
+      ops.norm_rope(qkv.at(1, 1), qkv.at(1, 1), how, make.table({19, heads[1] / 2, 2}));
+      return std::vector{qkv};
+    });
+  }
+}
+
+TEST_P(cuda_operators, upsample) {
+  // Channels in, and out.
+  for (auto const& channels : {dims{192, 192}, dims{32, 16}, dims{6, 3}, dims{5, 5}}) {
+    SCOPED_TRACE(channels.text());
+    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
+      auto const x = make.input({2, 3, 13, channels[0]});
+      auto const out = make.output({2, 2 * channels[0] / channels[1], 6, 26, channels[1]});
+      ops.upsample(out[0], {.x = x});
+      ops.upsample(out[1],
+                   {.x = x, .branch = make.input(x.shape), .bias = make.table({channels[0]})});
+      return std::vector{out[0], out[1]};
+    });
+  }
+}
+
+TEST_P(cuda_operators, pointwise) {
+  expect_agreement([&](auto& make, auto& ops, auto& memory) {
+    auto const x = make.input({5, 2, 21});
+    auto const gated = make.output({5, 21});
+    ops.gated_gelu(gated, x);
+    auto const gathered = make.output({3, 21});
+    ops.gather(gathered, x.rows(), memory.constant(host_view(std::vector<std::int32_t>{9, 0, 9})));
+    auto const sum = make.table({7, 43});
+    ops.combine(sum, std::vector<weighted>{
+                         {0.5, sum}, {-2, make.table(sum.shape)}, {3, make.table(sum.shape)}});
+    return std::vector{gated, gathered, sum};
+  });
+}
+
+TEST_P(cuda_operators, movement) {
+  expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
+    auto const table = make.table({2, 3, 4, 2, 5, 2}).permute({1, 2, 4, 0, 3, 5});
+    auto const converted = make.output(table.shape);
+    ops.copy(converted, table);
+    auto const same = make.output(table.shape);
+    ops.copy(same, converted);
+    auto const uploaded = make.output({3, 2});
+    ops.upload(uploaded.permute({1, 0}), host_view(std::vector<float>{1, 2, 3, 4, 5, 6}, {2, 3}));
+    auto const offloaded = tensor::dense(ops.allocate(placement::host, 1024), same.type, {7, 9});
+    ops.fill_seeded(offloaded.permute({1, 0}), {.seed = 5, .centre = 1.0F, .half_width = 0.1F});
+    auto const fetched = make.output(offloaded.shape);
+    ops.fetch(fetched, offloaded);
+    return std::vector{converted, same, uploaded, fetched};
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(in, cuda_operators, testing::Values(dtype::bf16, dtype::fp32),
+                         [](auto const& tested) { return std::string{name_of(tested.param)}; });
+
+using cuda_backend_test = gpu_test;
+
+TEST_F(cuda_backend_test, works_in_parts_on_what_its_scratch_cannot_hold) {
+  // 8192 x 8192 scores take 512 MiB, and so do 2^27 FP32 values on their way to the host.
+  cuda_backend gpu{tuning::first_plan};
+  context memory{gpu, {.device_bytes = std::size_t{600} << 20U}};
+  operand_maker make{memory, dtype::fp32, bench::kernel_size::full};
+  attention_inputs in{make.input({8192, 1, 8}), make.input({8192, 1, 8}), make.input({8192, 1, 8})};
+  auto const all = make.output(in.query.shape);
+  gpu.attention(all, in);
+  in.query = in.query.slice(0, 8000, 192);
+  auto const last = make.output(in.query.shape);
+  gpu.attention(last, in);
+  EXPECT_THAT(check_against_reference(memory.values_of(all.slice(0, 8000, 192)),
+                                      memory.values_of(last), 1e-5),
+              passes());
+
+  auto const large = make.output({1, 1 << 27});
+  gpu.fill_seeded(large, {});
+  auto const values = memory.values_of(large);
+  EXPECT_EQ(values.back(), seeded_fill{}(values.size() - 1));
+}
+
+TEST_F(cuda_backend_test, a_second_process_would_choose_the_same_plans_and_can_record_them) {
+  scratch_cache const cache;
+  auto const plans_of_a_run = [] {
+    cuda_backend gpu{tuning::timed};
+    context memory{gpu, {.device_bytes = std::size_t{16} << 20U}};
+    operand_maker make{memory, dtype::bf16, bench::kernel_size::small};
+    auto const out = make.output({2, 9, 9, 32});
+    auto const x = make.input({4, 9, 9, 32});
+    auto const filter = make.weights({32, 3, 3, 3, 32});
+    work const convolve = [&] { gpu.convolve(out, x, filter); };
+    EXPECT_THROW(std::ignore = gpu.record(convolve), std::logic_error);
+    convolve();
+    output_digest const eager{memory, out};
+    auto const recorded = gpu.record(convolve);
+    gpu.fill_bytes(out, poison_byte);
+    recorded();
+    EXPECT_THAT(output_digest(memory, out).check_repeats(eager), passes());
+    return gpu.plans();
+  };
+  auto const first = plans_of_a_run();
+  EXPECT_THAT(first, testing::HasSubstr("convolution"));
+  EXPECT_FALSE(std::filesystem::is_empty(cache.folder()));
+  EXPECT_EQ(plans_of_a_run(), first);
+}
+
+}  // namespace
+}  // namespace perflane::ops

@@ -1,0 +1,150 @@
+// The workloads of the Wan worker: their settings, their model folders and their checks.
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "helpers/scratch.hpp"
+#include "ops/reference/reference_backend.hpp"
+#include "wan/small_check.hpp"
+#include "wan/video_settings.hpp"
+#include "workload_driver.hpp"
+
+namespace perflane::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+
+workload_config video_config(param_values const& params, param_values const& generation = {},
+                             param_values const& init = {}, param_values const& model = {}) {
+  return {settings_of("params", params), settings_of("model", model),
+          settings_of("init_kwargs", init), settings_of("generation_kwargs", generation), "a tram"};
+}
+
+std::string refusal_of(workload_config config) {
+  try {
+    video_settings const read{config};
+    return "(accepted)";
+  } catch (bad_setting const& error) {
+    return error.key() + " " + error.what();
+  }
+}
+
+param_values toy_video() {
+  return {{"height", 16}, {"width", 32}, {"num_frames", 5}, {"num_inference_steps", 2}};
+}
+
+TEST(video_settings, follow_fastvideo_where_a_config_is_silent) {
+  auto config = video_config({}, {{"num_inference_steps", 1}});
+  video_settings const read{config};
+  EXPECT_EQ(read.request.text_type, dtype::fp32);
+  EXPECT_EQ(read.request.text_placement, ops::placement::host);
+  EXPECT_EQ(read.request.prompt.size(), 3);
+  EXPECT_THAT(read.weights, HasSubstr("seeded"));
+}
+
+TEST(video_settings, refuse_what_would_not_be_the_video_asked_for) {
+  using texts = std::vector<std::string>;
+  EXPECT_THAT(refusal_of(video_config({}, {{"height", 490}})),
+              AllOf(HasSubstr("generation_kwargs.height"), HasSubstr("480")));
+  EXPECT_THAT(refusal_of(video_config({}, {{"num_frames", 48}})),
+              AllOf(HasSubstr("num_frames"), HasSubstr("45")));
+  EXPECT_THAT(refusal_of(video_config({}, {}, {{"text_encoder_precisions", texts{"fp16"}}})),
+              HasSubstr("init_kwargs.text_encoder_precisions"));
+  EXPECT_THAT(refusal_of(video_config({}, {}, {{"vae_precision", "fp32"}})),
+              HasSubstr("one of bf16"));
+  EXPECT_THAT(
+      refusal_of(video_config({}, {}, {}, {{"model_path", "Wan-AI/Wan2.1-T2V-14B-Diffusers"}})),
+      HasSubstr("no folder"));
+}
+
+TEST(wan_t2v, skips_sequence_parallel_configs) {
+  auto config = video_config({}, toy_video(), {{"sp_size", 2}});
+  EXPECT_THAT(create_workload("wan-t2v", config)->describe().skip_reason,
+              HasSubstr("needs 2 GPUs"));
+}
+
+TEST(wan_t2v, runs_on_the_reference_back_end) {
+  for (auto const& [params, model] : std::vector<std::pair<param_values, param_values>>{
+           {{{"backend", "reference"}, {"shape", "tiny"}}, {}},
+           {{{"backend", "reference"}}, {{"model_path", WAN_SAVED "/model"}}}}) {
+    auto config = video_config(params, toy_video(), {}, model);
+    expect_sound(*create_workload("wan-t2v", config));
+  }
+}
+
+/// Forgets the bias of every residual.
+class faulty_backend final : public ops::reference_backend {
+ public:
+  void add_norm(ops::tensor const& out, ops::tensor const& sum, ops::residual const& in,
+                ops::norm const& how) override {
+    reference_backend::add_norm(out, sum, {in.x, in.branch, in.gate}, how);
+  }
+};
+
+TEST(small_check, fails_for_a_faulty_operator) {
+  models::wan::generation const in_fp32{.type = dtype::fp32, .text_type = dtype::fp32};
+  faulty_backend faulty;
+  EXPECT_THAT(check_stages_against_reference(faulty, in_fp32), fails_with("denoising"));
+}
+
+class model_folder : public testing::Test {
+ protected:
+  model_folder() { fs::copy(WAN_SAVED "/model", scratch.path(), fs::copy_options::recursive); }
+
+  void replace_text(std::string const& file, std::string const& from, std::string const& to) const {
+    std::stringstream bytes;
+    bytes << std::ifstream{scratch / file, std::ios::binary}.rdbuf();
+    auto text = bytes.str();
+    scratch.write(file, text.replace(text.find(from), from.size(), to));
+  }
+
+  [[nodiscard]] std::string refusal() const {
+    return refusal_of(video_config({}, toy_video(), {}, {{"model_path", scratch.path().string()}}));
+  }
+
+  static constexpr char const* vae_file = "vae/diffusion_pytorch_model.safetensors";
+  test::scratch_folder scratch;
+};
+
+TEST_F(model_folder, a_missing_tensor_is_named) {
+  replace_text(vae_file, "decoder.conv_in.bias", "decoder.conv_in.BIAS");
+  EXPECT_THAT(refusal(), HasSubstr("the tensor decoder.conv_in.bias is missing"));
+}
+
+TEST_F(model_folder, a_misshapen_tensor_is_named) {
+  replace_text("transformer/config.json", "\"ffn_dim\": 56", "\"ffn_dim\": 64");
+  EXPECT_THAT(refusal(), AllOf(HasSubstr("blocks.0.ffn.net.0.proj.weight is bf16[56, 40]"),
+                               HasSubstr("[64, 40]")));
+}
+
+TEST_F(model_folder, a_cut_off_tensor_is_named) {
+  fs::resize_file(scratch / vae_file, fs::file_size(scratch / vae_file) - 10);
+  EXPECT_THAT(refusal(),
+              HasSubstr("the tensor post_quant_conv.weight is cut off: the file ends 10 bytes"));
+  fs::resize_file(scratch / vae_file, 100);
+  EXPECT_THAT(refusal(), AllOf(HasSubstr(vae_file), HasSubstr("cut off in its header")));
+}
+
+TEST_F(model_folder, a_missing_shard_is_named) {
+  fs::remove(scratch / "text_encoder/model-00002-of-00002.safetensors");
+  EXPECT_THAT(
+      refusal(),
+      HasSubstr("model-00002-of-00002.safetensors is missing, and with it the tensor encoder."));
+}
+
+TEST_F(model_folder, other_faults_name_their_cause) {
+  replace_text("vae/config.json", "{", "\xEF\xBB\xBF{ // edited\r\n");
+  EXPECT_EQ(refusal(), "(accepted)");
+  replace_text(vae_file, "\"F16\"", "\"I16\"");
+  EXPECT_THAT(refusal(), HasSubstr("is \"I16\"; save it as"));
+  scratch.write(vae_file, "version https://git-lfs.github.com/spec/v1\n");
+  EXPECT_THAT(refusal(), HasSubstr("git lfs pull"));
+  replace_text("transformer/config.json", "\"image_dim\": null", "\"image_dim\": 1280");
+  EXPECT_THAT(refusal(), HasSubstr("transformer/config.json: \"image_dim\" is 1280"));
+}
+
+}  // namespace
+}  // namespace perflane::bench
