@@ -1,7 +1,7 @@
 add_library(perflane_models STATIC
   t5_encoder.cpp
-  wan/dit.cpp wan/pipeline.cpp wan/positions.cpp wan/scheduler.cpp wan/shapes.cpp wan/vae.cpp
-  wan/vae_weights.cpp
+  wan/dit.cpp wan/frame_cache.cpp wan/pipeline.cpp wan/positions.cpp wan/scheduler.cpp
+  wan/shapes.cpp wan/vae.cpp wan/vae_weights.cpp
   weights/model_file.cpp weights/safetensors.cpp weights/weight_source.cpp)
 target_link_libraries(perflane_models PUBLIC perflane_ops PRIVATE nlohmann_json::nlohmann_json)
 perflane_apply_settings(perflane_models)

@@ -71,6 +71,8 @@ class Diffusers:
             if weight.dim() > 3:
                 layout = torch.channels_last_3d if weight.dim() == 5 else torch.channels_last
                 weight.data = weight.data.contiguous(memory_format=layout)
+        # Each block meets three states of the frame cache; past the limit it would run uncompiled.
+        torch._dynamo.config.recompile_limit = 128
         self.pipeline.vae.decoder.compile(dynamic=False)
         self.tuned = True
 

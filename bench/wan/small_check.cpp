@@ -15,12 +15,12 @@ namespace wan = models::wan;
 constexpr double bf16_stage_limit = 0.03;
 constexpr double fp32_limit = 1e-4;
 
-/// Three latent frames reach every path of the frame cache, and four steps every one of UniPC.
+/// Five latent frames reach every path of the frame cache, and four steps every one of UniPC.
 wan::generation small_request(wan::generation const& like, models::t5_shape const& text) {
   auto request = like;
-  request.height = 32;
+  request.height = 16;
   request.width = 48;
-  request.frames = 9;
+  request.frames = 17;
   request.steps = 4;
   request.guidance = std::min(like.guidance, 3.0);  // It multiplies the rounding errors too.
   request.text_rows = 24;
@@ -67,7 +67,7 @@ output_check check_frame_cache() {
   ops::context context{reference, {.device_bytes = std::size_t{16} << 20U}};
   wan::vae_weights const weights{context, wan::tiny_shape().vae, models::seeded_weights{},
                                  dtype::fp32};
-  auto const latent = context.device.take(dtype::fp32, {16, 3, 2, 2});
+  auto const latent = context.device.take(dtype::fp32, {16, 6, 1, 2});
   reference.fill_seeded(latent, {});
   auto const decode = [&](std::int64_t chunk_frames) {
     auto const video = context.device.take(dtype::fp32, wan::video_shape(latent.shape));
@@ -76,7 +76,7 @@ output_check check_frame_cache() {
     return context.values_of(video);
   };
   return combine({{"frame cache against one pass",
-                   ops::check_against_reference(decode(1), decode(2), fp32_limit)}});
+                   ops::check_against_reference(decode(1), decode(5), fp32_limit)}});
 }
 
 }  // namespace perflane::bench

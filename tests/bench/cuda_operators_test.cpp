@@ -1,5 +1,7 @@
 // Each CUDA operator against its reference, at Wan's widths and at odd ones.
 
+#include <bit>
+
 #include "fixtures/check_matchers.hpp"
 #include "fixtures/gpu_test.hpp"
 #include "fixtures/scratch_cache.hpp"
@@ -37,14 +39,18 @@ class cuda_operators : public gpu_test, public testing::WithParamInterface<dtype
     return outputs;
   }
 
-  void expect_agreement(scenario const& play) {
+  /// The GPU may instead agree with `or_else`, which runs on the reference only.
+  void expect_agreement(scenario const& play, scenario const& or_else = {}) {
     reference_backend reference;
     auto const expected = outputs_of(reference, dtype::fp32, play);
+    auto const also_right = or_else ? outputs_of(reference, dtype::fp32, or_else) : expected;
     auto const actual = outputs_of(*gpu, GetParam(), play);
     // One rounding of the output, and in attention one of the weights. TF32 would fail FP32's.
     double const limit = GetParam() == dtype::fp32 ? 1e-5 : 0x1p-8;
     for (std::size_t i = 0; i < expected.size(); ++i) {
-      EXPECT_THAT(check_against_reference(actual[i], expected[i], limit), passes())
+      EXPECT_THAT((std::array{check_against_reference(actual[i], expected[i], limit),
+                              check_against_reference(actual[i], also_right[i], limit)}),
+                  testing::Contains(passes()))
           << "output " << i;
     }
   }
@@ -53,20 +59,39 @@ class cuda_operators : public gpu_test, public testing::WithParamInterface<dtype
   std::optional<cuda_backend> gpu;
 };
 
+void round_to_bf16(context& memory, tensor const& x) {
+  auto values = memory.values_of(x);
+  for (float& value : values) {
+    value = std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x8000U) & 0xffff0000U);
+  }
+  memory.ops.upload(x, host_view(values, x.shape));
+}
+
+/// At sizes that have no fused kernel, cuBLASLt stores the product and applies GELU in a second
+/// pass.
+scenario linear_layers(dims const& size, bool rounds_before_gelu) {
+  return [=](operand_maker& make, backend& ops, context& memory) {
+    auto const x = make.input({size[0], size[2] + 3}).slice(1, 1, size[2]);
+    auto const dense = make.input(x.shape);
+    linear_weights const weights{make.weights({size[1], size[2]}), make.input({size[1]})};
+    auto const out = make.output({4, size[0], size[1]});
+    auto const fused = rounds_before_gelu ? activation::none : activation::gelu;
+    ops.linear(out[0], dense, weights, activation::none);
+    ops.linear(out[1], x, {weights.matrix}, activation::none);
+    ops.linear(out[2], dense, weights, fused);
+    ops.linear(out[3], dense, {weights.matrix}, fused);
+    if (auto const products = out.slice(0, 2, 2); rounds_before_gelu) {
+      round_to_bf16(memory, products);
+      ops.add_norm(products, {}, {.x = products}, {.after = activation::gelu});
+    }
+    return std::vector{out[0], out[1], out[2], out[3]};
+  };
+}
+
 TEST_P(cuda_operators, linear) {
   for (auto const& size : {dims{1, 8, 8}, dims{37, 96, 64}, dims{5, 7, 13}, dims{129, 257, 65}}) {
     SCOPED_TRACE(size.text());
-    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
-      auto const x = make.input({size[0], size[2] + 3}).slice(1, 1, size[2]);
-      auto const dense = make.input(x.shape);
-      linear_weights const weights{make.weights({size[1], size[2]}), make.input({size[1]})};
-      auto const out = make.output({4, size[0], size[1]});
-      ops.linear(out[0], dense, weights, activation::none);
-      ops.linear(out[1], dense, weights, activation::gelu);
-      ops.linear(out[2], x, {weights.matrix}, activation::none);
-      ops.linear(out[3], dense, {weights.matrix}, activation::gelu);
-      return std::vector{out[0], out[1], out[2], out[3]};
-    });
+    expect_agreement(linear_layers(size, false), linear_layers(size, GetParam() == dtype::bf16));
   }
 }
 

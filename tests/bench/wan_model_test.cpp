@@ -97,6 +97,20 @@ TEST_F(saved_wan, the_decoder_matches_in_chunks_or_whole) {
   }
 }
 
+TEST_F(saved_wan, a_long_video_is_the_same_however_often_the_frame_cache_rewinds) {
+  vae_weights const weights{memory, model.shape.vae, *model.vae, dtype::fp32};
+  auto const latent = memory.device.take(dtype::fp32, {16, 12, 1, 2});
+  device.fill_seeded(latent, {});
+  auto const decoded = [&](std::int64_t chunk_frames) {
+    auto const video = memory.device.take(dtype::fp32, video_shape(latent.shape));
+    decode_video(memory, weights, video, latent, chunk_frames);
+    return memory.values_of(video);
+  };
+  auto const at_once = decoded(11);
+  EXPECT_EQ(decoded(1), at_once);
+  EXPECT_EQ(decoded(2), at_once);
+}
+
 TEST_F(saved_wan, the_whole_pipeline_matches_in_the_memory_that_a_dry_pass_finds) {
   pipeline const stages{memory, model, saved_request()};
   device.upload(stages.noise(), saved.at("noise"));

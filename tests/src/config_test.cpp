@@ -124,7 +124,8 @@ TEST_F(outside_cases, recipes_equal_fastvideos) {
   for (auto const& item : vectors("recipes")) {
     scoped_variable const backend{"FASTVIDEO_ATTENTION_BACKEND",
                                   item["env"].value("FASTVIDEO_ATTENTION_BACKEND", "")};
-    EXPECT_EQ(recipe_fingerprint(parse_config(item["config"], "c.json").at(0)), item["fingerprint"])
+    EXPECT_EQ(recipe_fingerprint(parse_config(item["config"], "c.json").at(0)),
+              item["fingerprint"].get<std::string>())
         << item["name"];
   }
   for (auto const& item : vectors("model_path")) {

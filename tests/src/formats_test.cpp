@@ -90,8 +90,8 @@ TEST_F(outside_cases, canonical_json_equals_fastvideos) {
   for (auto const& item : vectors("canonical_json")) {
     auto const text = canonical_text(
         parse_json(item["input_text"].get<std::string>(), "a", json_source::generated));
-    EXPECT_EQ(text, item["canonical"]);
-    EXPECT_EQ(sha256_hex(text), item["sha256"]);
+    EXPECT_EQ(text, item["canonical"].get<std::string>());
+    EXPECT_EQ(sha256_hex(text), item["sha256"].get<std::string>());
   }
 }
 

@@ -109,7 +109,8 @@ TEST_F(outside_cases, hardware_ids_equal_fastvideos) {
     json const file{{"gpus", item["input"]["visible_gpus"]},
                     {"full_nvlink", item["input"]["full_nvlink"]}};
     auto const described = read_machine(folder.write("machine.json", file.dump()));
-    EXPECT_EQ(profile_id("hw-", hardware_profile(described, item["input"]["num_gpus"])), item["id"])
+    EXPECT_EQ(profile_id("hw-", hardware_profile(described, item["input"]["num_gpus"])),
+              item["id"].get<std::string>())
         << item["name"];
   }
 }

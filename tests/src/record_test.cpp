@@ -38,7 +38,8 @@ TEST(provenance, on_github_only_a_schedule_of_main_is_trusted) {
 
 TEST_F(outside_cases, run_sources_equal_fastvideos) {
   for (auto const& item : vectors("run_source")) {
-    EXPECT_EQ(provenance_under(item["env"]).run_source, item["expected"]) << item;
+    EXPECT_EQ(provenance_under(item["env"]).run_source, item["expected"].get<std::string>())
+        << item;
   }
 }
 

@@ -53,7 +53,8 @@ TEST_F(a_store, that_is_no_folder_is_an_error_and_not_an_empty_history) {
 
 TEST_F(outside_cases, file_names_equal_fastvideos) {
   for (auto const& item : vectors("sanitize")) {
-    EXPECT_EQ(safe_file_name(item["input"].get<std::string>()), item["expected"]);
+    EXPECT_EQ(safe_file_name(item["input"].get<std::string>()),
+              item["expected"].get<std::string>());
   }
 }
 

@@ -7,6 +7,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <memory>
+#include <utility>
+
+#include "models/wan/frame_cache.hpp"
 
 namespace perflane::models::wan {
 namespace {
@@ -16,45 +20,50 @@ using ops::residual;
 using ops::tensor;
 using convolution = vae_weights::convolution;
 
-constexpr std::int64_t remembered_frames = 2;
-
 ops::norm channel_norm(tensor const& scale, activation after = activation::silu) {
   return {.kind = ops::norm_kind::l2, .epsilon = 1e-12F, .scale = scale, .after = after};
 }
 
-/// The decoding of one video. It takes the frame cache from the arena.
+/// The decoding of one video. It takes the frame caches from the arena.
 class decoder {
  public:
-  decoder(ops::context& context, vae_weights const& weights, std::int64_t height,
-          std::int64_t width)
+  /// `chunk` is the shape of the most latent frames that come at once.
+  decoder(ops::context& context, vae_weights const& weights, ops::dims chunk)
       : ops_{&context.ops},
         memory_{&context.device},
         weights_{&weights},
         type_{weights.first.filter.type} {
-    auto const remember = [&](convolution const& layer) {
-      auto const frames =
-          memory_->take(type_, {remembered_frames, height, width, layer.filter.width()});
-      ops_->fill_bytes(frames, 0);
-      cache_.emplace(&layer, frames);
+    auto const share_caches = [&](std::vector<convolution const*> const& layers) {
+      std::map<std::int64_t, std::vector<convolution const*>> by_width;
+      for (auto const* layer : layers) {
+        by_width[layer->filter.width()].push_back(layer);
+      }
+      for (auto const& [width, alike] : by_width) {
+        chunk[3] = width;
+        auto const shared = std::make_shared<frame_cache>(context, type_, std::ssize(alike), chunk);
+        for (auto const* layer : alike) {
+          caches_.emplace(layer, shared);
+        }
+      }
     };
-    auto const remember_block = [&](vae_weights::residual_block const& block) {
-      remember(block.first);
-      remember(block.second);
-    };
-    remember(weights.first);
-    remember_block(weights.before_attention);
-    remember_block(weights.after_attention);
+    std::vector layers{&weights.first, &weights.before_attention.first,
+                       &weights.before_attention.second, &weights.after_attention.first,
+                       &weights.after_attention.second};
     for (auto const& stage : weights.stages) {
-      std::ranges::for_each(stage.blocks, remember_block);
+      for (auto const& block : stage.blocks) {
+        layers.insert(layers.end(), {&block.first, &block.second});
+      }
+      if (!stage.space_up) {
+        layers.push_back(&weights.last);
+      }
+      share_caches(std::exchange(layers, {}));
       if (stage.time_up) {
-        remember(*stage.time_up);
+        share_caches({&*stage.time_up});  // It sits out the first chunk, so it cannot take turns.
+        chunk[0] *= 2;
       }
-      if (stage.space_up) {
-        height *= 2;
-        width *= 2;
-      }
+      chunk[1] *= 2;
+      chunk[2] *= 2;
     }
-    remember(weights.last);
   }
 
   void decode_chunk(tensor const& video, tensor const& latent, bool is_first) const {
@@ -101,16 +110,9 @@ class decoder {
   /// Convolves how(in), after the frames that the layer remembers. `out` may be part of `in`.
   void causal(tensor const& out, tensor const& sum, residual const& in, ops::norm const& how,
               convolution const& layer) const {
-    ops::arena::scope const temporaries{*memory_};
-    auto const& history = cache_.at(&layer);
     auto const frames = in.x.shape[0];
-    auto shape = in.x.shape;
-    shape[0] += remembered_frames;
-    auto const window = memory_->take(type_, shape);
-
-    ops_->copy(window.slice(0, 0, remembered_frames), history);
-    ops_->add_norm(window.slice(0, remembered_frames, frames), sum, in, how);
-    ops_->copy(history, window.slice(0, frames, remembered_frames));
+    auto const window = caches_.at(&layer)->next_window(frames);
+    ops_->add_norm(window.slice(0, frame_cache::remembered, frames), sum, in, how);
     ops_->convolve(out, window, layer.filter);
   }
 
@@ -171,7 +173,7 @@ class decoder {
   ops::arena* memory_;
   vae_weights const* weights_;
   dtype type_;
-  std::map<convolution const*, tensor> cache_;
+  std::map<convolution const*, std::shared_ptr<frame_cache>> caches_;
 };
 
 /// The latent in the decoder's scale, layout and type. Takes it from the arena.
@@ -201,7 +203,8 @@ void decode_video(ops::context& context, vae_weights const& weights, tensor cons
                   tensor const& latent, std::int64_t chunk_frames) {
   ops::arena::scope const temporaries{context.device};
   auto const input = decoder_input(context, weights, latent);
-  decoder const chunks{context, weights, input.shape[1], input.shape[2]};
+  decoder const chunks{
+      context, weights, {chunk_frames, input.shape[1], input.shape[2], input.width()}};
   chunks.decode_chunk(video.slice(0, 0, 1), input.slice(0, 0, 1), true);
   for (std::int64_t first = 1; first < input.shape[0]; first += chunk_frames) {
     auto const count = std::min(chunk_frames, input.shape[0] - first);
