@@ -37,6 +37,9 @@ class memory_ops : public operator_family {
   /// Memory that lasts as long as the back end, aligned to 256 bytes. Arenas call this.
   [[nodiscard]] virtual std::uintptr_t allocate(placement where, std::size_t bytes) = 0;
 
+  /// False in a dry pass, which has no use for values that the host would compute.
+  [[nodiscard]] virtual bool holds_values() const { return true; }
+
   /// Sets every byte of a dense tensor.
   virtual void fill_bytes(tensor const& out, unsigned char byte) = 0;
   virtual void fill_seeded(tensor const& out, seeded_fill values) = 0;

@@ -33,6 +33,11 @@ tensor context::constant(tensor const& host_values) {
   return placed;
 }
 
+tensor context::constant(dims const& shape, std::function<std::vector<float>()> const& compute) {
+  return ops.holds_values() ? constant(host_view(compute(), shape))
+                            : device.take(dtype::fp32, shape);
+}
+
 std::vector<float> context::values_of(tensor const& x) const {
   std::vector<float> values(x.size());
   ops.download(values, x);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -54,6 +55,9 @@ struct context {
 
   /// A tensor on the device with these values.
   [[nodiscard]] tensor constant(tensor const& host_values);
+  /// The same in FP32, for values that grow with the work: a dry pass does not call `compute`.
+  [[nodiscard]] tensor constant(dims const& shape,
+                                std::function<std::vector<float>()> const& compute);
   [[nodiscard]] std::vector<float> values_of(tensor const& x) const;
 
   [[nodiscard]] memory_plan peak() const { return {device.peak_bytes(), host.peak_bytes()}; }

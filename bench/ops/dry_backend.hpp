@@ -15,6 +15,7 @@ class dry_backend final : public backend {
   [[nodiscard]] double take_flops() noexcept;
 
   [[nodiscard]] std::uintptr_t allocate(placement where, std::size_t bytes) override;
+  [[nodiscard]] bool holds_values() const override { return false; }
   void fill_bytes(tensor const& out, unsigned char byte) override;
   void fill_seeded(tensor const& out, seeded_fill values) override;
   void fetch(tensor const& out, tensor const& offloaded) override;

@@ -1,6 +1,8 @@
 // Wan on the reference back end, against what diffusers and transformers computed with the same
 // weights (wan_saved/save_outputs.py), and its full-size cost against the published architecture.
 
+#include <sys/resource.h>
+
 #include <gmock/gmock.h>
 
 #include <perflane/checks.hpp>
@@ -155,6 +157,23 @@ TEST(full_size_wan, does_the_published_work_and_fits_in_8400_mib_when_offloaded)
                           DoubleNear(153.4e12 + 0.47e12, 0.1e12)));
   EXPECT_NEAR(static_cast<double>(cost.memory.host_bytes), 4 * 5'680'910'336.0, 2e6);
   EXPECT_LT(cost.memory.device_bytes, std::size_t{8400 - 512} << 20U);  // 512 for workspaces
+}
+
+TEST(full_size_wan, a_dry_pass_of_the_largest_video_makes_none_of_its_tables) {
+  auto const peak_resident_kib = [] {
+    rusage usage{};
+    ::getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+  };
+  auto const before = peak_resident_kib();
+  auto const cost = dry_pass(
+      checkpoint::seeded({}),
+      {.height = 4096, .width = 4096, .frames = 1021, .steps = 1, .guidance = 1, .prompt = {1}});
+  // Its noise takes 4 GiB, and its rotations 8 GiB.
+  EXPECT_LT(peak_resident_kib() - before, 1 << 20);
+  constexpr double tokens = 256.0 * 256 * 256;
+  EXPECT_NEAR(cost.flops[1] / (30 * 4 * tokens * tokens * 1536), 1, 1e-3);
+  EXPECT_GT(cost.memory.device_bytes, 2 * tokens * 8960);
 }
 
 }  // namespace

@@ -16,10 +16,10 @@ dit::dit(ops::context& context, dit_shape const& shape, weight_source const& wei
       type_{type},
       grid_{latent[1], latent[2] / patch_side, latent[3] / patch_side} {
   auto const width = shape.width();
-  rotations_ = context.constant(ops::host_view(rotation_table(grid_, shape.head_width),
-                                               {grid_.product(), shape.head_width / 2, 2}));
-  timesteps_ = context.constant(ops::host_view(timestep_table(timesteps, shape.time_width),
-                                               {std::ssize(timesteps), shape.time_width}));
+  rotations_ = context.constant({grid_.product(), shape.head_width / 2, 2},
+                                [&] { return rotation_table(grid_, shape.head_width); });
+  timesteps_ = context.constant({std::ssize(timesteps), shape.time_width},
+                                [&] { return timestep_table(timesteps, shape.time_width); });
 
   weight_loader const load{context, weights, type};
   patch_embedding_ =

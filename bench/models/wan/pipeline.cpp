@@ -68,7 +68,7 @@ pipeline::pipeline(ops::context& context, checkpoint const& model, generation co
   token_ids_ = context.constant(ops::host_view(ids));
 
   auto const shape = latent_shape(model.shape.dit, request);
-  noise_ = context.constant(ops::host_view(gaussian_noise(request.seed, shape.product()), shape));
+  noise_ = context.constant(shape, [&] { return gaussian_noise(request.seed, shape.product()); });
   texts_ = context.device.take(
       request.type, {std::ssize(text_lengths_), request.text_rows, model.shape.text.width});
   latent_ = context.device.take(dtype::fp32, shape);
