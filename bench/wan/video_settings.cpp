@@ -23,11 +23,12 @@ fs::path read_folder(settings& model) {
   if (char const* const home = std::getenv("HOME"); home != nullptr && path.starts_with("~/")) {
     path.replace(0, 1, home);
   }
-  if (!fs::is_directory(path)) {
-    model.reject("model_path",
-                 fmt::format("is \"{}\", which is no folder, and nothing is downloaded; give a "
-                             "local diffusers folder, or \"{}\" for seeded weights",
-                             path, hub_name));
+  if (std::error_code unreadable; !fs::is_directory(path, unreadable)) {
+    model.reject(
+        "model_path",
+        fmt::format("is \"{}\", which is no folder that can be read, and nothing is "
+                    "downloaded; give a local diffusers folder, or \"{}\" for seeded weights",
+                    path, hub_name));
   }
   return path;
 }

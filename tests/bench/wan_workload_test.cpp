@@ -58,6 +58,8 @@ TEST(video_settings, refuse_what_would_not_be_the_video_asked_for) {
   EXPECT_THAT(
       refusal_of(video_config({}, {}, {}, {{"model_path", "Wan-AI/Wan2.1-T2V-14B-Diffusers"}})),
       HasSubstr("no folder"));
+  EXPECT_THAT(refusal_of(video_config({}, {}, {}, {{"model_path", std::string(5000, 'x')}})),
+              HasSubstr("no folder"));
 }
 
 TEST(wan_t2v, skips_sequence_parallel_configs) {
@@ -133,6 +135,36 @@ TEST_F(model_folder, a_missing_shard_is_named) {
   EXPECT_THAT(
       refusal(),
       HasSubstr("model-00002-of-00002.safetensors is missing, and with it the tensor encoder."));
+}
+
+TEST_F(model_folder, a_value_that_would_spoil_the_video_is_named) {
+  struct edit {
+    std::string file, key, from, to;
+  };
+  for (auto const& bad : std::vector<edit>{
+           {"transformer/config.json", "eps", "1e-06", "-1e-06"},
+           {"transformer/config.json", "eps", "1e-06", "true"},
+           {"text_encoder/config.json", "layer_norm_epsilon", "1e-06", "1e60"},
+           {"vae/config.json", "latents_std", "2.8184", "true"},
+           {"vae/config.json", "latents_mean", "-0.7571", "1e60"},
+           {"vae/config.json", "base_dim", R"("base_dim":)", R"("base_dim": 1, "was":)"}}) {
+    replace_text(bad.file, bad.from, bad.to);
+    EXPECT_THAT(refusal(), HasSubstr(bad.file + ": \"" + bad.key + "\" is"));
+    fs::copy_file(WAN_SAVED "/model/" + bad.file, scratch / bad.file,
+                  fs::copy_options::overwrite_existing);
+  }
+  fs::remove(scratch / "vae/config.json");
+  fs::create_directory(scratch / "vae/config.json");
+  EXPECT_THAT(refusal(), HasSubstr("vae/config.json is missing or cannot be read"));
+}
+
+TEST_F(model_folder, a_file_in_another_encoding_is_named_in_plain_text) {
+  for (auto const* const bytes : {"\xFF\xFE{", "{\"by\": \"Andr\xE9\"}"}) {
+    scratch.write("vae/config.json", bytes);
+    auto const message = refusal();
+    EXPECT_THAT(message, HasSubstr("vae/config.json is not JSON in UTF-8"));
+    EXPECT_EQ(message.find_first_of("\xFF\xE9"), std::string::npos);
+  }
 }
 
 TEST_F(model_folder, other_faults_name_their_cause) {

@@ -22,7 +22,7 @@ t5_shape read_t5_shape(std::filesystem::path const& folder) {
                        .hidden = config.count("d_ff"),
                        .buckets = config.count("relative_attention_num_buckets"),
                        .max_distance = config.count("relative_attention_max_distance"),
-                       .epsilon = config.number("layer_norm_epsilon")};
+                       .epsilon = config.epsilon("layer_norm_epsilon")};
   if (shape.buckets < 4 || shape.max_distance <= shape.buckets / 4) {
     config.reject("relative_attention_num_buckets",
                   "4 or more, and less than 4 times the max distance");
@@ -59,7 +59,7 @@ dit_shape read_dit_shape(std::filesystem::path const& folder) {
                         .hidden = config.count("ffn_dim"),
                         .text_width = config.count("text_dim"),
                         .time_width = config.count("freq_dim"),
-                        .epsilon = config.number("eps")};
+                        .epsilon = config.epsilon("eps")};
   config.allow_only("out_channels", std::to_string(shape.channels).c_str());
   for (auto const* const key : {"attention_head_dim", "freq_dim"}) {
     if (config.count(key) % 2 != 0) {
@@ -87,11 +87,15 @@ vae_shape read_vae_shape(std::filesystem::path const& folder) {
   if (std::count(shape.doubles_time.begin(), shape.doubles_time.end(), true) != 2) {
     config.reject("temperal_downsample", "true exactly twice");
   }
+  auto const base_width = config.count("base_dim", 4096);
+  if (base_width < 2) {
+    config.reject("base_dim", "2 or more");  // Each stage halves its width.
+  }
   // The file lists the encoder's order.
   std::ranges::reverse(shape.stage_widths);
   std::reverse(shape.doubles_time.begin(), shape.doubles_time.end());
   for (auto& width : shape.stage_widths) {
-    width *= config.count("base_dim", 4096);
+    width *= base_width;
   }
   return shape;
 }

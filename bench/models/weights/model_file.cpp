@@ -1,7 +1,9 @@
 #include "models/weights/model_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
+#include <limits>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -14,11 +16,13 @@ bool is_count(double value, std::int64_t max) {
   return value >= 1 && value <= static_cast<double>(max) && value == std::floor(value);
 }
 
+bool fits_in_float(double value) { return std::abs(value) <= std::numeric_limits<float>::max(); }
+
 }  // namespace
 
 model_file::model_file(std::filesystem::path const& file) : name_{file.string()} {
   std::ifstream text{file};
-  if (!text) {
+  if (!text || std::filesystem::is_directory(file)) {
     throw std::runtime_error{name_ + " is missing or cannot be read"};
   }
   // Deep nesting would overflow the stack when a value is printed.
@@ -27,7 +31,10 @@ model_file::model_file(std::filesystem::path const& file) : name_{file.string()}
     document_ =
         std::make_shared<nlohmann::json const>(nlohmann::json::parse(text, shallow, true, true));
   } catch (nlohmann::json::exception const& error) {
-    throw std::runtime_error{fmt::format("{} is not JSON in UTF-8: {:.200}", name_, error.what())};
+    // Its last part quotes the file, whose bytes may be no text that a worker's JSON can carry.
+    std::string_view const why{error.what()};
+    throw std::runtime_error{fmt::format("{} is not JSON in UTF-8: {:.200}", name_,
+                                         why.substr(0, why.find("; last read")))};
   }
   if (!document_->is_object()) {
     throw std::runtime_error{name_ + " is not a JSON object"};
@@ -58,15 +65,22 @@ std::int64_t model_file::count(std::string const& key, std::int64_t max) const {
   return static_cast<std::int64_t>(value);
 }
 
-float model_file::number(std::string const& key) const { return read<float>(key, "a number"); }
+float model_file::epsilon(std::string const& key) const {
+  auto const* const expected = "a number above 0 and below 1, such as 1e-6";
+  auto const value = read<double>(key, expected);
+  if (value < std::numeric_limits<float>::min() || value >= 1) {
+    reject(key, expected);
+  }
+  return static_cast<float>(value);
+}
 
 std::vector<float> model_file::numbers(std::string const& key, std::size_t length) const {
   auto const expected = fmt::format("a list of {} numbers", length);
-  auto values = read<std::vector<float>>(key, expected);
-  if (values.size() != length) {
+  auto const values = read<std::vector<double>>(key, expected);  // As a float, true would be 1.
+  if (values.size() != length || !std::ranges::all_of(values, fits_in_float)) {
     reject(key, expected);
   }
-  return values;
+  return {values.begin(), values.end()};
 }
 
 std::vector<std::int64_t> model_file::counts(std::string const& key, std::int64_t max) const {

@@ -19,7 +19,7 @@ class model_file {
 
   /// From 1 to `max`.
   [[nodiscard]] std::int64_t count(std::string const& key, std::int64_t max = 1 << 20) const;
-  [[nodiscard]] float number(std::string const& key) const;
+  [[nodiscard]] float epsilon(std::string const& key) const;
   [[nodiscard]] std::vector<float> numbers(std::string const& key, std::size_t length) const;
   [[nodiscard]] std::vector<std::int64_t> counts(std::string const& key, std::int64_t max) const;
   [[nodiscard]] std::vector<bool> flags(std::string const& key, std::size_t length) const;
