@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Times the Wan benchmark in perflane, then in diffusers as installed, then in diffusers tuned.
 
+It also checks perflane's deviation, its start-up time and its memory with the encoder offloaded.
 Exits 1 if a target is missed.
 """
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -27,19 +29,36 @@ STAGES = ("text_encoder_time_s", "dit_time_s", "vae_decode_time_s")
 TEXT_ROWS = 512
 TARGETS = {"installed": 1.6, "tuned": 1.15}
 MAX_DEVIATION = 0.005
+MAX_FIRST_VIDEO_S = 15
+MAX_OFFLOADED_MIB = 8400
 
 Times = dict[str, float]
 
 
-def run_perflane(build: Path) -> Times:
-    """One fresh process, as a user starts it."""
+def run_perflane(build: Path, benchmark: str) -> Any:
+    """The record of one fresh process, as a user starts it."""
     with tempfile.TemporaryDirectory() as store:
-        command = [str(build / "bin" / "perflane"), "run", f"^{BENCHMARK}$", "--json"]
-        result = subprocess.run([*command, "--store", store], capture_output=True, check=False)
+        result = subprocess.run(
+            [build / "bin" / "perflane", "run", f"^{benchmark}$", "--json", "--store", store],
+            env=os.environ | {"PERFLANE_TIER": "nightly"},
+            capture_output=True,
+            check=False,
+        )
     records = json.loads(result.stdout or "[]")
     if result.returncode != 0 or not records:
-        raise SystemExit(f"perflane measured nothing:\n{result.stderr.decode()}")
-    return {name: metric["value"] for name, metric in records[0]["metrics"].items()}
+        raise SystemExit(f"{benchmark} failed or was skipped:\n{result.stderr.decode()}")
+    return records[0]
+
+
+def values_of(record: Any) -> Times:
+    return {name: metric["value"] for name, metric in record["metrics"].items()}
+
+
+def first_video_s(record: Any) -> float:
+    """An upper bound: the worker's whole life, less the videos that follow the first."""
+    samples = record["metrics"]["latency"]["samples"]
+    warmups = json.loads(CONFIG.read_text())["run_config"]["num_warmup_runs"]
+    return float(record["attempts"][-1]["wall_s"] - sum(samples) - warmups * min(samples))
 
 
 class Diffusers:
@@ -141,8 +160,11 @@ def main() -> int:
 
     print(f"{torch_work.gpu_name()}, diffusers {diffusers.__version__}")
     print(f"{'seconds':<11}{'text':>9}{'DiT':>9}{'VAE':>9}{'all':>9}")
-    runs = [run_perflane(args.build) for _ in range(args.processes)]
+    records = [run_perflane(args.build, BENCHMARK) for _ in range(args.processes)]
+    runs = [values_of(record) for record in records]
     ours = show("perflane", medians(runs))
+    offloaded = run_perflane(args.build, f"{BENCHMARK}-offload")
+    show("offloaded", medians([values_of(offloaded)]))
     torch.set_grad_enabled(False)
     peer = Diffusers()
     theirs = {"installed": show("installed", peer.measure())}
@@ -152,6 +174,12 @@ def main() -> int:
     latencies = [run["latency"] for run in runs]
     deviation = statistics.stdev(latencies) / statistics.mean(latencies)
     results = {f"deviation of {len(runs)} processes {deviation:.2%}": deviation <= MAX_DEVIATION}
+    start_s = max(first_video_s(record) for record in records[1:])  # The first fills the cache.
+    results[f"first video within {start_s:.1f} s"] = start_s <= MAX_FIRST_VIDEO_S
+    peaks = offloaded["metrics"]["memory"]["samples"]
+    results[f"offloaded peak {min(peaks):.0f} to {max(peaks):.0f} MiB"] = (
+        min(peaks) == max(peaks) <= MAX_OFFLOADED_MIB
+    )
     for name, target in TARGETS.items():
         ratio = theirs[name]["latency"] / ours["latency"]
         results[f"{ratio:.3f} times as fast as {name}, for {target}"] = ratio >= target
