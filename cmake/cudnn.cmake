@@ -8,49 +8,63 @@ if(NOT PERFLANE_HAVE_CUDA)
   return()
 endif()
 
-set(PERFLANE_CUDNN_NEEDS "cuDNN 9 (libcudnn9-dev-cuda-${CUDAToolkit_VERSION_MAJOR})")
-find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV CUDNN_PATH
-          PATH_SUFFIXES include)
-find_library(CUDNN_LIBRARY NAMES cudnn libcudnn.so.9 HINTS ${CUDAToolkit_LIBRARY_DIR} ENV CUDNN_PATH
-             PATH_SUFFIXES lib lib64)
-if(NOT PERFLANE_CUDNN OR NOT EXISTS "${CUDNN_INCLUDE_DIR}" OR NOT EXISTS "${CUDNN_LIBRARY}")
+include(cudnn_search)
+perflane_cudnn_package(cudnn_package "${CMAKE_CUDA_COMPILER}")
+set(PERFLANE_CUDNN_NEEDS "cuDNN 9 (${cudnn_package})")
+if(NOT PERFLANE_CUDNN)
+  string(APPEND PERFLANE_CUDNN_NEEDS ", set PERFLANE_CUDNN=ON")
+  return()
+endif()
+perflane_find_cudnn(cudnn_found "${CMAKE_CUDA_COMPILER}")
+if(NOT cudnn_found)
   return()
 endif()
 
 # NVIDIA ships the front end's headers in a wheel. They are the same in every platform's, so one
 # file, with one hash, serves x86-64 and ARM64.
-function(perflane_download_cudnn_frontend folder)
-  find_package(Python3 QUIET COMPONENTS Interpreter)
-  if(NOT PERFLANE_DOWNLOAD OR NOT Python3_FOUND)
+function(perflane_download_cudnn_frontend python folder)
+  # A network that drops packets would otherwise hold up every configure.
+  set(failure "${folder}/failed")
+  file(TIMESTAMP "${failure}" failed_at "%s" UTC)
+  string(TIMESTAMP now "%s" UTC)
+  math(EXPR an_hour_ago "${now} - 3600")
+  if(failed_at GREATER an_hour_ago)
+    message(STATUS "The download of cudnn-frontend failed within the last hour; "
+                   "delete ${failure} to try again now")
     return()
   endif()
+
   message(STATUS "cudnn-frontend is not installed; downloading its headers with pip")
   file(WRITE "${folder}/requirements.txt" "nvidia-cudnn-frontend==1.18.0 "
        "--hash=sha256:6c023539ca6de99234cf5102c3ec0d6af817f5396fc93028a22ba5b834a35b8a\n")
   execute_process(
-    COMMAND "${Python3_EXECUTABLE}" -m pip download --quiet --disable-pip-version-check --retries 1
-            --no-deps --only-binary=:all: --python-version 3.12 --platform manylinux_2_28_x86_64
-            --require-hashes --requirement requirements.txt
+    COMMAND "${python}" -m pip download --quiet --disable-pip-version-check --no-input
+            --retries 1 --timeout 15 --no-deps --only-binary=:all: --python-version 3.12
+            --platform manylinux_2_28_x86_64 --require-hashes --requirement requirements.txt
     WORKING_DIRECTORY "${folder}" RESULT_VARIABLE failed ERROR_VARIABLE errors TIMEOUT 120)
   if(failed)
-    message(STATUS "The download failed: ${errors}")
+    file(WRITE "${failure}" "${errors}")
+    message(STATUS "The download failed (${failed}): ${errors}")
     return()
   endif()
   file(GLOB wheel "${folder}/*.whl")
   file(ARCHIVE_EXTRACT INPUT "${wheel}" DESTINATION "${folder}" PATTERNS "include/*")
 endfunction()
 
-# Debian and Ubuntu package version 0, which lacks the graph interface.
-set(frontend_header cudnn_frontend/graph_interface.h)
 set(frontend_download "${PROJECT_BINARY_DIR}/_deps/cudnn-frontend")
-find_path(CUDNN_FRONTEND_INCLUDE_DIR ${frontend_header}
-          HINTS "${frontend_download}" ENV CUDNN_FRONTEND_PATH PATH_SUFFIXES include)
-if(NOT CUDNN_FRONTEND_INCLUDE_DIR)
-  perflane_download_cudnn_frontend("${frontend_download}")
-  find_path(CUDNN_FRONTEND_INCLUDE_DIR ${frontend_header} HINTS "${frontend_download}/include")
+set(PERFLANE_CUDNN_NEEDS
+    "cudnn-frontend ${PERFLANE_CUDNN_FRONTEND_RELEASE} (name its folder in CUDNN_FRONTEND_PATH)")
+perflane_find_cudnn_frontend("${frontend_download}")
+if(NOT CUDNN_FRONTEND_INCLUDE_DIR AND PERFLANE_DOWNLOAD)
+  perflane_find_pip(python)
+  if(python)
+    perflane_download_cudnn_frontend("${python}" "${frontend_download}")
+    perflane_find_cudnn_frontend("${frontend_download}")
+  else()
+    set(PERFLANE_CUDNN_NEEDS "python3-pip (with which the build downloads cudnn-frontend)")
+  endif()
 endif()
 if(NOT CUDNN_FRONTEND_INCLUDE_DIR)
-  set(PERFLANE_CUDNN_NEEDS "cudnn-frontend 1.18 (or python3-pip, with which the build downloads it)")
   return()
 endif()
 

@@ -46,7 +46,7 @@ configure_and_build() {
   local arguments=(-S "$root" -B "$build" "-DPERFLANE_BUILD_TESTS=$3")
   # CMake refuses to change a folder's generator.
   [[ -f $build/CMakeCache.txt ]] || arguments+=(-G "$(preferred_generator)")
-  for name in PERFLANE_CUDA PERFLANE_EXTRA_CUDAARCHS PERFLANE_WERROR; do
+  for name in PERFLANE_CUDA PERFLANE_CUDNN PERFLANE_EXTRA_CUDAARCHS PERFLANE_WERROR; do
     [[ ! -v $name ]] || arguments+=("-D$name=${!name}")
   done
   [[ ! -v CUDAARCHS ]] || arguments+=("-DCMAKE_CUDA_ARCHITECTURES=$CUDAARCHS")

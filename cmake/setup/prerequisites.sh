@@ -19,18 +19,27 @@ install_missing_tools() {
     fail "$(command -v cmake) is older than CMake $oldest_cmake; put a newer one first on the PATH"
 }
 
-# install_missing_libraries ROOT BUILD: the toolkit among them.
-install_missing_libraries() {
-  local root=$1 build=$2 probe=$2/probe name value packages toolkit
-  local arguments=(--fresh -S "$root/cmake/setup/probe" -B "$probe" -G "$(preferred_generator)")
+# probe_libraries ROOT BUILD: writes the files that probe/CMakeLists.txt lists into BUILD/probe.
+probe_libraries() {
+  local root=$1 build=$2 name value
+  local arguments=(--fresh -S "$root/cmake/setup/probe" -B "$build/probe")
+  arguments+=(-G "$(preferred_generator)")
   # The probe must look where the build will.
-  for name in CMAKE_PREFIX_PATH CMAKE_CUDA_COMPILER CUDAToolkit_ROOT PERFLANE_CUDA; do
+  for name in CMAKE_PREFIX_PATH CMAKE_CUDA_COMPILER CUDAToolkit_ROOT PERFLANE_{CUDA,CUDNN,DOWNLOAD} \
+    CUDNN_{INCLUDE_DIR,LIBRARY,FRONTEND_INCLUDE_DIR}; do
     value=$(cached_value "$build" "$name")
     [[ -z $value ]] || arguments+=("-D$name=$value")
   done
-  [[ -z ${PERFLANE_CUDA:-} ]] || arguments+=("-DPERFLANE_CUDA=$PERFLANE_CUDA")
+  for name in PERFLANE_CUDA PERFLANE_CUDNN; do
+    [[ -z ${!name:-} ]] || arguments+=("-D$name=${!name}")
+  done
   cmake "${arguments[@]}" >/dev/null || fail "CMake could not look for the libraries; see above"
+}
 
+# install_missing_libraries ROOT BUILD: the toolkit and cuDNN among them.
+install_missing_libraries() {
+  local root=$1 build=$2 probe=$2/probe packages
+  probe_libraries "$root" "$build"
   mapfile -t packages <"$probe/missing_packages"
   if ((${#packages[@]} == 0)); then
     say "The compiler, CMake and the libraries are all present."
@@ -40,6 +49,14 @@ install_missing_libraries() {
     say "Cannot use apt-get here for ${packages[*]}; CMake will download what it can."
   fi
 
-  toolkit=$(<"$probe/missing_toolkit")
-  [[ -z $toolkit ]] || install_toolkit "$toolkit"
+  # Each of these is looked for only once the one before it is there.
+  if [[ -s $probe/missing_toolkit ]]; then
+    install_toolkit "$(<"$probe/missing_toolkit")"
+    probe_libraries "$root" "$build"
+  fi
+  if [[ -s $probe/missing_cudnn ]]; then
+    install_cudnn "$build" "$(<"$probe/missing_cudnn")"
+    probe_libraries "$root" "$build"
+  fi
+  [[ ! -s $probe/missing_pip ]] || install_pip "$build"
 }

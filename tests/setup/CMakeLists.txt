@@ -1,6 +1,7 @@
 # Tests of ./run, the lint script and the CMake modules. Each test_* function is one CTest test.
 
-foreach(topic IN ITEMS build_folder cuda_search ctest_root install jobs libraries lint toolkit usage)
+foreach(topic IN ITEMS build_folder cuda_search cudnn cudnn_search ctest_root install jobs libraries
+                       lint toolkit usage)
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/${topic}_test.sh")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
   file(STRINGS "${script}" cases REGEX "^test_[a-z0-9_]+\\(\\) {$")

@@ -17,7 +17,7 @@ cp -r "$project/cmake/setup" "$checkout/cmake"
 for utility in bash cat cp dirname env ln mkdir nproc readlink rm sed sort; do
   ln -s "$(command -v "$utility")" "$machine/bin"
 done
-touch "$machine"/{calls,missing_packages,missing_toolkit,offered}
+touch "$machine"/{calls,missing_{packages,toolkit,cudnn,pip},offered}
 echo 1000 >"$machine/uid"
 echo 3.25.1 >"$machine/cmake_version"
 
