@@ -16,6 +16,12 @@ perflane_require_library(nlohmann_json VERSION 3.11 TARGET nlohmann_json::nlohma
   URL https://github.com/nlohmann/json/archive/v3.11.3.tar.gz
   SHA256 0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406)
 
+# Only Boost.Math's headers are used. CMake 4 finds them through Boost's own package, and 3.25 too
+# when it is asked to.
+set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
+perflane_require_library(Boost TARGET Boost::headers APT libboost-dev)
+unset(CMAKE_FIND_PACKAGE_PREFER_CONFIG)
+
 perflane_require_library(CLI11 VERSION 2.1 TARGET CLI11::CLI11 APT libcli11-dev
   URL https://github.com/CLIUtils/CLI11/archive/v2.4.2.tar.gz
   SHA256 f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)

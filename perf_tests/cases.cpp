@@ -63,7 +63,7 @@ void lane_is_right(ledger const& outcomes) {
 }
 
 void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
-                     std::string const& family, ledger const& outcomes) {
+                     std::string const& family, ledger const& outcomes, exit_status& on_failure) {
   bool const require_baseline = environment_requires_baseline();
   auto const made = run_config(find_config(benchmark_id, file), family);
   outcomes.add(made);
@@ -73,7 +73,8 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
   // Without the first word, CTest keeps only a kilobyte of a passing test's output.
   print_line(fmt::format("CTEST_FULL_OUTPUT\n{}record: {}", details_of(*made.result),
                          made.file.empty() ? "not stored" : made.file.string()));
-  if (made.exit_status(require_baseline) != exit_status::passed) {
+  if (auto const status = made.exit_status(require_baseline); status != exit_status::passed) {
+    on_failure = status;
     FAIL() << made.result->text("comparison_status")
            << (made.result->success ? ", and PERFLANE_REQUIRE_BASELINE is set" : "");
   }

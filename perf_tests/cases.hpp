@@ -14,7 +14,7 @@ void lane_is_right(ledger const& outcomes);
 
 /// Measures one benchmark of a config file, and passes, fails or skips by its verdict.
 void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
-                     std::string const& family, ledger const& outcomes);
+                     std::string const& family, ledger const& outcomes, exit_status& on_failure);
 
 /// Runs last: fails when PERFLANE_LANE is set and nothing was measured.
 void lane_was_measured(ledger const& outcomes);

@@ -22,34 +22,38 @@ constexpr char const* usage =
     "       perflane-tests LEDGER_DIR bad-config NAME MESSAGE\n"
     "CTest calls this program; to measure by hand use `perflane run`.\n";
 
+/// It may say which exit status its failure means.
+using test_body = std::function<void(exit_status& on_failure)>;
+
 class lane_test : public testing::Test {
  public:
-  lane_test(std::function<void()> body, bool& input_was_bad)
-      : body_{std::move(body)}, input_was_bad_{&input_was_bad} {}
+  lane_test(test_body body, exit_status& on_failure)
+      : body_{std::move(body)}, on_failure_{&on_failure} {}
 
   void TestBody() override {
     try {
-      body_();
+      body_(*on_failure_);
     } catch (std::exception const& error) {
-      *input_was_bad_ = dynamic_cast<input_error const*>(&error) != nullptr;
+      if (dynamic_cast<input_error const*>(&error) != nullptr) {
+        *on_failure_ = exit_status::bad_input;
+      }
       FAIL() << error.what();
     }
   }
 
  private:
-  std::function<void()> body_;
-  bool* input_was_bad_;
+  test_body body_;
+  exit_status* on_failure_;
 };
 
-exit_status run_test(char const* suite_name, std::string const& name,
-                     std::function<void()> const& body) {
-  bool input_was_bad = false;
+exit_status run_test(char const* suite_name, std::string const& name, test_body const& body) {
+  auto on_failure = exit_status::gate_failed;
   testing::RegisterTest(suite_name, name.c_str(), nullptr, nullptr, __FILE__, __LINE__, [&] {
-    return new lane_test{body, input_was_bad};
+    return new lane_test{body, on_failure};
   });
   // Sharding in the environment would otherwise pass a test by leaving it out.
   if (RUN_ALL_TESTS() != 0 || testing::UnitTest::GetInstance()->test_to_run_count() != 1) {
-    return input_was_bad ? exit_status::bad_input : exit_status::gate_failed;
+    return on_failure;
   }
   return testing::UnitTest::GetInstance()->skipped_test_count() > 0 ? exit_status::skipped
                                                                     : exit_status::passed;
@@ -61,17 +65,19 @@ exit_status dispatch(std::vector<std::string> const& words) {
   };
   ledger const outcomes{words.empty() ? "" : words[0]};
   if (is("benchmark", 3)) {
-    return run_test("benchmark", words[2],
-                    [&] { benchmark_holds(words[2], words[3], words[4], outcomes); });
+    return run_test("benchmark", words[2], [&](auto& on_failure) {
+      benchmark_holds(words[2], words[3], words[4], outcomes, on_failure);
+    });
   }
   if (is("bad-config", 2)) {
-    return run_test("config", words[2], [&] { throw input_error{words[3]}; });
+    return run_test("config", words[2], [&](auto& /*on_failure*/) { throw input_error{words[3]}; });
   }
   if (is("lane-is-right", 0)) {
-    return run_test("lane", "is_right", [&] { lane_is_right(outcomes); });
+    return run_test("lane", "is_right", [&](auto& /*on_failure*/) { lane_is_right(outcomes); });
   }
   if (is("lane-was-measured", 0)) {
-    return run_test("lane", "was_measured", [&] { lane_was_measured(outcomes); });
+    return run_test("lane", "was_measured",
+                    [&](auto& /*on_failure*/) { lane_was_measured(outcomes); });
   }
   if (is("summary", 0)) {
     if (auto const all = outcomes.read(); !all.empty()) {

@@ -7,11 +7,20 @@ add_library(perflane_core STATIC
   config/recipe.cpp
   formats/canonical_json.cpp
   formats/encoding.cpp
+  formats/fastvideo_result.cpp
   formats/gbench.cpp
+  formats/gbench_result.cpp
   formats/json_field.cpp
   formats/json_text.cpp
+  formats/record_result.cpp
+  formats/results.cpp
   gate/baseline.cpp
+  gate/cohort_change.cpp
+  gate/confirmation.cpp
+  gate/findings.cpp
   gate/judge.cpp
+  gate/machine_evidence.cpp
+  gate/paired.cpp
   gate/policy.cpp
   gate/seeding.cpp
   machine/detect.cpp
@@ -27,12 +36,15 @@ add_library(perflane_core STATIC
   record/record.cpp
   report/results.cpp
   report/table.cpp
+  runner/assessment.cpp
   runner/calibration.cpp
   runner/identity.cpp
   runner/lane_guard.cpp
   runner/measure.cpp
+  runner/pairing.cpp
   runner/runner.cpp
   runner/selection.cpp
+  runner/sides.cpp
   runner/suite.cpp
   runner/validation.cpp
   runner/workers.cpp
@@ -43,18 +55,21 @@ add_library(perflane_core STATIC
   support/statistics.cpp
   support/text.cpp
   telemetry/nvml.cpp
+  telemetry/other_load.cpp
   telemetry/sampler.cpp
   telemetry/summary.cpp)
 target_include_directories(perflane_core PUBLIC .)
 target_compile_definitions(perflane_core PUBLIC PERFLANE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perflane_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE OpenSSL::Crypto ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers OpenSSL::Crypto ${CMAKE_DL_LIBS})
 perflane_apply_settings(perflane_core)
 
 add_executable(perflane
+  cli/ab.cpp
   cli/baseline.cpp
   cli/common.cpp
+  cli/compare.cpp
   cli/doctor.cpp
   cli/list.cpp
   cli/main.cpp

@@ -57,8 +57,8 @@ json describe_baseline(std::vector<record> const& cohort_history) {
 exit_status change_baseline(options const& given, baseline_change change) {
   auto const request = request_for(given, change);
   std::vector<record> runs;
-  for (auto const& file : given.files) {
-    std::ranges::move(read_records(file), std::back_inserter(runs));
+  for (auto const& result : given_results(given)) {
+    runs.push_back(result.stored ? *result.stored : record_without_history(result));
   }
   store const records{store_folder(given), tell};
   auto const history = records.read([&](record const& past) {

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/json_text.hpp"
+#include "runner/lane_guard.hpp"
 #include "store/store.hpp"
 #include "support/environment.hpp"
 
@@ -35,6 +36,51 @@ void print_records(std::span<record const> records) {
   fmt::print("{}", to_text(documents));
 }
 
+exit_status report_outcomes(std::span<outcome const> outcomes, std::string const& summary,
+                            bool as_json, bool require_baseline) {
+  auto overall = exit_status::passed;
+  std::vector<record> records;
+  for (auto const& made : outcomes) {
+    overall = worse(overall, made.exit_status(require_baseline));
+    if (made.result) {
+      records.push_back(*made.result);
+    }
+  }
+  fmt::print(as_json ? stderr : stdout, "\n{}", summary);
+  if (as_json) {
+    print_records(records);
+  }
+  if (require_baseline &&
+      std::ranges::count(outcomes, status::calibration_needed, &outcome::status) > 0) {
+    tell("error: a baseline is required, by --require-baseline or PERFLANE_REQUIRE_BASELINE");
+  }
+  return overall;
+}
+
+exit_status guarded(std::span<outcome const> outcomes, exit_status status) {
+  auto const problem = empty_lane(outcomes);
+  if (problem) {
+    tell("error: " + *problem);
+  }
+  return problem ? exit_status::gate_failed : status;
+}
+
+void announce_lane(machine const& here, lane_table const& lanes) {
+  if (auto const problem = wrong_lane(here, lanes)) {
+    throw std::runtime_error{*problem};
+  }
+  tell(lane_line(here, lanes));
+}
+
+std::vector<saved_result> given_results(options const& given) {
+  auto const here = detect_provenance();
+  std::vector<saved_result> results;
+  for (auto const& file : given.files) {
+    std::ranges::move(read_results(file, here, tell), std::back_inserter(results));
+  }
+  return results;
+}
+
 fs::path store_folder(options const& given) {
   return given.store.empty() ? default_store_folder() : fs::path{given.store};
 }
@@ -46,6 +92,9 @@ fs::path configs_folder(options const& given) {
 baseline_request request_for(options const& given, baseline_change change) {
   if (trimmed(given.reason).empty()) {
     throw input_error{"--reason is blank; say why, since it is kept with the baseline"};
+  }
+  if (detect_provenance().run_source == "pr") {
+    throw input_error{"a pull request never moves a baseline; do this on main or locally"};
   }
   return {.change = change,
           .reason = given.reason,

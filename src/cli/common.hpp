@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "runner/assessment.hpp"
 #include "runner/suite.hpp"
 
 namespace perflane::cli {
@@ -14,8 +15,23 @@ void tell(std::string const& message);
 
 void print_records(std::span<record const> records);
 
+/// Prints the summary, and with `as_json` the records, and gives the exit status of them all.
+[[nodiscard]] exit_status report_outcomes(std::span<outcome const> outcomes,
+                                          std::string const& summary, bool as_json,
+                                          bool require_baseline);
+
+/// `status`, or a failure if PERFLANE_LANE is set and nothing was measured.
+[[nodiscard]] exit_status guarded(std::span<outcome const> outcomes, exit_status status);
+
+/// Says which lane this is, and throws if PERFLANE_LANE names another.
+void announce_lane(machine const& here, lane_table const& lanes);
+
+/// The results in the files that the command line names.
+[[nodiscard]] std::vector<saved_result> given_results(options const& given);
+
 [[nodiscard]] fs::path store_folder(options const& given);
 [[nodiscard]] fs::path configs_folder(options const& given);
+/// Throws input_error for a blank reason, and in a pull request.
 [[nodiscard]] baseline_request request_for(options const& given, baseline_change change);
 
 /// The benchmarks that the pattern picks. Throws input_error with every bad config's message, so

@@ -12,6 +12,7 @@
 #include "runner/lane_guard.hpp"
 #include "runner/selection.hpp"
 #include "support/text.hpp"
+#include "telemetry/summary.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -64,9 +65,7 @@ void add_identity(diagnosis& found, machine const& target, lane_table const& lan
 void add_telemetry(diagnosis& found, snapshot const& taken) {
   for (auto const name : sensor_names.all) {
     auto const& sensed = taken[sensor_names.parse(name).value()];
-    found.document["telemetry"][std::string{name}] =
-        sensed.value ? json{{"value", *sensed.value}}
-                     : json{{"value", nullptr}, {"reason", sensed.missing_reason}};
+    found.document["telemetry"][std::string{name}] = to_json(sensed);
     found.rows.add({fmt::format("  {}", name),
                     sensed.value ? format_quantity(*sensed.value, "") : sensed.missing_reason});
   }

@@ -21,6 +21,7 @@ class command_line {
     add_shared_options(app_);
     add_machine_verbs();
     add_measuring_verbs();
+    add_comparing_verbs();
     add_baseline_verbs();
   }
 
@@ -62,6 +63,17 @@ class command_line {
     verb.add_option("PATTERN", given_.pattern, "A regular expression on ids and labels");
   }
 
+  void add_require_baseline(CLI::App& verb) {
+    verb.add_flag("--require-baseline", given_.require_baseline,
+                  "Fail where there is no baseline (PERFLANE_REQUIRE_BASELINE)");
+  }
+
+  void add_files(CLI::App& verb) {
+    verb.add_option("FILE", given_.files,
+                    "Our records, FastVideo's results or Google Benchmark's JSON")
+        ->required();
+  }
+
   void add_machine_verbs() {
     auto& examine =
         add_verb(app_, "doctor", "This machine: its lane, identity, telemetry and problems",
@@ -81,8 +93,7 @@ class command_line {
     auto& running =
         add_verb(app_, "run", "Measure, judge and record", "run '^gemm-(fp16|bf16)$'", run);
     add_pattern(running);
-    running.add_flag("--require-baseline", given_.require_baseline,
-                     "Fail where there is no baseline (PERFLANE_REQUIRE_BASELINE)");
+    add_require_baseline(running);
 
     auto& calibrating = add_verb(app_, "calibrate",
                                  "Measure in fresh processes and, if they agree, seed the baseline",
@@ -92,6 +103,33 @@ class command_line {
         ->check(CLI::Range(2, 1000))
         ->capture_default_str();
     add_audit_options(calibrating);
+  }
+
+  void add_comparing_verbs() {
+    auto& comparing = add_verb(app_, "compare", "Judge saved results against the store",
+                               "compare results/perf_*.json --save", compare);
+    add_files(comparing);
+    add_require_baseline(comparing);
+    comparing.add_flag("--save", given_.save, "Add the records to the store");
+
+    auto& pairing = add_verb(app_, "ab", "Run two builds in turn, and fail if the second is slower",
+                             "ab ../main/build build gemm --margin 2%", ab);
+    pairing
+        .add_option("BASE", given_.base, "A build folder, a checkout or a Google Benchmark program")
+        ->required();
+    pairing.add_option("HEAD", given_.head, "The same, with the change")->required();
+    add_pattern(pairing);
+    pairing.add_option(
+        "--margin", given_.margin,
+        "The slowdown allowed, as 1% or 0.01; by default a config's threshold_percent, else 1%");
+    pairing
+        .add_option("--max-pairs", given_.pairing.max_pairs,
+                    "Pairs of processes for each benchmark")
+        ->check(CLI::Range(3, 10'000))
+        ->capture_default_str();
+    pairing.add_option("--time-limit", given_.pairing.time_limit_s, "Seconds for each benchmark")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
   }
 
   CLI::Option& add_audit_options(CLI::App& verb) {
@@ -113,8 +151,7 @@ class command_line {
           &add_verb(parent, "accept", "Move baselines to these runs, after an intended shift",
                     "baseline accept runs.json --reason 'exact rounding costs 9%'",
                     changing(baseline_change::accept))}) {
-      verb->add_option("FILE", given_.files, "Records from the store, or the output of run --json")
-          ->required();
+      add_files(*verb);
       add_audit_options(*verb).required();
     }
     add_verb(parent, "show", "The baselines in force", "baseline show --json", show_baselines);

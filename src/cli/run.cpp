@@ -16,10 +16,7 @@ struct lane_run {
       : lanes{load_lanes(configs_folder(given))},
         benchmarks{chosen_benchmarks(given, workers, lanes)},
         machine_runner{lanes, workers, store_folder(given), tell} {
-    if (auto const problem = wrong_lane(machine_runner.here(), lanes)) {
-      throw std::runtime_error{*problem};
-    }
-    tell(lane_line(machine_runner.here(), lanes));
+    announce_lane(machine_runner.here(), lanes);
   }
 
   /// Whether it will run, if there is the memory when its turn comes.
@@ -56,34 +53,13 @@ exit_status run(options const& given) {
   std::vector<outcome> outcomes;
   lane.for_each([&](benchmark const& item) { outcomes.push_back(lane.machine_runner.run(item)); });
 
-  auto overall = exit_status::passed;
-  std::vector<record> records;
-  for (auto const& made : outcomes) {
-    overall = worse(overall, made.exit_status(require_baseline));
-    if (made.result) {
-      records.push_back(*made.result);
-    }
-  }
-  fmt::print(given.as_json ? stderr : stdout, "\n{}", summary_of(outcomes));
-  if (given.as_json) {
-    print_records(records);
-  }
-  if (require_baseline &&
-      std::ranges::count(outcomes, status::calibration_needed, &outcome::status) > 0) {
-    tell("error: a baseline is required, by --require-baseline or PERFLANE_REQUIRE_BASELINE");
-  }
-  if (auto const problem = empty_lane(outcomes)) {
-    tell("error: " + *problem);
-    return exit_status::gate_failed;
-  }
-  return overall;
+  return guarded(outcomes,
+                 report_outcomes(outcomes, summary_of(outcomes), given.as_json, require_baseline));
 }
 
 exit_status calibrate(options const& given) {
   auto const request = request_for(given, baseline_change::seed);
-  if (detect_provenance().run_source == "pr") {
-    throw input_error{"a pull request never moves a baseline; calibrate on main or locally"};
-  }
+
   lane_run lane{given};
   auto overall = exit_status::passed;
   std::vector<record> seeds;

@@ -68,6 +68,8 @@ void check_device_words(json_field const& field, std::string const& words) {
   }
 }
 
+std::vector<static_limit> read_limits(json_field const& block) { return read_block(block).limits; }
+
 std::vector<limit_block> read_static_limits(json_field const& thresholds) {
   std::vector<limit_block> blocks;
   for (auto const& block : thresholds.members()) {

@@ -36,6 +36,8 @@ struct regression_override {
 /// a limit or a whole benchmark.
 void check_device_words(json_field const& field, std::string const& words);
 
+/// Of one block.
+[[nodiscard]] std::vector<static_limit> read_limits(json_field const& block);
 [[nodiscard]] std::vector<limit_block> read_static_limits(json_field const& thresholds);
 [[nodiscard]] std::map<std::string, regression_override> read_regression_overrides(
     json_field const& thresholds);

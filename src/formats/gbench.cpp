@@ -5,9 +5,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/json_field.hpp"
-#include "formats/json_text.hpp"
-
 namespace perflane {
 namespace {
 
@@ -40,6 +37,7 @@ void add_row(gbench_case& target, json_field const& row) {
   for (auto const* const key : {"error_message", "skip_message"}) {
     if (auto const message = row.find(key)) {
       target.error = message->text().empty() ? "no reason given" : message->text();
+      target.skipped = key == std::string_view{"skip_message"};
     }
   }
   if (!target.error.empty()) {
@@ -57,17 +55,22 @@ void add_row(gbench_case& target, json_field const& row) {
 
 }  // namespace
 
-std::vector<gbench_case> parse_gbench(std::string_view bytes, std::string const& name) {
-  auto const document = parse_json(bytes, name, json_source::generated);
-  json_field const root{document, name};
+std::vector<gbench_case> read_gbench(json_field const& root) {
   std::vector<gbench_case> cases;
+  std::map<std::string, std::size_t> index_of;
   for (auto const& row : root.require("benchmarks", "[]").items()) {
-    if (row.require("run_type", R"("iteration")").text() != "iteration") {
+    auto const name = row.require("run_name", R"("gemm")").text();
+    auto const aggregate = row.find("aggregate_name");
+    bool const is_new = !index_of.contains(name);
+    // A case's own rows come before its aggregates.
+    if (aggregate && (aggregate->text() != "median" || !is_new)) {
       continue;
     }
-    auto const run_name = row.require("run_name", R"("gemm")").text();
-    auto const found = std::ranges::find(cases, run_name, &gbench_case::name);
-    add_row(found == cases.end() ? cases.emplace_back(gbench_case{.name = run_name}) : *found, row);
+    if (is_new) {
+      index_of[name] = cases.size();
+      cases.push_back({.name = name, .only_median = aggregate.has_value()});
+    }
+    add_row(cases[index_of[name]], row);
   }
   if (cases.empty()) {
     root.fail("holds no results");

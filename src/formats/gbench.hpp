@@ -2,23 +2,26 @@
 
 #include <map>
 #include <string>
-#include <string_view>
+
 #include <vector>
+
+#include "formats/json_field.hpp"
 
 namespace perflane {
 
-/// The repetitions of one Google Benchmark case. Aggregate rows are left out.
+/// The repetitions of one Google Benchmark case. Aggregate rows are left out, unless the file has
+/// nothing else.
 struct gbench_case {
   std::string name;
   std::string error;  ///< Why the case failed or skipped itself; it then has no samples.
+  bool skipped = false;
   std::string label;  ///< The last one set.
   /// `time_s` and each counter, one value per repetition. They may be non-finite.
   std::map<std::string, std::vector<double>> samples;
+  bool only_median = false;  ///< The file has only aggregates, and `samples` holds their median.
 };
 
-/// Reads Google Benchmark's JSON output. Throws input_error, with `name`, for a file that is cut
-/// off or holds no results.
-[[nodiscard]] std::vector<gbench_case> parse_gbench(std::string_view bytes,
-                                                    std::string const& name);
+/// Reads Google Benchmark's JSON output. Throws input_error if it holds no results.
+[[nodiscard]] std::vector<gbench_case> read_gbench(json_field const& root);
 
 }  // namespace perflane

@@ -160,7 +160,9 @@ json parse_json(std::string_view bytes, std::string const& name, json_source sou
   }
   auto const strict = strict_rewriter{*text, name, source}.rewrite();
   if (strict.find_first_not_of(" \n") == std::string::npos) {
-    throw input_error{name + ": is empty"};
+    throw input_error{name + (source == json_source::generated
+                                  ? ": is empty, so it holds no results"
+                                  : ": is empty")};
   }
   try {
     auto document = json::parse(strict);
@@ -170,8 +172,11 @@ json parse_json(std::string_view bytes, std::string const& name, json_source sou
     return document;
   } catch (json::exception const& error) {
     std::string_view const message = error.what();  // "[json.exception.ID] what and where"
-    throw input_error{
-        fmt::format("{}: is not valid JSON: {:.300}", name, message.substr(message.find(' ') + 1))};
+    bool const is_cut = message.find("unexpected end of input") != std::string_view::npos ||
+                        message.find("missing closing quote") != std::string_view::npos;
+    throw input_error{fmt::format("{}: is {}not valid JSON: {:.300}", name,
+                                  is_cut ? "incomplete, and so " : "",
+                                  message.substr(message.find(' ') + 1))};
   }
 }
 

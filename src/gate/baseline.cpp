@@ -1,40 +1,85 @@
 #include "gate/baseline.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/statistics.hpp"
 
 namespace perflane {
+namespace {
 
-baseline::baseline(std::span<record const> history, cohort const& subject) {
-  for (auto const& past : history) {
-    if (!past.eligible || past.cohort != subject) {
-      continue;
-    }
-    if (past.restarts_baseline) {
-      records_.clear();
-    } else if (records_.size() == baseline_window) {
-      records_.erase(records_.begin());
-    }
-    records_.push_back(past);
-  }
-}
-
-bool baseline::has_values() const {
-  return std::ranges::any_of(records_, [](record const& past) { return !past.values.empty(); });
-}
-
-std::optional<double> baseline::median_of(std::string const& metric) const {
-  return median_in(records_, metric);
-}
-
-std::optional<double> median_in(std::span<record const> records, std::string const& metric) {
+std::vector<double> values_in(std::span<record const> records, std::string const& metric) {
   std::vector<double> values;
   for (auto const& past : records) {
     if (auto const found = past.values.find(metric); found != past.values.end()) {
       values.push_back(found->second);
     }
   }
+  return values;
+}
+
+}  // namespace
+
+baseline::baseline(std::span<record const> history, cohort const& subject) {
+  std::vector<record const*> eligible;
+  for (auto const& past : history) {
+    if (!past.eligible || past.cohort != subject) {
+      continue;
+    }
+    if (past.restarts_baseline) {
+      eligible.clear();
+      anchors_.clear();
+    }
+    if (past.is_anchor) {
+      // FastVideo's batches have no mark of their start, but lie together.
+      if (!eligible.empty() && !eligible.back()->is_anchor) {
+        anchors_.clear();
+      }
+      anchors_.push_back(past);
+    }
+    eligible.push_back(&past);
+  }
+  for (auto const* past : std::span{eligible}.last(std::min(eligible.size(), noise_window))) {
+    recent_.push_back(*past);
+  }
+}
+
+std::span<record const> baseline::records() const noexcept {
+  return std::span{recent_}.last(std::min(recent_.size(), baseline_window));
+}
+
+bool baseline::has_values() const {
+  return std::ranges::any_of(records(), [](record const& past) { return !past.values.empty(); });
+}
+
+std::optional<double> baseline::median_of(std::string const& metric) const {
+  return median_in(records(), metric);
+}
+
+noise baseline::noise_of(std::string const& metric) const {
+  // From the steps between successive runs, and not their spread: a slow drift must not widen the
+  // limit that is there to catch it.
+  auto const values = values_in(recent_, metric);
+  std::vector<double> squares;
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    auto const level = (std::abs(values[i]) + std::abs(values[i - 1])) / 2;
+    squares.push_back(level == 0 ? 0.0 : std::pow((values[i] - values[i - 1]) / level, 2));
+  }
+  // One large step is a change of level, such as a speed-up. An outlier makes two, and still
+  // counts.
+  if (squares.size() >= 2 * baseline_window - 1) {
+    std::ranges::sort(squares);
+    squares.back() = squares[squares.size() - 2];
+  }
+  return {.deviation = squares.empty() ? 0.0 : std::sqrt(mean(squares) / 2), .runs = values.size()};
+}
+
+bool baseline::has_seen(std::string const& unit) const {
+  return std::ranges::find(recent_, unit, &record::unit) != recent_.end();
+}
+
+std::optional<double> median_in(std::span<record const> records, std::string const& metric) {
+  auto const values = values_in(records, metric);
   return values.empty() ? std::nullopt : std::optional{median(values)};
 }
 

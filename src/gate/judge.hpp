@@ -11,4 +11,7 @@ namespace perflane {
 [[nodiscard]] verdict judge(measurement const& measured, cohort const& subject,
                             std::span<record const> history, policy const& limits);
 
+/// Ends a reason with what the verdict could have caught.
+[[nodiscard]] std::string sensitivity_of(verdict const& judged);
+
 }  // namespace perflane

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "formats/json_field.hpp"
@@ -27,7 +29,7 @@ std::string name_of(record const& run) {
 bool broke_static_limit(record const& run) {
   auto const comparisons = json_field{*run.document, name_of(run)}.find("comparisons");
   return comparisons && std::ranges::any_of(comparisons->items(), [](json_field const& item) {
-           return item.require("rule", R"("baseline")").text() != baseline_rule &&
+           return is_static_rule(item.require("rule", R"("baseline")").text()) &&
                   !item.require("passed", "true").flag();
          });
 }
@@ -37,6 +39,11 @@ bool broke_static_limit(record const& run) {
 void check_values(record const& run) {
   json_field const root{*run.document, name_of(run)};
   if (!root.find("perflane_schema")) {
+    for (auto const* const name : fastvideo_metrics) {
+      if (auto const value = root.find(name); value && !run.values.contains(name)) {
+        value->expected("the measured number, or null");
+      }
+    }
     return;
   }
   for (auto const& metric : root.section("metrics").members()) {
@@ -48,12 +55,20 @@ void check_values(record const& run) {
 
 void check_run(record const& run, baseline_change change) {
   auto const outcome = status_names.parse(run.text("comparison_status"));
-  bool const may_be_slow = change == baseline_change::accept && outcome == status::regression;
+  bool const was_compared = outcome == status::pass || outcome == status::regression;
   if (!run.cohort.is_complete()) {
     refuse(run, "it lacks one of the six identity fields");
   }
-  if (!may_be_slow && !(outcome && is_success(*outcome))) {
-    refuse(run, fmt::format("its status is \"{}\"", run.text("comparison_status")));
+  if (auto const evidence = machine_evidence_in(run); !evidence.empty()) {
+    refuse(run, "the machine was degraded: " + evidence);
+  }
+  if (outcome != status::calibration_needed &&
+      !(was_compared && change == baseline_change::accept)) {
+    refuse(run,
+           fmt::format("its status is \"{}\"{}", run.text("comparison_status"),
+                       was_compared
+                           ? ", so it had a baseline; move that with `perflane baseline accept`"
+                           : ""));
   }
   if (run.values.empty()) {
     refuse(run, "it holds no measurement");
@@ -62,7 +77,7 @@ void check_run(record const& run, baseline_change change) {
   if (broke_static_limit(run)) {
     refuse(run, "it is past a static limit; edit the config's thresholds and measure again");
   }
-  if (run.text("run_source") == "pr") {
+  if (run.text("run_source") == "pr" || !run.text("pr_number").empty()) {
     refuse(run, "a pull request never moves a baseline; measure on main or locally");
   }
 }
@@ -70,7 +85,8 @@ void check_run(record const& run, baseline_change change) {
 void check_batch(std::span<record const> runs, std::span<record const> history,
                  baseline_change change) {
   auto const& first = runs.front();
-  if (auto const twin = std::ranges::adjacent_find(runs, {}, &record::time); twin != runs.end()) {
+  if (auto const twin = std::ranges::adjacent_find(runs, &record::is_same_run);
+      twin != runs.end()) {
     refuse(*twin, "it is given twice; pass each run once");
   }
   bool const has_baseline = baseline{history, first.cohort}.has_values();
@@ -118,6 +134,11 @@ record as_baseline(record const& run, baseline_request const& request, std::size
 
 }  // namespace
 
+std::string machine_evidence_in(record const& run) {
+  auto const evidence = json_field{*run.document, name_of(run)}.find("machine_evidence");
+  return evidence ? fmt::format("{}", fmt::join(evidence->texts(), "; ")) : "";
+}
+
 std::optional<std::string> disagreement(std::span<record const> runs) {
   for (auto const& run : runs) {
     auto const rules = json_field{*run.document, name_of(run)}.section("regression_thresholds");
@@ -142,14 +163,20 @@ std::vector<record> make_baseline_records(std::span<record const> runs,
                                           std::span<record const> history,
                                           baseline_request const& request) {
   std::map<cohort, std::vector<record>> batches;
+  std::map<std::string, cohort> cohort_of_benchmark;
   for (auto const& run : runs) {
     check_run(run, request.change);
+    if (cohort_of_benchmark.emplace(run.benchmark_id, run.cohort).first->second != run.cohort) {
+      refuse(run,
+             "the runs of this benchmark differ in recipe, hardware or software; pass one cohort's "
+             "at a time");
+    }
     batches[run.cohort].push_back(run);
   }
   std::vector<record> known{history.begin(), history.end()};
   std::vector<record> made;
   for (auto& [subject, batch] : batches) {
-    std::ranges::sort(batch, {}, &record::time);
+    std::ranges::sort(batch, {}, [](record const& run) { return std::tie(run.time, run.values); });
     check_batch(batch, known, request.change);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       made.push_back(as_baseline(batch[i], request, i, batch.size()));

@@ -21,6 +21,9 @@ struct baseline_request {
   instant time;
 };
 
+/// What was wrong with the machine during a run; empty if nothing was.
+[[nodiscard]] std::string machine_evidence_in(record const& run);
+
 /// In words, the first gated metric that lies further from the runs' median, either way, than 5%
 /// or its warning limit, whichever is larger.
 [[nodiscard]] std::optional<std::string> disagreement(std::span<record const> runs);

@@ -13,7 +13,7 @@ namespace perflane {
 lane_table::lane_table(fs::path const& file) {
   auto const document = read_json(file, json_source::handwritten);
   for (auto const& entry : json_field{document, file.string()}.items()) {
-    entry.allow_only({"name", "covers", "devices", "peaks_source"});
+    entry.allow_only({"name", "covers", "devices", "peaks_source", "healthy"});
     auto const name = entry.require("name", R"("a100")");
     row added{.name = name.text(), .covers = entry.require("covers", R"(["A100"])").texts()};
     if (added.name.empty() || added.name.find_first_not_of(
@@ -32,6 +32,11 @@ lane_table::lane_table(fs::path const& file) {
       for (auto const& resource : device.members()) {
         peaks[resource.key()] = resource.amount();
       }
+    }
+    auto const healthy = entry.section("healthy");
+    healthy.allow_only({"min_sm_clock_mhz", "source"});
+    if (auto const clock = healthy.find("min_sm_clock_mhz")) {
+      added.min_clock_mhz = clock->amount();
     }
     rows_.push_back(std::move(added));
   }
@@ -87,6 +92,11 @@ std::vector<std::string> lane_table::lanes_for(int gpus, std::vector<std::string
   }
   std::erase_if(lanes, [&](auto const& name) { return !possible.contains(name); });
   return lanes;
+}
+
+std::optional<double> lane_table::min_clock_mhz(std::string const& device_name) const {
+  auto const found = std::ranges::find(rows_, lane_covering(device_name), &row::name);
+  return found == rows_.end() ? std::nullopt : found->min_clock_mhz;
 }
 
 std::optional<double> lane_table::peak(std::string const& device_name,

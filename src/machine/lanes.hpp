@@ -27,11 +27,15 @@ class lane_table {
   [[nodiscard]] std::optional<double> peak(std::string const& device_name,
                                            std::string const& resource) const;
 
+  /// The lowest SM clock at which a busy GPU of this name is healthy, where that is known.
+  [[nodiscard]] std::optional<double> min_clock_mhz(std::string const& device_name) const;
+
  private:
   struct row {
     std::string name;
     std::vector<std::string> covers;                               // whole words of a GPU's name
     std::map<std::string, std::map<std::string, double>> devices;  // name, resource, peak
+    std::optional<double> min_clock_mhz;
   };
 
   [[nodiscard]] std::string lane_covering(std::string const& device_name) const;

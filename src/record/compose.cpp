@@ -26,7 +26,8 @@ json metric_entry(reading const& metric) {
   json entry{{"value", or_null(metric.value)},
              {"unit", metric.spec.unit},
              {"better", direction_names[metric.spec.better]},
-             {"kind", metric_class_names[metric.spec.kind]}};
+             {"kind", metric_class_names[metric.spec.kind]},
+             {"gated", metric.spec.gated}};
   if (!metric.value) {
     entry["reason"] = metric.missing_reason;
   } else if (metric.samples.size() > 1) {
@@ -43,7 +44,26 @@ json metric_entry(reading const& metric) {
   return entry;
 }
 
-void add_measurement(json& document, measurement const& measured) {
+/// A lone attempt's samples and telemetry stand at the top of the record already.
+json attempt_entry(measurement const& attempt, bool is_alone) {
+  json entry{{"wall_s", attempt.wall_s > 0 ? json(attempt.wall_s) : json{}},
+             {"failure", attempt.failure},
+             {"values", json::object()},
+             {"log", attempt.log}};
+  for (auto const& metric : attempt.readings) {
+    entry["values"][metric.spec.name] = or_null(metric.value);
+    if (!is_alone) {
+      entry["samples"][metric.spec.name] = metric.samples;
+    }
+  }
+  if (!is_alone && attempt.telemetry) {
+    entry["telemetry"] = *attempt.telemetry;
+  }
+  return entry;
+}
+
+void add_measurement(json& document, measurement const& measured,
+                     std::span<measurement const> attempts) {
   auto metrics = json::object();
   auto values = json::object();
   for (auto const& metric : measured.readings) {
@@ -60,13 +80,14 @@ void add_measurement(json& document, measurement const& measured) {
   document["metrics"] = metrics;
   document["output_check"] =
       measured.check ? json{{"passed", measured.check->passed}, {"detail", measured.check->detail}}
-                     : json{{"passed", nullptr}, {"detail", "the worker gave no answer"}};
+                     : json{{"passed", nullptr},
+                            {"detail", measured.failure.empty() ? "the result came without one"
+                                                                : "the worker gave no answer"}};
   document["notes"] = measured.notes;
   document["telemetry"] = measured.telemetry ? *measured.telemetry : json{};
-  document["attempts"] = json::array({json{{"wall_s", measured.wall_s},
-                                           {"failure", measured.failure},
-                                           {"values", values},
-                                           {"log", measured.log}}});
+  for (auto const& attempt : attempts) {
+    document["attempts"].push_back(attempt_entry(attempt, attempts.size() == 1));
+  }
 }
 
 void add_comparisons(json& document, verdict const& judged) {
@@ -77,7 +98,11 @@ void add_comparisons(json& document, verdict const& judged) {
                            {"value", item.value},
                            {"baseline", or_null(item.baseline)},
                            {"limit", item.limit},
-                           {"passed", item.passed}});
+                           {"passed", item.passed},
+                           {"loss", or_null(item.loss)}});
+    if (item.loss_interval) {
+      comparisons.back()["loss_interval"] = {item.loss_interval->low, item.loss_interval->high};
+    }
   }
   auto rules = json::object();
   for (auto const& [metric, rule] : judged.rules) {
@@ -87,6 +112,8 @@ void add_comparisons(json& document, verdict const& judged) {
                      {"gated", rule.gated}};
   }
   document["comparisons"] = comparisons;
+  document["detectable_slowdown"] = or_null(judged.detectable_slowdown);
+  document["machine_evidence"] = judged.machine_evidence;
   document["regression_thresholds"] = rules;
   document["baseline_timestamps"] = judged.baseline_timestamps;
 }
@@ -94,19 +121,24 @@ void add_comparisons(json& document, verdict const& judged) {
 }  // namespace
 
 record compose_record(json const& identity, provenance const& origin, measurement const& measured,
-                      verdict const& judged, instant time) {
-  json document{{"perflane_schema", perflane_schema},
-                {"result_schema_version", 2},
-                {"model_id", identity.at("model_id")},
-                {"timestamp", format_timestamp(time)},
-                {"comparison_status", status_names[judged.status]},
-                {"comparison_status_reason", judged.reason},
-                {"warnings", judged.warnings},
-                {"success", is_success(judged.status)},
-                {"baseline_status", baseline_status(judged)},
-                {"baseline_eligible",
-                 judged.status == status::pass && origin.run_source == "scheduled_main"}};
-  add_measurement(document, measured);
+                      verdict const& judged, instant time, std::span<measurement const> attempts) {
+  bool const has_cohort = cohort_in(identity).is_complete();
+  json document{
+      {"perflane_schema", perflane_schema},
+      {"result_schema_version", 2},
+      {"model_id", identity.at("model_id")},
+      {"timestamp", format_timestamp(time)},
+      {"comparison_status", status_names[judged.status]},
+      {"comparison_status_reason", judged.reason},
+      {"warnings", judged.warnings},
+      {"success", is_success(judged.status)},
+      {"baseline_status",
+       has_cohort ? baseline_status(judged)
+                  : (is_success(judged.status) ? "skipped_missing_identity" : "invalid_identity")},
+      {"baseline_eligible", judged.status == status::pass &&
+                                origin.run_source == "scheduled_main" && has_cohort &&
+                                judged.machine_evidence.empty()}};
+  add_measurement(document, measured, attempts.empty() ? std::span{&measured, 1} : attempts);
   add_comparisons(document, judged);
   document.update({{"run_source", origin.run_source},
                    {"commit_sha", origin.commit},
@@ -117,6 +149,9 @@ record compose_record(json const& identity, provenance const& origin, measuremen
                    {"build_id", origin.build_id},
                    {"job_id", origin.job_id}});
   document.update(identity);
+  if (!has_cohort && is_success(judged.status)) {
+    document.erase("result_schema_version");  // As FastVideo marks its schema 1.
+  }
   return parse_record(std::move(document), "the new record");
 }
 

@@ -64,6 +64,7 @@ struct measurement {
   std::vector<reading> readings;
   std::map<std::string, std::string> notes;
   shared_json telemetry;
+  std::string unit;  ///< The physical GPU or host.
   std::string log;
   double wall_s = 0.0;
 };

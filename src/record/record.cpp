@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/json_field.hpp"
-#include "formats/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -64,6 +63,17 @@ cohort cohort_in(json const& document) {
           id("recipe_fingerprint"), id("hardware_profile_id"), id("software_profile_id")};
 }
 
+std::string unit_in(json const& document) {
+  auto const uuid = field_as_text(document, "gpu_uuid");
+  return uuid.empty() ? field_as_text(document.value("environment_metadata", json{}), "host_name")
+                      : uuid;
+}
+
+bool record::is_same_run(record const& other) const {
+  return time == other.time && cohort == other.cohort && values == other.values &&
+         unit == other.unit && benchmark_id == other.benchmark_id;
+}
+
 std::string record::text(std::string const& key) const { return field_as_text(*document, key); }
 
 record parse_record(json document, std::string const& name) {
@@ -93,24 +103,11 @@ record parse_record(json document, std::string const& name) {
       !fields.contains("baseline_eligible") && !fields.contains("run_source");
   parsed.eligible =
       parsed.success && (predates_flags || fields.value("baseline_eligible", json{}) == true);
+  parsed.unit = unit_in(fields);
+  parsed.is_anchor =
+      parsed.text("baseline_seed") == "true" || parsed.text("baseline_reseed") == "true";
   parsed.restarts_baseline = parsed.text("baseline_reseed_batch_index") == "1";
   return parsed;
-}
-
-std::vector<record> read_records(fs::path const& file) {
-  auto document = read_json(file, json_source::generated);
-  if (!document.is_array()) {
-    return {parse_record(std::move(document), file.string())};
-  }
-  std::vector<record> records;
-  for (auto& item : document) {
-    records.push_back(
-        parse_record(std::move(item), fmt::format("{}[{}]", file.string(), records.size())));
-  }
-  if (records.empty()) {
-    json_field{document, file.string()}.fail("holds no results");
-  }
-  return records;
 }
 
 }  // namespace perflane

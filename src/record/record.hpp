@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/clock.hpp"
+
 #include "support/files.hpp"
 #include "support/json.hpp"
 
@@ -38,6 +39,9 @@ struct cohort {
 /// Reads the six fields from the top of a record. One that is absent is empty.
 [[nodiscard]] cohort cohort_in(json const& document);
 
+/// Which physical machine a record is from: its GPU's UUID, else its host's name, else empty.
+[[nodiscard]] std::string unit_in(json const& document);
+
 /// A stored result, ours or FastVideo's: the whole document, and the parts that the gate reads.
 struct record {
   shared_json document;
@@ -45,18 +49,20 @@ struct record {
   instant time;  ///< The oldest possible when the timestamp is missing or bad.
   perflane::cohort cohort;
   std::map<std::string, double> values;  ///< The metrics that were really measured.
+  std::string unit;                      ///< As unit_in gives it.
   bool success = true;
   bool eligible = false;           ///< May be part of a baseline.
+  bool is_anchor = false;          ///< Seeded or accepted.
   bool restarts_baseline = false;  ///< The first record of an accepted shift.
 
   /// A field at the top of the document as text; empty when it is absent.
   [[nodiscard]] std::string text(std::string const& key) const;
+
+  /// Whether both hold one run. A time alone cannot tell, as some formats keep only seconds.
+  [[nodiscard]] bool is_same_run(record const& other) const;
 };
 
 /// Throws input_error, with `name`, for what is no record or has a newer schema.
 [[nodiscard]] record parse_record(json document, std::string const& name);
-
-/// Reads a file of one record, or of an array of them as `--json` prints it.
-[[nodiscard]] std::vector<record> read_records(fs::path const& file);
 
 }  // namespace perflane

@@ -16,16 +16,22 @@ enum class status {
   regression,
   wrong_output,
   recipe_mismatch,
-  infra_error
+  infra_error,
+  machine_degraded,
+  inconclusive
 };
-inline constexpr enum_names<status, 6> status_names{
-    {"PASS", "CALIBRATION_NEEDED", "REGRESSION", "WRONG_OUTPUT", "RECIPE_MISMATCH", "INFRA_ERROR"}};
+inline constexpr enum_names<status, 8> status_names{
+    {"PASS", "CALIBRATION_NEEDED", "REGRESSION", "WRONG_OUTPUT", "RECIPE_MISMATCH", "INFRA_ERROR",
+     "MACHINE_DEGRADED", "INCONCLUSIVE"}};
 
 [[nodiscard]] constexpr bool is_success(status value) {
   return value == status::pass || value == status::calibration_needed;
 }
 
 [[nodiscard]] constexpr exit_status exit_status_of(status value, bool require_baseline) {
+  if (value == status::machine_degraded || value == status::inconclusive) {
+    return exit_status::machine_unfit;
+  }
   bool const passed = value == status::pass || (is_success(value) && !require_baseline);
   return passed ? exit_status::passed : exit_status::gate_failed;
 }
@@ -38,8 +44,19 @@ struct regression_rule {
   bool gated = true;
 };
 
-/// The `rule` of a comparison with the baseline. A static limit has its key there.
+// The `rule` of a comparison. A static limit has its key there.
 inline constexpr char const* baseline_rule = "baseline";
+inline constexpr char const* drift_rule = "drift";
+inline constexpr char const* paired_rule = "paired";
+
+[[nodiscard]] inline bool is_static_rule(std::string_view rule) {
+  return rule.starts_with("min_") || rule.starts_with("max_");
+}
+
+struct interval {
+  double low = 0.0;
+  double high = 0.0;
+};
 
 /// One metric against one limit.
 struct comparison {
@@ -49,12 +66,18 @@ struct comparison {
   std::optional<double> baseline;
   double limit = 0.0;  ///< The worst value that passes, in the metric's unit.
   bool passed = true;
+  /// How much worse the value is than the baseline, or else than the limit, as a fraction of that.
+  std::optional<double> loss;
+  std::optional<interval> loss_interval;  ///< Of a paired comparison.
 };
 
 struct verdict {
   perflane::status status = status::infra_error;
   std::string reason;  ///< Value, baseline, limit and the next step, in words.
   std::vector<std::string> warnings;
+  std::vector<std::string> machine_evidence;  ///< What is wrong with the machine, if anything.
+  /// The smallest slowdown, as a fraction, that would have failed.
+  std::optional<double> detectable_slowdown;
   std::vector<comparison> comparisons;
   std::map<std::string, regression_rule> rules;  ///< By metric.
   std::vector<std::string> baseline_timestamps;  ///< Of the records compared with.

@@ -13,7 +13,20 @@
 namespace perflane {
 namespace {
 
-/// VALUE, PEAK, BASELINE and LIMIT of one metric. Of several limits it shows the tightest.
+std::string loss_cell(json const& compared) {
+  if (compared.at("loss").is_null()) {
+    return "-";
+  }
+  auto const percent = [](json const& loss) {
+    return fmt::format("{:+.2f}%", 100 * loss.get<double>());
+  };
+  auto const range = compared.value("loss_interval", json{});
+  return percent(compared.at("loss")) +
+         (range.is_null() ? "" : fmt::format(" ({} to {})", percent(range[0]), percent(range[1])));
+}
+
+/// VALUE, PEAK, BASELINE, LIMIT and WORSE BY of one metric. Of several limits it shows the
+/// tightest.
 std::vector<std::string> metric_cells(json const& document, std::string const& name) {
   auto const& metric = document.at("metrics").at(name);
   auto const quantity = [&](json const& value) {
@@ -21,6 +34,7 @@ std::vector<std::string> metric_cells(json const& document, std::string const& n
   };
   json baseline;
   json limit;
+  std::string loss = "-";
   auto const headroom = [&](json const& bound) {
     return std::abs(bound.get<double>() - metric.at("value").get<double>());
   };
@@ -29,7 +43,10 @@ std::vector<std::string> metric_cells(json const& document, std::string const& n
     if (compared.at("metric") != name) {
       continue;
     }
-    baseline = compared.at("rule") == baseline_rule ? compared.at("baseline") : baseline;
+    if (compared.at("rule") == baseline_rule || compared.at("rule") == paired_rule) {
+      baseline = compared.at("baseline");
+      loss = loss_cell(compared);
+    }
     bool const broken = compared.at("passed") == false;
     if (broken || (!limit_is_broken &&
                    (limit.is_null() || headroom(compared.at("limit")) < headroom(limit)))) {
@@ -40,7 +57,7 @@ std::vector<std::string> metric_cells(json const& document, std::string const& n
   auto const share = metric.value("share_of_peak", json{});
   return {quantity(metric.at("value")),
           share.is_null() ? "-" : fmt::format("{:.0f}%", 100 * share.get<double>()),
-          quantity(baseline), quantity(limit)};
+          quantity(baseline), quantity(limit), loss};
 }
 
 /// A sample's time says nothing that its rates do not, unless it is judged or stands alone.
@@ -71,7 +88,7 @@ void add_rows(table& results, record const& result) {
 
 std::string results_table(std::vector<record> const& results) {
   table rows;
-  rows.add({"BENCHMARK", "STATUS", "METRIC", "VALUE", "PEAK", "BASELINE", "LIMIT"});
+  rows.add({"BENCHMARK", "STATUS", "METRIC", "VALUE", "PEAK", "BASELINE", "LIMIT", "WORSE BY"});
   for (auto const& result : results) {
     add_rows(rows, result);
   }
@@ -114,7 +131,7 @@ std::string skips_of(std::span<outcome const> outcomes) {
 
 }  // namespace
 
-std::string summary_of(std::span<outcome const> outcomes) {
+std::string summary_of(std::span<outcome const> outcomes, std::string_view advice) {
   std::vector<record> results;
   std::string remarks;
   for (auto const& made : outcomes) {
@@ -130,13 +147,15 @@ std::string summary_of(std::span<outcome const> outcomes) {
   auto const passed = std::ranges::count(outcomes, status::pass, &outcome::status);
   auto const new_cohorts =
       std::ranges::count(outcomes, status::calibration_needed, &outcome::status);
-  return printable(fmt::format(
-      "{}{}{}Passed: {}. Without a baseline: {}. Failed: {}. Skipped: {}.\n{}",
-      results_table(results), remarks, skips_of(outcomes), passed, new_cohorts,
-      std::ssize(results) - passed - new_cohorts, outcomes.size() - results.size(),
-      new_cohorts == 0
-          ? ""
-          : "Run `perflane calibrate` to give them one; until then only static limits apply.\n"));
+  auto const undecided =
+      std::ranges::count(outcomes, exit_status::machine_unfit,
+                         [](outcome const& made) { return made.exit_status(false); });
+  return printable(
+      fmt::format("{}{}{}Passed: {}. Without a baseline: {}. Failed: {}.{} Skipped: {}.\n{}",
+                  results_table(results), remarks, skips_of(outcomes), passed, new_cohorts,
+                  std::ssize(results) - passed - new_cohorts - undecided,
+                  undecided == 0 ? "" : fmt::format(" To try again: {}.", undecided),
+                  outcomes.size() - results.size(), new_cohorts == 0 ? "" : advice));
 }
 
 std::string details_of(record const& result) {

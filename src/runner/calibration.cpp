@@ -26,6 +26,11 @@ calibration calibrate(runner& machine_runner, benchmark const& item, int runs,
     if (!made.result) {
       return {.status = exit_status::skipped, .summary = made.skip_reason, .last_run = made};
     }
+    if (auto const evidence = machine_evidence_in(*made.result); !evidence.empty()) {
+      return {.status = exit_status::machine_unfit,
+              .summary = "not seeded: the machine is degraded: " + evidence,
+              .last_run = made};
+    }
     if (made.status() == status::pass) {
       return {.summary = "has a baseline already; `perflane baseline accept` moves one",
               .last_run = made};

@@ -30,6 +30,14 @@ json environment_metadata(machine const& here) {
 
 }  // namespace
 
+policy policy_of(benchmark const& item, machine const& here, lane_table const& lanes) {
+  // Records and the lane call a machine without a GPU "cpu", but only some CPUs' names say so.
+  auto const device = here.device_name() + (here.gpus.empty() ? " cpu" : "");
+  return {.static_limits = limits_for(item.config.thresholds, device),
+          .overrides = item.config.regression_thresholds,
+          .min_clock_mhz = lanes.min_clock_mhz(here.device_name())};
+}
+
 json identity_of(benchmark const& item, machine const& here, lane_table const& lanes) {
   auto const& file = item.config;
   auto const& work = item.workload;
@@ -57,6 +65,7 @@ json identity_of(benchmark const& item, machine const& here, lane_table const& l
                 {"software_profile_id", profile_id("sw-", software)},
                 {"environment_metadata", environment},
                 {"environment_fingerprint", profile_id("env-", environment)}};
+  identity["configured_limits"] = to_json(policy_of(item, here, lanes));
   for (auto const* const key : {"quality_metadata", "variant_metadata"}) {
     if (auto const metadata = file.document->value(key, json{}); !metadata.is_null()) {
       identity[key] = metadata;

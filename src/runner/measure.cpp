@@ -10,6 +10,7 @@
 #include "support/clock.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "telemetry/other_load.hpp"
 #include "telemetry/sampler.hpp"
 #include "telemetry/summary.hpp"
 
@@ -24,14 +25,22 @@ struct worker_run {
   process_result process;
   std::string results;  // Google Benchmark's JSON
   std::vector<snapshot> series;
+  sensor_reading other_load;
 };
 
-worker_run run_worker(benchmark const& item, machine const& here, nvml const& library) {
+worker_run run_worker(benchmark const& item, machine const& here, nvml const& library,
+                      attempt kind) {
   memory_file const request{to_text(worker_request(item.config))};
   memory_file const results;
   std::optional<sampler> telemetry;
+  auto const read_sensors = [&] { return library.read(here.gpus.front().uuid); };
+  sensor_reading other_load{.missing_reason = "not looked for, as no other process was seen"};
   if (item.config.gpus > 0) {
-    telemetry.emplace([&] { return library.read(here.gpus.front().uuid); }, sampling_period);
+    // A container may be shown no other process, so a suspect run looks in any case.
+    if (kind == attempt::confirmation || read_sensors()[sensor::processes].value > 0.0) {
+      other_load = load_of_others(read_sensors);
+    }
+    telemetry.emplace(read_sensors, sampling_period);
   }
   // Each flag is given because BENCHMARK_* variables in the user's shell set the defaults.
   auto process = run_process(
@@ -39,9 +48,11 @@ worker_run run_worker(benchmark const& item, machine const& here, nvml const& li
        "--benchmark_out=" + results.path(), "--benchmark_out_format=json", "--benchmark_filter=all",
        "--benchmark_list_tests=false", "--benchmark_min_warmup_time=0", "--benchmark_color=false"},
       std::chrono::duration<double>{item.config.timeout_s});
-  return {.process = std::move(process),
-          .results = results.contents(),
-          .series = telemetry ? telemetry->finish() : std::vector<snapshot>{}};
+  auto series = telemetry ? telemetry->finish() : std::vector<snapshot>{};
+  if (!series.empty() && series.back()[sensor::processes].value > 0.0 && !is_busy(other_load)) {
+    other_load = load_of_others(read_sensors);
+  }
+  return {std::move(process), results.contents(), std::move(series), other_load};
 }
 
 std::string failure_of(process_result const& process) {
@@ -70,11 +81,13 @@ reading read_metric(metric_spec const& spec, gbench_case const& result,
 
 /// Fills in what the worker answered, and gives the snapshots of its timed samples.
 std::span<snapshot const> read_answer(worker_run const& run, workload_description const& workload,
-                                      measurement& measured) {
-  auto const result = parse_gbench(run.results, "its results").front();
+                                      measurement& measured, json& canary) {
+  auto const document = parse_json(run.results, "its results", json_source::generated);
+  auto const result = read_gbench({document, "its results"}).front();
   auto const facts = parse_json(result.label, "its label", json_source::generated);
   measured.check = {facts.at("check").at("passed"), facts.at("check").at("detail")};
   facts.at("notes").get_to(measured.notes);
+  canary = facts.value("canary", json::object());
 
   auto const timed = during(run.series, facts.at("timed_from_s"), facts.at("timed_until_s"));
   for (auto const& spec : workload.metrics) {
@@ -85,20 +98,33 @@ std::span<snapshot const> read_answer(worker_run const& run, workload_descriptio
   return timed;
 }
 
+json gpu_telemetry(std::span<snapshot const> observed, sensor_reading const& other_load,
+                   json const& canary) {
+  auto telemetry = summarize(observed);
+  telemetry["other_load_percent"] = to_json(other_load);
+  for (auto const& kind : canary.items()) {
+    auto const& times = kind.value();
+    telemetry["canary_" + kind.key() + "_s"] = {
+        {"value", times.front()}, {"after", times.size() > 1 ? times.back() : json{}}};
+  }
+  return telemetry;
+}
+
 }  // namespace
 
 measurement measure(benchmark const& item, machine const& here, lane_table const& lanes,
-                    nvml const& library) {
+                    nvml const& library, attempt kind) {
   if (item.config.gpus > 0 && !here.gpu_problem.empty()) {
     return {.failure = here.gpu_problem};
   }
   auto const start_s = monotonic_s();
-  auto const run = run_worker(item, here, library);
+  auto const run = run_worker(item, here, library, kind);
   measurement measured{.wall_s = monotonic_s() - start_s};
 
   std::span<snapshot const> observed = run.series;
+  auto canary = json::object();
   try {
-    observed = read_answer(run, item.workload, measured);
+    observed = read_answer(run, item.workload, measured, canary);
   } catch (std::exception const& error) {
     measured.failure = fmt::format("the worker gave no usable answer: {}", error.what());
   }
@@ -111,7 +137,7 @@ measurement measure(benchmark const& item, machine const& here, lane_table const
   }
   measured.telemetry = std::make_shared<json const>(
       observed.empty() ? json{{"source", nullptr}, {"reason", "a host benchmark uses no GPU"}}
-                       : summarize(observed));
+                       : gpu_telemetry(observed, run.other_load, canary));
 
   for (auto& metric : measured.readings) {
     auto const peak = lanes.peak(here.device_name(), metric.spec.peak);

@@ -6,9 +6,12 @@
 
 namespace perflane {
 
+enum class attempt { first, confirmation };
+
 /// Runs a benchmark's worker in a fresh process, with telemetry sampled beside it. Whatever goes
 /// wrong in the worker is a `failure` of the measurement, not an exception.
 [[nodiscard]] measurement measure(benchmark const& item, machine const& here,
-                                  lane_table const& lanes, nvml const& library);
+                                  lane_table const& lanes, nvml const& library,
+                                  attempt kind = attempt::first);
 
 }  // namespace perflane

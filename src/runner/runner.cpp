@@ -1,30 +1,16 @@
 #include "runner/runner.hpp"
 
-#include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "gate/judge.hpp"
 #include "machine/detect.hpp"
-#include "machine/machine_lock.hpp"
-#include "record/compose.hpp"
 #include "runner/identity.hpp"
-#include "runner/measure.hpp"
 #include "runner/selection.hpp"
 #include "support/environment.hpp"
 
 namespace perflane {
-
-std::optional<status> outcome::status() const {
-  return result ? status_names.parse(result->text("comparison_status")) : std::nullopt;
-}
-
-exit_status outcome::exit_status(bool require_baseline) const {
-  auto const verdict = status();
-  return verdict ? exit_status_of(*verdict, require_baseline) : exit_status::skipped;
-}
 
 bool environment_requires_baseline() {
   auto const value = environment("PERFLANE_REQUIRE_BASELINE");
@@ -44,51 +30,55 @@ runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& 
       origin_{detect_provenance()},
       here_{detect_machine(workers.probe(), nvml_)} {}
 
-outcome runner::run(benchmark const& item) {
-  auto const above_tier = skip_for_tier(item.config, highest_tier_);
-  outcome made{.benchmark_id = item.config.benchmark_id,
-               .gpu_work_was_due = item.config.gpus > 0 && !above_tier,
-               .skip_reason = skip_for_machine(item, here_).value_or(above_tier.value_or(""))};
-  if (!made.skip_reason.empty()) {
-    return made;
-  }
-
-  auto const lock_file = machine_lock_path();
-  machine_lock const lock{
-      lock_file, [&] {
-        notify_(fmt::format("waiting for another timed run, which holds {}", lock_file.string()));
-      }};
-  refresh_free_memory(here_, nvml_);
-  made.skip_reason = skip_for_memory(item, here_).value_or("");
-  if (made.skip_reason.empty()) {
-    judge_and_store(item, measure(item, here_, lanes_, nvml_), made);
-  }
-  return made;
+machine_lock runner::lock() const {
+  auto const file = machine_lock_path();
+  return {file, [&] {
+            notify_(fmt::format("waiting for another timed run, which holds {}", file.string()));
+          }};
 }
 
-void runner::judge_and_store(benchmark const& item, measurement const& measured,
-                             outcome& made) const {
-  auto const identity = identity_of(item, here_, lanes_);
-  auto const subject = cohort_in(identity);
-  // Records and the lane call a machine without a GPU "cpu", but only some CPUs' names say so.
-  auto const device = here_.device_name() + (here_.gpus.empty() ? " cpu" : "");
-  policy const limits{limits_for(item.config.thresholds, device),
-                      item.config.regression_thresholds};
-  try {
-    auto const judged = judge(measured, subject, store_.history_of(subject), limits);
-    made.result = compose_record(identity, origin_, measured, judged, now());
-    made.file = store_.append(*made.result);
-  } catch (std::system_error const& error) {
-    // The record is still made, so that --json and the test's output keep the measurement.
-    auto judged = judge(measured, subject, {}, limits);
-    judged.reason = fmt::format(
-        "{}the store {} cannot be used: {}. Mend it, or choose another with --store or "
-        "PERFLANE_STORE.",
-        is_success(judged.status) ? "" : judged.reason + " Also, ", store_.folder().string(),
-        error.what());
-    judged.status = status::infra_error;
-    made.result = compose_record(identity, origin_, measured, judged, now());
+policy runner::limits_of(benchmark const& item) const { return policy_of(item, here_, lanes_); }
+
+std::string runner::why_not_now(benchmark const& item) {
+  refresh_free_memory(here_, nvml_);
+  return skip_reason(item, here_, highest_tier_).value_or("");
+}
+
+saved_result runner::measure_once(benchmark const& item, attempt kind) const {
+  saved_result result{.identity = std::make_shared<json const>(identity_of(item, here_, lanes_)),
+                      .origin = origin_,
+                      .measured = measure(item, here_, lanes_, nvml_, kind),
+                      .limits = limits_of(item)};
+  result.time = now();
+  result.measured.unit = unit_in(*result.identity);
+  return result;
+}
+
+outcome runner::run(benchmark const& item) {
+  auto const above_tier = skip_for_tier(item.config, highest_tier_);
+  outcome skipped{.benchmark_id = item.config.benchmark_id,
+                  .gpu_work_was_due = item.config.gpus > 0 && !above_tier,
+                  .skip_reason = skip_for_machine(item, here_).value_or(above_tier.value_or(""))};
+  if (!skipped.skip_reason.empty()) {
+    return skipped;
   }
+  auto const held = lock();
+  skipped.skip_reason = why_not_now(item);
+  if (!skipped.skip_reason.empty()) {
+    return skipped;
+  }
+
+  auto const first = measure_once(item);
+  assessment const pending{store_, first.identity, origin_};
+  std::vector attempts{first.measured};
+  std::optional<judgement> judged;
+  while (!(judged = judge_attempts(attempts, pending.subject(), pending.history(), first.limits))) {
+    notify_(fmt::format("{} looks slow; measuring it again", item.config.benchmark_id));
+    attempts.push_back(measure_once(item, attempt::confirmation).measured);
+  }
+  auto made = pending.conclude(*judged, attempts, now(), true);
+  made.gpu_work_was_due = skipped.gpu_work_was_due;
+  return made;
 }
 
 }  // namespace perflane

@@ -1,30 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 
-#include "record/provenance.hpp"
-#include "record/record.hpp"
-#include "record/verdict.hpp"
-#include "runner/suite.hpp"
-#include "store/store.hpp"
-#include "telemetry/nvml.hpp"
+#include "machine/machine_lock.hpp"
+#include "runner/assessment.hpp"
+#include "runner/measure.hpp"
 
 namespace perflane {
-
-/// What came of one benchmark: a record, or else the reason why it was skipped.
-struct outcome {
-  std::string benchmark_id;
-  /// It needs a GPU and was in the chosen tier.
-  bool gpu_work_was_due = false;
-  std::string skip_reason;
-  std::optional<record> result;
-  fs::path file;  ///< Where the record was stored; empty if it could not be.
-
-  [[nodiscard]] std::optional<perflane::status> status() const;
-  [[nodiscard]] perflane::exit_status exit_status(bool require_baseline) const;
-};
 
 /// `PERFLANE_REQUIRE_BASELINE`.
 [[nodiscard]] bool environment_requires_baseline();
@@ -33,18 +16,26 @@ struct outcome {
 /// creates a CUDA context, so no workload can bring it down.
 class runner {
  public:
-  /// `notify` is told of waits and of stray files in the store.
+  /// `notify` is told of waits, of further attempts and of stray files in the store.
   runner(lane_table lanes, worker_catalog const& workers, fs::path const& store_folder,
          std::function<void(std::string const&)> notify);
 
   [[nodiscard]] machine const& here() const noexcept { return here_; }
   [[nodiscard]] store const& records() const noexcept { return store_; }
+  [[nodiscard]] provenance const& origin() const noexcept { return origin_; }
 
+  /// Measures again in a fresh process while the result looks slow.
   [[nodiscard]] outcome run(benchmark const& item);
 
- private:
-  void judge_and_store(benchmark const& item, measurement const& measured, outcome& made) const;
+  // The steps of that, for paired runs. The last two need the lock to be held.
+  [[nodiscard]] machine_lock lock() const;
+  [[nodiscard]] policy limits_of(benchmark const& item) const;
+  /// The reason to skip it; empty if there is none.
+  [[nodiscard]] std::string why_not_now(benchmark const& item);
+  [[nodiscard]] saved_result measure_once(benchmark const& item,
+                                          attempt kind = attempt::first) const;
 
+ private:
   lane_table lanes_;
   std::function<void(std::string const&)> notify_;
   store store_;

@@ -17,9 +17,7 @@ namespace {
 
 constexpr char const* lanes_file = "lanes.json";
 
-fs::path shipped_configs() {
-  return fs::weakly_canonical(install_root() / "share/perflane/configs");
-}
+fs::path shipped_configs() { return fs::weakly_canonical(install_root() / shipped_configs_folder); }
 
 std::vector<fs::path> config_files(fs::path const& folder) {
   if (!fs::is_directory(folder)) {
@@ -127,7 +125,8 @@ suite load_suite(fs::path const& configs_folder, worker_catalog const& workers,
   return loaded;
 }
 
-std::vector<benchmark> matching(std::vector<benchmark> benchmarks, std::string const& pattern) {
+std::function<bool(std::string const&, std::vector<std::string> const&)> pattern_filter(
+    std::string const& pattern) {
   std::regex expression;
   try {
     expression.assign(pattern);
@@ -135,9 +134,18 @@ std::vector<benchmark> matching(std::vector<benchmark> benchmarks, std::string c
     throw input_error{fmt::format("\"{}\" is not a regular expression ({}); for any text write .*",
                                   pattern, error.what())};
   }
-  auto const matches = [&](std::string const& text) { return std::regex_search(text, expression); };
+  return [expression](std::string const& id, std::vector<std::string> const& labels) {
+    auto const matches = [&](std::string const& text) {
+      return std::regex_search(text, expression);
+    };
+    return matches(id) || std::ranges::any_of(labels, matches);
+  };
+}
+
+std::vector<benchmark> matching(std::vector<benchmark> benchmarks, std::string const& pattern) {
+  auto const is_chosen = pattern_filter(pattern);
   std::erase_if(benchmarks, [&](benchmark const& item) {
-    return !matches(item.config.benchmark_id) && std::ranges::none_of(item.labels, matches);
+    return !is_chosen(item.config.benchmark_id, item.labels);
   });
   if (benchmarks.empty() && !pattern.empty()) {
     throw input_error{

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,6 +42,10 @@ struct suite {
 /// Has the workers check and describe configs that are already read.
 [[nodiscard]] suite make_suite(std::span<config const> configs, worker_catalog const& workers,
                                lane_table const& lanes);
+
+/// Whether a regular expression is found in an id or any label. Throws input_error for a bad one.
+[[nodiscard]] std::function<bool(std::string const&, std::vector<std::string> const&)>
+pattern_filter(std::string const& pattern);
 
 /// Those whose id or any label matches a regular expression. Throws input_error for none.
 [[nodiscard]] std::vector<benchmark> matching(std::vector<benchmark> benchmarks,

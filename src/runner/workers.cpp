@@ -93,6 +93,16 @@ std::vector<fs::path> worker_files_in(fs::path const& folder) {
   return files;
 }
 
+std::vector<std::string> extra_worker_folders() {
+  auto folders = split(environment("PERFLANE_WORKERS"), ':');
+  for (auto const& folder : folders) {
+    if (!fs::is_directory(folder)) {
+      throw input_error{fmt::format("PERFLANE_WORKERS names {}, which is not a folder", folder)};
+    }
+  }
+  return folders;
+}
+
 }  // namespace
 
 json worker_request(config const& benchmark) {
@@ -111,17 +121,20 @@ json worker_request(config const& benchmark) {
 }
 
 worker_catalog::worker_catalog() {
-  auto folders = split(environment("PERFLANE_WORKERS"), ':');
-  for (auto const& folder : folders) {
-    if (!fs::is_directory(folder)) {
-      throw input_error{fmt::format("PERFLANE_WORKERS names {}, which is not a folder", folder)};
-    }
-  }
-  folders.push_back(install_root() / "libexec/perflane");
-  std::set<fs::path> names;  // An earlier folder hides a later one's worker, as in PATH.
+  add_folders(extra_worker_folders());
+  add_folders({install_root() / worker_folder});
+}
+
+worker_catalog::worker_catalog(fs::path const& root) {
+  add_folders({root / worker_folder});
+  add_folders(extra_worker_folders());
+}
+
+void worker_catalog::add_folders(std::vector<std::string> const& folders) {
   for (auto const& folder : folders) {
     for (auto const& file : worker_files_in(folder)) {
-      if (names.insert(file.filename()).second) {
+      // An earlier folder hides a later one's worker, as in PATH.
+      if (std::ranges::find(files_, file.filename(), &fs::path::filename) == files_.end()) {
         files_.push_back(file);
       }
     }

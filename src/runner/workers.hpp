@@ -12,6 +12,10 @@
 
 namespace perflane {
 
+/// Where a build or an installed tree keeps its workers and its configs.
+inline constexpr char const* worker_folder = "libexec/perflane";
+inline constexpr char const* shipped_configs_folder = "share/perflane/configs";
+
 /// What a worker says of one config. <perflane/workload.hpp> explains the fields.
 struct workload_description {
   fs::path worker;
@@ -42,6 +46,8 @@ struct worker_answer {
 class worker_catalog {
  public:
   worker_catalog();
+  /// Of another build, whose own workers come first.
+  explicit worker_catalog(fs::path const& root);
 
   [[nodiscard]] std::optional<fs::path> probe() const;
 
@@ -52,6 +58,8 @@ class worker_catalog {
   [[nodiscard]] std::vector<worker_answer> describe(std::span<config const> configs) const;
 
  private:
+  void add_folders(std::vector<std::string> const& folders);
+
   std::vector<fs::path> files_;
 };
 

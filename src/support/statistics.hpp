@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
@@ -11,7 +12,13 @@ namespace perflane {
 [[nodiscard]] double median(std::vector<double> values);
 [[nodiscard]] double mean(std::span<double const> values);
 
-/// Sample standard deviation over the mean; 0 for a single value or a mean of 0.
+/// Of a sample; 0 for a single value.
+[[nodiscard]] double standard_deviation(std::span<double const> values);
+
+/// Standard deviation over the mean; 0 for a mean of 0.
 [[nodiscard]] double deviation(std::span<double const> values);
+
+/// The value that Student's t exceeds with probability `tail`.
+[[nodiscard]] double student_t_bound(double tail, std::size_t degrees_of_freedom);
 
 }  // namespace perflane

@@ -14,6 +14,7 @@ namespace {
 // The little of NVML's ABI that is used. NVIDIA keeps it stable by renaming what changes, and
 // declaring it here lets the command build without the CUDA Toolkit.
 constexpr int nvml_success = 0;
+constexpr int nvml_insufficient_size = 7;
 constexpr int nvml_library_not_found = 12;
 constexpr int nvml_function_not_found = 13;
 constexpr int nvml_clock_sm = 1;
@@ -118,7 +119,8 @@ snapshot nvml::read(std::string const& uuid) const {
   }
   // `raw` is a reference because the call that gives `code` fills it in.
   auto const store = [&](sensor which, status code, auto const& raw, double scale = 1.0) {
-    bool const is_level = which != sensor::utilization && which != sensor::throttle_reasons;
+    bool const is_level = which != sensor::utilization && which != sensor::throttle_reasons &&
+                          which != sensor::processes;
     if (code != nvml_success) {
       taken[which].missing_reason = describe(code);
     } else if (raw == 0 && is_level) {
@@ -142,6 +144,12 @@ snapshot nvml::read(std::string const& uuid) const {
   store(sensor::memory_used, call("nvmlDeviceGetMemoryInfo", handle, &memory), memory.used);
   store(sensor::throttle_reasons, call("nvmlDeviceGetCurrentClocksThrottleReasons", handle, &large),
         large);
+  store(sensor::power_limit, call("nvmlDeviceGetEnforcedPowerLimit", handle, &small), small, 1e-3);
+  // Given no room for the list, NVML answers with its length.
+  small = 0;
+  auto const listed =
+      call("nvmlDeviceGetComputeRunningProcesses_v3", handle, &small, static_cast<void*>(nullptr));
+  store(sensor::processes, listed == nvml_insufficient_size ? nvml_success : listed, small);
   return taken;
 }
 

@@ -18,11 +18,13 @@ enum class sensor {
   temperature,
   memory_used,
   throttle_reasons,  ///< NVML's bit mask.
+  power_limit,
+  processes,  ///< That have a CUDA context, ours among them.
 };
-inline constexpr std::size_t sensor_count = 8;
+inline constexpr std::size_t sensor_count = 10;
 inline constexpr enum_names<sensor, sensor_count> sensor_names{
     {"utilization_percent", "sm_clock_mhz", "memory_clock_mhz", "power_w", "energy_j",
-     "temperature_c", "memory_used_bytes", "throttle_reasons"}};
+     "temperature_c", "memory_used_bytes", "throttle_reasons", "power_limit_w", "processes"}};
 
 /// A value, or the reason why there is none. Each sensor can be missing on its own: a GB10 has no
 /// memory figures but does have power.

@@ -88,6 +88,10 @@ sensor_reading mean_power(std::span<snapshot const> series) {
   return watts.empty() ? series.back()[sensor::power] : sensor_reading{.value = mean(watts)};
 }
 
+json to_json(sensor_reading const& sensed) {
+  return sensed.value ? json{{"value", *sensed.value}} : unavailable(sensed.missing_reason);
+}
+
 json summarize(std::span<snapshot const> series) {
   json summary{{"source", "nvml"},
                {"snapshots", series.size()},

@@ -15,6 +15,9 @@ namespace perflane {
 /// readings. Both lag the load, so a span under a second has no answer.
 [[nodiscard]] sensor_reading mean_power(std::span<snapshot const> series);
 
+/// {"value": ...}, with a "reason" if that is null.
+[[nodiscard]] json to_json(sensor_reading const& sensed);
+
 /// The `telemetry` object of a record, from at least one snapshot.
 [[nodiscard]] json summarize(std::span<snapshot const> series);
 

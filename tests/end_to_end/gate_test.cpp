@@ -48,7 +48,8 @@ TEST_F(the_gate, seeds_and_accepts_saved_runs) {
 
 TEST_F(the_gate, does_not_seed_runs_that_disagree) {
   add_config("a");
-  auto const result = perflane({"calibrate"}, {{"SCRIPTED_TALLY", folder / "tally"}});
+  auto const result = perflane({"calibrate"}, {{"SCRIPTED_TALLY", folder / "tally"},
+                                               {"SCRIPTED_RATE", "100 200 300 400 500"}});
   EXPECT_EQ(result.exit_code, 3);
   EXPECT_THAT(result.output, mentions("disagree"));
   EXPECT_EQ(read_system_file(folder / "tally"), ".....");  // Five processes.

@@ -1,8 +1,11 @@
 perflane_add_test_program(src
   SOURCES
+    cause_test.cpp
     config_test.cpp
+    error_rates_test.cpp
     formats_test.cpp
     judge_test.cpp
+    limits_test.cpp
     machine_test.cpp
     record_test.cpp
     seeding_test.cpp

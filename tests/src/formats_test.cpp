@@ -95,12 +95,16 @@ TEST_F(outside_cases, canonical_json_equals_fastvideos) {
   }
 }
 
+std::vector<gbench_case> parse_gbench(std::string const& text, std::string const& name) {
+  return read_gbench({parse_json(text, name, json_source::generated), name});
+}
+
 TEST(gbench, keeps_repetitions_in_seconds_and_drops_aggregates) {
   auto const cases = parse_gbench(R"({"benchmarks": [
     {"run_name": "a", "run_type": "iteration", "iterations": 1, "real_time": 990, "time_unit": "ns", "rate": 5},
     {"run_name": "b", "run_type": "iteration", "error_message": "no memory", "real_time": 0, "time_unit": "ns"},
     {"run_name": "a", "run_type": "iteration", "iterations": 1, "real_time": 2, "time_unit": "ms", "rate": 6},
-    {"run_name": "a", "run_type": "aggregate", "real_time": 1, "time_unit": "ms", "rate": NaN}]})",
+    {"run_name": "a", "run_type": "aggregate", "aggregate_name": "median", "real_time": 1, "time_unit": "ms", "rate": NaN}]})",
                                   "r.json");
   ASSERT_EQ(cases.size(), 2);
   EXPECT_EQ(cases[0].samples,

@@ -41,8 +41,11 @@ TEST(seeding, refuses_what_cannot_be_trusted) {
   EXPECT_THAT(seed_refusal({edited(run, {{"variant_id", " "}})}), mentions("identity"));
   EXPECT_THAT(seed_refusal({run, run}), mentions("twice"));
   EXPECT_THAT(seed_refusal({run}, history_of({100})), mentions("baseline accept"));
-  EXPECT_THAT(seed_refusal({run, edited(run, {{"recipe_fingerprint", "r2"}})}),
-              mentions("benchmark_version"));
+  EXPECT_THAT(seed_refusal({run, edited(run, {{"hardware_profile_id", "hw-2"}})}),
+              mentions("one cohort"));
+  EXPECT_THAT(
+      seed_refusal({run, edited(run, {{"recipe_fingerprint", "r2"}, {"model_id", "twin"}})}),
+      mentions("benchmark_version"));
 }
 
 TEST(seeding, refuses_a_value_that_it_would_have_to_leave_out) {

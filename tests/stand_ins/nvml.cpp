@@ -1,10 +1,12 @@
 // A stand-in for libnvidia-ml.so.1 with three GPUs: an idle card, a busy one, and one that answers
 // as a GB10 does. The busy card is not first, so that matching by index would read the wrong one.
+// STAND_IN_* variables give them faults.
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
@@ -13,16 +15,22 @@ namespace {
 constexpr int success = 0;
 constexpr int not_supported = 3;
 constexpr int not_found = 6;
+constexpr int insufficient_size = 7;
 
 struct card {
   std::string_view uuid;
   unsigned watts;
-  unsigned busy_percent;
+
   bool has_memory;
 };
 
 constexpr std::array<card, 3> cards{
-    {{"GPU-idle", 30, 0, true}, {"GPU-busy", 500, 98, true}, {"GPU-spark", 80, 96, false}}};
+    {{"GPU-idle", 30, true}, {"GPU-busy", 500, true}, {"GPU-spark", 80, false}}};
+
+unsigned setting(char const* name, unsigned fallback) {
+  char const* const value = std::getenv(name);
+  return value == nullptr ? fallback : static_cast<unsigned>(std::strtoul(value, nullptr, 0));
+}
 
 template <typename T>
 int answer(T* target, T value, bool supported = true) {
@@ -62,12 +70,13 @@ int nvmlDeviceGetTotalEnergyConsumption(card const* device, std::uint64_t* milli
   return answer(millijoules, static_cast<std::uint64_t>(uptime.count() * device->watts));
 }
 
-int nvmlDeviceGetUtilizationRates(card const* device, std::array<unsigned, 2>* rates) {
-  return answer(rates, {device->busy_percent, 0});
+int nvmlDeviceGetUtilizationRates(card const* /*device*/, std::array<unsigned, 2>* rates) {
+  return answer(rates, {setting("STAND_IN_BUSY_PERCENT", 0), 0});
 }
 
 int nvmlDeviceGetClockInfo(card const* device, int clock, unsigned* mhz) {
-  return clock == 1 ? answer(mhz, 1980U) : answer(mhz, 2619U, device->has_memory);
+  return clock == 1 ? answer(mhz, setting("STAND_IN_SM_MHZ", 1980))
+                    : answer(mhz, 2619U, device->has_memory);
 }
 
 int nvmlDeviceGetTemperature(card const* /*device*/, int /*sensor*/, unsigned* celsius) {
@@ -80,7 +89,13 @@ int nvmlDeviceGetMemoryInfo(card const* device, std::array<std::uint64_t, 3>* to
 }
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(card const* device, std::uint64_t* mask) {
-  return answer(mask, std::uint64_t{device->watts > 400 ? 4U : 0U});
+  return answer(mask, std::uint64_t{setting("STAND_IN_THROTTLE", device->watts > 400 ? 4 : 0)});
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(card const* /*device*/, unsigned* count,
+                                            void* /*list*/) {
+  *count = setting("STAND_IN_PROCESSES", 0);
+  return *count == 0 ? success : insufficient_size;
 }
 
 }  // extern "C"

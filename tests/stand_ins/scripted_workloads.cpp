@@ -10,11 +10,14 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <thread>
 
 #include <perflane/workload.hpp>
+
+#include "../../fixtures/worker/canary.hpp"
 
 namespace {
 
@@ -63,10 +66,13 @@ class scripted : public perflane::workload {
       std::this_thread::sleep_for(std::chrono::milliseconds{200});
       std::filesystem::remove(marker);
     }
-    // The nth process is n times as fast as the first.
+    // The nth process takes the nth of the rates, and later ones the last.
     if (auto const tally = variable("SCRIPTED_TALLY"); !tally.empty()) {
       std::ofstream{tally, std::ios::app} << '.';
-      rate_ *= static_cast<double>(std::filesystem::file_size(tally));
+      std::istringstream rates{variable("SCRIPTED_RATE")};
+      for (auto turn = std::filesystem::file_size(tally); turn > 0 && !rates.eof(); --turn) {
+        rates >> rate_;
+      }
     }
   }
 
@@ -80,7 +86,8 @@ class scripted : public perflane::workload {
     }
     std::this_thread::sleep_for(
         std::chrono::duration<double>{std::stod(variable("SCRIPTED_PAUSE_S", "0"))});
-    perflane::sample taken{.time_s = 0.001 * static_cast<double>(size_)};
+    perflane::sample taken{.time_s = std::stod(variable("SCRIPTED_TIME_S", "0.001")) *
+                                     static_cast<double>(size_)};
     if (fault_ != "unreported") {
       taken.metrics["tflops"] = rate_;
     }
@@ -123,3 +130,7 @@ perflane::registration<scripted<0>> const host_entry{"scripted", "memory"};
 perflane::registration<scripted<1>> const gpu_entry{"scripted-gpu", "gemm"};
 
 }  // namespace
+
+void perflane_gpu_canary(perflane::canary_times* times) {
+  *times = {.compute_s = std::stod(variable("SCRIPTED_CANARY_S", "0.001")), .memory_s = 0.001};
+}

@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cli/common.hpp"
+#include "report/results.hpp"
+#include "runner/sides.hpp"
+#include "support/text.hpp"
+
+namespace perflane::cli {
+namespace {
+
+std::optional<double> read_margin(std::string const& text) {
+  if (text.empty()) {
+    return std::nullopt;
+  }
+  bool const is_percent = text.ends_with('%');
+  auto const number = parse_number(text.substr(0, text.size() - (is_percent ? 1 : 0)));
+  // A bare 2 would be 200%, and was surely meant as 2%.
+  if (!number || *number <= 0 || (!is_percent && *number >= 1)) {
+    throw input_error{fmt::format(
+        "--margin is \"{}\"; write a percentage such as 2%, or a fraction such as 0.02", text)};
+  }
+  return is_percent ? *number / 100 : *number;
+}
+
+struct matchup {
+  contestant const* base = nullptr;
+  contestant const* head = nullptr;
+
+  [[nodiscard]] contestant const& either() const { return head == nullptr ? *base : *head; }
+};
+
+/// HEAD's benchmarks in their order, then those that only BASE has.
+std::vector<matchup> match_up(std::vector<contestant> const& base,
+                              std::vector<contestant> const& head, std::string const& pattern) {
+  std::vector<matchup> all(head.size());
+  std::ranges::transform(head, all.begin(),
+                         [](contestant const& item) { return matchup{.head = &item}; });
+  for (auto const& item : base) {
+    auto const partner = std::ranges::find(head, item.benchmark_id, &contestant::benchmark_id);
+    (partner == head.end() ? all.emplace_back() : all[partner - head.begin()]).base = &item;
+  }
+  auto const is_chosen = pattern_filter(pattern);
+  std::erase_if(all, [&](matchup const& item) {
+    return !is_chosen(item.either().benchmark_id, item.either().labels);
+  });
+  if (all.empty()) {
+    throw input_error{fmt::format("no id or label on either side matches \"{}\"", pattern)};
+  }
+  return all;
+}
+
+}  // namespace
+
+exit_status ab(options const& given) {
+  auto settings = given.pairing;
+  settings.margin = read_margin(given.margin);
+  auto const lanes = load_lanes(configs_folder(given));
+  runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It reads no store.
+  announce_lane(machine_runner.here(), lanes);
+
+  auto const configs =
+      given.configs.empty() ? std::nullopt : std::optional<fs::path>{given.configs};
+  auto const base = contestants_of(given.base, configs, machine_runner, tell);
+  auto const head = contestants_of(given.head, configs, machine_runner, tell);
+  std::vector<outcome> outcomes;
+  for (auto const& item : match_up(base, head, given.pattern)) {
+    auto const held = machine_runner.lock();
+    auto& made =
+        outcomes.emplace_back(run_paired(item.base, item.head, settings, machine_runner.origin()));
+    made.gpu_work_was_due = item.either().needs_gpu;
+    if (made.result) {
+      tell(fmt::format("{}: {}", made.benchmark_id, made.result->text("comparison_status")));
+    }
+  }
+  return guarded(outcomes,
+                 report_outcomes(outcomes, summary_of(outcomes, ""), given.as_json, false));
+}
+
+}  // namespace perflane::cli

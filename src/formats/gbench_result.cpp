@@ -1,0 +1,73 @@
+// A Google Benchmark case as a result. Its time is gated; its counters are only kept, since the
+// file does not say which way they are better.
+
+#include <nlohmann/json.hpp>
+
+#include "formats/canonical_json.hpp"
+#include "formats/gbench.hpp"
+#include "formats/results.hpp"
+
+namespace perflane {
+namespace {
+
+/// Not the clock or the load, which change from one run to the next.
+json only(json const& context, std::initializer_list<char const*> keys) {
+  auto kept = json::object();
+  for (auto const* const key : keys) {
+    if (context.contains(key)) {
+      kept[key] = context.at(key);
+    }
+  }
+  return kept;
+}
+
+json gbench_identity(std::string const& name, json const& context) {
+  json const recipe{{"run_name", name}};
+  auto const hardware = only(context, {"num_cpus", "caches"});
+  auto software = only(context, {"library_version"});
+  software["engine"] = "google-benchmark";
+  return {{"model_id", name},
+          {"engine", "google-benchmark"},
+          {"gpu_type", "unknown"},
+          {"workload_id", name},
+          {"variant_id", "google-benchmark"},
+          {"benchmark_version", 1},
+          {"recipe", recipe},
+          {"recipe_fingerprint", sha256_hex(canonical_text(recipe))},
+          {"hardware_profile", hardware},
+          {"hardware_profile_id", profile_id("hw-", hardware)},
+          {"software_profile", software},
+          {"software_profile_id", profile_id("sw-", software)},
+          {"environment_metadata", only(context, {"host_name", "executable"})}};
+}
+
+}  // namespace
+
+saved_result result_of_gbench(gbench_case const& timed, json const& context) {
+  auto const date = context.value("date", json{});
+  saved_result result{
+      .identity = std::make_shared<json const>(gbench_identity(timed.name, context)),
+      .time = parse_timestamp(date.is_string() ? date.get<std::string>() : "").value_or(now())};
+  auto& measured = result.measured;
+  measured.unit = unit_in(*result.identity);
+  measured.failure = timed.error.empty() ? "" : "the case failed: " + timed.error;
+  if (!timed.label.empty()) {
+    measured.notes["label"] = timed.label;
+  }
+  for (auto const& [name, samples] : timed.samples) {
+    metric_spec const time{.name = name, .unit = "s"};
+    metric_spec const counter{
+        .name = name,
+        .better = name.ends_with("_per_second") ? direction::higher : direction::lower,
+        .kind = metric_class::count,
+        .gated = false};
+    auto& made =
+        measured.readings.emplace_back(make_reading(name == "time_s" ? time : counter, samples));
+    if (timed.only_median) {
+      made.samples.clear();
+    }
+  }
+  return result;
+}
+
+}  // namespace perflane

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "gate/judge.hpp"
+
+namespace perflane {
+
+inline constexpr std::size_t max_attempts = 3;
+
+struct judgement {
+  /// The attempts as one. Each metric has its first reading that was within limits, or else its
+  /// best.
+  measurement standing;
+  verdict result;
+};
+
+/// The verdict on the fresh processes of a live run, or nothing for "measure again". A metric fails
+/// only if it is slow in every attempt: two when it is far past its limit, else three. Attempts on
+/// a degraded machine do not count towards that. A pure function.
+[[nodiscard]] std::optional<judgement> judge_attempts(std::span<measurement const> attempts,
+                                                      cohort const& subject,
+                                                      std::span<record const> history,
+                                                      policy const& limits);
+
+}  // namespace perflane

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/policy.hpp"
+
+namespace perflane {
+
+/// Every metric of a measurement against its limits, with the sentences that a reason is made of.
+struct findings {
+  findings(measurement const& measured, baseline const& base, policy const& limits);
+
+  [[nodiscard]] bool broke_static_limit() const;
+  [[nodiscard]] bool met_baseline() const;
+
+  verdict result;  ///< All but its status and reason.
+  std::vector<std::string> missing;
+  std::vector<std::string> failed;
+  std::vector<std::string> held;
+
+ private:
+  void examine(reading const& metric, baseline const& base, bool on_known_unit,
+               policy const& limits);
+  void compare(metric_spec const& metric, double value, static_limit const& limit);
+  void compare(metric_spec const& metric, double value, double base, regression_rule const& rule,
+               char const* rule_name);
+  void note_detectable(metric_spec const& metric, double slowdown);
+};
+
+/// Whether a slower machine would make the metric worse. It would not raise a peak of memory.
+[[nodiscard]] bool measures_speed(metric_spec const& metric);
+
+}  // namespace perflane

@@ -1,0 +1,161 @@
+#include "gate/paired.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "gate/findings.hpp"
+#include "support/statistics.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr std::size_t least_pairs = 3;
+/// On each side of the interval. It is small because the interval is looked at after every pair.
+constexpr double interval_tail = 0.002;
+
+std::vector<double> values_of(std::span<measured_pair const> pairs,
+                              measurement measured_pair::*side, std::string const& name) {
+  std::vector<double> values;
+  for (auto const& pair : pairs) {
+    for (auto const& metric : (pair.*side).readings) {
+      if (metric.spec.name == name && metric.value) {
+        values.push_back(*metric.value);
+      }
+    }
+  }
+  return values;
+}
+
+/// A side that crashed, computed wrongly or lacks a reading ends the comparison.
+std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
+  limits.static_limits.clear();
+  limits.rulebook = rulebook::fastvideo_schema_1;  // It asks for no cohort.
+  if (auto const result = judge(pair.head, {}, {}, limits); !is_success(result.status)) {
+    return judgement{pair.head, {.status = result.status, .reason = "in HEAD, " + result.reason}};
+  }
+  if (auto const result = judge(pair.base, {}, {}, limits); !is_success(result.status)) {
+    auto standing = pair.head;
+    standing.log = pair.base.log;
+    return judgement{standing,
+                     {.status = status::infra_error, .reason = "in BASE, " + result.reason}};
+  }
+  return std::nullopt;
+}
+
+/// Student's interval on the logarithms of the pairs' ratios, as a loss.
+comparison compare_pairs(metric_spec const& metric, std::vector<double> const& base,
+                         std::vector<double> const& head, double margin) {
+  double const sign = metric.better == direction::lower ? 1.0 : -1.0;
+  std::vector<double> logs(base.size());
+  // The tiny term gives counts of 0 a ratio: 1 if both are, and a huge one otherwise.
+  std::ranges::transform(head, base, logs.begin(), [](double now, double before) {
+    return std::log((now + 1e-30) / (before + 1e-30));
+  });
+  auto const loss_at = [&](double log_ratio) { return sign * std::expm1(log_ratio); };
+
+  comparison made{.metric = metric.name,
+                  .rule = paired_rule,
+                  .value = median(head),
+                  .baseline = median(base),
+                  .limit = median(base) * (1 + sign * margin),
+                  .loss = loss_at(mean(logs))};
+  if (logs.size() >= least_pairs) {
+    auto const reach = student_t_bound(interval_tail, logs.size() - 1) * standard_deviation(logs) /
+                       std::sqrt(logs.size());
+    made.loss_interval = {loss_at(mean(logs) - sign * reach), loss_at(mean(logs) + sign * reach)};
+    made.passed = made.loss_interval->low <= margin;
+  }
+  return made;
+}
+
+std::string in_words(comparison const& made, metric_spec const& metric, double margin) {
+  return fmt::format("{} is {} against {} in BASE, {:+.2f}% worse ({}; margin {:g}%)", made.metric,
+                     format_quantity(made.value, metric.unit),
+                     format_quantity(*made.baseline, metric.unit), 100 * *made.loss,
+                     made.loss_interval
+                         ? fmt::format("surely {:+.2f}% to {:+.2f}%", 100 * made.loss_interval->low,
+                                       100 * made.loss_interval->high)
+                         : "too few pairs for an interval",
+                     100 * margin);
+}
+
+}  // namespace
+
+std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, policy const& limits,
+                                     std::optional<double> margin, bool must_decide) {
+  if (auto broken = broken_side(pairs.back(), limits)) {
+    return broken;
+  }
+  judgement made{.standing = pairs.back().head};
+  auto& result = made.result;
+  std::vector<std::string> slower;
+  std::vector<std::string> open;
+  std::vector<std::string> held;
+  for (auto& metric : made.standing.readings) {
+    auto const spec = metric.spec;
+    auto const base = values_of(pairs, &measured_pair::base, spec.name);
+    auto const head = values_of(pairs, &measured_pair::head, spec.name);
+    if (!head.empty()) {
+      metric = make_reading(spec, head);
+    }
+    auto rule = limits.rule_for(spec);
+    if (!rule.gated) {
+      continue;
+    }
+    if (base.size() != pairs.size() || head.size() != pairs.size()) {
+      result.warnings.push_back(spec.name +
+                                " is not reported by both sides, so it was not compared");
+      continue;
+    }
+    auto const given = limits.overrides.find(spec.name);
+    auto const configured =
+        given == limits.overrides.end() ? std::nullopt : given->second.threshold_percent;
+    rule.warn_percent = rule.threshold_percent =
+        margin.value_or(configured.value_or(default_margin));
+    result.rules[spec.name] = rule;
+    auto const allowed =
+        std::max(rule.threshold_percent, rule.threshold_absolute / std::max(median(base), 1e-30));
+
+    auto const& compared =
+        result.comparisons.emplace_back(compare_pairs(spec, base, head, allowed));
+    bool const surely_within = compared.loss_interval && compared.loss_interval->high <= allowed;
+    (surely_within ? held : (compared.passed ? open : slower))
+        .push_back(in_words(compared, spec, allowed));
+    if (compared.loss_interval && measures_speed(spec)) {
+      auto const detectable = allowed + *compared.loss - compared.loss_interval->low;
+      result.detectable_slowdown =
+          std::min(detectable, result.detectable_slowdown.value_or(detectable));
+    }
+  }
+
+  auto const conclude = [&](status outcome, std::vector<std::string> const& facts,
+                            std::string_view next) {
+    result.status = outcome;
+    result.reason = fmt::format("over {} pairs, {}. {}{}", pairs.size(), fmt::join(facts, "; "),
+                                next, sensitivity_of(result));
+    return made;
+  };
+  if (!slower.empty()) {
+    return conclude(status::regression, slower,
+                    "Find the cause in what changed from BASE to HEAD.");
+  }
+  if (result.comparisons.empty()) {
+    return conclude(status::calibration_needed, {"no gated metric is on both sides"},
+                    "Nothing was compared.");
+  }
+  if (open.empty()) {
+    return conclude(status::pass, held, "Nothing to do.");
+  }
+  if (!must_decide) {
+    return std::nullopt;
+  }
+  return conclude(
+      status::inconclusive, open,
+      "Run again on a quieter machine, or raise --max-pairs, --time-limit or --margin.");
+}
+
+}  // namespace perflane

@@ -1,0 +1,87 @@
+#include "runner/assessment.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "gate/cohort_change.hpp"
+#include "record/compose.hpp"
+
+namespace perflane {
+
+std::optional<status> outcome::status() const {
+  return result ? status_names.parse(result->text("comparison_status")) : std::nullopt;
+}
+
+exit_status outcome::exit_status(bool require_baseline) const {
+  auto const verdict = status();
+  return verdict ? exit_status_of(*verdict, require_baseline) : exit_status::skipped;
+}
+
+assessment::assessment(store const& records, shared_json identity, provenance origin)
+    : records_{&records},
+      identity_{std::move(identity)},
+      origin_{std::move(origin)},
+      subject_{cohort_in(*identity_)} {
+  try {
+    history_ = records.history_of(subject_);
+  } catch (std::system_error const& error) {
+    store_error_ = error.what();
+  }
+}
+
+bool assessment::forget(record const& run) {
+  return std::erase_if(history_, [&](record const& past) { return past.is_same_run(run); }) > 0;
+}
+
+verdict assessment::blame_store(verdict judged, std::string const& error) const {
+  judged.reason = fmt::format(
+      "{}the store {} cannot be used: {}. Mend it, or choose another with --store or "
+      "PERFLANE_STORE.",
+      is_success(judged.status) ? "" : judged.reason + " Also, ", records_->folder().string(),
+      error);
+  judged.status = status::infra_error;
+  return judged;
+}
+
+outcome assessment::conclude(judgement judged, std::span<measurement const> attempts, instant time,
+                             bool save) const {
+  auto& result = judged.result;
+  if (result.baseline_timestamps.empty()) {
+    if (auto change = change_from_previous_cohort(*identity_, judged.standing, history_)) {
+      result.reason += fmt::format(" Note that {}.", *change);
+      result.warnings.push_back(std::move(*change));
+    }
+  }
+  auto const compose = [&](verdict const& final) {
+    return compose_record(*identity_, origin_, judged.standing, final, time, attempts);
+  };
+  outcome made{.result =
+                   compose(store_error_.empty() ? result : blame_store(result, store_error_))};
+  made.benchmark_id = made.result->benchmark_id;
+  try {
+    if (save && store_error_.empty()) {
+      made.file = records_->append(*made.result);
+    }
+  } catch (std::system_error const& error) {
+    made.result = compose(blame_store(result, error.what()));
+  }
+  return made;
+}
+
+record record_without_history(saved_result const& result) {
+  return compose_record(*result.identity, result.origin, result.measured,
+                        judge(result.measured, cohort_in(*result.identity), {}, result.limits),
+                        result.time);
+}
+
+outcome assess_saved(saved_result const& result, store const& records, bool save) {
+  assessment pending{records, result.identity, result.origin};
+  bool const is_stored = pending.forget(record_without_history(result));
+  auto const judged = judge(result.measured, pending.subject(), pending.history(), result.limits);
+  return pending.conclude({result.measured, judged}, {}, result.time, save && !is_stored);
+}
+
+}  // namespace perflane

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "formats/results.hpp"
+#include "gate/confirmation.hpp"
+#include "store/store.hpp"
+
+namespace perflane {
+
+/// What came of one benchmark: a record, or else the reason why it was skipped.
+struct outcome {
+  std::string benchmark_id;
+  /// It needs a GPU and was in the chosen tier.
+  bool gpu_work_was_due = false;
+  std::string skip_reason;
+  std::optional<record> result;
+  fs::path file;  ///< Where the record was stored; empty if it was not.
+
+  [[nodiscard]] std::optional<perflane::status> status() const;
+  [[nodiscard]] perflane::exit_status exit_status(bool require_baseline) const;
+};
+
+/// One result on its way from the store's history to a record, live or from a file. A store that
+/// cannot be read or written makes it an INFRA_ERROR that still holds the measurement.
+class assessment {
+ public:
+  /// The store must outlive this object.
+  assessment(store const& records, shared_json identity, provenance origin);
+
+  [[nodiscard]] cohort const& subject() const noexcept { return subject_; }
+  [[nodiscard]] std::span<record const> history() const noexcept { return history_; }
+
+  /// Leaves a run out of the history, as it must not be its own baseline. False if it is not there.
+  bool forget(record const& run);
+
+  [[nodiscard]] outcome conclude(judgement judged, std::span<measurement const> attempts,
+                                 instant time, bool save) const;
+
+ private:
+  [[nodiscard]] verdict blame_store(verdict judged, std::string const& error) const;
+
+  store const* records_;
+  shared_json identity_;
+  provenance origin_;
+  cohort subject_;
+  std::vector<record> history_;
+  std::string store_error_;
+};
+
+/// Judges a result from a file, which cannot be measured again. It is saved only once.
+[[nodiscard]] outcome assess_saved(saved_result const& result, store const& records, bool save);
+
+/// The record of a result from a file, judged by its static limits alone.
+[[nodiscard]] record record_without_history(saved_result const& result);
+
+}  // namespace perflane

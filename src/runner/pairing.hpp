@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "gate/paired.hpp"
+#include "record/provenance.hpp"
+#include "runner/assessment.hpp"
+
+namespace perflane {
+
+/// One benchmark of one side of a paired run.
+struct contestant {
+  std::string benchmark_id;
+  std::vector<std::string> labels;
+  bool needs_gpu = false;
+  policy limits;
+  /// Why it cannot run here; empty if it can. Asked while the machine's lock is held.
+  std::function<std::string()> skip_reason;
+  /// Runs a fresh process. The identity may be known only afterwards.
+  std::function<saved_result()> measure;
+};
+
+struct pairing_settings {
+  std::optional<double> margin;
+  int max_pairs = 40;
+  double time_limit_s = 600;  ///< For each benchmark; no pair starts after it.
+};
+
+/// Alternates the two sides in random order until the verdict is sure. Either side may be absent;
+/// the other is then measured once and reported.
+[[nodiscard]] outcome run_paired(contestant const* base, contestant const* head,
+                                 pairing_settings const& settings, provenance const& origin);
+
+}  // namespace perflane

@@ -1,0 +1,150 @@
+#include "runner/sides.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "formats/gbench.hpp"
+#include "formats/json_text.hpp"
+#include "machine/host_facts.hpp"
+#include "runner/selection.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr std::chrono::minutes case_time_limit{10};
+
+std::string failure_with_log(process_result const& ended) {
+  return trimmed(
+      fmt::format("{}\n{}{}", ended.failure, tail(ended.output, 2000), tail(ended.errors, 2000)));
+}
+
+/// Brings the checkout's build/ up to date, since a stale one would compare the wrong code.
+fs::path build_checkout(fs::path const& checkout) {
+  auto const build = checkout / "build";
+  // A compiler can take 2 GiB, and running out of memory hangs a Spark.
+  auto const affordable = static_cast<int>(available_host_bytes().value_or(0) >> 31U);
+  auto const jobs = std::clamp(affordable, 1, std::max(1, detect_host().cpus));
+  std::vector<std::string> configure{"cmake", "-S", checkout, "-B", build};
+  if (!fs::exists(build / "CMakeCache.txt")) {
+    configure.emplace_back("-DPERFLANE_BUILD_TESTS=OFF");
+  }
+  for (auto const& step :
+       {configure, {"cmake", "--build", build, "--parallel", std::to_string(jobs)}}) {
+    if (auto const ended = run_process(step, std::chrono::hours{2}); !ended.failure.empty()) {
+      throw input_error{
+          fmt::format("{} does not build: cmake {}", checkout.string(), failure_with_log(ended))};
+    }
+  }
+  return build;
+}
+
+std::vector<contestant> of_build(fs::path const& root, std::optional<fs::path> const& configs,
+                                 runner& machine_runner) {
+  auto const folder = configs.value_or(root / shipped_configs_folder);
+  auto const loaded = load_suite(folder, worker_catalog{root}, load_lanes(folder));
+  if (!loaded.problems.empty()) {
+    throw input_error{loaded.problems.front().message};
+  }
+  std::vector<contestant> all;
+  for (auto const& item : loaded.benchmarks) {
+    all.push_back(
+        {.benchmark_id = item.config.benchmark_id,
+         .labels = item.labels,
+         .needs_gpu = item.config.gpus > 0 && !skip_for_tier(item.config, chosen_tier()),
+         .limits = machine_runner.limits_of(item),
+         .skip_reason = [item, &machine_runner] { return machine_runner.why_not_now(item); },
+         .measure = [item, &machine_runner] { return machine_runner.measure_once(item); }});
+  }
+  return all;
+}
+
+/// A filter for just this case, in POSIX's extended syntax.
+std::string exactly(std::string const& name) {
+  std::string pattern = "--benchmark_filter=^";
+  for (char const letter : name) {
+    if (std::string_view{R"(.[\()*+?{|^$)"}.find(letter) != std::string_view::npos) {
+      pattern += '\\';
+    }
+    pattern += letter;
+  }
+  return pattern + '$';
+}
+
+struct case_run {
+  gbench_case timed;
+  json context = json::object();
+};
+
+case_run run_case(fs::path const& program, std::string const& name) {
+  memory_file const results;
+  auto const ended = run_process({program, exactly(name), "--benchmark_out=" + results.path(),
+                                  "--benchmark_out_format=json", "--benchmark_list_tests=false"},
+                                 case_time_limit);
+  if (!ended.failure.empty()) {
+    return {{.name = name, .error = "the program " + failure_with_log(ended)}};
+  }
+  try {
+    auto const document = parse_json(results.contents(), "its output", json_source::generated);
+    json_field const root{document, "its output"};
+    return {read_gbench(root).front(), root.section("context").value()};
+  } catch (input_error const& error) {
+    return {{.name = name, .error = error.what()}};
+  }
+}
+
+std::vector<contestant> of_program(fs::path const& program) {
+  auto const listed = run_process(
+      {program, "--benchmark_list_tests=true", "--benchmark_filter=all"}, std::chrono::minutes{1});
+  auto const names = split(listed.output, '\n');
+  if (!listed.failure.empty() || names.empty()) {
+    throw input_error{fmt::format("{} lists no Google Benchmark case: {}", program.string(),
+                                  failure_with_log(listed))};
+  }
+  std::vector<contestant> all;
+  all.reserve(names.size());
+  for (auto const& name : names) {
+    all.push_back(
+        {.benchmark_id = name,
+         // Only a run tells whether a case skips. It also warms up what the pairs will use.
+         .skip_reason =
+             [=] {
+               auto const tried = run_case(program, name).timed;
+               return tried.skipped ? tried.error : "";
+             },
+         .measure =
+             [=] {
+               auto const ran = run_case(program, name);
+               auto timed = ran.timed;
+               timed.name = name;
+               return result_of_gbench(timed, ran.context);
+             }});
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<contestant> contestants_of(fs::path const& side, std::optional<fs::path> const& configs,
+                                       runner& machine_runner,
+                                       std::function<void(std::string const&)> const& notify) {
+  auto const path = fs::absolute(side);
+  if (fs::is_directory(path / worker_folder)) {
+    return of_build(path, configs, machine_runner);
+  }
+  if (fs::exists(path / "CMakeLists.txt") && fs::exists(path / "configs")) {
+    notify(fmt::format("Building {}", side.string()));
+    return of_build(build_checkout(path), configs, machine_runner);
+  }
+  if (fs::is_regular_file(path) && ::access(path.c_str(), X_OK) == 0) {
+    return of_program(path);
+  }
+  throw input_error{fmt::format(
+      "{} is not a perflane build folder, a perflane checkout or a Google Benchmark program",
+      side.string())};
+}
+
+}  // namespace perflane

@@ -1,0 +1,72 @@
+// Live runs that look slow: once, always, or on a faulty machine.
+
+#include "sandbox.hpp"
+
+namespace perflane::test {
+namespace {
+
+class a_calibrated_gpu : public sandbox {
+ protected:
+  void SetUp() override {
+    add_gpu_config("a");
+    plug_in("NVIDIA GB10", "GPU-spark");
+    ASSERT_EQ(perflane({"calibrate"}).exit_code, 0);
+  }
+
+  [[nodiscard]] command_result run_at(std::string const& rates, variables extra = {}) const {
+    fs::remove(folder / "tally");
+    extra.insert({{"SCRIPTED_RATE", rates}, {"SCRIPTED_TALLY", folder / "tally"}});
+    return perflane({"run", "--json"}, extra);
+  }
+};
+
+TEST_F(a_calibrated_gpu, one_slow_process_is_measured_again_and_kept) {
+  auto const record = run_at("70 100").as_json().at(0);
+  EXPECT_EQ(record["comparison_status"], "PASS");
+  EXPECT_EQ(record["metrics"]["tflops"]["value"], 100);
+  ASSERT_EQ(record["attempts"].size(), 2);
+  EXPECT_EQ(record["attempts"][0]["samples"]["tflops"], (json{70, 70, 70}));
+}
+
+TEST_F(a_calibrated_gpu, catches_two_percent_but_not_on_another_unit) {
+  auto const slower = run_at("98");
+  EXPECT_EQ(slower.exit_code, 1);
+  EXPECT_EQ(slower.as_json()[0]["attempts"].size(), 3);
+  EXPECT_EQ(slower.as_json()[0]["detectable_slowdown"], 0.015);
+  plug_in("NVIDIA GB10", "GPU-idle");
+  EXPECT_EQ(run_at("98").exit_code, 0);
+}
+
+TEST_F(a_calibrated_gpu, a_faulty_machine_exits_3_with_the_evidence) {
+  for (auto const& [fault, evidence] : std::map<variables, std::string>{
+           {{{"STAND_IN_SM_MHZ", "790"}}, "790 MHz"},
+           {{{"STAND_IN_THROTTLE", "0x40"}}, "hardware_thermal"},
+           {{{"SCRIPTED_CANARY_S", "0.002"}}, "fixed compute kernel"},
+           {{{"STAND_IN_PROCESSES", "1"}, {"STAND_IN_BUSY_PERCENT", "99"}}, "another process"}}) {
+    auto const result = run_at("50", fault);
+    EXPECT_EQ(result.exit_code, 3);
+    EXPECT_THAT(result.errors, mentions("MACHINE_DEGRADED", evidence));
+    auto const saved = folder.write("degraded.json", result.output);
+    EXPECT_THAT(perflane({"baseline", "accept", saved, "--reason", "x"}).errors,
+                mentions("degraded", evidence));
+  }
+}
+
+TEST_F(a_calibrated_gpu, an_idle_neighbour_hides_no_regression) {
+  EXPECT_EQ(run_at("50", {{"STAND_IN_PROCESSES", "1"}}).exit_code, 1);
+}
+
+TEST_F(a_calibrated_gpu, a_stuck_clock_is_not_calibrated_even_with_no_history) {
+  auto const result =
+      perflane({"calibrate", "--store", folder / "empty"}, {{"STAND_IN_SM_MHZ", "790"}});
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.output, mentions("not seeded", "790 MHz"));
+}
+
+TEST_F(a_calibrated_gpu, a_new_library_shows_what_it_changed) {
+  EXPECT_THAT(run_at("80", {{"SCRIPTED_VERSION", "2"}}).errors,
+              mentions("libraries/script 1 to 2", "20.0% worse"));
+}
+
+}  // namespace
+}  // namespace perflane::test

@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""Tries the gate on a real GPU: unchanged runs, a slowed kernel, and a competing process.
+
+It times things, so it is no unit test. Run `./run tests` first. Exits 1 if the gate errs.
+"""
+
+import argparse
+import collections
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+GEMM_AND_COPIES = "^(gemm-rested-.*|device-copy|transfer-pinned)$"
+LONG_GEMM = "^gemm-rested-fp32$"  # A shorter one can fit in a single turn on a shared GPU.
+
+
+class Gate:
+    def __init__(self, build, folder):
+        self.build, self.folder = build.resolve(), folder
+
+    def records(self, *arguments, source="local"):
+        command = [self.build / "bin/perflane", *arguments, "--json"]
+        settings = {"PERFLANE_STORE": str(self.folder / "store"), "PERF_RUN_SOURCE": source}
+        result = subprocess.run(
+            command, env=os.environ | settings, capture_output=True, text=True, check=False
+        )
+        records = json.loads(result.stdout or "[]")
+        if not records:
+            raise SystemExit(result.stderr)
+        return records
+
+    def unchanged(self, runs):
+        """As scheduled runs of main, so that the limits tighten as they would there."""
+        print(self.records("calibrate", GEMM_AND_COPIES)[0]["gpu_type"])
+        statuses = collections.Counter()
+        repeated = 0
+        for _ in range(runs):
+            records = self.records("run", GEMM_AND_COPIES, source="scheduled_main")
+            for record in records:
+                statuses[record["comparison_status"]] += 1
+                repeated += len(record["attempts"]) > 1
+                if record["comparison_status"] != "PASS":
+                    print(record["model_id"], record["comparison_status_reason"])
+        print(f"{runs} unchanged runs: {dict(statuses)}; {repeated} measured again")
+        for record in records:
+            limits = (rule for rule in record["regression_thresholds"].values() if rule["gated"])
+            print(f"  {record['model_id']}:", *(f"{x['threshold_percent']:.1%}" for x in limits))
+        return set(statuses) == {"PASS"}
+
+    def side(self, slowdown):
+        """A build folder whose one kernel does `slowdown` times its work."""
+        root = self.folder / f"times-{slowdown}"
+        worker = root / "libexec/perflane/perflane-slowable"
+        config = root / "share/perflane/configs/slowable.json"
+        program = shlex.quote(str(self.build / "tests/gpu_gate/perflane-slowable"))
+        names = dict.fromkeys(("benchmark_id", "workload_id", "variant_id"), "slowable")
+        for file, text in (
+            (worker, f'#!/bin/sh\nSLOWDOWN={slowdown} exec {program} "$@"\n'),
+            (config, json.dumps({"config_schema_version": 2, "benchmark_version": 1} | names)),
+        ):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
+        worker.chmod(0o755)
+        return root
+
+    def paired(self, slowdown, tries, wanted):
+        records = [self.records("ab", self.side(1), self.side(slowdown))[0] for _ in range(tries)]
+        right = sum(record["comparison_status"] == wanted for record in records)
+        losses = [record["comparisons"][0]["loss"] for record in records]
+        pairs = [record["paired"]["pairs"] for record in records]
+        print(
+            f"ab at {slowdown} times the work: {wanted} in {right} of {tries}; losses "
+            f"{min(losses):+.2%} to {max(losses):+.2%}, from {min(pairs)} to {max(pairs)} pairs"
+        )
+        return right == tries
+
+    def competing(self):
+        self.records("calibrate", LONG_GEMM)
+        rival = [self.build / "libexec/perflane/perflane-gemm", "--workload=gemm"]
+        rival += ["--param=timing=sustained", "--param=seconds=60"]
+        with subprocess.Popen(rival, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as other:
+            try:
+                time.sleep(3)
+                record = self.records("run", LONG_GEMM)[0]
+            finally:
+                other.kill()
+        print("beside another process:", record["comparison_status"], record["machine_evidence"])
+        return record["comparison_status"] == "MACHINE_DEGRADED"
+
+
+TRIALS = {
+    "unchanged": lambda gate, runs: gate.unchanged(runs),
+    "slowed": lambda gate, _: gate.paired(1.02, 10, "REGRESSION") & gate.paired(1, 3, "PASS"),
+    "competing": lambda gate, _: gate.competing(),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
+    parser.add_argument("--runs", type=int, default=30, help="unchanged runs (default: 30)")
+    parser.add_argument("--keep", type=Path, help="a folder for the stores, kept afterwards")
+    parser.add_argument("--only", choices=TRIALS, action="append", help="default: all")
+    args = parser.parse_args()
+    results = []
+    for name in args.only or TRIALS:
+        with tempfile.TemporaryDirectory() as scratch:
+            gate = Gate(args.build, args.keep / name if args.keep else Path(scratch))
+            results.append(TRIALS[name](gate, args.runs))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,126 @@
+// Telling the machine from the code, and confirming before failing.
+
+#include "gate/confirmation.hpp"
+#include "helpers/expectations.hpp"
+#include "sample_records.hpp"
+
+namespace perflane::test {
+namespace {
+
+/// A healthy Spark under load, at 76% of its highest clock.
+json telemetry_with(std::string const& patch) {
+  auto telemetry =
+      json::parse(R"({"sm_clock_mhz": {"value": 2288, "max": 2301}, "temperature_c": {"max": 66},
+      "throttle_reasons": {"value": []}, "power_limit_w": {"value": 700}, "other_load_percent": {"value": 0},
+      "canary_compute_s": {"value": 0.001, "after": 0.001}})");
+  telemetry.merge_patch(json::parse(patch));
+  return telemetry;
+}
+
+measurement measured_with(double value, std::string const& patch = "{}") {
+  auto measured = measurement_of(value);
+  measured.telemetry = std::make_shared<json const>(telemetry_with(patch));
+  return measured;
+}
+
+std::vector<record> healthy_history() {
+  return {edited(history_of({100}).at(0), {{"telemetry", telemetry_with("{}")}})};
+}
+
+verdict cause_of(measurement const& measured,
+                 std::vector<record> const& history = healthy_history()) {
+  return judge(measured, cohort_in(sample_identity()), history, {.min_clock_mhz = 1500});
+}
+
+constexpr char const* with_neighbour = R"({"other_load_percent": {"value": 97}})";
+constexpr char const* stuck_clock = R"({"sm_clock_mhz": {"value": 786, "max": 793}})";
+
+TEST(a_slow_run, is_the_machines_fault_where_there_is_evidence) {
+  for (auto const& [patch, evidence] : std::map<std::string, std::string>{
+           {with_neighbour, "another process keeps the GPU 97% busy"},
+           {stuck_clock, "793 MHz, and a healthy GPU of this lane has at least 1500"},
+           {R"({"sm_clock_mhz": {"max": 1800}})", "1800 MHz, against 2301"},
+           {R"({"temperature_c": {"max": 87}})", "87 C"},
+           {R"({"throttle_reasons": {"value": ["hardware_thermal"]}})", "hardware_thermal"},
+           {R"({"power_limit_w": {"value": 400}})", "400 W, and was 700"},
+           {R"({"canary_compute_s": {"after": 0.0015}})", "1.5 ms, against 1 ms"}}) {
+    auto const judged = cause_of(measured_with(70, patch));
+    EXPECT_EQ(judged.status, status::machine_degraded) << patch;
+    EXPECT_THAT(judged.reason, mentions(evidence, "70 TFLOPS", "run again"));
+  }
+  EXPECT_EQ(exit_status_of(status::machine_degraded, false), exit_status::machine_unfit);
+}
+
+TEST(a_slow_run, is_the_codes_fault_on_a_machine_that_is_only_busy) {
+  for (
+      auto const* const patch :
+      {"{}", R"({"sm_clock_mhz": {"value": 400}})", R"({"canary_compute_s": {"value": 0.00106}})",
+       R"({"throttle_reasons": {"value": ["power_cap"]}, "sm_clock_mhz": {"max": 1400}, "canary_compute_s": {"after": 0.002}})",
+       R"({"sm_clock_mhz": null, "temperature_c": {"max": "hot"}, "throttle_reasons": 3})"}) {
+    EXPECT_EQ(cause_of(measured_with(70, patch)).status, status::regression) << patch;
+  }
+}
+
+TEST(more_memory, is_never_the_machines_fault) {
+  auto measured = measured_with(120, with_neighbour);
+  measured.readings[0].spec = {.name = "tflops", .kind = metric_class::peak_memory};
+  EXPECT_EQ(cause_of(measured).status, status::regression);
+}
+
+TEST(a_run_on_a_degraded_machine, never_enters_a_baseline_even_if_it_passes) {
+  auto const measured = measured_with(100, stuck_clock);
+  EXPECT_THAT(cause_of(measured, {}).machine_evidence, ElementsAre(mentions("793 MHz")));
+  auto const judged = cause_of(measured);
+  EXPECT_EQ(judged.status, status::pass);
+  EXPECT_FALSE(
+      compose_record(sample_identity(), {.run_source = "scheduled_main"}, measured, judged, day(1))
+          .eligible);
+}
+
+/// The status after these attempts, or "again".
+std::string after(std::vector<measurement> const& attempts) {
+  auto const judged = judge_attempts(attempts, cohort_in(sample_identity()), healthy_history(), {});
+  return std::string{judged ? status_names[judged->result.status] : "again"};
+}
+
+TEST(confirmation, needs_two_attempts_far_past_the_limit_and_three_near_it) {
+  auto const good = measured_with(100);
+  auto const near = measured_with(75);
+  auto const far = measured_with(50);
+  EXPECT_EQ(after({good}), "PASS");
+  EXPECT_EQ(after({far}), "again");
+  EXPECT_EQ(after({far, good}), "PASS");
+  EXPECT_EQ(after({far, far}), "REGRESSION");
+  EXPECT_EQ(after({far, near}), "again");
+  EXPECT_EQ(after({near, near, good}), "PASS");
+  EXPECT_EQ(after({near, near, far}), "REGRESSION");
+  EXPECT_EQ(after({far, {.failure = "crashed"}}), "INFRA_ERROR");
+}
+
+TEST(confirmation, does_not_count_attempts_on_a_degraded_machine) {
+  auto const slow = measured_with(50);
+  auto const disturbed = measured_with(50, with_neighbour);
+  EXPECT_EQ(after({disturbed, disturbed}), "MACHINE_DEGRADED");
+  EXPECT_EQ(after({disturbed, measured_with(100)}), "PASS");
+  EXPECT_EQ(after({slow, disturbed}), "again");
+  EXPECT_EQ(after({slow, disturbed, disturbed}), "MACHINE_DEGRADED");
+  EXPECT_EQ(after({disturbed, slow, slow}), "REGRESSION");
+}
+
+TEST(confirmation, asks_that_the_same_metric_be_slow_each_time) {
+  auto other = rate_metric();
+  other.name = "other";
+  auto const history =
+      std::vector{edited(history_of({100}).at(0), {{"metrics", {{"other", {{"value", 100}}}}}})};
+  std::vector attempts{measurement_of(50), measurement_of(99)};
+  attempts[0].readings.push_back(make_reading(other, {98}));
+  attempts[1].readings.push_back(make_reading(other, {50}));
+  auto const judged = judge_attempts(attempts, cohort_in(sample_identity()), history, {}).value();
+  EXPECT_EQ(judged.result.status, status::pass);
+  EXPECT_EQ(judged.standing.readings[0].value, 99);
+  EXPECT_EQ(judged.standing.readings[1].value, 98);
+  EXPECT_THAT(judged.result.warnings, ElementsAre(mentions("took 2 attempts", "50 TFLOPS")));
+}
+
+}  // namespace
+}  // namespace perflane::test

@@ -1,0 +1,111 @@
+// Limits that follow the history's noise, drift, and new cohorts.
+
+#include "gate/cohort_change.hpp"
+#include "helpers/expectations.hpp"
+#include "sample_records.hpp"
+
+namespace perflane::test {
+namespace {
+
+using testing::DoubleNear;
+
+verdict verdict_at(double value, std::vector<record> const& history, policy const& limits = {},
+                   std::string const& unit = "") {
+  auto measured = measurement_of(value);
+  measured.unit = unit;
+  return judge(measured, cohort_in(sample_identity()), history, limits);
+}
+
+double limit_after(std::vector<double> const& values, policy const& limits = {},
+                   std::string const& unit = "") {
+  return verdict_at(100, history_of(values), limits, unit).rules.at("tflops").threshold_percent;
+}
+
+/// Values that go up and down by `swing` around 100.
+std::vector<double> zigzag(std::size_t count, double swing) {
+  std::vector<double> values(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    values[i] = 100 + (i % 2 == 0 ? swing : -swing);
+  }
+  return values;
+}
+
+std::vector<record> seeded(std::vector<record> history, std::size_t count) {
+  for (auto& past : std::span{history}.first(count)) {
+    past = edited(past, {{"baseline_seed", true}});
+  }
+  return history;
+}
+
+TEST(limits, tighten_from_five_runs_on_and_never_below_the_floor) {
+  EXPECT_EQ(limit_after(zigzag(4, 0)), 0.20);
+  EXPECT_EQ(limit_after(zigzag(5, 0)), 0.015);
+  EXPECT_THAT(verdict_at(100, history_of(zigzag(5, 0))).reason,
+              mentions("could have caught is 1.5%"));
+}
+
+TEST(limits, are_wider_for_a_noisy_or_a_short_history_up_to_the_default) {
+  EXPECT_THAT(limit_after(zigzag(20, 1)), DoubleNear(3.5 * 0.01 * std::sqrt(2), 1e-6));
+  EXPECT_GT(limit_after(zigzag(5, 1)), 1.5 * limit_after(zigzag(20, 1)));
+  EXPECT_EQ(limit_after(zigzag(20, 10)), 0.20);
+  EXPECT_THAT(verdict_at(110, history_of(zigzag(20, 10))).warnings,
+              ElementsAre(mentions("false alarms")));
+}
+
+TEST(limits, stay_tight_after_a_speed_up) {
+  std::vector<double> values(20, 100);
+  std::fill_n(values.begin(), 10, 70);
+  EXPECT_EQ(limit_after(values), 0.015);
+}
+
+TEST(limits, stay_at_the_default_on_a_gpu_that_the_history_has_not_seen) {
+  EXPECT_EQ(limit_after(zigzag(20, 0), {}, "GPU-new"), 0.20);
+}
+
+TEST(limits, that_a_config_or_fastvideo_sets_do_not_move) {
+  EXPECT_EQ(limit_after(zigzag(20, 0), {.overrides = {{"tflops", {.threshold_percent = 0.07}}}}),
+            0.07);
+  EXPECT_EQ(limit_after(zigzag(20, 5), {.overrides = {{"tflops", {.threshold_percent = 0.001}}}}),
+            0.001);
+  EXPECT_EQ(limit_after(zigzag(20, 0), {.rulebook = rulebook::fastvideo}), 0.05);
+}
+
+TEST(drift, small_losses_cannot_add_up_past_twice_the_limit) {
+  auto history = seeded(history_of(zigzag(5, 0)), 5);
+  double value = 100;
+  verdict judged;
+  do {
+    value *= 0.997;  // The rolling median lags by three runs, so it sees 0.9%.
+    judged = verdict_at(value, history);
+    history.push_back(history_of({value}).at(0));
+  } while (judged.status == status::pass && value > 90);
+  EXPECT_EQ(judged.status, status::regression);
+  EXPECT_THAT(value, DoubleNear(96.9, 0.2));
+  EXPECT_THAT(judged.reason, mentions("added up", "seeded or accepted value of 100", "limit 97"));
+}
+
+TEST(drift, from_fewer_than_three_seeds_has_twice_the_default) {
+  auto values = zigzag(21, 0);
+  values[0] = 160;
+  EXPECT_EQ(verdict_at(100, seeded(history_of(values), 1)).status, status::pass);
+  values[0] = 170;
+  EXPECT_EQ(verdict_at(100, seeded(history_of(values), 1)).status, status::regression);
+}
+
+TEST(a_new_cohort, is_set_beside_the_previous_one) {
+  json const before{
+      {"software_profile", {{"driver_branch", "580"}, {"libraries", {{"cudnn", "9.14"}}}}}};
+  auto identity = sample_identity();
+  identity["software_profile_id"] = "sw-2";
+  identity["software_profile"] = {{"driver_branch", "590"}, {"libraries", {{"cudnn", "9.14"}}}};
+  std::vector const history{edited(history_of({100}).at(0), before)};
+  EXPECT_THAT(
+      change_from_previous_cohort(identity, measurement_of(88), history).value(),
+      testing::AllOf(mentions("(driver_branch 580 to 590)", "100 TFLOPS to 88 TFLOPS, 12.0% worse"),
+                     Not(HasSubstr("cudnn"))));
+  identity["hardware_profile_id"] = "hw-2";
+  EXPECT_FALSE(change_from_previous_cohort(identity, measurement_of(88), history));
+}
+
+}  // namespace
+}  // namespace perflane::test
