@@ -93,7 +93,7 @@ baseline_request request_for(options const& given, baseline_change change) {
   if (trimmed(given.reason).empty()) {
     throw input_error{"--reason is blank; say why, since it is kept with the baseline"};
   }
-  if (detect_provenance().run_source == "pr") {
+  if (detect_provenance().is_pull_request()) {
     throw input_error{"a pull request never moves a baseline; do this on main or locally"};
   }
   return {.change = change,

@@ -5,6 +5,7 @@
 
 #include "formats/gbench.hpp"
 #include "formats/json_text.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
@@ -21,7 +22,7 @@ std::string optional_text(json_field const& root, char const* key) {
 /// on this run's commit or standing.
 provenance origin_in(json_field const& root, provenance const& here) {
   provenance origin{
-      .run_source = optional_text(root, "run_source"),
+      .run_source = lower_case(trimmed(optional_text(root, "run_source"))),
       .commit = optional_text(root, root.find("commit_sha") ? "commit_sha" : "commit"),
       .branch = optional_text(root, "branch"),
       .pr_number = optional_text(root, "pr_number"),
@@ -29,12 +30,14 @@ provenance origin_in(json_field const& root, provenance const& here) {
       .build_url = optional_text(root, "build_url"),
       .build_id = optional_text(root, "build_id"),
       .job_id = optional_text(root, "job_id")};
-  if (origin.run_source.empty()) {
+  if (origin.run_source.empty() && origin.is_pull_request()) {
+    origin.run_source = "pr";
+  } else if (origin.run_source.empty()) {
     auto const commit = origin.commit;
     origin = here;
     origin.commit = commit.empty() ? here.commit : commit;
-  } else if (here.run_source == "pr") {
-    origin.run_source = here.run_source;  // Whatever its files claim, it never moves a baseline.
+  } else if (here.is_pull_request()) {
+    origin.run_source = "pr";  // Whatever its files claim, it never moves a baseline.
   }
   return origin;
 }

@@ -12,6 +12,7 @@
 #include "formats/json_field.hpp"
 #include "gate/baseline.hpp"
 #include "record/verdict.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
@@ -64,20 +65,25 @@ void check_run(record const& run, baseline_change change) {
   }
   if (outcome != status::calibration_needed &&
       !(was_compared && change == baseline_change::accept)) {
-    refuse(run,
-           fmt::format("its status is \"{}\"{}", run.text("comparison_status"),
-                       was_compared
-                           ? ", so it had a baseline; move that with `perflane baseline accept`"
-                           : ""));
+    refuse(run, fmt::format(
+                    "its status is \"{}\"{}", run.text("comparison_status"),
+                    was_compared
+                        ? ", so it had a baseline; move that with `perflane baseline accept`, or, "
+                          "if this store has none, seed the output of `perflane compare --json`"
+                        : ""));
   }
   if (run.values.empty()) {
     refuse(run, "it holds no measurement");
   }
   check_values(run);
+  auto const checked = json_field{*run.document, name_of(run)}.section("output_check");
+  if (auto const passed = checked.find("passed"); passed && !passed->flag()) {
+    refuse(run, "its output was wrong");
+  }
   if (broke_static_limit(run)) {
     refuse(run, "it is past a static limit; edit the config's thresholds and measure again");
   }
-  if (run.text("run_source") == "pr" || !run.text("pr_number").empty()) {
+  if (lower_case(trimmed(run.text("run_source"))) == "pr" || !run.text("pr_number").empty()) {
     refuse(run, "a pull request never moves a baseline; measure on main or locally");
   }
 }

@@ -135,9 +135,9 @@ record compose_record(json const& identity, provenance const& origin, measuremen
       {"baseline_status",
        has_cohort ? baseline_status(judged)
                   : (is_success(judged.status) ? "skipped_missing_identity" : "invalid_identity")},
-      {"baseline_eligible", judged.status == status::pass &&
-                                origin.run_source == "scheduled_main" && has_cohort &&
-                                judged.machine_evidence.empty()}};
+      {"baseline_eligible",
+       judged.status == status::pass && origin.run_source == "scheduled_main" &&
+           !origin.is_pull_request() && has_cohort && judged.machine_evidence.empty()}};
   add_measurement(document, measured, attempts.empty() ? std::span{&measured, 1} : attempts);
   add_comparisons(document, judged);
   document.update({{"run_source", origin.run_source},

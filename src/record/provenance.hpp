@@ -14,6 +14,9 @@ struct provenance {
   std::string build_url;
   std::string build_id;
   std::string job_id;
+
+  /// The number counts too, since `PERF_RUN_SOURCE` or a file can name any source.
+  [[nodiscard]] bool is_pull_request() const { return run_source == "pr" || !pr_number.empty(); }
 };
 
 /// From the variables of Buildkite or GitHub Actions, else from git in the working folder.

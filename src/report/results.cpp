@@ -129,6 +129,26 @@ std::string skips_of(std::span<outcome const> outcomes) {
   return text;
 }
 
+/// A pass prints no reason, and is worth only as much as it could have caught.
+std::string sensitivity_of_passes(std::span<outcome const> outcomes) {
+  std::vector<double> percents;
+  for (auto const& made : outcomes) {
+    if (made.status() == status::pass) {
+      if (auto const& slowdown = made.result->document->at("detectable_slowdown");
+          slowdown.is_number()) {
+        percents.push_back(100 * slowdown.get<double>());
+      }
+    }
+  }
+  if (percents.empty()) {
+    return "";
+  }
+  auto const least = fmt::format("{:.1f}%", std::ranges::min(percents));
+  auto const most = fmt::format("{:.1f}%", std::ranges::max(percents));
+  return fmt::format("The smallest slowdown that a pass could have caught is {}.\n",
+                     least == most ? least : least + " to " + most);
+}
+
 }  // namespace
 
 std::string summary_of(std::span<outcome const> outcomes, std::string_view advice) {
@@ -144,6 +164,7 @@ std::string summary_of(std::span<outcome const> outcomes, std::string_view advic
       }
     }
   }
+  remarks += sensitivity_of_passes(outcomes);
   auto const passed = std::ranges::count(outcomes, status::pass, &outcome::status);
   auto const new_cohorts =
       std::ranges::count(outcomes, status::calibration_needed, &outcome::status);

@@ -1,8 +1,11 @@
 // `compare` and `baseline seed` on saved results: ours, FastVideo's and Google Benchmark's.
 
+#include <span>
+
 #include <fmt/format.h>
 
 #include "sandbox.hpp"
+#include "support/text.hpp"
 
 namespace perflane::test {
 namespace {
@@ -67,6 +70,30 @@ TEST_F(comparing, in_a_pull_request_moves_no_baseline) {
   EXPECT_EQ(perflane({"compare", raw, "--json"}).as_json()[0]["baseline_eligible"], true);
   EXPECT_EQ(perflane({"compare", raw, "--json"}, pull_request).as_json()[0]["baseline_eligible"],
             false);
+}
+
+TEST_F(comparing, knows_a_pull_request_by_its_number_whatever_the_source_says) {
+  variables const mislabelled{{"BUILDKITE_PULL_REQUEST", "12"},
+                              {"PERF_RUN_SOURCE", "scheduled_main"}};
+  auto const file = gbench_file("a", 1, "s");
+  EXPECT_THAT(perflane({"baseline", "seed", file, "--reason", "x"}, mislabelled).errors,
+              mentions("pull request"));
+  ASSERT_EQ(perflane({"baseline", "seed", file, "--reason", "x"}).exit_code, 0);
+  EXPECT_EQ(perflane({"compare", file, "--json"}, mislabelled).as_json()[0]["baseline_eligible"],
+            false);
+
+  auto const raw =
+      folder.write("raw.json", R"({"benchmark_id": "b", "workload_id": "w", "variant_id": "v",
+      "benchmark_version": 1, "recipe_fingerprint": "r", "hardware_profile_id": "h", "software_profile_id": "s",
+      "pr_number": 12, "avg_generation_time_s": 50})");
+  EXPECT_THAT(perflane({"baseline", "seed", raw, "--reason", "x"}).errors,
+              mentions("pull request"));
+}
+
+TEST_F(comparing, says_what_slowdown_a_pass_could_have_caught) {
+  auto const file = gbench_file("a", 1, "s");
+  ASSERT_EQ(perflane({"baseline", "seed", file, "--reason", "x"}).exit_code, 0);
+  EXPECT_THAT(perflane({"compare", file}).output, mentions("could have caught is 20.0%"));
 }
 
 TEST_F(comparing, refuses_what_is_no_result_before_it_saves_any) {
@@ -164,6 +191,42 @@ TEST_F(published_cases, seeding_accepts_and_refuses_as_designed) {
         {"baseline", "seed", folder.write("runs.json", item["sources"].dump()), "--reason", "x"});
     EXPECT_EQ(result.exit_code, accepted ? 0 : 2) << item["name"] << result.errors;
   }
+}
+
+TEST_F(published_cases, comparisons_that_other_gates_got_wrong) {
+  variables statuses;
+  auto const lines = split(read_file(file("inputs/other/comparisons.csv"), 1U << 20U), '\n');
+  for (auto const& line : std::span{lines}.subspan(1)) {
+    auto const cells = split(line, ',');  // An empty history leaves three.
+    auto const record_of = [&](std::string const& value, std::size_t day) {
+      auto made = json::parse(
+          R"({"perflane_schema": 1, "model_id": "b", "workload_id": "w", "variant_id": "v",
+          "benchmark_version": 1, "recipe_fingerprint": "r", "hardware_profile_id": "h", "software_profile_id": "s",
+          "configured_limits": {"regression_thresholds": {"m": {"threshold_percent": 0.05}}}})");
+      made["timestamp"] = fmt::format("2026-01-{:02}T00:00:00+00:00", day + 1);
+      made["baseline_seed"] = day == 0;
+      made["metrics"]["m"] = {
+          {"value", std::stod(value)}, {"unit", ""}, {"better", cells.at(1)}, {"kind", "count"}};
+      return made;
+    };
+    auto history = json::array();
+    for (auto const& value : split(cells.size() == 4 ? cells[2] : "", ' ')) {
+      auto const day = history.size();
+      history.push_back({{"path", fmt::format("{}.json", day)}, {"record", record_of(value, day)}});
+    }
+    start_with(history);
+    statuses[cells.front()] =
+        verdict_on(record_of(cells.back(), history.size()))["comparison_status"];
+  }
+  EXPECT_EQ(statuses, (variables{{"zero_both", "PASS"},
+                                 {"zero_baseline", "REGRESSION"},
+                                 {"throughput_up", "PASS"},
+                                 {"throughput_down", "REGRESSION"},
+                                 {"just_under", "PASS"},
+                                 {"doubled", "REGRESSION"},
+                                 {"no_variance", "PASS"},
+                                 {"no_history", "CALIBRATION_NEEDED"},
+                                 {"slow_drift", "REGRESSION"}}));
 }
 
 TEST_F(published_cases, google_benchmarks_awkward_files_give_their_times) {
