@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "support/statistics.hpp"
 
@@ -16,6 +17,14 @@ std::vector<double> values_in(std::span<record const> records, std::string const
     }
   }
   return values;
+}
+
+double handicap_of(std::span<record const> own, std::span<record const> reference,
+                   metric_spec const& metric) {
+  auto const value = median_in(own, metric.name);
+  auto const usual = median_in(reference, metric.name);
+  double const sign = metric.better == direction::lower ? 1.0 : -1.0;
+  return value && usual && *usual > 0 ? std::max(0.0, sign * (*value - *usual) / *usual) : 0.0;
 }
 
 }  // namespace
@@ -36,6 +45,9 @@ baseline::baseline(std::span<record const> history, cohort const& subject) {
         anchors_.clear();
       }
       anchors_.push_back(past);
+      arrivals_.clear();
+    } else if (std::ranges::find(anchors_, past.unit, &record::unit) == anchors_.end()) {
+      arrivals_.try_emplace(past.unit, past);
     }
     eligible.push_back(&past);
   }
@@ -74,8 +86,24 @@ noise baseline::noise_of(std::string const& metric) const {
   return {.deviation = squares.empty() ? 0.0 : std::sqrt(mean(squares) / 2), .runs = values.size()};
 }
 
-bool baseline::has_seen(std::string const& unit) const {
-  return std::ranges::find(recent_, unit, &record::unit) != recent_.end();
+noise baseline::noise_on(std::string const& unit, metric_spec const& metric) const {
+  auto const is_own = [&](record const& past) { return past.unit == unit; };
+  std::vector<record> own;
+  std::ranges::copy_if(recent_, std::back_inserter(own), is_own);
+  if (own.empty()) {
+    return {};
+  }
+  // Two cards of one model differ by more than either varies, and one step from the first to the
+  // second is not counted as noise.
+  auto found = noise_of(metric.name);
+  found.handicap =
+      handicap_of(std::span{own}.last(std::min(own.size(), baseline_window)), records(), metric);
+  return found;
+}
+
+double baseline::handicap_on_arrival(std::string const& unit, metric_spec const& metric) const {
+  auto const first = arrivals_.find(unit);
+  return first == arrivals_.end() ? 0.0 : handicap_of({&first->second, 1}, anchors_, metric);
 }
 
 std::optional<double> median_in(std::span<record const> records, std::string const& metric) {
@@ -87,7 +115,8 @@ record const* conflicting_recipe(std::span<record const> history, cohort const& 
   auto const found = std::find_if(history.rbegin(), history.rend(), [&](record const& past) {
     auto const& recipe = past.cohort.recipe_fingerprint;
     bool const trusted =
-        past.eligible || (past.success && past.text("run_source") == "scheduled_main");
+        past.eligible || (past.success && past.text("run_source") == "scheduled_main" &&
+                          past.text("pr_number").empty());
     return trusted && past.cohort.names_same_work(subject) && !recipe.empty() &&
            recipe != subject.recipe_fingerprint;
   });

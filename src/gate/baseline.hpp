@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "record/measurement.hpp"
 #include "record/record.hpp"
 
 namespace perflane {
@@ -17,6 +19,8 @@ inline constexpr std::size_t noise_window = 20;
 struct noise {
   double deviation = 0.0;
   std::size_t runs = 0;
+  /// How much worse than the rolling baseline this GPU or host usually is, as a fraction.
+  double handicap = 0.0;
 };
 
 /// What a cohort's eligible records, since its latest accepted shift, say to expect.
@@ -33,12 +37,17 @@ class baseline {
   [[nodiscard]] bool has_values() const;
   [[nodiscard]] std::optional<double> median_of(std::string const& metric) const;
   [[nodiscard]] noise noise_of(std::string const& metric) const;
-  /// Whether this physical GPU, or host, is among those that the noise comes from.
-  [[nodiscard]] bool has_seen(std::string const& unit) const;
+  /// The same for one physical GPU or host; of no runs if the history has not seen it.
+  [[nodiscard]] noise noise_on(std::string const& unit, metric_spec const& metric) const;
+  /// How much worse than the anchors a GPU or host was in its first run after them, as a fraction;
+  /// 0 for one that they were measured on.
+  [[nodiscard]] double handicap_on_arrival(std::string const& unit,
+                                           metric_spec const& metric) const;
 
  private:
   std::vector<record> recent_;  // up to noise_window
   std::vector<record> anchors_;
+  std::map<std::string, record> arrivals_;  // each unit's first record since the anchors
 };
 
 /// The median of a metric over the records that have it.

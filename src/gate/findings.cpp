@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
 
@@ -13,10 +14,28 @@ namespace {
 /// With fewer, the anchor's own error is too large for a tight limit.
 constexpr std::size_t anchors_for_a_tight_limit = 3;
 
+std::vector<std::string> gated_but_absent(record const& past, measurement const& measured) {
+  std::vector<std::string> names;
+  for (auto const& entry : past.values) {
+    auto const gated = json::json_pointer{"/regression_thresholds"} / entry.first / "gated";
+    bool const was_gated = !past.document->contains(gated) || past.document->at(gated) != false;
+    if (was_gated && std::ranges::none_of(measured.readings, [&](reading const& metric) {
+          return metric.spec.name == entry.first;
+        })) {
+      names.push_back(entry.first);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 bool measures_speed(metric_spec const& metric) {
   return metric.kind != metric_class::peak_memory && metric.kind != metric_class::count;
+}
+
+bool units_conflict(std::string const& one, std::string const& other) {
+  return !one.empty() && !other.empty() && one != other;
 }
 
 findings::findings(measurement const& measured, baseline const& base, policy const& limits) {
@@ -24,7 +43,13 @@ findings::findings(measurement const& measured, baseline const& base, policy con
     result.baseline_timestamps.push_back(past.text("timestamp"));
   }
   for (auto const& metric : measured.readings) {
-    examine(metric, base, base.has_seen(measured.unit), limits);
+    examine(metric, base, measured.unit, limits);
+  }
+  if (!base.records().empty()) {
+    for (auto const& name : gated_but_absent(base.records().back(), measured)) {
+      result.warnings.push_back(
+          name + " is in the baseline but not in this result, so it was not compared");
+    }
   }
 }
 
@@ -39,10 +64,10 @@ bool findings::met_baseline() const {
                              [](auto const& made) { return made.rule == baseline_rule; });
 }
 
-void findings::examine(reading const& metric, baseline const& base, bool on_known_unit,
+void findings::examine(reading const& metric, baseline const& base, std::string const& unit,
                        policy const& limits) {
   auto const& spec = metric.spec;
-  auto const history = on_known_unit ? base.noise_of(spec.name) : noise{};
+  auto const history = base.noise_on(unit, spec);
   auto const rule = result.rules[spec.name] = limits.rule_for(spec, history);
   auto fixed = limits.static_limits;
   std::erase_if(fixed, [&](auto const& limit) { return limit.metric != spec.name; });
@@ -80,8 +105,17 @@ void findings::examine(reading const& metric, baseline const& base, bool on_know
         spec.name, 100 * history.deviation, 100 * rule.threshold_percent));
   }
   if (auto const anchor = median_in(base.anchors(), spec.name)) {
-    auto wider = base.anchors().size() < anchors_for_a_tight_limit ? limits.rule_for(spec) : rule;
-    wider.warn_percent = wider.threshold_percent *= 2;
+    auto wider = limits.rule_for(spec);
+    wider.threshold_percent *= 2;
+    if (base.anchors().size() >= anchors_for_a_tight_limit) {
+      // A card that was slower from its first run has not drifted.
+      auto const tight =
+          limits.rule_for(spec, {.deviation = history.deviation, .runs = history.runs});
+      wider.threshold_percent =
+          std::min(wider.threshold_percent,
+                   2 * tight.threshold_percent + base.handicap_on_arrival(unit, spec));
+    }
+    wider.warn_percent = wider.threshold_percent;
     compare(spec, *metric.value, *anchor, wider, drift_rule);
   }
 }

@@ -20,7 +20,7 @@ struct findings {
   std::vector<std::string> held;
 
  private:
-  void examine(reading const& metric, baseline const& base, bool on_known_unit,
+  void examine(reading const& metric, baseline const& base, std::string const& unit,
                policy const& limits);
   void compare(metric_spec const& metric, double value, static_limit const& limit);
   void compare(metric_spec const& metric, double value, double base, regression_rule const& rule,
@@ -30,5 +30,8 @@ struct findings {
 
 /// Whether a slower machine would make the metric worse. It would not raise a peak of memory.
 [[nodiscard]] bool measures_speed(metric_spec const& metric);
+
+/// Whether numbers in these units of measure cannot be compared. A blank one says nothing.
+[[nodiscard]] bool units_conflict(std::string const& one, std::string const& other);
 
 }  // namespace perflane

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include "gate/findings.hpp"
 #include "gate/machine_evidence.hpp"
@@ -37,6 +38,26 @@ std::optional<double> slowdown_in(verdict const& result, measurement const& meas
     worst = std::max(worst, std::optional{made.loss.value_or(0.0)});
   }
   return worst;
+}
+
+/// Gated metrics whose numbers cannot be set beside the baseline's.
+std::vector<std::string> changed_units(measurement const& measured, baseline const& base,
+                                       policy const& limits) {
+  std::vector<std::string> changes;
+  for (auto const& metric : measured.readings) {
+    auto const& spec = metric.spec;
+    auto const unit = json::json_pointer{"/metrics"} / spec.name / "unit";
+    auto const records = base.records();
+    auto const other = std::ranges::find_if(records, [&](record const& past) {
+      return past.document->contains(unit) && past.document->at(unit).is_string() &&
+             units_conflict(past.document->at(unit).get<std::string>(), spec.unit);
+    });
+    if (other != records.end() && limits.rule_for(spec).gated) {
+      changes.push_back(fmt::format("{} is in \"{}\", but in {} in the baseline", spec.name,
+                                    spec.unit, other->document->at(unit).dump()));
+    }
+  }
+  return changes;
 }
 
 verdict conclude_failed(findings found, bool machine_may_be_the_cause) {
@@ -105,6 +126,10 @@ verdict judge(measurement const& measured, cohort const& subject, std::span<reco
   }
 
   baseline const base{history, subject};
+  if (auto const changes = changed_units(measured, base, limits); !changes.empty()) {
+    return conclude({}, status::recipe_mismatch, changes,
+                    "Raise benchmark_version in the config, or undo the change.");
+  }
   findings found{measured, base, limits};
   if (!found.missing.empty() || std::ranges::none_of(measured.readings, [](auto const& metric) {
         return metric.value.has_value();

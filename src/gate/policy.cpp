@@ -67,8 +67,8 @@ regression_rule policy::rule_for(metric_spec const& metric, noise history) const
   }
   // Whoever asks for a warning at some level does not want a failure below it.
   auto const tightest = std::max(tightest_limit, given.warn_percent.value_or(0.0));
-  rule.threshold_percent =
-      std::min(rule.threshold_percent, std::max(tightest, limit_for_noise(history)));
+  rule.threshold_percent = std::min(
+      rule.threshold_percent, std::max(tightest, limit_for_noise(history)) + history.handicap);
   if (!given.warn_percent) {
     rule.warn_percent = std::min(rule.warn_percent, 0.75 * rule.threshold_percent);
   }
@@ -79,6 +79,9 @@ json to_json(policy const& limits) {
   json made{{"rulebook", rulebook_names[limits.rulebook]},
             {"thresholds", json::object()},
             {"regression_thresholds", json::object()}};
+  if (limits.min_clock_mhz) {
+    made["min_clock_mhz"] = *limits.min_clock_mhz;
+  }
   for (auto const& limit : limits.static_limits) {
     made["thresholds"][limit.key] = limit.value;
   }
@@ -98,9 +101,11 @@ json to_json(policy const& limits) {
 
 policy read_policy(json_field const& configured) {
   auto const book = configured.find("rulebook");
+  auto const clock = configured.find("min_clock_mhz");
   return {.static_limits = read_limits(configured.section("thresholds")),
           .overrides = read_regression_overrides(configured.section("regression_thresholds")),
-          .rulebook = rulebook_names.parse(book ? book->text() : "").value_or(rulebook::perflane)};
+          .rulebook = rulebook_names.parse(book ? book->text() : "").value_or(rulebook::perflane),
+          .min_clock_mhz = clock ? std::optional{clock->amount()} : std::nullopt};
 }
 
 double limit_for_noise(noise history) {

@@ -68,5 +68,14 @@ TEST_F(a_calibrated_gpu, a_new_library_shows_what_it_changed) {
               mentions("libraries/script 1 to 2", "20.0% worse"));
 }
 
+TEST_F(a_calibrated_gpu, a_stuck_clock_is_still_seen_when_its_record_is_judged_elsewhere) {
+  auto const saved = folder.write("stuck.json", run_at("50", {{"STAND_IN_SM_MHZ", "790"}}).output);
+  auto const judged = perflane({"compare", saved, "--json", "--store", folder / "empty"});
+  auto const seeding = perflane({"baseline", "seed", folder.write("judged.json", judged.output),
+                                 "--reason", "x", "--store", folder / "empty"});
+  EXPECT_EQ(seeding.exit_code, 2);
+  EXPECT_THAT(seeding.errors, mentions("degraded", "790 MHz"));
+}
+
 }  // namespace
 }  // namespace perflane::test

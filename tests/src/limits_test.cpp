@@ -62,6 +62,32 @@ TEST(limits, stay_at_the_default_on_a_gpu_that_the_history_has_not_seen) {
   EXPECT_EQ(limit_after(zigzag(20, 0), {}, "GPU-new"), 0.20);
 }
 
+TEST(limits, allow_for_a_gpu_that_has_always_been_slower_than_the_others) {
+  std::vector<double> values(20, 100);
+  values.back() = 97;
+  auto history = history_of(values);
+  history.back() = edited(history.back(), {{"gpu_uuid", "GPU-slow"}});
+  EXPECT_EQ(verdict_at(97, history, {}, "GPU-slow").status, status::pass);
+  EXPECT_EQ(verdict_at(95, history, {}, "GPU-slow").status, status::regression);
+  EXPECT_EQ(verdict_at(97, history).status, status::regression);
+}
+
+TEST(a_metric, in_another_unit_is_not_compared_as_a_bare_number) {
+  auto metric = rate_metric();
+  metric.unit = "GFLOPS";
+  auto const judged =
+      judge(measurement_of(50'000, metric), cohort_in(sample_identity()), history_of({100}), {});
+  EXPECT_EQ(judged.status, status::recipe_mismatch);
+  EXPECT_THAT(judged.reason, mentions("GFLOPS", "TFLOPS", "benchmark_version"));
+}
+
+TEST(a_metric, that_only_the_baseline_has_is_named) {
+  std::vector const history{
+      edited(history_of({100}).at(0), {{"metrics", {{"dit_time_s", {{"value", 26}}}}}})};
+  EXPECT_THAT(verdict_at(100, history).warnings,
+              ElementsAre(mentions("dit_time_s", "not compared")));
+}
+
 TEST(limits, that_a_config_or_fastvideo_sets_do_not_move) {
   EXPECT_EQ(limit_after(zigzag(20, 0), {.overrides = {{"tflops", {.threshold_percent = 0.07}}}}),
             0.07);
@@ -82,6 +108,20 @@ TEST(drift, small_losses_cannot_add_up_past_twice_the_limit) {
   EXPECT_EQ(judged.status, status::regression);
   EXPECT_THAT(value, DoubleNear(96.9, 0.2));
   EXPECT_THAT(judged.reason, mentions("added up", "seeded or accepted value of 100", "limit 97"));
+}
+
+TEST(drift, on_a_gpu_that_the_seeds_did_not_see_counts_from_its_first_run) {
+  auto const judged_at = [](double value) {
+    auto history = seeded(history_of(zigzag(5, 0)), 5);
+    std::vector<double> later(21, value);
+    later.front() = 95;
+    for (auto const& past : history_of(later)) {
+      history.push_back(edited(past, {{"gpu_uuid", "GPU-slow"}}));
+    }
+    return verdict_at(value, history, {}, "GPU-slow");
+  };
+  EXPECT_EQ(judged_at(95).status, status::pass);
+  EXPECT_THAT(judged_at(91.5).reason, mentions("added up", "limit 92"));
 }
 
 TEST(drift, from_fewer_than_three_seeds_has_twice_the_default) {
