@@ -74,8 +74,13 @@ exit_status ab(options const& given) {
       tell(fmt::format("{}: {}", made.benchmark_id, made.result->text("comparison_status")));
     }
   }
-  return guarded(outcomes,
-                 report_outcomes(outcomes, summary_of(outcomes, ""), given.as_json, false));
+  auto summary = summary_of(outcomes, "");
+  if (std::ranges::all_of(outcomes, [](outcome const& made) {
+        return !made.result || made.status() == status::calibration_needed;
+      })) {
+    summary += "warning: nothing was compared, so this says nothing of HEAD's speed\n";
+  }
+  return guarded(outcomes, report_outcomes(outcomes, summary, given.as_json, false));
 }
 
 }  // namespace perflane::cli

@@ -16,6 +16,13 @@ namespace {
 constexpr std::size_t least_pairs = 3;
 /// On each side of the interval. It is small because the interval is looked at after every pair.
 constexpr double interval_tail = 0.002;
+constexpr char const* on_one_side = " is not reported by both sides, so it was not compared";
+
+reading const* reading_named(measurement const& measured, std::string const& name) {
+  auto const found = std::ranges::find(measured.readings, name,
+                                       [](reading const& metric) { return metric.spec.name; });
+  return found == measured.readings.end() ? nullptr : &*found;
+}
 
 std::vector<double> values_of(std::span<measured_pair const> pairs,
                               measurement measured_pair::*side, std::string const& name) {
@@ -73,14 +80,15 @@ comparison compare_pairs(metric_spec const& metric, std::vector<double> const& b
 }
 
 std::string in_words(comparison const& made, metric_spec const& metric, double margin) {
-  return fmt::format("{} is {} against {} in BASE, {:+.2f}% worse ({}; margin {:g}%)", made.metric,
-                     format_quantity(made.value, metric.unit),
-                     format_quantity(*made.baseline, metric.unit), 100 * *made.loss,
-                     made.loss_interval
-                         ? fmt::format("surely {:+.2f}% to {:+.2f}%", 100 * made.loss_interval->low,
-                                       100 * made.loss_interval->high)
-                         : "too few pairs for an interval",
-                     100 * margin);
+  return fmt::format(
+      "{} is {} against {} in BASE, {:.2f}% {} ({}; margin {:g}%)", made.metric,
+      format_quantity(made.value, metric.unit), format_quantity(*made.baseline, metric.unit),
+      100 * std::abs(*made.loss), *made.loss < 0 ? "better" : "worse",
+      made.loss_interval
+          ? fmt::format("the loss is surely {:+.2f}% to {:+.2f}%", 100 * made.loss_interval->low,
+                        100 * made.loss_interval->high)
+          : "too few pairs for an interval",
+      100 * margin);
 }
 
 }  // namespace
@@ -92,23 +100,38 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
   }
   judgement made{.standing = pairs.back().head};
   auto& result = made.result;
+  for (auto const& metric : pairs.back().base.readings) {
+    if (limits.rule_for(metric.spec).gated &&
+        reading_named(made.standing, metric.spec.name) == nullptr) {
+      result.warnings.push_back(metric.spec.name + on_one_side);
+    }
+  }
   std::vector<std::string> slower;
   std::vector<std::string> open;
   std::vector<std::string> held;
   for (auto& metric : made.standing.readings) {
-    auto const spec = metric.spec;
-    auto const base = values_of(pairs, &measured_pair::base, spec.name);
-    auto const head = values_of(pairs, &measured_pair::head, spec.name);
+    auto const base = values_of(pairs, &measured_pair::base, metric.spec.name);
+    auto const head = values_of(pairs, &measured_pair::head, metric.spec.name);
     if (!head.empty()) {
-      metric = make_reading(spec, head);
+      metric = make_reading(metric.spec, head);
     }
+    // BASE says what is gated and which way is better, so that a change cannot excuse itself.
+    auto const* const before = reading_named(pairs.back().base, metric.spec.name);
+    auto const spec = before == nullptr ? metric.spec : before->spec;
     auto rule = limits.rule_for(spec);
     if (!rule.gated) {
       continue;
     }
+    if (units_conflict(spec.unit, metric.spec.unit)) {
+      result.status = status::recipe_mismatch;
+      result.reason = fmt::format(
+          "{} is in \"{}\" in HEAD, but in \"{}\" in BASE. Raise benchmark_version in HEAD's "
+          "config, or undo the change.",
+          spec.name, metric.spec.unit, spec.unit);
+      return made;
+    }
     if (base.size() != pairs.size() || head.size() != pairs.size()) {
-      result.warnings.push_back(spec.name +
-                                " is not reported by both sides, so it was not compared");
+      result.warnings.push_back(spec.name + on_one_side);
       continue;
     }
     auto const given = limits.overrides.find(spec.name);

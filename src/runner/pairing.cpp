@@ -21,6 +21,17 @@ judgement unpaired(saved_result const& result, std::string const& why) {
   return {result.measured, judged};
 }
 
+/// What HEAD no longer runs cannot fail it: removing a broken benchmark is a way to mend it.
+judgement left_behind(saved_result const& result, std::string const& why) {
+  auto made = unpaired(result, why);
+  if (!is_success(made.result.status)) {
+    made.result.warnings.push_back("in BASE, " + made.result.reason);
+    made.result.status = status::calibration_needed;
+    made.result.reason = why + ", so it was not compared.";
+  }
+  return made;
+}
+
 std::optional<judgement> different_work(saved_result const& base, saved_result const& head) {
   auto const before = cohort_in(*base.identity);
   auto const after = cohort_in(*head.identity);
@@ -131,7 +142,7 @@ outcome run_paired(contestant const* base, contestant const* head, pairing_setti
     auto const alone = (in_head ? head : base)->measure();
     auto const why = in_head ? fmt::format("only HEAD runs it (BASE: {})", not_in_base)
                              : fmt::format("only BASE runs it (HEAD: {})", not_in_head);
-    return finish(*alone.identity, unpaired(alone, why), {});
+    return finish(*alone.identity, in_head ? unpaired(alone, why) : left_behind(alone, why), {});
   }
 
   paired_run pairs{*base, *head};

@@ -24,7 +24,7 @@ std::string failure_with_log(process_result const& ended) {
 
 /// Brings the checkout's build/ up to date, since a stale one would compare the wrong code.
 fs::path build_checkout(fs::path const& checkout) {
-  auto const build = checkout / "build";
+  auto build = checkout / "build";
   // A compiler can take 2 GiB, and running out of memory hangs a Spark.
   auto const affordable = static_cast<int>(available_host_bytes().value_or(0) >> 31U);
   auto const jobs = std::clamp(affordable, 1, std::max(1, detect_host().cpus));
@@ -84,6 +84,12 @@ case_run run_case(fs::path const& program, std::string const& name) {
   auto const ended = run_process({program, exactly(name), "--benchmark_out=" + results.path(),
                                   "--benchmark_out_format=json", "--benchmark_list_tests=false"},
                                  case_time_limit);
+  // Whatever else a program prints, such as a banner, arrives among its list of cases.
+  if ((ended.output + ended.errors).find("Failed to match any benchmarks") != std::string::npos) {
+    return {{.name = name,
+             .error = "the program printed this line, but has no such case",
+             .skipped = true}};
+  }
   if (!ended.failure.empty()) {
     return {{.name = name, .error = "the program " + failure_with_log(ended)}};
   }

@@ -53,6 +53,7 @@ TEST_F(paired, fails_past_the_margin_with_the_interval) {
   EXPECT_THAT(slower.errors, mentions("REGRESSION", "+2.00% (+2.00% to +2.00%)", "margin 1%"));
   EXPECT_EQ(ab_of("SCRIPTED_RATE=99.5").exit_code, 0);
   EXPECT_EQ(ab_of("SCRIPTED_RATE=150").exit_code, 0);
+  EXPECT_THAT(ab_of("SCRIPTED_RATE=150").output, mentions("50.00% better"));
   EXPECT_EQ(ab_of("SCRIPTED_RATE=98", {"--margin", "3%"}).exit_code, 0);
   EXPECT_EQ(ab_of("SCRIPTED_RATE=98", {"--margin", "3"}).exit_code, 2);
 }
@@ -110,6 +111,22 @@ TEST_F(paired, takes_google_benchmark_programs) {
               mentions("absent is not a perflane build"));
   EXPECT_THAT(perflane({"ab", base, "/bin/true"}).errors,
               mentions("lists no Google Benchmark case"));
+}
+
+TEST_F(paired, a_programs_banner_is_no_benchmark) {
+  auto const program = scripted_as("program", "echo 'Using device 0 (sm_90)';");
+  auto const result = perflane({"ab", program, program});
+  EXPECT_EQ(result.exit_code, 0) << result.text();
+  EXPECT_THAT(result.output, mentions("PASS", "has no such case"));
+}
+
+TEST_F(paired, head_is_not_blamed_for_a_benchmark_that_it_removed) {
+  add_config("removed");
+  auto const base = build("base", "SCRIPTED_FAULT=wrong");
+  add_config("added");
+  auto const result = perflane({"ab", base, build("head", "")});
+  EXPECT_EQ(result.exit_code, 0) << result.text();
+  EXPECT_THAT(result.output, mentions("in BASE, the output is wrong", "nothing was compared"));
 }
 
 TEST_F(paired, builds_a_checkout_first) {

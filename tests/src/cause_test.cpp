@@ -1,6 +1,7 @@
 // Telling the machine from the code, and confirming before failing.
 
 #include "gate/confirmation.hpp"
+#include "gate/paired.hpp"
 #include "helpers/expectations.hpp"
 #include "sample_records.hpp"
 
@@ -120,6 +121,21 @@ TEST(confirmation, asks_that_the_same_metric_be_slow_each_time) {
   EXPECT_EQ(judged.standing.readings[0].value, 99);
   EXPECT_EQ(judged.standing.readings[1].value, 98);
   EXPECT_THAT(judged.result.warnings, ElementsAre(mentions("took 2 attempts", "50 TFLOPS")));
+}
+
+TEST(a_paired_run, takes_what_a_metric_means_from_base) {
+  auto const with_head = [](double value, metric_spec const& metric) {
+    std::vector<measured_pair> const pairs(3, {measurement_of(100), measurement_of(value, metric)});
+    return judge_pairs(pairs, {}, std::nullopt, true).value().result;
+  };
+  auto metric = rate_metric();
+  metric.gated = false;
+  metric.better = direction::lower;
+  EXPECT_EQ(with_head(50, metric).status, status::regression);
+  metric.unit = "GFLOPS";
+  EXPECT_EQ(with_head(50'000, metric).status, status::recipe_mismatch);
+  metric.name = "gflops";
+  EXPECT_THAT(with_head(50'000, metric).warnings, ElementsAre(mentions("tflops", "both sides")));
 }
 
 }  // namespace
