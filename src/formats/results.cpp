@@ -30,13 +30,11 @@ provenance origin_in(json_field const& root, provenance const& here) {
       .build_url = optional_text(root, "build_url"),
       .build_id = optional_text(root, "build_id"),
       .job_id = optional_text(root, "job_id")};
-  if (origin.run_source.empty() && origin.is_pull_request()) {
-    origin.run_source = "pr";
-  } else if (origin.run_source.empty()) {
+  if (origin.run_source.empty() && !origin.is_pull_request()) {
     auto const commit = origin.commit;
     origin = here;
     origin.commit = commit.empty() ? here.commit : commit;
-  } else if (here.is_pull_request()) {
+  } else if (origin.run_source.empty() || here.is_pull_request()) {
     origin.run_source = "pr";  // Whatever its files claim, it never moves a baseline.
   }
   return origin;

@@ -53,6 +53,37 @@ std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
   return std::nullopt;
 }
 
+/// BASE says what is gated and which way is better, so that a change cannot excuse itself.
+metric_spec spec_in_force(measured_pair const& pair, metric_spec const& in_head) {
+  auto const* const before = reading_named(pair.base, in_head.name);
+  return before == nullptr ? in_head : before->spec;
+}
+
+std::optional<judgement> changed_unit(measured_pair const& pair, policy const& limits) {
+  for (auto const& metric : pair.head.readings) {
+    auto const spec = spec_in_force(pair, metric.spec);
+    if (limits.rule_for(spec).gated && units_conflict(spec.unit, metric.spec.unit)) {
+      auto const reason = fmt::format(
+          "{} is in \"{}\" in HEAD, but in \"{}\" in BASE. Raise benchmark_version in HEAD's "
+          "config, or undo the change.",
+          spec.name, metric.spec.unit, spec.unit);
+      return judgement{pair.head, {.status = status::recipe_mismatch, .reason = reason}};
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> dropped_by_head(measured_pair const& pair, policy const& limits) {
+  std::vector<std::string> warnings;
+  for (auto const& metric : pair.base.readings) {
+    if (limits.rule_for(metric.spec).gated &&
+        reading_named(pair.head, metric.spec.name) == nullptr) {
+      warnings.push_back(metric.spec.name + on_one_side);
+    }
+  }
+  return warnings;
+}
+
 /// Student's interval on the logarithms of the pairs' ratios, as a loss.
 comparison compare_pairs(metric_spec const& metric, std::vector<double> const& base,
                          std::vector<double> const& head, double margin) {
@@ -98,14 +129,12 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
   if (auto broken = broken_side(pairs.back(), limits)) {
     return broken;
   }
+  if (auto refused = changed_unit(pairs.back(), limits)) {
+    return refused;
+  }
   judgement made{.standing = pairs.back().head};
   auto& result = made.result;
-  for (auto const& metric : pairs.back().base.readings) {
-    if (limits.rule_for(metric.spec).gated &&
-        reading_named(made.standing, metric.spec.name) == nullptr) {
-      result.warnings.push_back(metric.spec.name + on_one_side);
-    }
-  }
+  result.warnings = dropped_by_head(pairs.back(), limits);
   std::vector<std::string> slower;
   std::vector<std::string> open;
   std::vector<std::string> held;
@@ -115,20 +144,10 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
     if (!head.empty()) {
       metric = make_reading(metric.spec, head);
     }
-    // BASE says what is gated and which way is better, so that a change cannot excuse itself.
-    auto const* const before = reading_named(pairs.back().base, metric.spec.name);
-    auto const spec = before == nullptr ? metric.spec : before->spec;
+    auto const spec = spec_in_force(pairs.back(), metric.spec);
     auto rule = limits.rule_for(spec);
     if (!rule.gated) {
       continue;
-    }
-    if (units_conflict(spec.unit, metric.spec.unit)) {
-      result.status = status::recipe_mismatch;
-      result.reason = fmt::format(
-          "{} is in \"{}\" in HEAD, but in \"{}\" in BASE. Raise benchmark_version in HEAD's "
-          "config, or undo the change.",
-          spec.name, metric.spec.unit, spec.unit);
-      return made;
     }
     if (base.size() != pairs.size() || head.size() != pairs.size()) {
       result.warnings.push_back(spec.name + on_one_side);
