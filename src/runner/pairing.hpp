@@ -24,7 +24,8 @@ struct contestant {
 struct pairing_settings {
   std::optional<double> margin;
   int max_pairs = 40;
-  double time_limit_s = 600;  ///< For each benchmark; no pair starts after it.
+  /// For each benchmark; no pair starts after it. A pair of video runs takes minutes on a Spark.
+  double time_limit_s = 3600;
 };
 
 /// Alternates the two sides in random order until the verdict is sure. Either side may be absent;

@@ -39,6 +39,10 @@ TEST(seeding, refuses_what_cannot_be_trusted) {
   EXPECT_THAT(seed_refusal({run_of(0, 1)}), mentions("INFRA_ERROR"));
   EXPECT_THAT(seed_refusal({edited(run, {{"run_source", "pr"}})}), mentions("pull request"));
   EXPECT_THAT(seed_refusal({edited(run, {{"variant_id", " "}})}), mentions("identity"));
+  EXPECT_THAT(seed_refusal({edited(run, {{"output_check", {{"passed", false}}}})}),
+              mentions("output"));
+  EXPECT_THAT(seed_refusal({run_of(100, 9, history_of({100}))}),
+              mentions("PASS", "perflane compare"));
   EXPECT_THAT(seed_refusal({run, run}), mentions("twice"));
   EXPECT_THAT(seed_refusal({run}, history_of({100})), mentions("baseline accept"));
   EXPECT_THAT(seed_refusal({run, edited(run, {{"hardware_profile_id", "hw-2"}})}),
