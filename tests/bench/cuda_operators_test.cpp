@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <perflane/checks.hpp>
+
 #include "fixtures/check_matchers.hpp"
 #include "fixtures/gpu_test.hpp"
 #include "fixtures/scratch_cache.hpp"

@@ -1,5 +1,6 @@
 #include "ops/cuda/library_plans.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <stdexcept>
