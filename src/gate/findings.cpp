@@ -19,9 +19,7 @@ std::vector<std::string> gated_but_absent(record const& past, measurement const&
   for (auto const& entry : past.values) {
     auto const gated = json::json_pointer{"/regression_thresholds"} / entry.first / "gated";
     bool const was_gated = !past.document->contains(gated) || past.document->at(gated) != false;
-    if (was_gated && std::ranges::none_of(measured.readings, [&](reading const& metric) {
-          return metric.spec.name == entry.first;
-        })) {
+    if (was_gated && measured.find(entry.first) == nullptr) {
       names.push_back(entry.first);
     }
   }

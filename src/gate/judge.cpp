@@ -30,9 +30,7 @@ std::optional<double> slowdown_in(verdict const& result, measurement const& meas
     if (made.passed) {
       continue;
     }
-    auto const metric = std::ranges::find(measured.readings, made.metric,
-                                          [](auto const& item) { return item.spec.name; });
-    if (!measures_speed(metric->spec)) {
+    if (!measures_speed(measured.find(made.metric)->spec)) {
       return std::nullopt;
     }
     worst = std::max(worst, std::optional{made.loss.value_or(0.0)});

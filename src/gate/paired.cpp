@@ -18,20 +18,12 @@ constexpr std::size_t least_pairs = 3;
 constexpr double interval_tail = 0.002;
 constexpr char const* on_one_side = " is not reported by both sides, so it was not compared";
 
-reading const* reading_named(measurement const& measured, std::string const& name) {
-  auto const found = std::ranges::find(measured.readings, name,
-                                       [](reading const& metric) { return metric.spec.name; });
-  return found == measured.readings.end() ? nullptr : &*found;
-}
-
 std::vector<double> values_of(std::span<measured_pair const> pairs,
                               measurement measured_pair::*side, std::string const& name) {
   std::vector<double> values;
   for (auto const& pair : pairs) {
-    for (auto const& metric : (pair.*side).readings) {
-      if (metric.spec.name == name && metric.value) {
-        values.push_back(*metric.value);
-      }
+    if (auto const* const metric = (pair.*side).find(name); metric != nullptr && metric->value) {
+      values.push_back(*metric->value);
     }
   }
   return values;
@@ -55,7 +47,7 @@ std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
 
 /// BASE says what is gated and which way is better, so that a change cannot excuse itself.
 metric_spec spec_in_force(measured_pair const& pair, metric_spec const& in_head) {
-  auto const* const before = reading_named(pair.base, in_head.name);
+  auto const* const before = pair.base.find(in_head.name);
   return before == nullptr ? in_head : before->spec;
 }
 
@@ -76,8 +68,7 @@ std::optional<judgement> changed_unit(measured_pair const& pair, policy const& l
 std::vector<std::string> dropped_by_head(measured_pair const& pair, policy const& limits) {
   std::vector<std::string> warnings;
   for (auto const& metric : pair.base.readings) {
-    if (limits.rule_for(metric.spec).gated &&
-        reading_named(pair.head, metric.spec.name) == nullptr) {
+    if (limits.rule_for(metric.spec).gated && pair.head.find(metric.spec.name) == nullptr) {
       warnings.push_back(metric.spec.name + on_one_side);
     }
   }

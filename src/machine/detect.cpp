@@ -48,7 +48,6 @@ std::string ask_probe(fs::path const& probe, machine& here) {
     json_field const root{answer, probe.string()};
     here.gpus = read_gpus(root.require("gpus", "[]"));
     here.cuda_driver = answer.value("cuda_driver", "");
-    here.cuda_runtime = answer.value("cuda_runtime", "");
     auto const error = root.section("error").value();
     return fmt::format("{} ({})", error.value("message", "CUDA lists no device"),
                        error.value("name", "no error"));

@@ -38,7 +38,6 @@ struct machine {
   std::string interconnect = "unknown";
   std::string driver_version;
   std::string cuda_driver;
-  std::string cuda_runtime;
   /// Why a GPU that is present cannot be used, and the remedy. `gpus` is then empty.
   std::string gpu_problem;
 

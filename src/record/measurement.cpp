@@ -10,6 +10,12 @@
 
 namespace perflane {
 
+reading const* measurement::find(std::string const& metric) const {
+  auto const found =
+      std::ranges::find(readings, metric, [](reading const& item) { return item.spec.name; });
+  return found == readings.end() ? nullptr : &*found;
+}
+
 reading make_reading(metric_spec spec, std::vector<double> samples) {
   reading made{.spec = std::move(spec), .samples = std::move(samples)};
   auto const broken = std::ranges::find_if(made.samples, [&](double value) {

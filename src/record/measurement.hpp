@@ -67,6 +67,9 @@ struct measurement {
   std::string unit;  ///< The physical GPU or host.
   std::string log;
   double wall_s = 0.0;
+
+  /// Null if the metric is not among the readings.
+  [[nodiscard]] reading const* find(std::string const& metric) const;
 };
 
 /// A reading of these samples. It has no value if any of them is not finite, or is not positive

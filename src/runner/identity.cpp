@@ -13,7 +13,7 @@ namespace {
 
 json text_or_null(std::string const& text) { return text.empty() ? json{} : json(text); }
 
-/// For audits only: none of this decides what is compared.
+/// None of this is part of the cohort. The host's name stands in for a missing UUID.
 json environment_metadata(machine const& here) {
   utsname system{};
   ::uname(&system);
