@@ -18,7 +18,7 @@ if(PERFLANE_HAVE_CUDNN)
   add_library(perflane_cuda_ops STATIC
     cuda/cuda_backend.cpp cuda/library_plans.cpp cuda/training.cpp
     cuda/cached_attention.cu cuda/decoding.cu cuda/expert_linear.cu cuda/experts.cu
-    cuda/movement.cu cuda/norm.cu cuda/pointwise.cu cuda/softmax.cu
+    cuda/movement.cu cuda/norm.cu cuda/pointwise.cu cuda/softmax.cu cuda/tiled_attention.cu
     cuda/training_activations.cu cuda/training_sums.cu cuda/training_weights.cu
     cudnn/graph.cpp)
   target_link_libraries(perflane_cuda_ops PUBLIC perflane_ops perflane_cublaslt PRIVATE perflane::cudnn)

@@ -27,9 +27,11 @@ inline constexpr std::int32_t padding_slot = -1;
 struct token_places {
   tensor slots;
   tensor positions;  ///< Below the cache's capacity.
+  /// That neighbouring rows mostly share their slot. Only speed depends on it.
+  bool are_prompts = false;
 
   [[nodiscard]] token_places slice(std::int64_t first, std::int64_t count) const {
-    return {slots.slice(0, first, count), positions.slice(0, first, count)};
+    return {slots.slice(0, first, count), positions.slice(0, first, count), are_prompts};
   }
 };
 

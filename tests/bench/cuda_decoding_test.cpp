@@ -1,6 +1,8 @@
 // Each CUDA operator of text generation against its reference, at the models' widths and at odd
 // ones.
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "bench/cuda_operators.hpp"
@@ -62,17 +64,92 @@ TEST_P(cuda_operators, attend_to_cache_in_a_step) {
   }
 }
 
-TEST_P(cuda_operators, attend_to_cache_over_a_prompt) {
-  expect_agreement([](operand_maker& make, backend& ops, context& memory) {
-    integers positions(70);
-    std::iota(positions.begin(), positions.end(), 0);
-    auto const out = make.output({70, 16, 80});
-    ops.attend_to_cache(out, {make.input(out.shape),
-                              {make.input({1, 4, 70, 80}), make.input({1, 4, 70, 80})},
-                              {placed(memory, integers(70, 0)), placed(memory, positions)},
-                              0.1F});
+/// Attends from rows at these places, in a cache that is poison wherever no row may look.
+scenario attention_at(integers const& slots, integers const& positions, dims const& heads,
+                      bool are_prompts) {
+  return [=](operand_maker& make, backend& ops, context& memory) {
+    dims const cached{std::ranges::max(slots) + 1, heads[1], std::ranges::max(positions) + 2,
+                      heads[2]};
+    kv_cache const cache{make.input(cached), make.input(cached)};
+    integers lengths(cached[0]);
+    for (std::size_t row = 0; row < slots.size(); ++row) {
+      if (slots[row] != padding_slot) {
+        lengths[slots[row]] = std::max(lengths[slots[row]], positions[row] + 1);
+      }
+    }
+    for (std::int64_t i = 0; i < cached[0] * cached[1]; ++i) {
+      auto const slot = i / cached[1];
+      for (auto const& half : {cache.keys, cache.values}) {
+        ops.fill_bytes(half[slot][i % cached[1]].slice(0, lengths[slot], cached[2] - lengths[slot]),
+                       poison_byte);
+      }
+    }
+    auto const out = make.output({std::ssize(slots), heads[0], heads[2]});
+    ops.attend_to_cache(out,
+                        {make.input({out.shape[0], heads[0] + 1, heads[2]}).slice(1, 1, heads[0]),
+                         cache,
+                         {placed(memory, slots), placed(memory, positions), are_prompts},
+                         0.2F});
     return std::vector{out};
-  });
+  };
+}
+
+TEST_P(cuda_operators, attend_to_cache_over_prompts) {
+  integers slots;
+  integers positions;
+  // Slot, first position and count. One prompt goes on from an earlier pass, and one is split.
+  for (auto const& run : {dims{2, 0, 37}, dims{0, 0, 1}, dims{3, 30, 20}, dims{1, 0, 2},
+                          dims{padding_slot, 0, 1}, dims{1, 2, 3}, dims{padding_slot, 0, 19}}) {
+    for (std::int64_t i = 0; i < run[2]; ++i) {
+      slots.push_back(static_cast<std::int32_t>(run[0]));
+      positions.push_back(static_cast<std::int32_t>(run[1] + i));
+    }
+  }
+  for (auto const& heads : head_layouts()) {
+    for (bool const are_prompts : {true, false}) {
+      SCOPED_TRACE(heads.text() + (are_prompts ? " as prompts" : " as a step"));
+      expect_agreement(attention_at(slots, positions, heads, are_prompts));
+    }
+  }
+}
+
+TEST_P(cuda_operators, attend_to_cache_in_a_step_of_a_large_batch) {
+  integers slots(33);
+  std::iota(slots.rbegin(), slots.rend(), padding_slot);
+  integers positions(slots.size());
+  std::ranges::generate(positions, [row = 0]() mutable { return row++ * 37 % 150; });
+  for (auto const& heads : {dims{8, 2, 128}, dims{6, 2, 64}, dims{32, 2, 24}, dims{34, 2, 8}}) {
+    SCOPED_TRACE(heads.text());
+    expect_agreement(attention_at(slots, positions, heads, false));
+  }
+}
+
+// Each kernel starts before the last has ended, and overwrites what the one before that reads.
+TEST_P(cuda_operators, a_chain_of_short_kernels_equals_its_links_run_apart) {
+  context memory{*gpu, {.device_bytes = bytes_for_operands}};
+  operand_maker make{memory, GetParam(), bench::kernel_size::small};
+  constexpr std::int64_t width = 1024;
+  auto const start = make.input({3, width});
+  auto const x = make.output(start.shape);
+  auto const both = make.output({3, 2 * width});
+  linear_weights const layer{make.weights({2 * width, width}), make.input({2 * width})};
+  auto const run = [&](work const& between) {
+    gpu->copy(x, start);
+    for (int link = 0; link < 50; ++link) {
+      gpu->linear(both, x, layer, activation::none);
+      between();
+      gpu->gate(x, both.split_width(2), activation::silu);
+      between();
+      gpu->add_norm(x, {}, {.x = x, .branch = start}, {.kind = norm_kind::layer, .epsilon = 1e-5F});
+      between();
+    }
+  };
+  run([&] { PERFLANE_CUDA_CHECK(cudaStreamSynchronize(gpu->stream())); });
+  auto const apart = memory.values_of(x);
+  ASSERT_TRUE(std::ranges::all_of(apart, [](float value) { return std::isfinite(value); }));
+  gpu->fill_bytes(x, poison_byte);
+  gpu->record([&] { run([] {}); })();
+  EXPECT_EQ(memory.values_of(x), apart);
 }
 
 // Seeded logits have 8 bits, so that many tie for the greatest.
@@ -123,8 +200,9 @@ TEST_P(cuda_operators, route_and_mix) {
 TEST_P(cuda_operators, expert_linear) {
   // Rows, experts, outputs and inputs. With 150 rows an expert has several groups; the last two
   // sizes do not suit the tensor cores.
-  for (auto const& size : {dims{1, 8, 64, 4096}, dims{8, 3, 32, 128}, dims{9, 8, 96, 1152},
-                           dims{150, 3, 32, 256}, dims{5, 4, 33, 128}, dims{5, 4, 32, 37}}) {
+  for (auto const& size :
+       {dims{1, 8, 64, 4096}, dims{8, 3, 32, 128}, dims{9, 8, 96, 1152}, dims{150, 3, 32, 256},
+        dims{3, 2, 32, 192}, dims{5, 4, 33, 128}, dims{5, 4, 32, 37}}) {
     SCOPED_TRACE(size.text());
     expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
       auto const chosen =

@@ -77,7 +77,7 @@ TEST_P(cuda_operators, convolve) {
 }
 
 TEST_P(cuda_operators, add_norm) {
-  for (std::int64_t const width : {3, 8, 40, 96, 192, 384, 1001, 1536, 4096}) {
+  for (std::int64_t const width : {3, 8, 40, 96, 192, 384, 1001, 1536, 2560, 4096, 5120}) {
     SCOPED_TRACE(width);
     expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
       std::vector<tensor> outputs;

@@ -91,7 +91,8 @@ void generator::prefill(prompt_batch const& batch) const {
   for (std::int64_t first = 0; first < batch.rows; first += request_.prefill_rows) {
     auto const count = std::min(request_.prefill_rows, batch.rows - first);
     auto const part = by_row.slice(1, first, count);
-    model_->advance(states.slice(0, first, count), part[0], {part[1], part[2]});
+    model_->advance(states.slice(0, first, count), part[0],
+                    {.slots = part[1], .positions = part[2], .are_prompts = true});
   }
   context_->ops.gather(last_states, states, inputs_.slice(0, 2 * batch.size(), batch.size()));
   choose(batch, last_states);

@@ -2,7 +2,8 @@
 // teams, each of which holds a head across its lanes and takes every so-manyth key with a running
 // softmax; the teams' results are merged at the end, in a fixed order.
 
-#include "ops/cuda/elements.cuh"
+#include "ops/cuda/cached_attention.cuh"
+#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/kernels.hpp"
 
 namespace perflane::ops::kernels {
@@ -10,23 +11,6 @@ namespace {
 
 /// A step is bound by latency, so a team asks for this many keys and values before it uses one.
 constexpr int keys_in_flight = 4;
-
-/// Below any score, and finite, so that a team with no key yet never computes inf - inf.
-constexpr float lowest_score = -1e30F;
-
-template <typename T>
-struct cache_reader {
-  T* out;
-  T const* query;
-  T const* keys;
-  T const* values;
-  std::int32_t const* slots;
-  std::int32_t const* positions;
-  float const* bias;
-  std::int64_t query_row_stride, query_head_stride;
-  int heads, kv_heads, capacity, width;
-  float scale;
-};
 
 /// One lane's part of a softmax-weighted sum, scaled by exp(-highest).
 struct running_mix {
@@ -97,7 +81,8 @@ __device__ void merge_teams(T* out, int width, running_mix const& own) {
 template <typename T, int Lanes>
 __global__ void __launch_bounds__(default_block_size) attend_by_teams(cache_reader<T> job) {
   using packed = pack<T, pack_size>;
-  std::int64_t const row = blockIdx.x / job.heads;
+  await_earlier_kernels();
+  int const row = blockIdx.x / job.heads;
   int const head = blockIdx.x % job.heads;
   int const teams = blockDim.x / Lanes;
   int const team = threadIdx.x / Lanes;
@@ -106,12 +91,8 @@ __global__ void __launch_bounds__(default_block_size) attend_by_teams(cache_read
 
   int const slot = job.slots[row];
   int const length = slot == padding_slot ? 0 : job.positions[row] + 1;
-  std::int64_t const kv_head =
-      std::int64_t{slot} * job.kv_heads + head / (job.heads / job.kv_heads);
-  auto const first = kv_head * job.capacity * job.width + channel;
-  auto const query = has_channels ? load<pack_size>(job.query + row * job.query_row_stride +
-                                                    head * job.query_head_stride + channel)
-                                  : packed{};
+  auto const first = job.offset_of(slot, head / (job.heads / job.kv_heads), 0) + channel;
+  auto const query = has_channels ? load<pack_size>(job.query_of(row, head) + channel) : packed{};
 
   running_mix mix;
   // All threads go round equally often, since the shuffles need whole warps.
@@ -141,38 +122,23 @@ __global__ void __launch_bounds__(default_block_size) attend_by_teams(cache_read
       }
     }
   }
-  merge_teams<Lanes>(job.out + std::int64_t{blockIdx.x} * job.width, job.width, mix);
+  merge_teams<Lanes>(job.out_of(row, head), job.width, mix);
 }
 
 }  // namespace
 
 void attend_to_cache(tensor const& out, cached_attention const& in, cudaStream_t stream) {
-  auto const extent = [&](int axis) { return static_cast<int>(in.cache.keys.shape[axis]); };
-  auto const heads = static_cast<int>(out.shape[1]);
-  auto const blocks = static_cast<unsigned>(out.shape[0] * heads);
+  auto const blocks = static_cast<unsigned>(out.shape[0] * out.shape[1]);
   // A decoding step has few blocks, and spreads each over many threads. A prompt fills the GPU
   // anyway.
   unsigned const threads = blocks <= 1024 ? default_block_size : 64;
   for_type(out.type, [&](auto zero) {
     using T = decltype(zero);
-    cache_reader<T> const job{out.data<T>(),
-                              in.query.data<T>(),
-                              in.cache.keys.data<T>(),
-                              in.cache.values.data<T>(),
-                              in.places.slots.data<std::int32_t>(),
-                              in.places.positions.data<std::int32_t>(),
-                              in.bias.data<float>(),
-                              in.query.strides[0],
-                              in.query.strides[1],
-                              heads,
-                              extent(1),
-                              extent(2),
-                              extent(3),
-                              in.scale};
+    cache_reader<T> const job{out, in};
     auto* const kernel = job.width <= 8 * pack_size    ? attend_by_teams<T, 8>
                          : job.width <= 16 * pack_size ? attend_by_teams<T, 16>
                                                        : attend_by_teams<T, 32>;
-    kernel<<<blocks, threads, 0, stream>>>(job);
+    launch_early(kernel, blocks, threads, stream, job);
   });
 }
 

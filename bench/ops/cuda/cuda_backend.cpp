@@ -206,7 +206,9 @@ void cuda_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
 }
 
 void cuda_backend::attend_to_cache(tensor const& out, cached_attention const& in) {
-  kernels::attend_to_cache(out, in, stream_);
+  if (!kernels::try_tiled_attention(out, in, stream_)) {
+    kernels::attend_to_cache(out, in, stream_);
+  }
 }
 
 void cuda_backend::choose_tokens(tensor const& tokens, tensor const& transcript,

@@ -2,6 +2,7 @@
 
 #include <cub/block/block_reduce.cuh>
 
+#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
 
@@ -24,6 +25,7 @@ struct cache_writer {
 /// the row.
 template <typename T>
 __global__ void turn_and_store(cache_writer<T> job) {
+  await_earlier_kernels();
   int const all_heads = job.heads + 2 * job.kv_heads;
   int const index = blockIdx.y * blockDim.x + threadIdx.x;
   int const head = index / (job.width / 2);
@@ -119,7 +121,7 @@ void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places cons
                               extent(2),
                               extent(3),
                               rotations ? static_cast<int>(rotations.shape[1]) : 0};
-    turn_and_store<<<grid, default_block_size, 0, stream>>>(job);
+    launch_early(turn_and_store<T>, grid, default_block_size, stream, job);
   });
 }
 

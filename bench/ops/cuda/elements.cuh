@@ -103,8 +103,8 @@ __device__ inline float activate_any(float x, activation kind) {
 }
 
 /// Combines `value` over each aligned group of `Lanes` threads. The whole warp must call it.
-template <int Lanes, typename Combine>
-__device__ float across_lanes(float value, Combine combine) {
+template <int Lanes, typename Value, typename Combine>
+__device__ Value across_lanes(Value value, Combine combine) {
 #pragma unroll
   for (int distance = Lanes / 2; distance > 0; distance /= 2) {
     value = combine(value, __shfl_xor_sync(0xffffffffU, value, distance));
@@ -132,6 +132,7 @@ struct plus {
 
 struct greatest {
   __device__ float operator()(float left, float right) const { return fmaxf(left, right); }
+  __device__ int operator()(int left, int right) const { return max(left, right); }
 };
 
 }  // namespace perflane::ops::kernels

@@ -1,9 +1,9 @@
 // Each expert's matrix times the rows that were routed to it. Decoding gives an expert a few rows,
-// so the time goes to reading weights: they pass from DRAM to the tensor cores with no stop in
-// shared memory, and those of an idle expert are never read.
+// so the time goes to reading weights, and those of an idle expert are never read.
 
+#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/kernels.hpp"
-#include "ops/cuda/tensor_core.cuh"
+#include "ops/cuda/streamed_product.cuh"
 
 namespace perflane::ops::kernels {
 namespace {
@@ -34,8 +34,6 @@ struct expert_job {
 };
 
 constexpr int warps = default_block_size / 32;
-constexpr int tile_outputs = 32;  // two of the tensor cores' tiles
-constexpr int choices_per_product = 8;
 
 /// Some of one expert's choices.
 struct choice_group {
@@ -58,101 +56,24 @@ __device__ choice_group find_group(Job const& job, int number, int limit) {
   return {};
 }
 
-/// 16 bytes of a row.
-template <typename Element>
-struct row_piece {
-  static constexpr int size = 16 / sizeof(Element);
-
-  __device__ bf16_quad quad(int i) const {
-    std::uint32_t const words[] = {bits.x, bits.y, bits.z, bits.w};
-    if constexpr (sizeof(Element) == 1) {
-      return quad_from_int8(words[i]);
-    } else {
-      return {words[2 * i], words[2 * i + 1]};
-    }
-  }
-
-  uint4 bits;
-};
-
-/// Adds one stretch of the inputs, a piece for each of four lanes, to a warp's sums. `x` is null
-/// for a lane with no choice.
-template <typename Weight, int Products>
-__device__ void multiply_stretch(float (&sums)[Products][2][4],
-                                 row_piece<Weight> const (&weights)[4],
-                                 bf16 const* const (&x)[Products], int column) {
-  using x_piece = row_piece<bf16>;
-  constexpr int quads = x_piece::size / 4;
-#pragma unroll
-  for (int part = 0; part < row_piece<Weight>::size / x_piece::size; ++part) {
-#pragma unroll
-    for (int p = 0; p < Products; ++p) {
-      x_piece const input{
-          x[p] == nullptr ? uint4{} : __ldg(reinterpret_cast<uint4 const*>(x[p] + column) + part)};
-#pragma unroll
-      for (int i = 0; i < quads; ++i) {
-        int const quad = part * quads + i;
-        multiply_tiles(sums[p][0], weights[0].quad(quad), weights[1].quad(quad), input.quad(i));
-        multiply_tiles(sums[p][1], weights[2].quad(quad), weights[3].quad(quad), input.quad(i));
-      }
-    }
-  }
-}
-
-/// A block makes `tile_outputs` outputs for one group of choices, and its warps share the inputs.
+/// A block makes some outputs for one group of choices.
 template <typename Weight, int Products>
 __global__ void __launch_bounds__(default_block_size, 2)
     experts_on_tensor_cores(expert_job<bf16, Weight> job) {
-  using piece = row_piece<Weight>;
-  constexpr int stretch = 4 * piece::size;
-  constexpr int stretches_in_flight = 2;
-  auto const group = find_group(job, blockIdx.y, Products * choices_per_product);
+  using product = streamed_product<Weight, Products>;
+  await_earlier_kernels();
+  auto const group = find_group(job, blockIdx.y, product::max_rows);
   if (group.size == 0) {
     return;
   }
-  int const warp = threadIdx.x / 32;
-  int const row = threadIdx.x % 32 / 4;
-  int const quarter = threadIdx.x % 4;
-  int const first_output = blockIdx.x * tile_outputs;
-
-  bf16 const* x[Products];
-#pragma unroll
-  for (int p = 0; p < Products; ++p) {
-    int const member = p * choices_per_product + row;
-    x[p] = member < group.size ? job.input_of(group.choices[member]) : nullptr;
-  }
-  float sums[Products][2][4] = {};
-  for (int start = warp * stretches_in_flight * stretch; start < job.inputs;
-       start += warps * stretches_in_flight * stretch) {
-    auto const column = [&](int s) { return start + s * stretch + quarter * piece::size; };
-    piece weights[stretches_in_flight][4];
-#pragma unroll
-    for (int i = 0; i < stretches_in_flight * 4; ++i) {
-      auto const* const from = job.weights_of(group.expert, first_output + i % 4 * 8 + row);
-      weights[i / 4][i % 4] = {__ldcs(reinterpret_cast<uint4 const*>(from + column(i / 4)))};
-    }
-#pragma unroll
-    for (int s = 0; s < stretches_in_flight; ++s) {
-      multiply_stretch(sums, weights[s], x, column(s));
-    }
-  }
-
-  __shared__ float of_warp[warps][Products * choices_per_product][tile_outputs + 1];
-#pragma unroll
-  for (int i = 0; i < Products * 8; ++i) {
-    of_warp[warp][i / 8 * choices_per_product + 2 * quarter + i % 2][i / 2 % 4 * 8 + row] =
-        sums[i / 8][i / 4 % 2][i % 4];
-  }
-  __syncthreads();
-  int const output = threadIdx.x % tile_outputs;
-  for (int member = warp; member < group.size; member += warps) {
-    float sum = 0.0F;
-#pragma unroll
-    for (auto const& partial : of_warp) {
-      sum += partial[member][output];
-    }
-    job.finish(group.choices[member], group.expert, first_output + output, sum);
-  }
+  int const first = blockIdx.x * product::outputs;
+  product{}(
+      group.size, job.inputs,
+      [&](int output) { return job.weights_of(group.expert, first + output); },
+      [&](int member) { return job.input_of(group.choices[member]); },
+      [&](int member, int output, float sum) {
+        job.finish(group.choices[member], group.expert, first + output, sum);
+      });
 }
 
 /// Any size and type: a warp for each output of each choice.
@@ -179,9 +100,9 @@ template <int Products, typename Weight>
 void launch_on_tensor_cores(expert_job<bf16, Weight> const& job, int choices, cudaStream_t stream) {
   // The most groups that any routing can make: each expert in use may end with one of a single row.
   int const in_use = std::min(job.expert_count, choices);
-  dim3 const grid(job.outputs / tile_outputs,
-                  in_use + (choices - in_use) / (Products * choices_per_product));
-  experts_on_tensor_cores<Weight, Products><<<grid, default_block_size, 0, stream>>>(job);
+  using product = streamed_product<Weight, Products>;
+  dim3 const grid(job.outputs / product::outputs, in_use + (choices - in_use) / product::max_rows);
+  launch_early(experts_on_tensor_cores<Weight, Products>, grid, default_block_size, stream, job);
 }
 
 template <typename T, typename Weight>
@@ -201,11 +122,11 @@ void launch(tensor const& out, tensor const& x, expert_weights const& weights,
                                   static_cast<int>(x.width())};
   auto const choices = static_cast<int>(chosen.experts.size());
   if constexpr (std::is_same_v<T, bf16>) {
-    // A warp takes 128 bytes of a row of weights at a time.
-    if (job.outputs % tile_outputs == 0 && job.inputs * sizeof(Weight) % 128 == 0 &&
+    using narrow = streamed_product<Weight, 1>;
+    if (job.outputs % narrow::outputs == 0 && job.inputs % narrow::stretch == 0 &&
         (x.address | weights.matrices.address) % 16 == 0) {
-      job.rows <= choices_per_product ? launch_on_tensor_cores<1>(job, choices, stream)
-                                      : launch_on_tensor_cores<4>(job, choices, stream);
+      job.rows <= narrow::max_rows ? launch_on_tensor_cores<1>(job, choices, stream)
+                                   : launch_on_tensor_cores<4>(job, choices, stream);
       return;
     }
   }

@@ -1,5 +1,6 @@
 // Routing rows to experts, mixing their results, and quantising their weights.
 
+#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
 
@@ -62,6 +63,7 @@ __device__ void list_members(routing_job const& job, int expert) {
 /// One block, since the lists need every row's choice and a step has few rows.
 template <typename T>
 __global__ void route_rows(routing_job job, T const* logits) {
+  await_earlier_kernels();
   for (int row = threadIdx.x; row < job.rows; row += blockDim.x) {
     pick_for_row(job, row, logits + row * job.expert_count);
   }
@@ -74,6 +76,7 @@ __global__ void route_rows(routing_job job, T const* logits) {
 template <typename T>
 __global__ void mix_rows(T* out, T const* x, float const* shares, std::size_t picks,
                          std::size_t width, std::size_t count) {
+  await_earlier_kernels();
   for_each_index(count, [&](std::size_t i) {
     auto const first = i / width * picks;
     float sum = 0.0F;
@@ -109,16 +112,16 @@ void route(routing const& out, tensor const& visits, tensor const& logits, cudaS
                         visits.data<std::int32_t>(),           static_cast<int>(logits.shape[0]),
                         static_cast<int>(out.experts.width()), static_cast<int>(logits.width())};
   for_type(logits.type, [&](auto zero) {
-    route_rows<<<1, default_block_size, 0, stream>>>(job, logits.data<decltype(zero) const>());
+    using T = decltype(zero);
+    launch_early(route_rows<T>, 1, default_block_size, stream, job, logits.data<T>());
   });
 }
 
 void mix_experts(tensor const& out, tensor const& x, tensor const& shares, cudaStream_t stream) {
   for_type(out.type, [&](auto zero) {
     using T = decltype(zero);
-    mix_rows<<<blocks_for(out.size()), default_block_size, 0, stream>>>(
-        out.data<T>(), x.data<T const>(), shares.data<float>(), shares.width(), out.width(),
-        out.size());
+    launch_early(mix_rows<T>, blocks_for(out.size()), default_block_size, stream, out.data<T>(),
+                 x.data<T const>(), shares.data<float>(), shares.width(), out.width(), out.size());
   });
 }
 

@@ -33,6 +33,9 @@ void upsample(tensor const& out, residual const& in, cudaStream_t stream);
 void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
                      tensor const& rotations, cudaStream_t stream);
 void attend_to_cache(tensor const& out, cached_attention const& in, cudaStream_t stream);
+/// The same on the tensor cores. It launches nothing, and gives false, unless the operands suit it.
+[[nodiscard]] bool try_tiled_attention(tensor const& out, cached_attention const& in,
+                                       cudaStream_t stream);
 void choose_tokens(tensor const& tokens, tensor const& transcript, token_places const& places,
                    tensor const& logits, cudaStream_t stream);
 

@@ -1,6 +1,7 @@
 // Residual sum, norm, modulation, activation and RoPE in one pass over memory. These are bound by
 // bandwidth, so the steps are chosen at run time: the branches are uniform and cost nothing.
 
+#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
 
@@ -13,6 +14,12 @@ struct rows_of {
       : data{x ? x.data<T>() : nullptr}, stride{x ? x.rows().strides[0] : 0} {}
 
   __device__ T* at(std::int64_t row, int column) const { return data + row * stride + column; }
+
+  __device__ void prefetch_at(int column) const {
+    if (data != nullptr) {
+      prefetch(at(0, column));
+    }
+  }
 
   T* data;
   std::int64_t stride;
@@ -151,16 +158,46 @@ __global__ void __launch_bounds__(default_block_size) rows_in_registers(row_job<
   }
 }
 
-/// Any width and type: a block for each row, which it reads up to three times, mostly from cache.
+/// Any width and type: a block for each row. A thread keeps its first packs, which cover a row of
+/// 4096, and reads any others up to three times, mostly from cache.
 template <typename T, int Size>
-__global__ void row_in_block(row_job<T> job) {
+__global__ void __launch_bounds__(default_block_size) row_in_block(row_job<T> job) {
+  constexpr int kept_packs = 2;
   std::int64_t const row = blockIdx.x;
+  auto const column_of = [](int p) {
+    return static_cast<int>(p * default_block_size + threadIdx.x) * Size;
+  };
+  auto const has = [&](int p) { return column_of(p) < job.width; };
+
+  // A decoding step's weights have pushed these out of the cache since the last step.
+  for (int p = 0; row == 0 && has(p); ++p) {
+    job.scale.prefetch_at(column_of(p));
+    job.shift.prefetch_at(column_of(p));
+  }
+  await_earlier_kernels();
+
+  pack<T, Size> own[kept_packs];
+  pack<T, Size> other[kept_packs];
+#pragma unroll
+  for (int p = 0; p < kept_packs; ++p) {
+    own[p] = has(p) ? load<Size>(job.x.at(row, column_of(p))) : pack<T, Size>{};
+    other[p] = has(p) ? job.template load_branch<Size>(row, column_of(p)) : pack<T, Size>{};
+  }
   auto const for_each_pack = [&](auto visit) {
-    for (int column = threadIdx.x * Size; column < job.width; column += blockDim.x * Size) {
+    auto const visit_sum = [&](auto const& x, auto const& branch, int column) {
       float values[Size];
-      job.add(values, load<Size>(job.x.at(row, column)),
-              job.template load_branch<Size>(row, column), column);
+      job.add(values, x, branch, column);
       visit(values, column);
+    };
+#pragma unroll
+    for (int p = 0; p < kept_packs; ++p) {
+      if (has(p)) {
+        visit_sum(own[p], other[p], column_of(p));
+      }
+    }
+    for (int p = kept_packs; has(p); ++p) {
+      visit_sum(load<Size>(job.x.at(row, column_of(p))),
+                job.template load_branch<Size>(row, column_of(p)), column_of(p));
     }
   };
   auto const total = [&](auto term) {
@@ -230,15 +267,10 @@ void normalise_rows(tensor const& out, tensor const& sum, residual const& in, no
         return;
       }
     }
-    auto const blocks = static_cast<unsigned>(job.rows);
-    if (packable) {
-      row_in_block<T, pack_size><<<blocks, default_block_size, 0, stream>>>(job);
-    } else if (rotations) {
-      row_in_block<T, 2>
-          <<<blocks, default_block_size, 0, stream>>>(job);  // Heads hold whole pairs.
-    } else {
-      row_in_block<T, 1><<<blocks, default_block_size, 0, stream>>>(job);
-    }
+    auto* const unpacked = rotations ? row_in_block<T, 2>  // Heads hold whole pairs.
+                                     : row_in_block<T, 1>;
+    launch_early(packable ? row_in_block<T, pack_size> : unpacked, static_cast<unsigned>(job.rows),
+                 default_block_size, stream, job);
   });
 }
 

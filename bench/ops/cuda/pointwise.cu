@@ -1,3 +1,4 @@
+#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
 
@@ -37,6 +38,7 @@ __global__ void activate_packs(T* x, activation kind, std::size_t count) {
 template <typename T, int Size>
 __global__ void gate_packs(T* out, T const* x, activation kind, std::size_t width,
                            std::size_t count) {
+  await_earlier_kernels();
   for_each_index(count, [&](std::size_t index) {
     auto const first = index * Size;
     T const* const from = x + first + first / width * width;
@@ -119,8 +121,8 @@ void gate(tensor const& out, tensor const& x, activation kind, cudaStream_t stre
   for_type(out.type, [&](auto zero) {
     using T = decltype(zero);
     auto* const kernel = packable ? gate_packs<T, pack_size> : gate_packs<T, 1>;
-    kernel<<<blocks_for(count), default_block_size, 0, stream>>>(out.data<T>(), x.data<T>(), kind,
-                                                                 out.width(), count);
+    launch_early(kernel, blocks_for(count), default_block_size, stream, out.data<T>(), x.data<T>(),
+                 kind, out.width(), count);
   });
 }
 

@@ -13,6 +13,10 @@ struct bf16_quad {
   std::uint32_t low, high;
 };
 
+/// A lane's g and t, as multiply_tiles names them.
+__device__ inline int lane_group() { return static_cast<int>(threadIdx.x % 32 / 4); }
+__device__ inline int lane_in_group() { return static_cast<int>(threadIdx.x % 4); }
+
 /// sums[16, 8] += a[16, 16] b[8, 16]^T. Lane 4g + t gives the t-th quad of a's rows g and g + 8 and
 /// of b's row g. It holds sums[g, 2t] and [g, 2t + 1], then the same of row g + 8.
 ///
@@ -38,6 +42,49 @@ __device__ inline bf16_quad quad_from_int8(std::uint32_t bytes) {
     return __float_as_uint(__uint_as_float(placed) - (0x1p23F + 128));
   };
   return {__byte_perm(widen(0), widen(1), 0x7632U), __byte_perm(widen(2), widen(3), 0x7632U)};
+}
+
+__device__ inline bf16_quad quad_from_floats(float const (&values)[4]) {
+  auto const pair = [&](int first) {
+    __nv_bfloat162_raw const rounded = __floats2bfloat162_rn(values[first], values[first + 1]);
+    return std::uint32_t{rounded.x} | std::uint32_t{rounded.y} << 16U;
+  };
+  return {pair(0), pair(2)};
+}
+
+/// 16 bytes of a row.
+template <typename Element>
+struct row_piece {
+  static constexpr int size = 16 / sizeof(Element);
+
+  /// Zeros, and no access, unless `present`.
+  __device__ static row_piece load_if(bool present, Element const* row, int first) {
+    return {present ? *reinterpret_cast<uint4 const*>(row + first) : uint4{}};
+  }
+
+  __device__ std::uint32_t word(int i) const {
+    std::uint32_t const words[] = {bits.x, bits.y, bits.z, bits.w};
+    return words[i];
+  }
+
+  __device__ bf16_quad quad(int i) const {
+    if constexpr (sizeof(Element) == 1) {
+      return quad_from_int8(word(i));
+    } else {
+      return {word(2 * i), word(2 * i + 1)};
+    }
+  }
+
+  uint4 bits;
+};
+
+/// One column of four rows.
+__device__ inline bf16_quad quad_across(row_piece<bf16> const (&rows)[4], int column) {
+  auto const pair = [&](int first) {
+    return __byte_perm(rows[first].word(column / 2), rows[first + 1].word(column / 2),
+                       column % 2 == 0 ? 0x5410U : 0x7632U);
+  };
+  return {pair(0), pair(2)};
 }
 
 }  // namespace perflane::ops::kernels

@@ -1,0 +1,54 @@
+#pragma once
+
+// What the two kernels of attention to a cache share.
+
+#include "ops/cuda/elements.cuh"
+#include "ops/decoding.hpp"
+
+namespace perflane::ops::kernels {
+
+/// Below any score, and finite, so that a softmax with no key yet never computes inf - inf.
+inline constexpr float lowest_score = -1e30F;
+
+template <typename T>
+struct cache_reader {
+  cache_reader(tensor const& result, cached_attention const& in)
+      : out{result.data<T>()},
+        query{in.query.data<T>()},
+        keys{in.cache.keys.data<T>()},
+        values{in.cache.values.data<T>()},
+        slots{in.places.slots.data<std::int32_t>()},
+        positions{in.places.positions.data<std::int32_t>()},
+        bias{in.bias.data<float>()},
+        query_row_stride{in.query.strides[0]},
+        query_head_stride{in.query.strides[1]},
+        heads{static_cast<int>(result.shape[1])},
+        kv_heads{static_cast<int>(in.cache.keys.shape[1])},
+        capacity{static_cast<int>(in.cache.keys.shape[2])},
+        width{static_cast<int>(result.width())},
+        scale{in.scale} {}
+
+  __device__ T const* query_of(int row, int head) const {
+    return query + row * query_row_stride + head * query_head_stride;
+  }
+  __device__ T* out_of(int row, int head) const {
+    return out + (std::int64_t{row} * heads + head) * width;
+  }
+  /// Of one token, in the keys and in the values.
+  __device__ std::int64_t offset_of(int slot, int kv_head, int position) const {
+    return ((std::int64_t{slot} * kv_heads + kv_head) * capacity + position) * width;
+  }
+
+  T* out;
+  T const* query;
+  T const* keys;
+  T const* values;
+  std::int32_t const* slots;
+  std::int32_t const* positions;
+  float const* bias;
+  std::int64_t query_row_stride, query_head_stride;
+  int heads, kv_heads, capacity, width;
+  float scale;
+};
+
+}  // namespace perflane::ops::kernels

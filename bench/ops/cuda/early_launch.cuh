@@ -1,0 +1,38 @@
+#pragma once
+
+// A decoding step is hundreds of kernels of a few microseconds each. From compute capability 9.0, a
+// kernel can be put on the GPU while the one before it still runs (programmatic dependent launch),
+// which hides the time of the launch.
+
+#include <perflane/cuda/kernel.cuh>
+
+namespace perflane::ops::kernels {
+
+/// A kernel that launch_early starts must call this in every thread, before it reads or writes
+/// global memory and before it returns. It also lets the next kernel start, as far as its own wait.
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+#endif
+}
+
+/// Only a hint to the L2 cache, and so allowed before the wait, whatever is still being written.
+__device__ inline void prefetch(void const* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
+template <typename... Parameters, typename... Arguments>
+void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
+                  Arguments... arguments) {
+  // What counts is the code and not the GPU: older PTX has no wait in it, wherever it runs.
+  cudaFuncAttributes code{};
+  PERFLANE_CUDA_CHECK(cudaFuncGetAttributes(&code, kernel));
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t const config{grid, block, 0, stream, &early, code.ptxVersion >= 90 ? 1U : 0U};
+  PERFLANE_CUDA_CHECK(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+}  // namespace perflane::ops::kernels

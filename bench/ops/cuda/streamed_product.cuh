@@ -1,0 +1,105 @@
+#pragma once
+
+// A matrix times a few rows, as in decoding. The time goes to reading the matrix, so it passes from
+// DRAM to the tensor cores with no stop in shared memory.
+
+#include "ops/cuda/tensor_core.cuh"
+
+namespace perflane::ops::kernels {
+
+/// One block's part: 32 outputs for up to `Products` x 8 rows. Its warps share the
+/// inputs, and their sums are added in a fixed order.
+template <typename Weight, int Products>
+class streamed_product {
+  using piece = row_piece<Weight>;
+  static constexpr int tiles = 2;  // of the tensor cores, each 16 outputs
+
+ public:
+  static constexpr int outputs = 16 * tiles;
+  static constexpr int max_rows = 8 * Products;
+  /// The inputs that four lanes load together. A row must be a whole number of them.
+  static constexpr int stretch = 4 * piece::size;
+
+  /// Every thread of the block must call it. `weights_of(output)` and `input_of(row)` give the
+  /// start of `inputs` values, aligned to 16 bytes; `finish(row, output, sum)` takes each result
+  /// once.
+  template <typename WeightsOf, typename InputOf, typename Finish>
+  __device__ void operator()(int rows, int inputs, WeightsOf weights_of, InputOf input_of,
+                             Finish finish) {
+#pragma unroll
+    for (int p = 0; p < Products; ++p) {
+      x_[p] = 8 * p + lane_group() < rows ? input_of(8 * p + lane_group()) : nullptr;
+    }
+    for (int start = threadIdx.x / 32 * in_flight * stretch; start < inputs;
+         start += warps * in_flight * stretch) {
+      auto const column = [&](int s) {
+        return start + s * stretch + lane_in_group() * piece::size;
+      };
+      piece weights[in_flight][2 * tiles];
+#pragma unroll
+      for (int i = 0; i < in_flight * 2 * tiles; ++i) {
+        int const s = i / (2 * tiles);
+        int const half_tile = i % (2 * tiles);
+        auto const* const from = weights_of(8 * half_tile + lane_group()) + column(s);
+        weights[s][half_tile] = {column(s) < inputs ? __ldcs(reinterpret_cast<uint4 const*>(from))
+                                                    : uint4{}};
+      }
+#pragma unroll
+      for (int s = 0; s < in_flight; ++s) {
+        add_stretch(weights[s], column(s), column(s) < inputs);
+      }
+    }
+    add_up_warps(rows, finish);
+  }
+
+ private:
+  static constexpr int warps = default_block_size / 32;
+  static constexpr int in_flight = 2;  // stretches, so 128 bytes for each thread
+
+  __device__ void add_stretch(piece const (&weights)[2 * tiles], int column, bool present) {
+    using x_piece = row_piece<bf16>;
+    constexpr int quads = x_piece::size / 4;
+#pragma unroll
+    for (int part = 0; part < piece::size / x_piece::size; ++part) {
+#pragma unroll
+      for (int p = 0; p < Products; ++p) {
+        auto const input =
+            x_piece::load_if(present && x_[p] != nullptr, x_[p], column + part * x_piece::size);
+#pragma unroll
+        for (int i = 0; i < quads * tiles; ++i) {
+          int const quad = i / tiles;
+          int const tile = i % tiles;
+          multiply_tiles(sums_[p][tile], weights[2 * tile].quad(part * quads + quad),
+                         weights[2 * tile + 1].quad(part * quads + quad), input.quad(quad));
+        }
+      }
+    }
+  }
+
+  template <typename Finish>
+  __device__ void add_up_warps(int rows, Finish finish) const {
+    __shared__ float of_warp[warps][max_rows][outputs + 1];
+#pragma unroll
+    for (int i = 0; i < Products * tiles * 4; ++i) {
+      int const p = i / (4 * tiles);
+      int const half_tile = i / 2 % (2 * tiles);
+      of_warp[threadIdx.x / 32][8 * p + 2 * lane_in_group() + i % 2][8 * half_tile + lane_group()] =
+          sums_[p][half_tile / 2][i % 4];
+    }
+    __syncthreads();
+    int const output = threadIdx.x % outputs;
+    for (int row = threadIdx.x / outputs; row < rows; row += default_block_size / outputs) {
+      float sum = 0.0F;
+#pragma unroll
+      for (auto const& partial : of_warp) {
+        sum += partial[row][output];
+      }
+      finish(row, output, sum);
+    }
+  }
+
+  bf16 const* x_[Products];  // null for a lane with no row
+  float sums_[Products][tiles][4] = {};
+};
+
+}  // namespace perflane::ops::kernels
