@@ -33,6 +33,7 @@ class Case:
 
 
 CASES = (
+    Case("opt-1.3b", 1, 64, 256),
     Case("phi-2", 1, 64, 256, min_share_of_limit=0.6),
     Case("phi-2", 32, 128, 64, min_speedup=3),
     Case("mixtral-8x7b", 1, 64, 256, min_share_of_limit=0.6),

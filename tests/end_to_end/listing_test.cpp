@@ -125,18 +125,11 @@ TEST_F(listing, of_the_shipped_configs_is_clean_and_no_label_contains_another) {
 }
 
 TEST_F(listing, shows_that_every_config_fits_in_a_spark) {
-  for (auto const* const configs : {SHIPPED_CONFIGS, SHIPPED_CONFIGS "/../examples/preview"}) {
-    auto const result = perflane(
-        {"list", "--configs", configs, "--machine", folder.write("spark.json", spark_file)},
-        {{"PERFLANE_TIER", "soak"}});
-    EXPECT_THAT(result.output, testing::AllOf(mentions("soak"), Not(mentions("would not fit"))));
-  }
-}
-
-TEST_F(listing, of_the_preview_configs_is_clean) {
-  auto const result = perflane({"list", "--configs", SHIPPED_CONFIGS "/../examples/preview"});
-  EXPECT_EQ(result.exit_code, 0) << result.errors;
-  EXPECT_THAT(result.output, mentions("llm-phi-2", "llm-mixtral-8x7b-int8"));
+  auto const result = perflane(
+      {"list", "--configs", SHIPPED_CONFIGS, "--machine", folder.write("spark.json", spark_file)},
+      {{"PERFLANE_TIER", "soak"}});
+  EXPECT_THAT(result.output, testing::AllOf(mentions("soak", "llm-mixtral-8x7b-1000"),
+                                            Not(mentions("would not fit"))));
 }
 
 TEST_F(listing, finds_the_configs_of_a_linked_folder_once) {
