@@ -13,6 +13,7 @@
 #include "export/junit.hpp"
 #include "export/prometheus.hpp"
 #include "formats/json_text.hpp"
+#include "report/reference_figures.hpp"
 #include "runner/runner.hpp"
 #include "support/text.hpp"
 
@@ -47,7 +48,7 @@ export_files as_junit(export_job const& job) {
   return {{.bytes = junit_xml(outcomes, job.require_baseline)}};
 }
 
-constexpr std::array<export_format, 5> export_formats{
+constexpr std::array<export_format, 6> export_formats{
     {{"--dgx-pixels", true, "dgx-pixels' four baseline files",
       [](export_job const& job) { return dgx_pixels_files(job.figures, *job.lanes, job.tell); }},
      {"--gdx", true, "The GDX suite's results, telemetry and config for each run",
@@ -57,6 +58,11 @@ constexpr std::array<export_format, 5> export_formats{
         return export_files{{.bytes = google_benchmark_json(job.figures, job.tell)}};
       }},
      {"--junit", false, "JUnit XML", as_junit},
+     {"--reference", false, "A lane's reference figures, as `platforms` ships them",
+      [](export_job const& job) {
+        return export_files{
+            {.bytes = reference_figures_text(results_of_one_machine(job.figures, job.tell))}};
+      }},
      {"--prometheus", false, "Prometheus's text format", [](export_job const& job) {
         return export_files{{.bytes = prometheus_text(job.verdicts, *job.lanes)}};
       }}}};

@@ -13,12 +13,15 @@
 #include "formats/json_text.hpp"
 #include "machine/detect.hpp"
 #include "machine/profiles.hpp"
+#include "report/reference_figures.hpp"
 #include "report/side_by_side.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
 namespace {
+
+constexpr std::string_view reference_suffix = "-reference";
 
 struct platform_options {
   std::array<std::string, 2> names;
@@ -59,6 +62,25 @@ std::string platforms_on_offer(platform_survey const& survey) {
   return "name a lane, a hardware id or `here`. It has\n  " + trimmed(rows.render());
 }
 
+std::string references_on_offer() {
+  std::string lines;
+  for (auto const& [lane, file] : reference_files(shipped_references())) {
+    lines += fmt::format("\n`{}` needs no results, since its reference figures are shipped.", lane);
+  }
+  return lines;
+}
+
+/// A lane's name stands for its reference figures too, where the store has nothing of that lane.
+std::optional<json> reference_named(std::string const& name) {
+  for (auto const& [lane, file] : reference_files(shipped_references())) {
+    if (auto const full_name = lane + std::string{reference_suffix};
+        name == lane || name == full_name) {
+      return reference_platform(full_name, file);
+    }
+  }
+  return std::nullopt;
+}
+
 shared_json platform_named(std::string const& written, platform_survey& survey,
                            store const& records) {
   auto const name = lower_case(plainly_spaced(written));
@@ -67,11 +89,15 @@ shared_json platform_named(std::string const& written, platform_survey& survey,
            (name == run.lane || name == lower_case(run.cohort.hardware_profile_id));
   };
   auto found = survey.platform(name, name == "here" ? ran_on_this_hardware() : is_named);
-  if (found.at("work").empty()) {
-    throw input_error{fmt::format("the store {} has no sound result of \"{}\"; {}",
-                                  records.folder().string(), written, platforms_on_offer(survey))};
+  if (!found.at("work").empty()) {
+    return std::make_shared<json const>(std::move(found));
   }
-  return std::make_shared<json const>(std::move(found));
+  if (auto reference = reference_named(name)) {
+    return std::make_shared<json const>(std::move(*reference));
+  }
+  throw input_error{fmt::format("the store {} has no sound result of \"{}\"; {}{}",
+                                records.folder().string(), written, platforms_on_offer(survey),
+                                references_on_offer())};
 }
 
 double hourly_price(std::string const& written) {
@@ -106,9 +132,10 @@ void declare_platforms(command_line& line) {
   auto const asked = std::make_shared<platform_options>();
   auto& verb =
       line.add_verb("platforms", "Two machines side by side, on the work that both have done",
-                    "platforms gb10 h100 --prices 0.45 2.49",
+                    "platforms here h100 --prices 0.45 2.49",
                     [asked](options const& given) { return compare_platforms(given, *asked); });
-  verb.add_option("A", asked->names[0], "A lane, a hardware id or `here`")->required();
+  verb.add_option("A", asked->names[0], "A lane, a hardware id, `here` or LANE-reference")
+      ->required();
   verb.add_option("B", asked->names[1], "Another; speed-up is B's over A")->required();
   verb.add_option("--prices", asked->prices, "What an hour of A and of B costs, in dollars")
       ->expected(2)

@@ -24,16 +24,6 @@ std::string work_identity(record_summary const& run) {
              : fmt::format("{}\n{}\n{}\n{}\n{}", workload, variant, version, recipe, run.engine);
 }
 
-/// A platform is known by the first of these that it has.
-enum class device_role { gpu, cpu, drive };
-
-device_role role_of_device(record_summary const& run) {
-  if (run.gpu_type != "cpu") {
-    return device_role::gpu;
-  }
-  return run.family == "storage" ? device_role::drive : device_role::cpu;
-}
-
 json notes_on_devices(std::string const& name, std::set<std::string> const& devices) {
   auto notes = json::array();
   if (devices.size() > 1) {
@@ -51,12 +41,25 @@ json notes_on_devices(std::string const& name, std::set<std::string> const& devi
 
 }  // namespace
 
+device_role role_of_device(record_summary const& run) {
+  if (run.gpu_type != "cpu") {
+    return device_role::gpu;
+  }
+  return run.family == "storage" ? device_role::drive : device_role::cpu;
+}
+
+bool shows_speed(record_summary const& run) {
+  // A telemetry benchmark watches for a set time, so it has no speed.
+  return is_sound(run) && !run.metrics.empty() && run.family != "telemetry";
+}
+
+std::string work_key(record_summary const& run) { return profile_id("work-", work_identity(run)); }
+
 platform_survey::platform_survey(store const& records, lane_table const& lanes)
     : records_{&records}, lanes_{&lanes} {}
 
 void platform_survey::add(record_summary const& run) {
-  // A telemetry benchmark watches for a set time, so it has no speed.
-  if (is_sound(run) && !run.metrics.empty() && run.family != "telemetry") {
+  if (shows_speed(run)) {
     auto const lane = lanes_->lane_of(run);
     auto& kept = newest_[{lane, run.cohort.hardware_profile_id, work_identity(run)}];
     kept = run;
@@ -93,7 +96,7 @@ json platform_survey::platform(std::string const& name, filter const& belongs) {
   std::map<device_role, std::set<std::string>> by_role;
   for (auto const& [identity, run] : chosen) {
     if (auto const figures = figures_of(*run); figures && !figures->at("metrics").empty()) {
-      work[profile_id("work-", identity)] = *figures;
+      work[work_key(*run)] = *figures;
       by_role[role_of_device(*run)].insert(figures->at("device").get<std::string>());
     }
   }

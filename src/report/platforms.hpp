@@ -35,6 +35,15 @@
 
 namespace perflane {
 
+/// A platform is known by the first of these that it has.
+enum class device_role { gpu, cpu, drive };
+
+[[nodiscard]] device_role role_of_device(record_summary const& run);
+
+/// Whether a run has a place among its platform's `work`, and under which key.
+[[nodiscard]] bool shows_speed(record_summary const& run);
+[[nodiscard]] std::string work_key(record_summary const& run);
+
 /// Keeps the newest sound summary of each piece of work on each hardware, and opens only those.
 class platform_survey {
  public:

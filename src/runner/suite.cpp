@@ -89,6 +89,8 @@ fs::path default_configs_folder() {
   return chosen.empty() ? chosen_project_file().value_or(shipped_configs()) : fs::path{chosen};
 }
 
+fs::path shipped_references() { return shipped_configs() / "reference"; }
+
 lane_table load_lanes(fs::path const& configs_folder) {
   for (auto const& folder : config_folders(configs_folder)) {
     if (fs::exists(folder / lanes_file)) {

@@ -36,6 +36,9 @@ struct suite {
 /// take for all their folders; else the shipped folder.
 [[nodiscard]] fs::path default_configs_folder();
 
+/// The folder of the lanes' reference figures.
+[[nodiscard]] fs::path shipped_references();
+
 /// The folder's own lanes.json, else the shipped one.
 [[nodiscard]] lane_table load_lanes(fs::path const& configs_folder);
 
