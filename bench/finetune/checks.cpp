@@ -34,6 +34,10 @@ step_limits limits_for(dtype type, ops::activation kind) {
 constexpr double least_fall = 1e-3;
 constexpr double reordered_sums_limit = 0.01;
 
+/// The loss scale may halve 16 times on its way down from the start, and later overshoots once in
+/// 2000 steps. Beyond that the weights stand still, behind losses that stay finite.
+constexpr std::int64_t most_skipped_steps(std::int64_t steps) { return 16 + steps / 100; }
+
 /// Seeded, and never zero: behind a b of zeros, an adapter's a has no gradient to compare.
 class started_adapters final : public models::weight_source {
  public:
@@ -115,6 +119,10 @@ output_check check_learning(models::training_log const& log, float final_loss) {
       std::ranges::find_if(log.losses, [](float loss) { return !std::isfinite(loss); });
   if (bad != log.losses.end()) {
     return {false, fmt::format("the loss of step {} is not finite", bad - log.losses.begin() + 1)};
+  }
+  if (auto const most = most_skipped_steps(std::ssize(log.losses)); log.skipped_steps > most) {
+    return {false, fmt::format("the gradient was not finite in {} of {} steps, limit {}",
+                               log.skipped_steps, log.losses.size(), most)};
   }
   bool const fell = final_loss <= log.losses.front() - least_fall;
   return {fell,

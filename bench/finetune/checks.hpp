@@ -14,8 +14,9 @@ namespace perflane::bench {
                                                 models::decoder_shape const& shape,
                                                 models::training_recipe recipe);
 
-/// Passes when every loss is finite and `final_loss`, which the trained weights give for the first
-/// step's samples, is below that step's. Other samples' losses would differ by chance too.
+/// Passes when every loss is finite, few steps were skipped, and `final_loss`, which the trained
+/// weights give for the first step's samples, is below that step's. Other samples' losses would
+/// differ by chance too.
 [[nodiscard]] output_check check_learning(models::training_log const& log, float final_loss);
 
 /// Passes when `losses` begin with `earlier`: to the bit, or else closely.

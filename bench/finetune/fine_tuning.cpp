@@ -70,7 +70,8 @@ class fine_tuning final : public workload {
   [[nodiscard]] output_check check() override {
     backend_->fill_bytes(context_->device.unused(), poison_byte);
     checked_ = trainer_->train(std::min(settings_.steps, max_checked_steps));
-    checks_.push_back({"learning", check_learning(checked_, trainer_->loss_of(0))});
+    learning_ = check_learning(checked_, trainer_->loss_of(0));
+    checks_.push_back({"learning", learning_});
     return combine(checks_);
   }
 
@@ -92,9 +93,9 @@ class fine_tuning final : public workload {
   }
 
   [[nodiscard]] output_check check_after_timing() override {
-    auto const learning = check_learning(timed_, trainer_->loss_of(0));
-    return learning.passed ? check_same_losses(timed_.losses, checked_.losses, is_repeatable())
-                           : learning;
+    learning_ = check_learning(timed_, trainer_->loss_of(0));
+    return learning_.passed ? check_same_losses(timed_.losses, checked_.losses, is_repeatable())
+                            : learning_;
   }
 
   [[nodiscard]] std::optional<std::uint64_t> digest() override {
@@ -109,6 +110,7 @@ class fine_tuning final : public workload {
         {"timing", settings_.backend.on_gpu()
                        ? "CUDA graphs for forward, backward and the optimizer, between events"
                        : "host clock"},
+        {"learning", learning_.detail},
         {"loss_curve", fmt::format("{:.5f}", fmt::join(curve_of(log.losses, steps_in_point), " "))},
         {"loss_curve_steps_per_point", std::to_string(steps_in_point)},
         {"loss_scale",
@@ -156,6 +158,7 @@ class fine_tuning final : public workload {
   std::unique_ptr<models::trainer> trainer_;
   models::training_log checked_;
   models::training_log timed_;
+  output_check learning_;  // of the latest run that was checked
 };
 
 registration<fine_tuning> const fine_tuning_entry{"fine-tuning", "finetune"};

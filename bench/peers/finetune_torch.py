@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import finetune_inputs
 import peft
 import torch
+import transformers
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 NO_TARGET = -100
 
@@ -34,11 +36,21 @@ def prepared(model: torch.nn.Module, recipe: Recipe) -> torch.nn.Module:
     return peft.get_peft_model(model, lora)
 
 
+def compiled(model: torch.nn.Module, backend: str) -> torch.nn.Module:
+    """As one graph. While it is traced, transformers builds a dense mask for any attention that it
+    knows by name, which would cost the peer its causal kernel."""
+    transformers.AttentionInterface.register("maskless", sdpa_attention_forward)
+    model.set_attn_implementation("maskless")
+    return torch.compile(model, backend=backend, dynamic=False, fullgraph=True)
+
+
 class Trainer:
     """Mixed precision on a GPU, as transformers' own trainer has it; FP32 on the CPU."""
 
     def __init__(self, model: torch.nn.Module, recipe: Recipe, steps: int) -> None:
-        self.model = model.train()
+        # With no dropout, train() would only make OPT draw a number for each layer that it might
+        # drop, and that branch breaks torch.compile's graph.
+        self.model = model.eval()
         self.device = model.device.type
         self.precision = torch.float16 if recipe.method == "full" else torch.bfloat16
         trained = [weight for weight in model.parameters() if weight.requires_grad]

@@ -81,7 +81,7 @@ def run_pytorch(recipe: Recipe, tiny: bool, compiled: bool) -> Run:
     model = finetune_torch.prepared(model, recipe)
     finetune_inputs.seed_adapters(model)
     if compiled:  # A rehearsal traces the model, and saves the minutes of generating code.
-        model = torch.compile(model, backend="aot_eager" if tiny else "inductor", dynamic=False)
+        model = finetune_torch.compiled(model, "aot_eager" if tiny else "inductor")
     trainer = finetune_torch.Trainer(model, recipe, STEPS)
     losses = trainer.train()
     if not tiny:

@@ -138,12 +138,17 @@ matmul::matmul(cublaslt_context const& context, matmul_shape shape, matmul_types
   }
 }
 
-void matmul::tune(matmul_operands operands, gpu_timer& timer, plan_cache const& cache) {
-  auto const cache_key = key();
+bool matmul::try_cached_plan(plan_cache const& cache) {
   auto const cached =
-      std::ranges::find(algorithms_, cache.find(cache_key).value_or(""), &algorithm::name);
+      std::ranges::find(algorithms_, cache.find(key()).value_or(""), &algorithm::name);
   if (cached != algorithms_.end()) {
     chosen_ = cached - algorithms_.begin();
+  }
+  return cached != algorithms_.end();
+}
+
+void matmul::tune(matmul_operands operands, gpu_timer& timer, plan_cache const& cache) {
+  if (try_cached_plan(cache)) {
     return;
   }
   std::vector<launcher> candidates;
@@ -152,7 +157,7 @@ void matmul::tune(matmul_operands operands, gpu_timer& timer, plan_cache const& 
     candidates.emplace_back([&] { launch(candidate, operands); });
   }
   chosen_ = fastest_of(candidates, timer);
-  cache.store(cache_key, plan());
+  cache.store(key(), plan());
 }
 
 plan_key matmul::key() const {

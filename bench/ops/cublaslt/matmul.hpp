@@ -68,6 +68,8 @@ class matmul {
   matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types,
          matmul_options const& options = {});
 
+  [[nodiscard]] bool try_cached_plan(plan_cache const& cache);
+
   /// Adopts the cached plan, or else times the suggestions on `operands` and caches the fastest.
   void tune(matmul_operands operands, gpu_timer& timer, plan_cache const& cache);
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -85,16 +85,17 @@ void library_plans::multiply(tensor const& y, tensor const& x, tensor const& w, 
 
 void library_plans::tune(matmul& plan, matmul_operands operands, tensor const& y,
                          bool accumulates) {
-  std::optional<buffer> stand_in;  // Every trial would add to the real output.
-  if (accumulates) {
+  if (!accumulates) {
+    plan.tune(operands, *timer_, cache_);
+  } else if (!plan.try_cached_plan(cache_)) {
+    // Every trial adds to the output. Its values wait on the host, since a second gradient of the
+    // head would raise the GPU's peak by hundreds of megabytes.
     auto const last = (y.shape[0] - 1) * y.strides[0] + (y.shape[1] - 1) * y.strides[1];
-    auto const bytes =
-        stand_in.emplace(memory_kind::device, (last + y.width()) * size_of(y.type)).bytes();
-    PERFLANE_CUDA_CHECK(cudaMemsetAsync(bytes.data(), 0, bytes.size(), cublaslt_.stream()));
-    operands.y = bytes.data();
-  }
-  plan.tune(operands, *timer_, cache_);
-  if (stand_in) {
+    std::span const output{y.data<std::byte>(), (last + y.width()) * size_of(y.type)};
+    std::vector<std::byte> before(output.size());
+    copy_async(before, output, cublaslt_.stream());
+    plan.tune(operands, *timer_, cache_);
+    copy_async(output, before, cublaslt_.stream());
     PERFLANE_CUDA_CHECK(cudaStreamSynchronize(cublaslt_.stream()));
   }
 }

@@ -208,6 +208,29 @@ TEST_P(cuda_training_attention, in_both_directions) {
   }
 }
 
+// The scores of eight such sequences fill the workspace, so the ninth has a call of its own.
+TEST_P(cuda_training_attention, backward_over_a_batch_too_large_for_one_call_equals_each_sequence) {
+  context memory{*gpu, {.device_bytes = std::size_t{192} << 20U}};
+  gpu->fill_bytes(memory.device.unused(), poison_byte);
+  operand_maker make{memory, GetParam(), bench::kernel_size::small};
+  causal_attention const pass{make.output({9, 512, 32, 64}), make.table({9, 32, 512}),
+                              make.input({9, 512, 3, 32, 64}), 0.11F};
+  auto const arriving = make.input(pass.mixed.shape);
+  auto const together = make.output(pass.qkv.shape);
+  auto const alone = make.output({1, 512, 3, 32, 64});
+  gpu->training().attend(pass);
+  gpu->training().attend_backward(together, pass, arriving);
+  for (std::int64_t const sequence : {0, 7, 8}) {
+    auto const one = [&](tensor const& x) { return x.slice(0, sequence, 1); };
+    gpu->training().attend_backward(
+        alone, {one(pass.mixed), one(pass.log_sums), one(pass.qkv), pass.scale}, one(arriving));
+    EXPECT_THAT(check_against_reference(memory.values_of(one(together)), memory.values_of(alone),
+                                        error_limit()),
+                passes())
+        << "sequence " << sequence;
+  }
+}
+
 std::string type_name(testing::TestParamInfo<dtype> const& test) {
   return std::string{name_of(test.param)};
 }

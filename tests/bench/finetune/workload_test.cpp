@@ -191,6 +191,13 @@ TEST(tuning_checks, a_loss_must_be_finite_and_fall) {
   }
 }
 
+TEST(tuning_checks, a_run_whose_updates_have_stopped_fails_although_its_loss_once_fell) {
+  std::vector<float> const losses(1250, 5);
+  EXPECT_THAT(check_learning({.losses = losses, .skipped_steps = 28}, 4), passes());
+  EXPECT_THAT(check_learning({.losses = losses, .skipped_steps = 29}, 4),
+              fails_with("not finite in 29 of 1250 steps"));
+}
+
 TEST(tuning_checks, the_workload_fails_when_nothing_is_learned) {
   auto const work = create_workload("fine-tuning", tiny_tuning("lora", {{"learning_rate", 1e-9}}));
   work->set_up();
