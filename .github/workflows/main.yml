@@ -53,7 +53,7 @@ jobs:
       matrix:
         lane: ${{ fromJSON(needs.choose.outputs.lanes) }}
     runs-on: [self-hosted, "${{ matrix.lane }}"]
-    timeout-minutes: 720
+    timeout-minutes: 1380
     environment: perf-history # It holds the write token, and admits only main.
     permissions:
       contents: read

@@ -26,6 +26,20 @@ constexpr double recomputed_with_experts_limit = 0.7;
 constexpr ops::memory_plan miniature_memory{.device_bytes = std::size_t{64} << 20U,
                                             .host_bytes = std::size_t{1} << 20U};
 
+/// The first two prompts cross the end of a pass, and give every warp of attention some keys. The
+/// others, of one token, fill the batch.
+models::text_request miniature_request(std::int64_t batch, std::int64_t vocabulary) {
+  models::text_request request{
+      .batch = std::clamp<std::int64_t>(batch, 3, 32), .new_tokens = 4, .prefill_rows = 32};
+  for (auto const length : {5, 51}) {
+    request.prompts.push_back(seeded_prompt(length, length, vocabulary));
+  }
+  while (std::ssize(request.prompts) < request.batch) {
+    request.prompts.push_back(seeded_prompt(std::ssize(request.prompts), 1, vocabulary));
+  }
+  return request;
+}
+
 /// Calls `read` on the logits after `text`, from one pass with an empty cache.
 template <typename Read>
 void with_recomputed(ops::context& context, models::decoder const& model, token_list text,
@@ -49,14 +63,11 @@ std::vector<float> recompute(ops::context& context, models::decoder const& model
 }  // namespace
 
 output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
-                             models::weight_types types) {
-  // The prompts cross the end of a pass, and leave rows of padding.
-  models::text_request request{.batch = 3, .new_tokens = 4, .prefill_rows = 32};
+                             models::weight_types types, std::int64_t batch) {
   auto small = models::miniature_of(shape);
   small.context = 64;
-  for (auto const length : {5, 34, 1}) {
-    request.prompts.push_back(seeded_prompt(length, length, small.vocabulary));
-  }
+  // As many KV heads in a step as the real one has, since their number chooses the kernel.
+  auto const request = miniature_request(batch * shape.kv_heads / small.kv_heads, small.vocabulary);
   models::seeded_weights const weights;
   ops::reference_backend reference;
   ops::context expected{reference, miniature_memory};
@@ -71,7 +82,7 @@ output_check check_miniature(ops::backend& device, models::decoder_shape const& 
   auto texts = request.prompts;
   for (std::int64_t step = 0; step < request.new_tokens; ++step) {
     step == 0 ? fast.read_prompts(0) : fast.step(0);
-    for (std::int64_t i = 0; i < request.batch; ++i) {
+    for (auto const i : {std::int64_t{0}, std::int64_t{1}, request.batch - 1}) {
       auto const logits = actual.values_of(fast.logits(0)[i]);
       errors.add(logits, recompute(expected, slow, texts[i], {}));
       // If the device chose another token than this, its next logits will not match.

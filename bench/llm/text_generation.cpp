@@ -41,7 +41,8 @@ class text_generation final : public workload {
   void set_up() override {
     auto const& model = settings_.model;
     // First, so that its memory is free again before the model's is taken.
-    miniature_ = check_miniature(*settings_.backend.open_untuned(), model.shape, settings_.types);
+    miniature_ = check_miniature(*settings_.backend.open_untuned(), model.shape, settings_.types,
+                                 settings_.request.batch);
     backend_ = settings_.backend.open();
     context_.emplace(*backend_, settings_.memory);
     backend_->fill_bytes(context_->device.unused(), poison_byte);

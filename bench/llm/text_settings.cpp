@@ -31,11 +31,15 @@ models::text_request read_request(settings& params, models::decoder_shape const&
         seeded_prompt(i, length == 0 ? question_length(i) : length, shape.vocabulary));
   }
   if (auto const needed = request.cache().capacity; needed > shape.context) {
+    bool const blames_prompts = request.new_tokens <= needed / 2;
     params.reject(
-        request.new_tokens > needed / 2 ? "new_tokens" : "prompt_tokens",
+        blames_prompts ? "prompt_tokens" : "new_tokens",
         fmt::format("makes a prompt of {} tokens and {} new ones, but the model's context "
-                    "holds {}; write fewer",
-                    needed - request.new_tokens, request.new_tokens, shape.context));
+                    "holds {}; {}",
+                    needed - request.new_tokens, request.new_tokens, shape.context,
+                    blames_prompts && length == 0
+                        ? "set it, since lengths are otherwise drawn like GSM8K's"
+                        : "write fewer"));
   }
   return request;
 }

@@ -22,15 +22,19 @@ TARGET_FACTOR = 1.5
 PROMPT_TOKENS, NEW_TOKENS = 100, 64
 
 
-def typical_error(logits: torch.Tensor, exact: torch.Tensor) -> float:
-    """The median over the steps: on either side, rounding sends a few tokens to another expert."""
-    return float(((logits.float() - exact).norm(dim=1) / exact.norm(dim=1)).median())
+def relative_error(logits: torch.Tensor, exact: torch.Tensor, routed: bool) -> float:
+    """With experts, the median step's: on either side, rounding reroutes a few tokens."""
+    wrong = logits.float() - exact
+    if routed:
+        return float((wrong.norm(dim=1) / exact.norm(dim=1)).median())
+    return float(wrong.norm() / exact.norm())
 
 
 def errors(name: str, build: Path, tiny: bool, folder: Path) -> tuple[float, float]:
     """perflane's error, and that of transformers in BF16, on the text that perflane writes."""
     device = "cpu" if tiny else "cuda"
-    layers = {"num_hidden_layers": 2} if name == "mixtral-8x7b" else {}
+    routed = name == "mixtral-8x7b"
+    layers = {"num_hidden_layers": 2} if routed else {}
     config = decoder_models.config_of(name, tiny, **layers)
     torch.manual_seed(0)
     model = decoder_models.build(config, device)
@@ -51,7 +55,7 @@ def errors(name: str, build: Path, tiny: bool, folder: Path) -> tuple[float, flo
 
     theirs = model(text).logits[0, -NEW_TOKENS:].cpu()
     exact = model.float()(text).logits[0, -NEW_TOKENS:].cpu()
-    return typical_error(ours, exact), typical_error(theirs, exact)
+    return relative_error(ours, exact, routed), relative_error(theirs, exact, routed)
 
 
 def main() -> int:

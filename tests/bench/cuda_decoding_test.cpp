@@ -201,7 +201,7 @@ TEST_P(cuda_operators, expert_linear) {
   // Rows, experts, outputs and inputs. With 150 rows an expert has several groups; the last two
   // sizes do not suit the tensor cores.
   for (auto const& size :
-       {dims{1, 8, 64, 4096}, dims{8, 3, 32, 128}, dims{9, 8, 96, 1152}, dims{150, 3, 32, 256},
+       {dims{1, 8, 64, 4096}, dims{8, 3, 32, 128}, dims{9, 8, 96, 1152}, dims{150, 3, 64, 256},
         dims{3, 2, 32, 192}, dims{5, 4, 33, 128}, dims{5, 4, 32, 37}}) {
     SCOPED_TRACE(size.text());
     expect_agreement([&](operand_maker& make, backend& ops, context& memory) {

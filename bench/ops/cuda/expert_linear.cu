@@ -35,44 +35,47 @@ struct expert_job {
 
 constexpr int warps = default_block_size / 32;
 
-/// Some of one expert's choices.
-struct choice_group {
+/// One block's share: some outputs, for some of one expert's choices.
+struct block_share {
   int expert = 0;
-  int size = 0;  // 0 past the last group
+  int first_output = 0;
+  int size = 0;  // 0 past the last share
   std::int32_t const* choices = nullptr;
 };
 
-/// Cuts every expert's choices into groups of up to `limit`, and gives the one with this number.
-template <typename Job>
-__device__ choice_group find_group(Job const& job, int number, int limit) {
+/// Cuts every expert's choices into groups, and its outputs into parts. Neighbouring blocks take
+/// the groups of one part, so that in a prefill they find its weights in L2.
+template <typename Product, typename Job>
+__device__ block_share find_share(Job const& job, int block) {
+  int const parts = job.outputs / Product::outputs;
   for (int expert = 0; expert < job.expert_count; ++expert) {
     int const count = job.counts[expert];
-    if (number * limit < count) {
-      return {expert, min(limit, count - number * limit),
-              job.members + expert * job.rows + number * limit};
+    int const groups = (count + Product::max_rows - 1) / Product::max_rows;
+    if (block < groups * parts) {
+      int const first = block % groups * Product::max_rows;
+      return {expert, block / groups * Product::outputs, min(Product::max_rows, count - first),
+              job.members + expert * job.rows + first};
     }
-    number -= (count + limit - 1) / limit;
+    block -= groups * parts;
   }
   return {};
 }
 
-/// A block makes some outputs for one group of choices.
 template <typename Weight, int Products>
 __global__ void __launch_bounds__(default_block_size, 2)
     experts_on_tensor_cores(expert_job<bf16, Weight> job) {
   using product = streamed_product<Weight, Products>;
   await_earlier_kernels();
-  auto const group = find_group(job, blockIdx.y, product::max_rows);
-  if (group.size == 0) {
+  auto const share = find_share<product>(job, blockIdx.x);
+  if (share.size == 0) {
     return;
   }
-  int const first = blockIdx.x * product::outputs;
   product{}(
-      group.size, job.inputs,
-      [&](int output) { return job.weights_of(group.expert, first + output); },
-      [&](int member) { return job.input_of(group.choices[member]); },
+      share.size, job.inputs,
+      [&](int output) { return job.weights_of(share.expert, share.first_output + output); },
+      [&](int member) { return job.input_of(share.choices[member]); },
       [&](int member, int output, float sum) {
-        job.finish(group.choices[member], group.expert, first + output, sum);
+        job.finish(share.choices[member], share.expert, share.first_output + output, sum);
       });
 }
 
@@ -98,11 +101,12 @@ __global__ void experts_by_warps(expert_job<T, Weight> job) {
 
 template <int Products, typename Weight>
 void launch_on_tensor_cores(expert_job<bf16, Weight> const& job, int choices, cudaStream_t stream) {
+  using product = streamed_product<Weight, Products>;
   // The most groups that any routing can make: each expert in use may end with one of a single row.
   int const in_use = std::min(job.expert_count, choices);
-  using product = streamed_product<Weight, Products>;
-  dim3 const grid(job.outputs / product::outputs, in_use + (choices - in_use) / product::max_rows);
-  launch_early(experts_on_tensor_cores<Weight, Products>, grid, default_block_size, stream, job);
+  int const groups = in_use + (choices - in_use) / product::max_rows;
+  launch_early(experts_on_tensor_cores<Weight, Products>, groups * (job.outputs / product::outputs),
+               default_block_size, stream, job);
 }
 
 template <typename T, typename Weight>

@@ -26,6 +26,14 @@ TEST_F(text_on_gpu, a_miniature_of_every_known_model_is_sound) {
   }
 }
 
+TEST_F(text_on_gpu, a_batch_of_32_is_sound) {
+  for (auto const name : models::known_decoders()) {
+    SCOPED_TRACE(name);
+    expect_sound_with(
+        {{"model", std::string{name}}, {"shape", "tiny"s}, {"batch", 32}, {"prompts", 33}});
+  }
+}
+
 TEST_F(text_on_gpu, int8_experts_are_sound) {
   expect_sound_with({{"model", "mixtral-8x7b"s}, {"shape", "tiny"s}, {"experts", "int8"s}});
 }
