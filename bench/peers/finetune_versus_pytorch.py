@@ -137,8 +137,16 @@ def main() -> int:
 
     print("CPU" if args.tiny else torch_work.gpu_name())
     print(f"{'':<18}{'samples/s':>10}{'GB':>8}  first losses")
-    losses: Results = {}
-    costs: Results = {}
+    all_met = True
+
+    def report(results: Results, is_cost: bool = True) -> None:
+        """At once, since a whole run takes minutes. A rehearsal's costs mean nothing."""
+        nonlocal all_met
+        for result, met in results.items():
+            if not (is_cost and args.tiny):
+                print(f"{'met' if met else 'MISSED':<8}{result}", flush=True)
+                all_met = all_met and met
+
     ours: dict[str, Run] = {}
     for method in args.methods:
         recipe = dataclasses.replace(RECIPES[method], tokens=16) if args.tiny else RECIPES[method]
@@ -146,25 +154,21 @@ def main() -> int:
         torch.cuda.empty_cache()  # Or the last method's memory would crowd perflane out.
         runs = [run_perflane(args.build, recipe, args.tiny) for _ in range(args.processes)]
         rates = [run.samples_per_s for run in runs]
-        deviation = statistics.stdev(rates) / statistics.mean(rates)
-        costs[f"{method}: deviation between processes {deviation:.2%}"] = deviation <= MAX_DEVIATION
         median = runs[0]._replace(samples_per_s=statistics.median(rates))
         ours[method] = show(method, "perflane", median)
+        deviation = statistics.stdev(rates) / statistics.mean(rates)
+        report({f"{method}: processes deviate by {deviation:.2%}": deviation <= MAX_DEVIATION})
 
         installed = show(method, "installed", run_pytorch(recipe, args.tiny, compiled=False))
-        losses |= judge_losses(method, median, installed, args.tiny)
+        report(judge_losses(method, median, installed, args.tiny), is_cost=False)
         if method != "qlora":  # PyTorch holds NF4's values in 16 bits, so only its losses count.
+            report(judge_costs(method, "installed", median, installed))
             compiled = show(method, "compiled", run_pytorch(recipe, args.tiny, compiled=True))
-            costs |= judge_costs(method, "installed", median, installed)
-            costs |= judge_costs(method, "compiled", median, compiled)
+            report(judge_costs(method, "compiled", median, compiled))
     if {"lora", "qlora"} <= ours.keys():
         share = ours["qlora"].memory_gb / ours["lora"].memory_gb
-        costs[f"qlora: {share:.1%} of LoRA's memory"] = share <= MAX_QLORA_MEMORY
-
-    results = losses if args.tiny else losses | costs
-    for result, met in results.items():
-        print(f"{'met' if met else 'MISSED':<8}{result}")
-    return 0 if all(results.values()) else 1
+        report({f"qlora: {share:.1%} of LoRA's memory": share <= MAX_QLORA_MEMORY})
+    return 0 if all_met else 1
 
 
 if __name__ == "__main__":
