@@ -27,7 +27,9 @@ target_include_directories(perflane_core PUBLIC .)
 target_compile_definitions(perflane_core PUBLIC PERFLANE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perflane_core
   PUBLIC perflane_support fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE Boost::headers OpenSSL::Crypto SQLite::SQLite3 ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers OpenSSL::Crypto ${CMAKE_DL_LIBS}
+          # Newer releases of CMake have renamed this target, and warn of the old name.
+          $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>)
 perflane_apply_settings(perflane_core)
 
 add_executable(perflane ${command_sources})

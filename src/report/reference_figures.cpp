@@ -47,6 +47,7 @@ std::string reference_figures_text(std::span<record const> one_machine) {
     auto figures = work_figures(run);
     if (shows_speed(summary) && role_of_device(summary) == device_role::gpu &&
         !figures.at("metrics").empty()) {
+      figures["commit"] = "";  // That of the folder in which it ran means nothing to a user.
       figures["key"] = work_key(summary);
       figures["driver"] = text_at(*run.document, {"environment_metadata", "driver"});
       lines += figures.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';

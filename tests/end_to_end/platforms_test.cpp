@@ -1,3 +1,5 @@
+#include <set>
+
 #include "published_store.hpp"
 
 namespace perflane::test {
@@ -37,10 +39,44 @@ TEST_F(platforms_command, compares_a_lane_with_this_machine) {
                                      "15 TFLOP/s per GB", "covers only its GPU"));
 }
 
+TEST_F(platforms_command, prefers_the_stores_own_results_of_a_lane_to_its_reference_figures) {
+  auto const result = perflane({"platforms", "h100", "H100-Reference", "--json"}).as_json();
+  EXPECT_EQ(result["a"]["name"], "h100");
+  EXPECT_EQ(result["b"]["name"], "h100-reference");
+  EXPECT_THAT(result["unpaired"].dump(), mentions("only-h100", "wan-t2v-1.3b-1gpu"));
+}
+
+using shipped_reference = sandbox;
+
+TEST_F(shipped_reference, stands_in_for_a_lane_without_results_and_never_enters_the_store) {
+  add_gpu_config("gemm");
+  plug_in("NVIDIA GB10", "GPU-spark");
+  ASSERT_EQ(perflane({"run"}).exit_code, 0);
+  auto const done = perflane({"platforms", "here", "h100"});
+  EXPECT_EQ(done.exit_code, 0) << done.text();
+  EXPECT_THAT(done.output, mentions("h100-reference", "NVIDIA H100 80GB HBM3", "never a baseline"));
+  EXPECT_EQ(find_json_files(folder / "store").size(), 1);
+}
+
+// A changed config would otherwise lose its partner unseen.
+TEST_F(shipped_reference, has_only_work_that_a_shipped_config_still_does) {
+  std::set<std::pair<std::string, std::string>> shipped;
+  for (auto const& item : perflane({"list", "--json", "--configs", SHIPPED_CONFIGS}).as_json()) {
+    shipped.emplace(item["benchmark_id"], item["recipe_fingerprint"]);
+  }
+  auto const pairs = perflane({"platforms", "h100", "h100", "--json"}).as_json()["pairs"];
+  ASSERT_FALSE(pairs.empty());
+  for (auto const& pair : pairs) {
+    EXPECT_TRUE(shipped.contains({pair["benchmark_id"], pair["a"]["recipe_fingerprint"]}))
+        << pair["benchmark_id"] << " has changed: measure it again, or delete its line";
+  }
+}
+
 TEST_F(platforms_command, names_what_is_wrong_with_its_arguments) {
   auto const unknown = perflane({"platforms", "gb10", "h200"});
   EXPECT_EQ(unknown.exit_code, 2);
-  EXPECT_THAT(unknown.errors, mentions("no sound result of \"h200\"", "NVIDIA H100 80GB", "hw-"));
+  EXPECT_THAT(unknown.errors, mentions("no sound result of \"h200\"", "NVIDIA H100 80GB", "hw-",
+                                       "`h100` needs no results"));
   for (auto const* const price : {"0", "-1", "2,49", "nan", ""}) {
     auto const refused = perflane({"platforms", "gb10", "h100", "--prices", "1", price});
     EXPECT_EQ(refused.exit_code, 2) << price;
