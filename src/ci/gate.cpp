@@ -13,6 +13,7 @@
 #include "ci/base_checkout.hpp"
 #include "ci/loosening.hpp"
 #include "command/invocation.hpp"
+#include "runner/result_set.hpp"
 #include "runner/selection.hpp"
 #include "runner/suite.hpp"
 
@@ -95,17 +96,24 @@ class gate_run {
     }
   }
 
-  /// Only a verdict of `undecided` gives way, so nothing that failed gets a second chance.
+  /// Only a verdict of `undecided` gives way, so nothing that failed gets a second chance. A
+  /// failure with no earlier outcome, such as a result that only the base gives, is added.
   void replace(status undecided, outcome const& later) {
+    if (!later.result) {
+      return;
+    }
+    bool const failed = !later.result->success;
+    bool is_shown = false;
     for (auto& entry : entries_) {
-      if (entry.made.status() != undecided || !later.result) {
-        continue;
-      }
       // A command that broke gives one failure under its config's id, in place of all its results.
-      if (entry.made.benchmark_id == later.benchmark_id ||
-          (entry.test == later.benchmark_id && !later.result->success)) {
+      if (entry.made.status() == undecided && (entry.made.benchmark_id == later.benchmark_id ||
+                                               (entry.test == later.benchmark_id && failed))) {
         entry.made = later;
       }
+      is_shown = is_shown || entry.made.benchmark_id == later.benchmark_id;
+    }
+    if (failed && !is_shown) {
+      entries_.push_back({config_id_of(*later.result), later});
     }
   }
 
@@ -172,7 +180,7 @@ void compare_configs(job_setting const& job, base_checkout const& base, lane_res
     }
     // A config that HEAD cannot read fails as a test of its own.
     std::ranges::move(read_configs(folder).configs, std::back_inserter(after));
-    if (fs::is_directory(*in_base) && !find_json_files(*in_base).empty()) {
+    if (!config_files_in(*in_base).empty()) {
       auto read = read_configs(*in_base);
       std::ranges::move(read.configs, std::back_inserter(before));
       for (auto const& problem : read.problems) {

@@ -10,7 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "gate/baseline.hpp"
-#include "support/lookup.hpp"
+#include "runner/result_set.hpp"
 
 namespace perflane::ci {
 namespace {
@@ -52,12 +52,6 @@ void note_baselines(char const* done, std::set<std::string> const& ids,
                                      : fmt::format("{} by `{}`: `{}`. The reason: {}", done,
                                                    request.operator_name, fmt::join(ids, "`, `"),
                                                    request.reason));
-}
-
-/// The id that selects a result's config. A result that a command wrote may have another.
-std::string config_id_of(record const& run) {
-  auto const id = text_at(*run.document, {"command", "benchmark_id"});
-  return id.empty() ? run.benchmark_id : id;
 }
 
 /// A baseline's worth of runs of each benchmark that regressed in `first`, by id.

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "ci/github_event.hpp"
-#include "gate/paired.hpp"
 #include "gate/seeding.hpp"
 #include "record/verdict.hpp"
 #include "support/environment.hpp"
@@ -39,9 +38,9 @@ bool is_waivable(record const& run) {
   if (verdict == status::regression) {
     return !broke_static_limit(run);
   }
-  bool const base_broke = verdict == status::infra_error &&
-                          run.text("comparison_status_reason").starts_with(fault_of_base);
-  return run.document->contains("paired") && (verdict == status::inconclusive || base_broke);
+  auto const& paired = value_at(*run.document, {"paired"});
+  return paired.is_object() &&
+         (verdict == status::inconclusive || value_at(paired, {"base_failed"}) == true);
 }
 
 record with_waiver(record const& run, waiver const& granted) {

@@ -92,7 +92,7 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
 
 exit_status gate_job(options const& given, ci_options const& own) {
   auto const origin = detect_provenance();
-  bool const is_main = origin.run_source == "scheduled_main" && !origin.is_pull_request();
+  bool const is_main = origin.is_scheduled_main();
   ci::gate_setting const gate{
       .base = is_main ? "" : own.base,
       .waiver = origin.is_pull_request() ? ci::detect_waiver() : std::nullopt,

@@ -66,13 +66,7 @@ struct examiner {
 /// them.
 std::vector<benchmark> usual_benchmarks(fs::path const& folder, worker_catalog const& workers,
                                         lane_table const& lanes) {
-  auto const is_usual = pattern_filter(health_pattern);
-  auto read = read_configs(folder);
-  std::erase_if(read.configs, [&](config const& file) { return !is_usual(file.benchmark_id, {}); });
-  auto loaded = make_suite(read.configs, workers, lanes);
-  // A file that cannot be read may be one of them.
-  loaded.problems.insert(loaded.problems.begin(), read.problems.begin(), read.problems.end());
-  auto benchmarks = sound_benchmarks(std::move(loaded));
+  auto benchmarks = sound_benchmarks(load_suite(folder, workers, lanes, health_pattern));
   if (benchmarks.empty()) {
     throw input_error{
         fmt::format("{} has none of the shipped benchmarks that `health` measures; run it without "

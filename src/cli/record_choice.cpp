@@ -1,13 +1,11 @@
 #include "cli/record_choice.hpp"
 
-#include <map>
-#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "record/verdict.hpp"
+#include "record/newest.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -15,52 +13,32 @@ namespace {
 
 using summary_filter = std::function<bool(record_summary const&)>;
 
-chosen_records records_in_files(std::vector<std::string> const& files,
-                                summary_filter const& is_chosen) {
+chosen_records records_in_files(options const& given, summary_filter const& is_chosen) {
   std::vector<record> found;
-  for (auto const& result : given_results({.files = files})) {
+  for (auto const& result : given_results(given)) {
     found.push_back(result.stored ? *result.stored : record_without_history(result));
   }
   std::erase_if(found, [&](record const& run) { return !is_chosen(summarize(run)); });
   return {found, found};
 }
 
-bool has_succeeded(record_summary const& run) {
-  auto const verdict = status_names.parse(run.status);
-  return verdict && is_success(*verdict);
-}
-
 chosen_records newest_in_store(store const& records, summary_filter const& is_chosen) {
-  struct newest_pair {
-    std::optional<record_summary> run;
-    std::optional<record_summary> later_soak;
-  };
-  std::map<std::pair<std::string, std::string>, newest_pair> newest;
+  newest_results<record_summary> newest;
   records.for_each([&](record_summary const& run) {
     if (is_chosen(run)) {
-      auto const& hardware = run.cohort.hardware_profile_id;
-      auto& kept = newest[{run.benchmark_id, hardware.empty() ? run.gpu_type : hardware}];
-      if (run.is_soak) {
-        kept.later_soak = run;
-      } else {
-        kept = {.run = run};
-      }
+      newest.add(run, run);
     }
   });
-  chosen_records found;
-  for (auto const& [key, kept] : newest) {
-    auto const& [run, soak] = kept;
-    auto const figures = records.load(run ? *run : soak.value());
-    // A steady soak says nothing of a regression, so it must not hide one.
-    bool const soak_is_worse = run && soak && has_succeeded(*run) && !has_succeeded(*soak);
-    if (auto verdict = soak_is_worse ? records.load(*soak) : figures) {
-      found.for_verdicts.push_back(std::move(*verdict));
+  auto const load = [&](std::vector<record_summary> const& listed) {
+    std::vector<record> loaded;
+    for (auto const& run : listed) {
+      if (auto whole = records.load(run)) {
+        loaded.push_back(std::move(*whole));
+      }
     }
-    if (figures) {
-      found.for_figures.push_back(*figures);
-    }
-  }
-  return found;
+    return loaded;
+  };
+  return {load(newest.for_verdicts()), load(newest.for_figures())};
 }
 
 }  // namespace
@@ -86,8 +64,9 @@ chosen_records record_choice::records(options const& given) const {
            run.commit.starts_with(commit) && (source.empty() || source == run.run_source) &&
            matches(run.benchmark_id, {its_lane, run.family});
   };
-  auto found = files.empty() ? newest_in_store({store_folder(given), tell}, is_chosen)
-                             : records_in_files(files, is_chosen);
+  auto found = files.empty()
+                   ? newest_in_store({store_folder(given), tell}, is_chosen)
+                   : records_in_files({.configs = given.configs, .files = files}, is_chosen);
   if (found.for_verdicts.empty()) {
     bool const is_filtered = !(lane + commit + source + given.pattern).empty();
     throw input_error{

@@ -9,6 +9,7 @@
 #include "formats/canonical_json.hpp"
 #include "formats/foreign_result.hpp"
 #include "support/lookup.hpp"
+#include "support/secrets.hpp"
 
 namespace perflane {
 namespace {
@@ -104,11 +105,11 @@ saved_result adopted(saved_result result, json const& identity, policy const& li
   }
   for (auto const* const key : {"quality_metadata", "variant_metadata"}) {
     if (own.contains(key) && !made.contains(key)) {
-      made[key] = own.at(key);
+      mask_secrets_in(made[key] = own.at(key));
     }
   }
   if (auto const& about = value_at(own, {"environment_metadata"}); !about.is_null()) {
-    made["environment_metadata"]["program"] = about;
+    mask_secrets_in(made["environment_metadata"]["program"] = about);
     made["environment_fingerprint"] = profile_id("env-", made.at("environment_metadata"));
   }
   overlay_limits(result.limits, limits, result.measured);

@@ -36,20 +36,16 @@ std::optional<fs::path> place_in_checkouts(fs::path const& configs,
   return shortest;
 }
 
-std::vector<fs::path> json_files_in(fs::path const& folder) {
-  return fs::is_directory(folder) ? find_json_files(folder) : std::vector<fs::path>{};
-}
-
 bool needs_a_worker(fs::path const& file) {
   try {
     return !std::ranges::all_of(read_config(file), is_command);
   } catch (input_error const&) {
-    return false;  // Loading the suite reports it, unless it is a table of lanes or the like.
+    return false;  // Loading the suite reports it, unless it is a command's file of results.
   }
 }
 
 std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::path> const& home) {
-  if (json_files_in(folder).empty()) {
+  if (config_files_in(folder).empty()) {
     return {};  // As in the BASE of the change that adds the first config.
   }
   auto loaded = load_suite(folder, worker_catalog{}, load_lanes(folder));
@@ -93,8 +89,8 @@ std::optional<checkout_commands> commands_of_checkouts(fs::path const& base, fs:
   auto const place = configs ? place_in_checkouts(*configs, tops) : fs::path{"configs"};
   auto const folder_of = [&](fs::path const& top) { return place ? top / *place : *configs; };
 
-  auto files = json_files_in(folder_of(tops.front()));
-  std::ranges::move(json_files_in(folder_of(tops.back())), std::back_inserter(files));
+  auto files = config_files_in(folder_of(tops.front()));
+  std::ranges::move(config_files_in(folder_of(tops.back())), std::back_inserter(files));
   if (files.empty() ||
       (others == worker_configs::give_up && std::ranges::any_of(files, needs_a_worker))) {
     return std::nullopt;

@@ -192,13 +192,17 @@ invocation invocation_of(benchmark const& item, fs::path const& scratch) {
   return call;
 }
 
-bool writes_results_to(benchmark const& item, fs::path const& file) {
-  if (!is_command(item.config)) {
+bool writes_results_to(config const& asked, fs::path const& file) {
+  if (!is_command(asked)) {
     return false;
   }
-  auto const pattern = fs::path{invocation_of(item, "/").results_glob}.lexically_normal();
-  return ::fnmatch(pattern.c_str(), fs::absolute(file).lexically_normal().c_str(), FNM_PATHNAME) ==
-         0;
+  try {
+    fs::path const pattern = invocation_of({.config = asked}, "/").results_glob;
+    return ::fnmatch(pattern.lexically_normal().c_str(),
+                     fs::absolute(file).lexically_normal().c_str(), FNM_PATHNAME) == 0;
+  } catch (input_error const&) {
+    return false;  // describe_command reports it.
+  }
 }
 
 worker_answer describe_command(config const& file) {

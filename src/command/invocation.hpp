@@ -36,7 +36,7 @@ struct invocation {
 [[nodiscard]] invocation invocation_of(benchmark const& item, fs::path const& scratch);
 
 /// Whether it is a command that writes its results to this file, which is then no config.
-[[nodiscard]] bool writes_results_to(benchmark const& item, fs::path const& file);
+[[nodiscard]] bool writes_results_to(config const& asked, fs::path const& file);
 
 /// The file to execute, found as a shell in the call's folder and with its PATH would find it.
 /// Throws input_error, with the cause, if there is none.

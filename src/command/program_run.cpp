@@ -20,8 +20,6 @@
 namespace perflane {
 namespace {
 
-constexpr std::size_t program_log_bytes = 8192;
-
 /// The cause, as most programs give it: the last line of their errors, or else of their output.
 std::string last_words(process_result const& ended) {
   auto const lines =
@@ -153,10 +151,11 @@ std::vector<saved_result> run_program(benchmark const& item, saved_result const&
       call.arguments, std::chrono::duration<double>{item.config.timeout_s}, call.setting);
 
   auto results = results_of_ending(item, call, files, ended, plain);
+  auto const log = ended.log();
   for (auto& result : results) {
     auto& measured = result.measured;
     // Kept while all is well too, since the set of results may yet turn out to have changed.
-    measured.log = tail(ended.output, program_log_bytes) + tail(ended.errors, program_log_bytes);
+    measured.log = log;
     if (!measured.check && measured.failure.empty() && ended.failure.empty()) {
       measured.check = {true, "only that the program exited with status 0"};
     }

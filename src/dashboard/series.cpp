@@ -35,8 +35,8 @@ json column_json(std::vector<double> const& column) {
 }  // namespace
 
 void series::add(record_summary const& run, shared_texts& texts) {
-  auto const verdict = status_names.parse(run.status).value_or(status::infra_error);
-  bool const is_pull_request = run.run_source == "pr" || !run.pr_number.empty();
+  auto const verdict = run.verdict();
+  bool const is_pull_request = run.is_pull_request();
   bool const opens_batch = run.is_anchor && (points_.empty() || !points_.back().is_anchor);
   auto const cohorts_before = cohorts_.values().size();
   bookmark latest{points_.size(), run};

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/json_text.hpp"
+#include "record/newest.hpp"
 #include "record/readings.hpp"
 #include "support/error.hpp"
 #include "support/lookup.hpp"
@@ -17,19 +18,10 @@
 namespace perflane {
 namespace {
 
-template <typename Key>
-std::vector<record> newest_by(std::span<record const> records, Key key_of) {
-  std::map<std::invoke_result_t<Key, record const&>, record const*> newest;
-  for (auto const& run : records) {
-    auto& kept = newest[key_of(run)];
-    kept = kept != nullptr && kept->time > run.time ? kept : &run;
-  }
-  std::vector<record> found;
-  found.reserve(newest.size());
-  for (auto const& [key, run] : newest) {
-    found.push_back(*run);
-  }
-  return found;
+std::vector<record> oldest_first(std::span<record const> records) {
+  std::vector<record> sorted{records.begin(), records.end()};
+  std::ranges::stable_sort(sorted, {}, &record::time);
+  return sorted;
 }
 
 void require_one_machine(std::span<record const> records) {
@@ -52,11 +44,12 @@ void require_one_machine(std::span<record const> records) {
 
 }  // namespace
 
-std::vector<record> newest_of_each(std::span<record const> records) {
-  return newest_by(records, [](record const& run) {
-    auto const& hardware = run.cohort.hardware_profile_id;
-    return std::pair{run.benchmark_id, hardware.empty() ? run.text("gpu_type") : hardware};
-  });
+std::vector<record> newest_verdicts(std::span<record const> records) {
+  newest_results<record> newest;
+  for (auto const& run : oldest_first(records)) {
+    newest.add(summarize(run), run);
+  }
+  return newest.for_verdicts();
 }
 
 std::vector<record> sound_records(std::span<record const> records, omission_sink const& tell) {
@@ -90,7 +83,15 @@ std::vector<record> results_of_one_machine(std::span<record const> records,
                                            omission_sink const& tell) {
   require_one_machine(records);
   auto const sound = sound_records(records, tell);
-  auto newest = newest_by(sound, [](record const& run) { return run.benchmark_id; });
+  std::map<std::string, record> by_id;
+  for (auto const& run : oldest_first(sound)) {
+    by_id.insert_or_assign(run.benchmark_id, run);
+  }
+  std::vector<record> newest;
+  newest.reserve(by_id.size());
+  for (auto const& [id, run] : by_id) {
+    newest.push_back(run);
+  }
   if (newest.size() < sound.size()) {
     tell(fmt::format("kept only the newest result of each benchmark, {} of {}", newest.size(),
                      sound.size()));

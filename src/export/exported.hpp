@@ -20,8 +20,8 @@ struct exported_file {
 /// Hears what a format had to leave out.
 using omission_sink = std::function<void(std::string const&)>;
 
-/// The newest record of each benchmark on each hardware, in order of id.
-[[nodiscard]] std::vector<record> newest_of_each(std::span<record const> records);
+/// The record whose verdict stands for each benchmark on each hardware, in order of id.
+[[nodiscard]] std::vector<record> newest_verdicts(std::span<record const> records);
 
 /// Those whose figures stand for their machine.
 [[nodiscard]] std::vector<record> sound_records(std::span<record const> records,

@@ -104,14 +104,12 @@ void expose_metric(exposition& page, metric_summary const& metric, std::string l
 
 std::string prometheus_text(std::span<record const> records, lane_table const& lanes) {
   exposition page;
-  for (auto const& run : newest_of_each(records)) {
+  for (auto const& run : newest_verdicts(records)) {
     auto const summary = summarize(run);
-    auto const& hardware = run.cohort.hardware_profile_id;
-    auto const labels =
-        prometheus_label("benchmark", run.benchmark_id) +
-        prometheus_label("lane", lanes.lane_of(summary)) +
-        prometheus_label("hardware", hardware.empty() ? summary.gpu_type : hardware) +
-        prometheus_label("engine", summary.engine);
+    auto const labels = prometheus_label("benchmark", run.benchmark_id) +
+                        prometheus_label("lane", lanes.lane_of(summary)) +
+                        prometheus_label("hardware", summary.hardware()) +
+                        prometheus_label("engine", summary.engine);
     expose_verdict(page, run, summary, labels);
     for (auto const& metric : summary.metrics) {
       expose_metric(page, metric, labels);

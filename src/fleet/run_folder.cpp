@@ -25,15 +25,6 @@ constexpr char const* outcome_prefix = "result-";
 constexpr std::array node_variables{"PERFLANE_CACHE", "PERFLANE_LOCK", "PERFLANE_SCRATCH_DIR",
                                     "PERFLANE_TELEMETRY", "PERFLANE_WORKERS"};
 
-constexpr std::array origin_fields{std::pair{"run_source", &provenance::run_source},
-                                   std::pair{"commit_sha", &provenance::commit},
-                                   std::pair{"branch", &provenance::branch},
-                                   std::pair{"pr_number", &provenance::pr_number},
-                                   std::pair{"test_scope", &provenance::test_scope},
-                                   std::pair{"build_url", &provenance::build_url},
-                                   std::pair{"build_id", &provenance::build_id},
-                                   std::pair{"job_id", &provenance::job_id}};
-
 void publish(fs::path const& file, std::string_view bytes) {
   if (!create_atomically(file, bytes)) {
     throw std::runtime_error{file.string() + " exists already"};
@@ -42,14 +33,6 @@ void publish(fs::path const& file, std::string_view bytes) {
 
 json ending_json(ending const& end) {
   return {{"state", node_state_names[end.state]}, {"reason", end.reason}};
-}
-
-json origin_json(provenance const& origin) {
-  json fields;
-  for (auto const& [key, member] : origin_fields) {
-    fields[key] = origin.*member;
-  }
-  return fields;
 }
 
 template <typename Enum, std::size_t Count>
@@ -68,14 +51,7 @@ std::string text_or_empty(json_field const& root, std::string const& key) {
 
 std::optional<provenance> planned_origin(json_field const& root) {
   auto const fields = root.find("origin");
-  if (!fields) {
-    return std::nullopt;
-  }
-  provenance origin;
-  for (auto const& [key, member] : origin_fields) {
-    origin.*member = text_or_empty(*fields, key);
-  }
-  return origin;
+  return fields ? std::optional{provenance_in(fields->value())} : std::nullopt;
 }
 
 std::map<std::string, std::string> planned_settings(json_field const& root) {
@@ -212,18 +188,17 @@ std::vector<fs::path> node_folder::outcome_files() const {
 
 run_folder::run_folder(fs::path const& parent, fleet::plan wanted)
     : path_{fs::absolute(parent / wanted.name)}, plan_{std::move(wanted)} {
-  publish(path_ / plan_file,
-          to_text({{"name", plan_.name},
-                   {"lane", plan_.lane},
-                   {"tier", tier_names[plan_.tier]},
-                   {"pattern", plan_.pattern},
-                   {"runs", plan_.runs},
-                   {"configs", plan_.configs.string()},
-                   {"project", plan_.project.string()},
-                   {"nodes", plan_.nodes},
-                   {"store", plan_.store.string()},
-                   {"origin", plan_.origin ? origin_json(*plan_.origin) : json{}},
-                   {"settings", plan_.settings}}));
+  publish(path_ / plan_file, to_text({{"name", plan_.name},
+                                      {"lane", plan_.lane},
+                                      {"tier", tier_names[plan_.tier]},
+                                      {"pattern", plan_.pattern},
+                                      {"runs", plan_.runs},
+                                      {"configs", plan_.configs.string()},
+                                      {"project", plan_.project.string()},
+                                      {"nodes", plan_.nodes},
+                                      {"store", plan_.store.string()},
+                                      {"origin", plan_.origin ? to_json(*plan_.origin) : json{}},
+                                      {"settings", plan_.settings}}));
   publish(script(), "#!/bin/sh\nexec \"$@\"\n");
   fs::create_directory(history());
   for (auto const& name : plan_.nodes) {

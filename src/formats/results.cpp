@@ -27,15 +27,14 @@ std::string optional_text(json_field const& root, char const* key) {
 /// A file that says where it is from is believed in all of that, so that an old result never takes
 /// on this run's commit or standing.
 provenance origin_in(json_field const& root, provenance const& here) {
-  provenance origin{
-      .run_source = lower_case(trimmed(optional_text(root, "run_source"))),
-      .commit = optional_text(root, root.find("commit_sha") ? "commit_sha" : "commit"),
-      .branch = optional_text(root, "branch"),
-      .pr_number = optional_text(root, "pr_number"),
-      .test_scope = optional_text(root, "test_scope"),
-      .build_url = optional_text(root, "build_url"),
-      .build_id = optional_text(root, "build_id"),
-      .job_id = optional_text(root, "job_id")};
+  provenance origin;
+  for (auto const& [key, member] : provenance_fields) {
+    origin.*member = optional_text(root, key);
+  }
+  origin.run_source = lower_case(trimmed(origin.run_source));
+  if (!root.find("commit_sha")) {
+    origin.commit = optional_text(root, "commit");
+  }
   if (origin.run_source.empty() && !origin.is_pull_request()) {
     auto const commit = origin.commit;
     origin = here;

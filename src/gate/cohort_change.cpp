@@ -10,13 +10,10 @@
 #include "gate/baseline.hpp"
 #include "gate/machine_test.hpp"
 #include "record/verdict.hpp"
-#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
-
-constexpr char const* opens_a_cohort = "opens a new cohort";
 
 /// Such as "libraries/cudnn 9.14.0 to 9.19.0".
 std::vector<std::string> differences(json const& old_document, json const& new_document,
@@ -72,16 +69,17 @@ std::vector<std::string> cohort_differences(json const& old_document, json const
   return found;
 }
 
-std::optional<std::string> change_from_previous_cohort(json const& identity,
-                                                       measurement const& measured,
-                                                       std::span<record const> history) {
+std::optional<software_change> change_from_previous_cohort(json const& identity,
+                                                           measurement const& measured,
+                                                           std::span<record const> history) {
   auto const subject = cohort_in(identity);
   auto const previous = std::find_if(history.rbegin(), history.rend(), [&](record const& past) {
     auto but_for_software = past.cohort;
     but_for_software.software_profile_id = subject.software_profile_id;
     return past.eligible && past.cohort != subject && but_for_software == subject;
   });
-  if (previous == history.rend() || (measured.telemetry && is_machine_test(*measured.telemetry))) {
+  if (previous == history.rend() || baseline{history, subject}.has_values() ||
+      (measured.telemetry && is_machine_test(*measured.telemetry))) {
     return std::nullopt;
   }
 
@@ -103,14 +101,18 @@ std::optional<std::string> change_from_previous_cohort(json const& identity,
                                     100 * std::abs(gain), gain < 0 ? "worse" : "better"));
     }
   }
-  return fmt::format(
-      "new software ({}) {}; against the previous one, {}", fmt::join(what, ", "), opens_a_cohort,
-      changes.empty() ? "no metric can be compared" : fmt::format("{}", fmt::join(changes, "; ")));
+  if (changes.empty()) {
+    changes.emplace_back("no metric can be compared");
+  }
+  return software_change{
+      previous->cohort.software_profile_id,
+      fmt::format("new software ({}) opens a new cohort; against the previous one, {}",
+                  fmt::join(what, ", "), fmt::join(changes, "; "))};
 }
 
 bool lost_its_baseline(record const& run) {
   return run.text("comparison_status") == status_names[status::calibration_needed] &&
-         value_at(*run.document, {"warnings"}).dump().find(opens_a_cohort) != std::string::npos;
+         !run.text("previous_software_profile_id").empty();
 }
 
 }  // namespace perflane

@@ -15,10 +15,14 @@ namespace perflane {
 [[nodiscard]] std::vector<std::string> cohort_differences(json const& old_document,
                                                           json const& new_document);
 
-/// For a result whose software is new: in words, what differs from the last cohort that did this
-/// work on this hardware, and how each gated metric has changed. Nothing if there is no such
-/// cohort.
-[[nodiscard]] std::optional<std::string> change_from_previous_cohort(
+struct software_change {
+  std::string previous_id;
+  std::string text;  ///< What differs, and how each gated metric has changed.
+};
+
+/// For a result whose software is new, against the last cohort that did this work on this hardware.
+/// Nothing if there is no such cohort, or once its own has a baseline.
+[[nodiscard]] std::optional<software_change> change_from_previous_cohort(
     json const& identity, measurement const& measured, std::span<record const> history);
 
 /// Whether a record has no baseline because its software changed, and had one before.

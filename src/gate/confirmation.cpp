@@ -64,7 +64,7 @@ std::optional<judgement> judge_attempts(std::span<measurement const> attempts,
       return latest;
     }
     if (first_finding.empty()) {
-      first_finding = latest.result.reason.substr(0, latest.result.reason.find(". "));
+      first_finding = latest.result.finding;
     }
     if (latest.result.status == status::regression) {
       suspect = latest;

@@ -14,6 +14,7 @@ struct judgement {
   /// best.
   measurement standing;
   verdict result;
+  bool base_failed = false;  ///< In a pair. That is no fault of the change.
 };
 
 /// The verdict on the fresh processes of a live run, or nothing for "measure again". A metric fails

@@ -17,8 +17,8 @@ namespace {
 verdict conclude(verdict result, status outcome, std::vector<std::string> const& facts,
                  std::string_view next) {
   result.status = outcome;
-  result.reason =
-      facts.empty() ? std::string{next} : fmt::format("{}. {}", fmt::join(facts, "; "), next);
+  result.finding = facts.empty() ? std::string{next} : fmt::format("{}", fmt::join(facts, "; "));
+  result.reason = facts.empty() ? result.finding : fmt::format("{}. {}", result.finding, next);
   if (is_success(outcome) || outcome == status::regression || outcome == status::machine_degraded) {
     result.reason += sensitivity_of(result);
   }

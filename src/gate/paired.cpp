@@ -39,8 +39,10 @@ std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
   if (auto const result = judge(pair.base, {}, {}, limits); !is_success(result.status)) {
     auto standing = pair.head;
     standing.log = pair.base.log;
-    return judgement{standing,
-                     {.status = status::infra_error, .reason = fault_of_base + result.reason}};
+    return judgement{
+        .standing = standing,
+        .result = {.status = status::infra_error, .reason = "in BASE, " + result.reason},
+        .base_failed = true};
   }
   return std::nullopt;
 }

@@ -15,9 +15,6 @@ struct measured_pair {
   measurement head;
 };
 
-/// How the reason begins when BASE could not be measured, which is no fault of the change.
-inline constexpr char const* fault_of_base = "in BASE, ";
-
 /// The verdict on HEAD against BASE, or nothing for "measure another pair" (docs/gate.md). A pure
 /// function. With `must_decide` it always answers, if need be with INCONCLUSIVE.
 ///

@@ -11,6 +11,7 @@
 
 #include "formats/json_field.hpp"
 #include "gate/baseline.hpp"
+#include "record/provenance.hpp"
 #include "record/verdict.hpp"
 #include "support/text.hpp"
 
@@ -78,7 +79,7 @@ void check_run(record const& run, baseline_change change) {
   if (broke_static_limit(run)) {
     refuse(run, "it is past a static limit; edit the config's thresholds and measure again");
   }
-  if (lower_case(trimmed(run.text("run_source"))) == "pr" || !run.text("pr_number").empty()) {
+  if (names_pull_request(run.text("run_source"), run.text("pr_number"))) {
     refuse(run, "a pull request never moves a baseline; measure on main or locally");
   }
 }

@@ -12,25 +12,9 @@
 #include "runner/measure.hpp"
 #include "runner/suite.hpp"
 #include "support/lookup.hpp"
-#include "support/text.hpp"
 
 namespace perflane {
 namespace {
-
-std::vector<fs::path> result_files_in(fs::path const& folder) {
-  std::vector<fs::path> files;
-  for (fs::recursive_directory_iterator entry{folder}, end; entry != end; ++entry) {
-    auto const extension = lower_case(entry->path().extension().string());
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if ((extension == ".json" || extension == ".csv" || extension == ".tsv") &&
-               entry->is_regular_file()) {
-      files.push_back(entry->path());
-    }
-  }
-  std::ranges::sort(files);
-  return files;
-}
 
 bool lacks_its_lane(saved_result const& result) {
   auto const engine = text_at(*result.identity, {"engine"});
@@ -76,7 +60,7 @@ gathered_results gather_results(std::span<std::string const> paths, provenance c
       continue;
     }
     try {
-      auto const files = result_files_in(path);
+      auto const files = find_files(path, {".json", ".csv", ".tsv"});
       if (files.empty()) {
         found.problems.push_back(path + ": holds no results: it has no .json, .csv or .tsv file");
       }

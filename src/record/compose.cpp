@@ -29,7 +29,7 @@ json metric_entry(reading const& metric) {
              {"kind", metric_class_names[metric.spec.kind]},
              {"gated", metric.spec.gated}};
   if (!metric.value) {
-    entry["reason"] = metric.missing_reason;
+    entry["reason"] = without_secrets(metric.missing_reason);
   } else if (metric.samples.size() > 1) {
     entry["deviation"] = deviation(metric.samples);
   }
@@ -48,9 +48,9 @@ json metric_entry(reading const& metric) {
 /// top has a time series, which keeps records small.
 json attempt_entry(measurement const& attempt, bool is_alone, bool went_wrong) {
   json entry{{"wall_s", attempt.wall_s > 0 ? json(attempt.wall_s) : json{}},
-             {"failure", without_secrets(attempt.failure)},
+             {"failure", attempt.failure},
              {"values", json::object()},
-             {"log", went_wrong || !attempt.failure.empty() ? without_secrets(attempt.log) : ""}};
+             {"log", went_wrong || !attempt.failure.empty() ? attempt.log : ""}};
   for (auto const& metric : attempt.readings) {
     entry["values"][metric.spec.name] = or_null(metric.value);
     if (!is_alone) {
@@ -120,6 +120,9 @@ void add_comparisons(json& document, verdict const& judged) {
   document["machine_evidence"] = judged.machine_evidence;
   document["regression_thresholds"] = rules;
   document["baseline_timestamps"] = judged.baseline_timestamps;
+  if (!judged.previous_software_profile_id.empty()) {
+    document["previous_software_profile_id"] = judged.previous_software_profile_id;
+  }
 }
 
 }  // namespace
@@ -133,26 +136,22 @@ record compose_record(json const& identity, provenance const& origin, measuremen
       {"model_id", identity.at("model_id")},
       {"timestamp", format_timestamp(time)},
       {"comparison_status", status_names[judged.status]},
-      {"comparison_status_reason", without_secrets(judged.reason)},
+      {"comparison_status_reason", judged.reason},
       {"warnings", judged.warnings},
       {"success", is_success(judged.status)},
       {"baseline_status",
        has_cohort ? baseline_status(judged)
                   : (is_success(judged.status) ? "skipped_missing_identity" : "invalid_identity")},
-      {"baseline_eligible",
-       judged.status == status::pass && origin.run_source == "scheduled_main" &&
-           !origin.is_pull_request() && has_cohort && judged.machine_evidence.empty()}};
+      {"baseline_eligible", judged.status == status::pass && origin.is_scheduled_main() &&
+                                has_cohort && judged.machine_evidence.empty()}};
   add_measurement(document, measured, attempts.empty() ? std::span{&measured, 1} : attempts,
                   judged.status == status::infra_error || judged.status == status::wrong_output);
   add_comparisons(document, judged);
-  document.update({{"run_source", origin.run_source},
-                   {"commit_sha", origin.commit},
-                   {"branch", origin.branch},
-                   {"pr_number", origin.pr_number},
-                   {"test_scope", origin.test_scope},
-                   {"build_url", origin.build_url},
-                   {"build_id", origin.build_id},
-                   {"job_id", origin.job_id}});
+  for (auto const* const worded_by_a_program :
+       {"comparison_status_reason", "warnings", "output_check", "notes", "attempts"}) {
+    mask_secrets_in(document[worded_by_a_program]);
+  }
+  document.update(to_json(origin));
   document.update(identity);
   if (!has_cohort && is_success(judged.status)) {
     document.erase("result_schema_version");  // As FastVideo marks its schema 1.

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
+#include <utility>
+
+#include "support/json.hpp"
 
 namespace perflane {
+
+/// The number counts too, since `PERF_RUN_SOURCE` or a file can name any source.
+[[nodiscard]] bool names_pull_request(std::string_view run_source, std::string_view pr_number);
 
 /// Where a run came from. Unknown fields are empty.
 struct provenance {
@@ -15,9 +23,24 @@ struct provenance {
   std::string build_id;
   std::string job_id;
 
-  /// The number counts too, since `PERF_RUN_SOURCE` or a file can name any source.
-  [[nodiscard]] bool is_pull_request() const { return run_source == "pr" || !pr_number.empty(); }
+  [[nodiscard]] bool is_pull_request() const { return names_pull_request(run_source, pr_number); }
+  [[nodiscard]] bool is_scheduled_main() const {
+    return run_source == "scheduled_main" && !is_pull_request();
+  }
 };
+
+/// Each field under its key in a record.
+inline constexpr std::array provenance_fields{std::pair{"run_source", &provenance::run_source},
+                                              std::pair{"commit_sha", &provenance::commit},
+                                              std::pair{"branch", &provenance::branch},
+                                              std::pair{"pr_number", &provenance::pr_number},
+                                              std::pair{"test_scope", &provenance::test_scope},
+                                              std::pair{"build_url", &provenance::build_url},
+                                              std::pair{"build_id", &provenance::build_id},
+                                              std::pair{"job_id", &provenance::job_id}};
+
+[[nodiscard]] json to_json(provenance const& origin);
+[[nodiscard]] provenance provenance_in(json const& document);
 
 /// From the variables of Buildkite or GitHub Actions, else from git in the working folder.
 /// `PERF_RUN_SOURCE` overrides the source.

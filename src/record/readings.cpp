@@ -77,7 +77,7 @@ sensor_reading sensed_in(record const& run, sensor which, std::string_view stati
 }  // namespace
 
 bool is_sound(record_summary const& run) {
-  auto const verdict = status_names.parse(run.status).value_or(status::infra_error);
+  auto const verdict = run.verdict();
   return !run.is_soak && (is_success(verdict) || verdict == status::regression ||
                           verdict == status::recipe_mismatch);
 }

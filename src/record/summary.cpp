@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "record/verdict.hpp"
 #include "support/lookup.hpp"
 
 namespace perflane {

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "record/measurement.hpp"
+#include "record/provenance.hpp"
 #include "record/record.hpp"
+#include "record/verdict.hpp"
 
 namespace perflane {
 
@@ -48,6 +50,18 @@ struct record_summary {
   std::string pr_number;
 
   std::vector<metric_summary> metrics;  ///< Those that have a value.
+
+  /// A status that this release does not know reads as INFRA_ERROR.
+  [[nodiscard]] perflane::status verdict() const {
+    return status_names.parse(status).value_or(status::infra_error);
+  }
+
+  /// The hardware id, or in a record that has none the GPU's name.
+  [[nodiscard]] std::string const& hardware() const {
+    return cohort.hardware_profile_id.empty() ? gpu_type : cohort.hardware_profile_id;
+  }
+
+  [[nodiscard]] bool is_pull_request() const { return names_pull_request(run_source, pr_number); }
 };
 
 /// Of our records and FastVideo's. A field of an unexpected type reads as absent.

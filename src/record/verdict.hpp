@@ -73,7 +73,8 @@ struct comparison {
 
 struct verdict {
   perflane::status status = status::infra_error;
-  std::string reason;  ///< Value, baseline, limit and the next step, in words.
+  std::string reason;   ///< Value, baseline, limit and the next step, in words.
+  std::string finding;  ///< The start of `reason`, without the next step. It is not stored.
   std::vector<std::string> warnings;
   std::vector<std::string> machine_evidence;  ///< What is wrong with the machine, if anything.
   /// The smallest slowdown, as a fraction, that would have failed.
@@ -81,6 +82,8 @@ struct verdict {
   std::vector<comparison> comparisons;
   std::map<std::string, regression_rule> rules;  ///< By metric.
   std::vector<std::string> baseline_timestamps;  ///< Of the records compared with.
+  /// Of the cohort whose baseline new software has left behind; else empty.
+  std::string previous_software_profile_id;
 };
 
 }  // namespace perflane

@@ -122,8 +122,7 @@ push_result push_records(store const& records, remote_address const& remote, upl
   auto outgoing = records_by_blob(records);
   drop_uploaded(outgoing, target);
   auto const held_back = std::erase_if(outgoing, [&](auto const& entry) {
-    auto const verdict = status_names.parse(entry.second.status);
-    return policy == upload_policy::pass && !(verdict && is_success(*verdict));
+    return policy == upload_policy::pass && !is_success(entry.second.verdict());
   });
   stage(outgoing, records, target, notify);
   send(outgoing, target);

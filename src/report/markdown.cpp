@@ -46,7 +46,7 @@ struct summary_entry {
 };
 
 standing standing_of(record const& result, record_summary const& run) {
-  auto const verdict = status_names.parse(run.status).value_or(status::infra_error);
+  auto const verdict = run.verdict();
   if (verdict == status::pass) {
     return value_at(*result.document, {"warnings"}).empty() ? standing::passed : standing::warned;
   }

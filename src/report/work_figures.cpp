@@ -42,7 +42,7 @@ json cautions_about(record const& run, record_summary const& summary) {
   if (summary.status == status_names[status::regression]) {
     notes.push_back("this run was a regression");
   }
-  if (summary.run_source == "pr") {
+  if (summary.is_pull_request()) {
     notes.push_back("this run was of a pull request");
   }
   // An importer says what is wrong with a figure in a note of the same name.

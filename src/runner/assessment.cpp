@@ -47,11 +47,10 @@ verdict assessment::blame_store(verdict judged, std::string const& error) const 
 outcome assessment::conclude(judgement judged, std::span<measurement const> attempts, instant time,
                              bool save) const {
   auto& result = judged.result;
-  if (result.baseline_timestamps.empty()) {
-    if (auto change = change_from_previous_cohort(*identity_, judged.standing, history_)) {
-      result.reason += fmt::format(" Note that {}.", *change);
-      result.warnings.push_back(std::move(*change));
-    }
+  if (auto const change = change_from_previous_cohort(*identity_, judged.standing, history_)) {
+    result.reason += fmt::format(" Note that {}.", change->text);
+    result.warnings.push_back(change->text);
+    result.previous_software_profile_id = change->previous_id;
   }
   auto const compose = [&](verdict const& final) {
     return compose_record(*identity_, origin_, judged.standing, final, time, attempts);

@@ -11,13 +11,13 @@
 #include "runner/plain_case.hpp"
 #include "support/clock.hpp"
 #include "support/process.hpp"
+#include "support/secrets.hpp"
 #include "support/text.hpp"
 #include "telemetry/summary.hpp"
 
 namespace perflane {
 namespace {
 
-constexpr std::size_t max_log_bytes = 8192;
 /// A workload with this note is one of the tests in gate/machine_test.hpp.
 constexpr char const* machine_test_note = "machine_test";
 
@@ -54,7 +54,7 @@ std::string failure_of(process_result const& process) {
   auto const lines = split(process.errors, '\n');
   bool const gave_cause = !lines.empty() && lines.back().starts_with("error: ");
   return fmt::format("the worker {}{}", process.failure,
-                     gave_cause ? ": " + lines.back().substr(7, 500) : "");
+                     gave_cause ? ": " + without_secrets(lines.back()).substr(7, 500) : "");
 }
 
 reading read_metric(metric_spec const& spec, gbench_case const& result,
@@ -165,8 +165,7 @@ measurement measure(benchmark const& item, machine const& here, lane_table const
     measured.failure = failure_of(run.process);
   }
   if (!measured.failure.empty()) {
-    measured.log =
-        tail(run.process.output, max_log_bytes) + tail(run.process.errors, max_log_bytes);
+    measured.log = run.process.log();
   }
   measured.telemetry = std::make_shared<json const>(
       worker_telemetry(watch, facts, machine_test_facts(measured, item, here)));

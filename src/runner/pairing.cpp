@@ -38,7 +38,10 @@ judgement left_behind(saved_result const& result, std::string const& why) {
 std::optional<judgement> different_work(saved_result const& base, saved_result const& head) {
   auto const before = cohort_in(*base.identity);
   auto const after = cohort_in(*head.identity);
-  if (before.recipe_fingerprint == after.recipe_fingerprint) {
+  // A command that crashed has its config's identity, and not the one that it would have written.
+  bool const one_is_unknown = wrote_its_result(base) != wrote_its_result(head) &&
+                              (is_broken(base.measured) || is_broken(head.measured));
+  if (one_is_unknown || before.recipe_fingerprint == after.recipe_fingerprint) {
     return std::nullopt;
   }
   if (!before.names_same_work(after)) {
@@ -123,6 +126,7 @@ class paired_result {
     auto fields = *head_->identity;
     auto& paired = fields["paired"] = {
         {"pairs", pairs_.size()}, {"order", order_}, {"base_values", json::object()}};
+    paired["base_failed"] = judged_->base_failed;
     paired["base_software_profile"] = base_->identity->value("software_profile", json{});
     for (auto const& pair : pairs_) {
       for (auto const& metric : pair.base.readings) {

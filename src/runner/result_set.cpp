@@ -79,6 +79,13 @@ void note_config(saved_result& result, config const& file) {
   result.identity = std::make_shared<json const>(std::move(identity));
 }
 
+bool wrote_its_result(saved_result const& result) { return result.identity->contains("command"); }
+
+std::string config_id_of(record const& run) {
+  auto const id = text_at(*run.document, {"command", "benchmark_id"});
+  return id.empty() ? run.benchmark_id : id;
+}
+
 bool is_lost(json const& earlier, std::span<saved_result const> results) {
   auto const& source = value_at(earlier, {"command"});
   return !source.is_null() && source == value_at(*results.front().identity, {"command"}) &&
@@ -91,7 +98,7 @@ bool is_lost(json const& earlier, std::span<saved_result const> results) {
 std::vector<std::string> lost_since_baseline(store const& records,
                                              std::span<saved_result const> results) {
   auto const& identity = *results.front().identity;
-  if (!identity.contains("command")) {
+  if (!wrote_its_result(results.front())) {
     return {};
   }
   std::map<std::string, record_summary> newest;

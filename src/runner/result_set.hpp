@@ -28,6 +28,11 @@ namespace perflane {
 
 /// Adds the field `command`, by which a result is known as this config's whatever its identity.
 void note_config(saved_result& result, config const& file);
+/// Whether it has that field.
+[[nodiscard]] bool wrote_its_result(saved_result const& result);
+
+/// The id that selects a result's config. A result that a command wrote may have another.
+[[nodiscard]] std::string config_id_of(record const& run);
 
 /// Whether `earlier`, a record or an identity, is of the same version of the same config as
 /// `results`, and is missing from them.

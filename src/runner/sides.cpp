@@ -24,8 +24,7 @@ namespace {
 constexpr std::chrono::minutes case_time_limit{10};
 
 std::string failure_with_log(process_result const& ended) {
-  return trimmed(
-      fmt::format("{}\n{}{}", ended.failure, tail(ended.output, 2000), tail(ended.errors, 2000)));
+  return trimmed(ended.failure + '\n' + ended.log(2000));
 }
 
 /// Brings the checkout's build/ up to date, since a stale one would compare the wrong code.

@@ -22,27 +22,17 @@ constexpr char const* lanes_file = "lanes.json";
 
 fs::path shipped_configs() { return fs::weakly_canonical(install_root() / shipped_configs_folder); }
 
-std::vector<fs::path> config_files_in(fs::path const& folder) {
-  if (!fs::is_directory(folder)) {
-    throw input_error{folder.string() + ": is not a folder; check --configs and PERFLANE_CONFIGS"};
-  }
-  auto files = find_json_files(folder);
-  std::erase_if(files, [&](fs::path const& file) {
-    auto const top = *file.lexically_relative(folder).begin();
-    return top == lanes_file || top == "models";
-  });
-  if (files.empty()) {
-    throw input_error{folder.string() +
-                      ": holds no .json config; check --configs and PERFLANE_CONFIGS"};
-  }
-  return files;
-}
-
-/// Each once, since targets may share a folder.
+/// Each once, since one target's folder may lie inside another's.
 std::set<fs::path> config_files(fs::path const& source) {
   std::set<fs::path> files;
   for (auto const& folder : config_folders(source)) {
-    std::ranges::copy(config_files_in(folder), std::inserter(files, files.end()));
+    auto const found = config_files_in(folder);
+    if (found.empty()) {
+      throw input_error{
+          fmt::format("{}: {}; check --configs and PERFLANE_CONFIGS", folder.string(),
+                      fs::is_directory(folder) ? "holds no .json config" : "is not a folder")};
+    }
+    files.insert(found.begin(), found.end());
   }
   return files;
 }
@@ -134,9 +124,20 @@ std::vector<fs::path> config_folders(fs::path const& source) {
   }
   std::vector<fs::path> folders;
   for (auto const& target : read_project(source).targets) {
-    folders.push_back(target.configs);
+    if (std::ranges::count(folders, target.configs) == 0) {
+      folders.push_back(target.configs);
+    }
   }
   return folders;
+}
+
+std::vector<fs::path> config_files_in(fs::path const& folder) {
+  auto files = fs::is_directory(folder) ? find_json_files(folder) : std::vector<fs::path>{};
+  std::erase_if(files, [&](fs::path const& file) {
+    auto const top = *file.lexically_relative(folder).begin();
+    return top == lanes_file || top == "models";
+  });
+  return files;
 }
 
 unchecked_configs read_configs(fs::path const& configs_folder) {
@@ -152,14 +153,16 @@ unchecked_configs read_configs(fs::path const& configs_folder) {
 }
 
 suite load_suite(fs::path const& configs_folder, worker_catalog const& workers,
-                 lane_table const& lanes) {
+                 lane_table const& lanes, std::string const& id_pattern) {
   auto read = read_configs(configs_folder);
-  auto loaded = make_suite(read.configs, workers, lanes);
   std::erase_if(read.problems, [&](config_problem const& problem) {
-    return std::ranges::any_of(loaded.benchmarks, [&](benchmark const& item) {
-      return writes_results_to(item, problem.file);
-    });
+    return std::ranges::any_of(
+        read.configs, [&](config const& file) { return writes_results_to(file, problem.file); });
   });
+  auto const is_wanted = pattern_filter(id_pattern);
+  std::erase_if(read.configs,
+                [&](config const& file) { return !is_wanted(file.benchmark_id, {}); });
+  auto loaded = make_suite(read.configs, workers, lanes);
   loaded.problems.insert(loaded.problems.begin(), read.problems.begin(), read.problems.end());
   return loaded;
 }

@@ -42,8 +42,12 @@ struct suite {
 /// The folder's own lanes.json, else the shipped one.
 [[nodiscard]] lane_table load_lanes(fs::path const& configs_folder);
 
-/// A project's list of targets stands for all their folders, and a folder for itself.
+/// A project's list of targets stands for all their folders, each once, and a folder for itself.
 [[nodiscard]] std::vector<fs::path> config_folders(fs::path const& source);
+
+/// Every `.json` file at any depth, but for lanes.json and the `models` folder at the top. None if
+/// there is no such folder.
+[[nodiscard]] std::vector<fs::path> config_files_in(fs::path const& folder);
 
 /// Configs that no worker has seen yet.
 struct unchecked_configs {
@@ -54,9 +58,10 @@ struct unchecked_configs {
 /// The files that load_suite takes.
 [[nodiscard]] unchecked_configs read_configs(fs::path const& configs_folder);
 
-/// Every `.json` file at any depth, but for lanes.json and the `models` folder at the top.
+/// Throws input_error for a folder without configs. With `id_pattern`, only the configs whose id
+/// matches go to their workers; a file that cannot be read is still a problem.
 [[nodiscard]] suite load_suite(fs::path const& configs_folder, worker_catalog const& workers,
-                               lane_table const& lanes);
+                               lane_table const& lanes, std::string const& id_pattern = {});
 
 /// Has the workers check and describe configs that are already read.
 [[nodiscard]] suite make_suite(std::span<config const> configs, worker_catalog const& workers,

@@ -11,6 +11,7 @@
 #include "record/compose.hpp"
 #include "soak/duration.hpp"
 #include "support/lookup.hpp"
+#include "support/secrets.hpp"
 #include "support/statistics.hpp"
 
 namespace perflane::soak {
@@ -117,12 +118,6 @@ void word_verdict(analysis const& found, double duration_s, verdict& judged) {
   }
 }
 
-provenance origin_of(json const& head) {
-  auto const text = [&](char const* key) { return text_at(head, {key}); };
-  return {text("run_source"), text("commit_sha"), text("branch"),   text("pr_number"),
-          text("test_scope"), text("build_url"),  text("build_id"), text("job_id")};
-}
-
 }  // namespace
 
 json head_of(saved_result const& first, std::span<metric_spec const> metrics, soak_length planned,
@@ -151,7 +146,7 @@ record soak_record(json const& head, std::span<run const> runs, ending how,
   // With no history, the judge applies just the static limits.
   auto judged = judge(standing, cohort_in(head), {}, soaked.limits);
   if (found.failed_runs < found.runs && !is_success(judged.status)) {
-    found.add({"limit", judged.status, judged.reason.substr(0, judged.reason.find(". "))});
+    found.add({"limit", judged.status, judged.finding});
   }
   for (auto const& remark : remarks) {
     found.add(remark);
@@ -165,9 +160,11 @@ record soak_record(json const& head, std::span<run const> runs, ending how,
   auto const ended =
       started + std::chrono::round<instant::duration>(std::chrono::duration<double>{duration_s});
   auto document =
-      *compose_record(*begun.identity, origin_of(head), standing, judged, ended).document;
+      *compose_record(*begun.identity, provenance_in(head), standing, judged, ended).document;
   document["baseline_eligible"] = false;
   auto& own = document["soak"] = to_json(found);
+  mask_secrets_in(own["findings"]);
+  mask_secrets_in(own["failures"]);
   own.update({{"ending", ending_names[how]},
               {"started", head.at("timestamp")},
               {"duration_s", duration_s},

@@ -49,23 +49,16 @@ class repetition {
 
   /// A benchmark has its first run however late it is.
   [[nodiscard]] bool wants_a_run(double t_s) const {
-    return made_.skip_reason.empty() && lost_turns_ < most_lost_turns && !has_finished(t_s);
+    return made_.skip_reason.empty() && !is_given_up_ && !has_finished(t_s);
   }
 
   void take_turn(double start_s) {
     if (series_.empty()) {  // One run of a model may take minutes.
       notify_(fmt::format("Soaking {}", made_.benchmark_id));
     }
-    auto const results = measure_under_lock();
-    std::this_thread::sleep_for(pause_between_runs);
-    if (results.empty() || (gave_nothing(results) && was_interrupted())) {
-      return;
-    }
-    if (series_.empty() || (gave_nothing(first_) && !gave_nothing(results))) {
-      start_series(results);
-    }
-    keep(aligned_with(first_, results), monotonic_s() - start_s);
-    tell_progress();
+    try_a_run(start_s);
+    // Decided now, since the other benchmarks may yet use up the time.
+    is_given_up_ = lost_turns_ == most_lost_turns && !has_finished(monotonic_s() - start_s);
   }
 
   [[nodiscard]] std::vector<outcome> conclude(double t_s) {
@@ -76,7 +69,7 @@ class repetition {
     }
     auto how = has_finished(t_s) ? ending::finished : ending::interrupted;
     std::vector<finding> remarks;
-    if (how != ending::finished && lost_turns_ == most_lost_turns) {
+    if (is_given_up_) {
       how = ending::stopped;
       remarks.push_back({"stopped", status::machine_degraded,
                          fmt::format("it was given up after {} turns without a good run: {}",
@@ -97,6 +90,19 @@ class repetition {
   [[nodiscard]] bool has_finished(double t_s) const {
     return runs_ >= planned_.runs.value_or(soak_length::most_runs) ||
            (runs_ > 0 && planned_.duration_s && t_s >= *planned_.duration_s);
+  }
+
+  void try_a_run(double start_s) {
+    auto const results = measure_under_lock();
+    std::this_thread::sleep_for(pause_between_runs);
+    if (results.empty() || (gave_nothing(results) && was_interrupted())) {
+      return;
+    }
+    if (series_.empty() || (gave_nothing(first_) && !gave_nothing(results))) {
+      start_series(results);
+    }
+    keep(aligned_with(first_, results), monotonic_s() - start_s);
+    tell_progress();
   }
 
   /// Nothing if it could not start.
@@ -182,6 +188,7 @@ class repetition {
   std::vector<result_series> series_;  ///< One for each of `first_`.
   int runs_ = 0;
   int lost_turns_ = 0;
+  bool is_given_up_ = false;
   std::string last_loss_;
   double told_at_s_ = 0.0;
 };

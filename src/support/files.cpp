@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -78,17 +77,18 @@ void write_output(fs::path const& file, std::string_view bytes) {
   }
 }
 
-std::vector<fs::path> find_json_files(fs::path const& folder) {
+std::vector<fs::path> find_files(fs::path const& folder, std::set<std::string> const& extensions) {
   std::vector<fs::path> files;
   std::set<fs::path> entered{fs::canonical(folder)};  // Links may loop, or lead to one place twice.
   constexpr auto follow_links = fs::directory_options::follow_directory_symlink;
   for (fs::recursive_directory_iterator entry{folder, follow_links}, end; entry != end; ++entry) {
-    auto const name = lower_case(entry->path().filename().string());
+    auto const name = entry->path().filename();
     std::error_code unreachable;
-    if (name.starts_with('.') ||
+    if (name.native().starts_with('.') ||
         (entry->is_directory(unreachable) && !entered.insert(fs::canonical(*entry)).second)) {
       entry.disable_recursion_pending();
-    } else if (name.ends_with(".json") && (entry->is_regular_file() || !entry->exists())) {
+    } else if (extensions.contains(lower_case(name.extension().native())) &&
+               (entry->is_regular_file() || !entry->exists())) {
       files.push_back(entry->path());  // A dangling link stays, so that its reader reports it.
     }
   }

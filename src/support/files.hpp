@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,9 +29,14 @@ void write_all(descriptor const& target, std::string_view bytes, std::string con
 /// server or a metrics collector, sees the old one or the new. Throws input_error.
 void write_output(fs::path const& file, std::string_view bytes);
 
-/// The `.json` files at any depth, sorted, leaving out all that lies under a dot-name. Linked
-/// folders are entered, each once.
-[[nodiscard]] std::vector<fs::path> find_json_files(fs::path const& folder);
+/// The files at any depth that have one of these extensions in any letter case, sorted, leaving out
+/// all that lies under a dot-name. Linked folders are entered, each once.
+[[nodiscard]] std::vector<fs::path> find_files(fs::path const& folder,
+                                               std::set<std::string> const& extensions);
+
+[[nodiscard]] inline std::vector<fs::path> find_json_files(fs::path const& folder) {
+  return find_files(folder, {".json"});
+}
 
 /// The folder above the running program's own: bin/.., in a build folder or an installed tree.
 [[nodiscard]] fs::path install_root();

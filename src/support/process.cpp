@@ -18,6 +18,8 @@
 #include "support/files.hpp"
 #include "support/interruption.hpp"
 #include "support/keeper.hpp"
+#include "support/secrets.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
@@ -139,6 +141,11 @@ std::string memory_file::contents(std::size_t max_bytes) const {
   std::string bytes(std::min(size(), max_bytes), '\0');
   bytes.resize(std::max<ssize_t>(::pread(file_.get(), bytes.data(), bytes.size(), 0), 0));
   return bytes;
+}
+
+std::string process_result::log(std::size_t max_bytes_of_each) const {
+  return tail(without_secrets(output), max_bytes_of_each) +
+         tail(without_secrets(errors), max_bytes_of_each);
 }
 
 process_result run_process(std::vector<std::string> arguments,

@@ -35,6 +35,9 @@ struct process_result {
   std::string output;
   std::string errors;
   double wall_s = 0.0;  ///< From start to exit. Only a keeper measures it.
+
+  /// The end of its output, then of its errors, without secrets.
+  [[nodiscard]] std::string log(std::size_t max_bytes_of_each = 8192) const;
 };
 
 /// What a child writes straight to our standard error, for someone who follows a long job.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include <nlohmann/json.hpp>
+
 #include "support/text.hpp"
 
 namespace perflane {
@@ -20,13 +22,14 @@ bool names_a_secret(std::string_view name) {
 
 }  // namespace
 
-std::string masked(std::string text, std::string_view secret) {
-  constexpr std::string_view mask = "***";
-  for (auto at = text.find(secret); !secret.empty() && at != std::string::npos;
-       at = text.find(secret, at + mask.size())) {
-    text.replace(at, secret.size(), mask);
+std::string masked(std::string_view text, std::string_view secret) {
+  std::string result;
+  for (auto at = text.find(secret); !secret.empty() && at != std::string_view::npos;
+       at = text.find(secret)) {
+    result.append(text.substr(0, at)).append("***");
+    text.remove_prefix(at + secret.size());
   }
-  return text;
+  return result.append(text);
 }
 
 std::string without_secrets(std::string text) {
@@ -35,10 +38,20 @@ std::string without_secrets(std::string text) {
     auto const name = variable.substr(0, variable.find('='));
     if (auto const value = trimmed(variable.substr(std::min(name.size() + 1, variable.size())));
         names_a_secret(name) && value.size() >= shortest_secret) {
-      text = masked(std::move(text), value);
+      text = masked(text, value);
     }
   }
   return text;
+}
+
+void mask_secrets_in(json& document) {  // NOLINT(misc-no-recursion): parse_json limits the depth.
+  if (document.is_string()) {
+    document = without_secrets(document.get<std::string>());
+  } else if (document.is_structured()) {
+    for (auto& part : document) {
+      mask_secrets_in(part);
+    }
+  }
 }
 
 }  // namespace perflane

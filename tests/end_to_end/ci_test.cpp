@@ -101,6 +101,31 @@ END)sh");
   EXPECT_EQ(history().back()["baseline_reseed_batch_size"], 5);
 }
 
+TEST_F(in_ci, a_result_that_only_the_base_gives_fails_the_pair) {
+  configure("gemm", R"({"workload_id": "command", "run_config": {"required_gpus": 0},
+                        "params": {"command": ["cp", "times", "{results}"], "folder": ".."}})");
+  auto const timed = [](char const* name) {
+    json const time{{"value", 1}, {"unit", "s"}, {"better", "lower"}};
+    return json{{"perflane_schema", 1}, {"model_id", name}, {"metrics", {{"time_s", time}}}};
+  };
+  folder.write("project/times", json::array({timed("kept"), timed("lost")}).dump());
+  commit();
+  folder.write("project/times", json::array({timed("kept")}).dump());
+  propose("fewer", "100");
+  EXPECT_THAT(pull_request("fewer"), exits_with(1));
+  EXPECT_THAT(artifact("summary.md"), mentions("perflane: failed", "no longer gives"));
+  EXPECT_EQ(results().size(), 2);
+}
+
+TEST_F(in_ci, the_first_config_may_join_a_table_of_lanes) {
+  fs::remove(folder / "project/configs/gemm.json");
+  fs::copy(BUILD_DIR "/share/perflane/configs/lanes.json", folder / "project/configs");
+  commit();
+  configure("gemm");
+  propose("first", "100");
+  EXPECT_THAT(pull_request("first"), exits_with(0));
+}
+
 TEST_F(in_ci, a_command_beside_a_worker_is_paired_in_each_checkout) {
   configure("script", R"({"workload_id": "command", "run_config": {"required_gpus": 0},
                           "params": {"command": ["sh", "time.sh", "{results}"]}})");

@@ -59,7 +59,7 @@ TEST_F(two_checkouts, a_config_that_would_run_one_folder_twice_is_refused) {
 }
 
 TEST_F(two_checkouts, the_first_config_passes_but_a_crash_or_a_lost_result_does_not) {
-  folder.write("base/.keep", "");
+  folder.write("base/configs/models/shape.json", "{}");
   add_script("a", reporting({{"x", "1"}}), "{}", "head/configs");
   EXPECT_EQ(statuses_in(ab({})), (variables{{"a/x", "CALIBRATION_NEEDED"}}));
   add_script("a", reporting({{"x", "1"}, {"y", "1"}}), "{}", "base/configs");
@@ -68,6 +68,20 @@ TEST_F(two_checkouts, the_first_config_passes_but_a_crash_or_a_lost_result_does_
   EXPECT_THAT(ab({}).output, mentions("INFRA_ERROR", "in HEAD", "broken"));
   folder.write("head/configs/a.json", "{");
   EXPECT_THAT(ab({}).errors, HasSubstr("head/configs/a.json"));
+}
+
+TEST_F(two_checkouts, a_crash_is_not_taken_for_other_work) {
+  for (std::string const identity : {R"("recipe": {"size": 1},)",
+                                     R"("workload_id": "w", "variant_id": "v",
+                                        "benchmark_version": 1, "recipe_fingerprint": "f",)"}) {
+    for (auto const& [broken, sound] : {std::pair{"base", "head"}, {"head", "base"}}) {
+      add_script("a", "echo out of order; exit 1", "{}", fmt::format("{}/configs", broken));
+      add_script("a", reporting({{"a", "1"}}, identity), "{}", fmt::format("{}/configs", sound));
+      auto const result = ab({});
+      EXPECT_EQ(statuses_in(result), (variables{{"a", "INFRA_ERROR"}})) << identity << broken;
+      EXPECT_THAT(result.errors, mentions("out of order"));
+    }
+  }
 }
 
 using soaked_command = command_sandbox;

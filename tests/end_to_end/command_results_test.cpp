@@ -135,6 +135,21 @@ TEST_F(written_results, each_start_is_a_sample_and_all_must_give_the_same_result
   EXPECT_THAT(verdict(), mentions("INFRA_ERROR", "first a/n4, then a/n5"));
 }
 
+TEST_F(written_results, keep_no_secret_that_the_program_repeats) {
+  variables const secret{{"MY_TOKEN", "first-half-second-half"}, {"CACHE_KEY", "the-config"}};
+  add_script("the-config", reporting({{"x", "1"}}, R"(
+      "output_check": {"passed": false, "detail": "$MY_TOKEN"}, "notes": {"url": "$MY_TOKEN"},
+      "environment_metadata": {"env": ["$MY_TOKEN"]}, "quality_metadata": {"by": "$MY_TOKEN"},)") +
+                               // The log's last 8192 bytes begin inside the secret.
+                               "printf %s%8181s $MY_TOKEN .");
+  auto const record = only_record(secret);
+  EXPECT_EQ(record["output_check"]["detail"], "***");
+  EXPECT_EQ(record["model_id"], "the-config/x");
+  EXPECT_THAT(record.dump(), Not(mentions("second-half")));
+  EXPECT_THAT(perflane({"soak", "--runs", "3", "--json"}, secret).output,
+              testing::AllOf(mentions("WRONG_OUTPUT"), Not(mentions("second-half"))));
+}
+
 TEST_F(written_results, cannot_claim_to_be_from_main) {
   add_script("a",
              reporting({{"a", "1"}}, R"("run_source": "scheduled_main", "commit_sha": "abc",)"));

@@ -1,3 +1,4 @@
+#include "helpers/result_files.hpp"
 #include "published_store.hpp"
 
 namespace perflane::test {
@@ -74,6 +75,16 @@ TEST_F(export_command, a_steady_soak_hides_no_failed_run) {
   ASSERT_EQ(perflane({"soak", "--runs", "3"}).exit_code, 0);
   EXPECT_THAT(perflane({"export", "--junit", "-"}).output, HasSubstr(R"(type="WRONG_OUTPUT")"));
   EXPECT_THAT(perflane({"report", "--markdown", "-"}).output, HasSubstr("Performance: 1 failed"));
+  auto const from_store = perflane({"export", "--prometheus", "-"}).output;
+  EXPECT_EQ(perflane({"export", "--prometheus", "-", "--from", folder / "store"}).output,
+            from_store);
+}
+
+TEST_F(export_command, places_files_in_the_lanes_of_the_configs_that_it_is_given) {
+  folder.write("mine/lanes.json", R"([{"name": "desk", "covers": ["GB10"]}])");
+  auto const done = perflane({"export", "--configs", folder / "mine", "--lane", "desk", "--junit",
+                              "-", "--from", result_file("gdx/spark_tables.csv")});
+  EXPECT_EQ(done.exit_code, 0) << done.text();
 }
 
 TEST_F(export_command, a_run_without_telemetry_comes_back_without_a_warning) {

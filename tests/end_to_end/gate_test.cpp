@@ -129,6 +129,17 @@ TEST_F(the_gate, tells_changed_work_from_changed_software) {
   EXPECT_THAT(changed.output, mentions("RECIPE_MISMATCH", "benchmark_version"));
 }
 
+TEST_F(the_gate, names_new_software_only_until_it_has_a_baseline) {
+  add_config("a");
+  auto const before = perflane({"calibrate", "--runs", "2", "--json"}).as_json().at(0);
+  settings["SCRIPTED_VERSION"] = "2";
+  EXPECT_EQ(perflane({"run", "--json"}).as_json().at(0)["previous_software_profile_id"],
+            before["software_profile_id"]);
+  ASSERT_EQ(perflane({"calibrate", "--runs", "2"}).exit_code, 0);
+  EXPECT_THAT(perflane({"run"}, {{"SCRIPTED_FAULT", "crash"}}).output,
+              testing::AllOf(mentions("INFRA_ERROR"), Not(mentions("new software"))));
+}
+
 TEST_F(the_gate, applies_the_static_limits_of_this_gpu) {
   add_gpu_config("a",
                  R"({"thresholds": {"GB10": {"min_tflops": 45}, "H100": {"min_tflops": 600}}})");

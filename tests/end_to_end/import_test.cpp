@@ -148,6 +148,18 @@ TEST_F(importing, passes_over_what_lies_beside_results_but_not_when_that_is_all)
   EXPECT_THAT(perflane({"import", folder / "empty"}).errors, mentions("empty: holds no results"));
 }
 
+TEST_F(importing, enters_linked_folders_once_and_names_a_dangling_link) {
+  folder.write("elsewhere/run.csv", result_text("gdx/spark_tables.csv"));
+  fs::create_directory(folder / "logs");
+  fs::create_directory_symlink(folder / "elsewhere", folder / "logs/linked");
+  fs::create_directory_symlink(folder / "logs", folder / "logs/loop");
+  EXPECT_EQ(added_by(folder / "logs"), 3);
+  fs::create_symlink("gone.json", folder / "logs/dangling.json");
+  auto const result = perflane({"import", folder / "logs"});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_THAT(result.errors, mentions("dangling.json: cannot be read"));
+}
+
 TEST_F(importing, reads_the_published_files) {
   if (environment("PERFLANE_CASES_DIR").empty()) {
     GTEST_SKIP() << "PERFLANE_CASES_DIR is not set";

@@ -168,6 +168,18 @@ TEST_F(soaking, a_benchmark_that_always_fails_is_given_up) {
   EXPECT_THAT(kinds_in(result), ElementsAre("broken", "stopped"));
 }
 
+TEST_F(soaking, a_benchmark_stays_given_up_when_another_uses_up_the_time) {
+  fs::remove(folder / "configs/a.json");
+  add_config("a", R"({"workload_id": "command", "params": {"command": ["false"]}})");
+  // Quick for a's ten turns, and then longer than all of the soak.
+  folder.write("configs/b.sh", "echo >> turns; [ $(wc -l < turns) != 10 ] || sleep 8");
+  add_config("b", R"({"workload_id": "command", "params": {"command": ["sh", "b.sh"]},
+                      "run_config": {"num_warmup_runs": 0, "num_measurement_runs": 1}})");
+  auto const records = perflane({"soak", "--duration", "8s", "--json"}).as_json();
+  EXPECT_EQ(records.at(0)["soak"]["ending"], "stopped");
+  EXPECT_EQ(records.at(1)["soak"]["ending"], "finished");
+}
+
 TEST_F(soaking, a_signal_keeps_the_finished_runs_and_fails_none) {
   for (int const number : {SIGINT, SIGTERM}) {
     auto const own = soak_of(1000, 0, signal_in_fourth_run(number))["soak"];

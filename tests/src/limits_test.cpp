@@ -140,7 +140,7 @@ TEST(a_new_cohort, is_set_beside_the_previous_one) {
   identity["software_profile"] = {{"driver_branch", "590"}, {"libraries", {{"cudnn", "9.14"}}}};
   std::vector const history{edited(history_of({100}).at(0), before)};
   EXPECT_THAT(
-      change_from_previous_cohort(identity, measurement_of(88), history).value(),
+      change_from_previous_cohort(identity, measurement_of(88), history).value().text,
       testing::AllOf(mentions("(driver_branch 580 to 590)", "100 TFLOPS to 88 TFLOPS, 12.0% worse"),
                      Not(HasSubstr("cudnn"))));
   identity["hardware_profile_id"] = "hw-2";

@@ -31,6 +31,13 @@ TEST(work_figures, takes_power_from_the_work_per_watt_hour) {
   EXPECT_EQ(work["metrics"]["tokens_per_second"]["per_watt_hour"], 1800);
 }
 
+TEST(work_figures, notes_a_pull_request_however_the_record_says_so) {
+  for (auto const* const origin : {R"({"run_source": "pr"})", R"({"run_source": " PR"})",
+                                   R"({"run_source": "local", "pr_number": "12"})"}) {
+    EXPECT_THAT(figures_with(origin)["notes"].dump(), mentions("pull request")) << origin;
+  }
+}
+
 TEST(work_figures, shows_the_rates_that_the_config_gates) {
   auto const work = figures_with(R"({"metrics": {
       "gbps": {"value": 9, "unit": "GB/s", "better": "higher", "gated": false}},

@@ -149,7 +149,9 @@ TEST_F(a_store, opens_few_records_and_they_give_the_verdict_of_them_all) {
       auto const verdict_from = [&](std::vector<record> const& history) {
         auto const judged = judge(measured, cohort_in(identity), history, {});
         return compose_record(identity, {}, measured, judged, day(0)).document->dump() +
-               change_from_previous_cohort(identity, measured, history).value_or("");
+               change_from_previous_cohort(identity, measured, history)
+                   .value_or(software_change{})
+                   .text;
       };
       auto const few = records.history_of(cohort_in(identity));
       EXPECT_EQ(verdict_from(few), verdict_from(all)) << number << software;
