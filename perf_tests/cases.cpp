@@ -32,7 +32,9 @@ config find_config(std::string const& benchmark_id, fs::path const& file) {
 std::vector<outcome> run_config(config const& chosen, std::string const& family) {
   // Most tests of a lane are above its tier. They skip before any program is started.
   if (auto reason = skip_for_tier(chosen, chosen_tier())) {
-    return {{.benchmark_id = chosen.benchmark_id, .skip_reason = std::move(*reason)}};
+    return {{.benchmark_id = chosen.benchmark_id,
+             .is_above_tier = true,
+             .skip_reason = std::move(*reason)}};
   }
   auto const lanes = load_lanes(default_configs_folder());
   worker_catalog workers;

@@ -14,7 +14,6 @@
 #include "ci/loosening.hpp"
 #include "command/invocation.hpp"
 #include "runner/result_set.hpp"
-#include "runner/selection.hpp"
 #include "runner/suite.hpp"
 
 namespace perflane::ci {
@@ -87,7 +86,7 @@ class gate_run {
   void note_skips() {
     std::map<std::string, std::vector<std::string>> by_reason;
     for (auto const& made : result_->outcomes) {
-      if (!made.result && !made.skip_reason.empty() && !is_skip_for_tier(made.skip_reason)) {
+      if (!made.result && !made.skip_reason.empty() && !made.is_above_tier) {
         by_reason[made.skip_reason].push_back(made.benchmark_id);
       }
     }

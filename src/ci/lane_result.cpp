@@ -39,25 +39,14 @@ void lane_result::fail(std::string problem, exit_status how) {
   status = worse(status, how);
 }
 
-std::vector<record> lane_result::records() const {
-  std::vector<record> measured;
-  for (auto const& made : outcomes) {
-    if (made.result) {
-      measured.push_back(*made.result);
-    }
-  }
-  return measured;
-}
+std::vector<record> lane_result::records() const { return records_of(outcomes); }
 
 void write_lane_result(lane_result const& result, fs::path const& folder) {
   json document{{"lane", result.lane},         {"status", static_cast<int>(result.status)},
                 {"problems", result.problems}, {"notes", result.notes},
-                {"loosened", json::array()},   {"records", json::array()}};
+                {"loosened", json::array()},   {"records", documents_of(result.records())}};
   for (auto const& item : result.loosened) {
     document["loosened"].push_back({{"change", item.change}, {"benchmarks", item.benchmarks}});
-  }
-  for (auto const& run : result.records()) {
-    document["records"].push_back(*run.document);
   }
   write_output(folder / lane_file_name, to_text(document));
 }

@@ -120,11 +120,7 @@ std::string summary_of_lanes(std::span<lane_result const> results, lane_table co
 
 void write_artifacts(lane_result const& result, lane_table const& lanes, bool require_baseline,
                      fs::path const& folder) {
-  auto records = json::array();
-  for (auto const& run : result.records()) {
-    records.push_back(*run.document);
-  }
-  write_output(folder / "records.json", to_text(records));
+  write_output(folder / "records.json", to_text(documents_of(result.records())));
   write_output(folder / "junit.xml", junit_of(result, require_baseline));
   write_output(folder / "summary.md", summary_of_lanes({&result, 1}, lanes));
   write_lane_result(result, folder);

@@ -15,17 +15,9 @@
 namespace perflane::ci {
 namespace {
 
-exit_status worst_of(std::span<outcome const> outcomes) {
-  auto worst = exit_status::passed;
-  for (auto const& made : outcomes) {
-    worst = worse(worst, made.exit_status(false));
-  }
-  return worst;
-}
-
 /// Takes a verb's outcomes as the job's, and says so if it failed for a reason that they lack.
 void adopt_run(verb_run done, char const* verb, lane_result& result) {
-  auto const explained = worst_of(done.outcomes);
+  auto const explained = worst_of(done.outcomes, false);
   if (done.status != explained) {
     result.fail(fmt::format("`perflane {}` did not succeed; the job's log says why.", verb),
                 done.status);
@@ -110,7 +102,7 @@ void accept_shifts(job_setting const& job, std::string const& pattern, baseline_
     }
   }
   if (!accepted.empty()) {
-    done.status = worst_of(done.outcomes);
+    done.status = worst_of(done.outcomes, false);
   }
   adopt_run(std::move(done), "run", result);
   note_baselines("Accepted", accepted, request, result);

@@ -10,6 +10,7 @@
 #include "gate/decisive_runs.hpp"
 #include "report/table.hpp"
 #include "store/store.hpp"
+#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -46,10 +47,8 @@ json describe_baseline(std::vector<record> const& cohort_history) {
   }
   entry["metrics"] = json::object();
   for (auto const& [name, value] : newest.values) {
-    auto const unit =
-        newest.document->value(json::json_pointer{"/metrics"} / name / "unit", json{});
     entry["metrics"][name] = {{"value", base.median_of(name).value_or(value)},
-                              {"unit", unit.is_string() ? unit : json("")}};
+                              {"unit", text_at(*newest.document, {"metrics", name, "unit"})}};
   }
   return entry;
 }

@@ -43,7 +43,6 @@ ci::job_setting job_for(options const& given, ci_options const& own, tier usual_
       !given.configs.empty() || !environment("PERFLANE_CONFIGS").empty();
   auto const highest = environment("PERFLANE_TIER").empty() ? usual_tier : chosen_tier();
   ci::job_setting job{
-      .lane = lower_case(own.lane),
       .tier = std::string{tier_names[highest]},
       .build = build,
       .project = project.value_or(""),
@@ -51,12 +50,7 @@ ci::job_setting job_for(options const& given, ci_options const& own, tier usual_
       .configs = project && !configs_were_named ? *project : fs::absolute(configs_folder(given)),
       .configs_were_named = configs_were_named,
       .notify = tell};
-  auto const names = load_lanes(job.configs).names();
-  if (std::ranges::find(names, job.lane) == names.end()) {
-    throw input_error{fmt::format("--lane or PERFLANE_LANE is \"{}\", which is no lane; {}",
-                                  own.lane,
-                                  suggest(job.lane == "spark" ? "gb10" : job.lane, names))};
-  }
+  job.lane = load_lanes(job.configs).named(own.lane, "--lane or PERFLANE_LANE");
   return job;
 }
 
@@ -96,7 +90,7 @@ exit_status gate_job(options const& given, ci_options const& own) {
   ci::gate_setting const gate{
       .base = is_main ? "" : own.base,
       .waiver = origin.is_pull_request() ? ci::detect_waiver() : std::nullopt,
-      .require_baseline = environment_requires_baseline() || given.require_baseline,
+      .require_baseline = requires_baseline(given),
       .retry_pause = std::chrono::duration<double>{own.retry_pause_s}};
   return do_job(given, own, is_main ? tier::nightly : tier::pr, gate.require_baseline,
                 [&](auto const& job, auto& result) {

@@ -31,33 +31,21 @@ std::string user_name() {
 void tell(std::string const& message) { print_message(printable(message)); }
 
 void print_records(std::span<record const> records) {
-  auto documents = json::array();
-  for (auto const& result : records) {
-    documents.push_back(*result.document);
-  }
-  fmt::print("{}", to_text(documents));
+  fmt::print("{}", to_text(documents_of(records)));
 }
 
 exit_status report_outcomes(std::span<outcome const> outcomes, std::string const& summary,
                             bool as_json, bool require_baseline) {
-  auto overall = exit_status::passed;
-  std::vector<record> records;
-  for (auto const& made : outcomes) {
-    overall = worse(overall, made.exit_status(require_baseline));
-    if (made.result) {
-      records.push_back(*made.result);
-    }
-  }
   auto* const stream = as_json ? stderr : stdout;
   fmt::print(stream, "\n{}", coloured_for(stream, summary));
   if (as_json) {
-    print_records(records);
+    print_records(records_of(outcomes));
   }
   if (require_baseline &&
       std::ranges::count(outcomes, status::calibration_needed, &outcome::status) > 0) {
     tell("error: a baseline is required, by --require-baseline or PERFLANE_REQUIRE_BASELINE");
   }
-  return overall;
+  return worst_of(outcomes, require_baseline);
 }
 
 exit_status guarded(std::span<outcome const> outcomes, exit_status status) {
@@ -90,6 +78,10 @@ fs::path store_folder(options const& given) {
 
 fs::path configs_folder(options const& given) {
   return given.configs.empty() ? default_configs_folder() : fs::path{given.configs};
+}
+
+bool requires_baseline(options const& given) {
+  return environment_requires_baseline() || given.require_baseline;
 }
 
 baseline_request request_for(options const& given, baseline_change change) {

@@ -36,6 +36,8 @@ inline constexpr char const* result_file_kinds =
 
 [[nodiscard]] fs::path store_folder(options const& given);
 [[nodiscard]] fs::path configs_folder(options const& given);
+/// By the option, or by PERFLANE_REQUIRE_BASELINE.
+[[nodiscard]] bool requires_baseline(options const& given);
 /// Throws input_error for a blank reason, and in a pull request.
 [[nodiscard]] baseline_request request_for(options const& given, baseline_change change);
 

@@ -6,7 +6,7 @@ namespace perflane::cli {
 namespace {
 
 exit_status compare(options const& given) {
-  bool const require_baseline = environment_requires_baseline() || given.require_baseline;
+  bool const require_baseline = requires_baseline(given);
   store const records{store_folder(given), tell};
   std::vector<outcome> outcomes;
   for (auto const& result : given_results(given)) {

@@ -44,13 +44,8 @@ void add_identity(diagnosis& found, machine const& target, lane_table const& lan
   found.add("lane", "Lane", lanes.lane_of(target));
   found.add("hardware_profile_id", "Hardware id", profile_id("hw-", hardware));
   found.document["hardware_profile"] = hardware;
-  found.document["gpus"] = json::array();
+  found.document["gpus"] = to_json(target).at("gpus");
   for (auto const& device : target.gpus) {
-    found.document["gpus"].push_back({{"name", device.name},
-                                      {"uuid", device.uuid.empty() ? json{} : json(device.uuid)},
-                                      {"memory_bytes", device.memory_bytes},
-                                      {"compute_capability", device.compute_capability},
-                                      {"integrated", device.integrated}});
     found.rows.add({"GPU", fmt::format("{}, {}{}, compute capability {} {}", device.name,
                                        format_bytes(device.memory_bytes),
                                        device.integrated ? " shared with the host" : "",
@@ -195,7 +190,9 @@ exit_status doctor(options const& given, std::string const& snapshot_file) {
   }
   if (!snapshot_file.empty()) {
     add_refusal(found, [&] {
-      write_output(snapshot_file, to_text(machine_snapshot(target, survey)));
+      auto snapshot = to_json(target);
+      snapshot["snapshot"] = survey;
+      write_output(snapshot_file, to_text(snapshot));
       found.add("snapshot", "Snapshot", snapshot_file);
     });
   }

@@ -14,7 +14,6 @@
 #include "export/prometheus.hpp"
 #include "formats/json_text.hpp"
 #include "report/reference_figures.hpp"
-#include "runner/runner.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -105,7 +104,7 @@ void check_export_targets(options const& given, export_options const& asked) {
 std::vector<exported_file> files_to_export(options const& given, export_options const& asked) {
   auto const records = asked.choice.records(given);
   auto const lanes = load_lanes(configs_folder(given));
-  bool const require_baseline = environment_requires_baseline() || given.require_baseline;
+  bool const require_baseline = requires_baseline(given);
   std::vector<exported_file> all;
   for (auto const& format : export_formats) {
     if (!asked.targets.contains(format.option)) {

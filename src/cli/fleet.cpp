@@ -46,13 +46,11 @@ void tell_if_heard(std::string const& message) {
 }
 
 std::string fleet_lane(fleet_options const& own, lane_table const& lanes) {
-  auto lane = lower_case(trimmed(own.lane));
-  if (auto const names = lanes.names(); std::ranges::find(names, lane) == names.end()) {
+  if (own.lane.empty()) {
     throw input_error{
-        lane.empty() ? fmt::format("give the nodes' lane with --lane: {}", fmt::join(names, ", "))
-                     : fmt::format("\"{}\" is no lane; {}", lane, suggest(lane, names))};
+        fmt::format("give the nodes' lane with --lane: {}", fmt::join(lanes.names(), ", "))};
   }
-  return lane;
+  return lanes.named(own.lane, "--lane");
 }
 
 fleet::dispatch_settings dispatch_settings_of(fleet_options const& own) {

@@ -90,9 +90,7 @@ exit_status check_health(options const& given) {
   auto const here = detect_machine(workers.probe(), library);
   announce_lane(here, lanes);
 
-  auto const lock_file = machine_lock_path();
-  machine_lock const held{
-      lock_file, [&] { tell("waiting for another timed run, which holds " + lock_file.string()); }};
+  auto const held = lock_machine(tell);
   examiner checkup{here, &lanes, &library, is_brief};
   std::vector<health_result> results;
   results.reserve(benchmarks.size());

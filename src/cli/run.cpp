@@ -56,7 +56,7 @@ struct lane_run {
 };
 
 exit_status run(options const& given) {
-  bool const require_baseline = environment_requires_baseline() || given.require_baseline;
+  bool const require_baseline = requires_baseline(given);
   lane_run lane{given};
   std::vector<outcome> outcomes;
   lane.for_each([&](benchmark const& item) {

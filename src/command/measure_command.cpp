@@ -16,7 +16,7 @@ constexpr int wall_time_samples = 5;
 
 /// The value that each start gave is one sample.
 measurement pooled(std::span<measurement const> starts) {
-  auto const broken = std::ranges::find_if(starts, is_broken);
+  auto const broken = std::ranges::find_if(starts, &measurement::is_broken);
   if (broken != starts.end() || starts.size() == 1) {
     return broken == starts.end() ? starts.front() : *broken;
   }
@@ -49,7 +49,7 @@ std::vector<saved_result> sampled(benchmark const& item, saved_result const& pla
     for (std::size_t k = 0; k < later.size(); ++k) {
       starts[k].push_back(later[k]);
     }
-    if (std::ranges::all_of(later, is_broken)) {
+    if (std::ranges::all_of(later, &measurement::is_broken)) {
       break;
     }
   }

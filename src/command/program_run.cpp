@@ -102,7 +102,7 @@ bool breaks_a_limit(saved_result const& result) {
 /// A test program exits with an error when a result is wrong or past a limit. Such a result says
 /// more than the status does.
 bool explains_an_error(saved_result const& result) {
-  return is_broken(result.measured) || breaks_a_limit(result);
+  return result.measured.is_broken() || breaks_a_limit(result);
 }
 
 std::vector<saved_result> results_of_ending(benchmark const& item, invocation const& call,

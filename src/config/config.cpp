@@ -113,11 +113,7 @@ void read_run_config(json_field const& run, config& target) {
   target.gpu_types = read_gpu_types(run, "gpu_types");
   target.except_gpu_types = read_gpu_types(run, "except_gpu_types");
   if (auto const name = run.find("tier")) {
-    auto const parsed = tier_names.parse(name->text());
-    if (!parsed) {
-      name->expected("one of pr, nightly, soak");
-    }
-    target.tier = *parsed;
+    target.tier = name->one_of(tier_names);
   }
   target.warmups = read_count(run, "num_warmup_runs", 0, max_runs);
   target.samples = read_count(run, "num_measurement_runs", 1, max_runs);

@@ -12,18 +12,13 @@
 namespace perflane {
 namespace {
 
-std::string text_in(json const& object, char const* key) {
-  auto const value = object.value(key, json{});
-  return value.is_string() ? value.get<std::string>() : std::string{};
-}
-
 json model_identity(config const& benchmark) {
   auto const model = benchmark.section("model");
-  auto revision = trimmed(text_in(model, "revision"));
+  auto revision = trimmed(text_at(model, {"revision"}));
   if (revision.empty()) {
-    revision = trimmed(text_in(*benchmark.document, "revision"));
+    revision = trimmed(text_at(*benchmark.document, {"revision"}));
   }
-  return {{"model_path", or_null(normal_model_path(text_in(model, "model_path")))},
+  return {{"model_path", or_null(normal_model_path(text_at(model, {"model_path"})))},
           {"revision", or_null(revision)}};
 }
 

@@ -139,9 +139,7 @@ json gdx_config(record const& run, std::string const& platform) {
 
 /// Unlike all that are `taken`, in any letter case, which some file systems ignore.
 std::string gdx_stem(record const& run, std::string const& platform, std::set<std::string>& taken) {
-  auto time = run.time == instant::min() ? "undated" : gdx_timestamp(run).substr(0, 19);
-  std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
-  std::ranges::replace(time, 'T', '_');
+  auto const time = run.time == instant::min() ? "undated" : compact_timestamp(run.time, '_');
   auto const name = safe_file_name(fmt::format("{}_{}", platform, run.benchmark_id)).substr(0, 200);
   auto stem = fmt::format("{}_{}", name, time);
   for (int copy = 2; !taken.insert(lower_case(stem)).second; ++copy) {

@@ -123,7 +123,7 @@ void fleet_values::add(std::string const& node, record const& result) {
       read_policy(json_field{*result.document, result.benchmark_id}.section("configured_limits"));
   for (auto const& read : summary.metrics) {
     // A loss is a share of the median, which a count of 0 has none of.
-    if (!limits.rule_for({.name = read.name, .gated = read.gated}).gated || read.value <= 0) {
+    if (!read.gated || read.value <= 0) {
       continue;
     }
     auto& metric = metrics_

@@ -7,6 +7,7 @@
 
 #include "fleet/run_folder.hpp"
 #include "fleet/slurm_text.hpp"
+#include "store/store.hpp"
 
 namespace perflane::fleet {
 

@@ -37,14 +37,14 @@ void add_verdict(node_report& node, outcome const& made, std::set<std::string>& 
   }
 }
 
-ending ending_of(node_report const& node, node_folder const& folder, plan const& wanted) {
-  auto end = folder.end().value_or(
-      ending{node_state::unfinished,
-             fmt::format("it has not answered yet; see `squeue --name={}`", wanted.name)});
-  if (end.state == node_state::died && node.log.empty()) {
-    end.reason += ", and left no log; can the node write in the run's folder? See --shared";
+last_word last_word_of(node_report const& node, node_folder const& folder, plan const& wanted) {
+  auto word = folder.end().value_or(
+      last_word{{node_state::unfinished,
+                 fmt::format("it has not answered yet; see `squeue --name={}`", wanted.name)}});
+  if (word.end.state == node_state::died && node.log.empty()) {
+    word.end.reason += ", and left no log; can the node write in the run's folder? See --shared";
   }
-  return end;
+  return word;
 }
 
 /// A command is skipped under its config's id, and its results are named ID/NAME.
@@ -83,12 +83,12 @@ class gatherer {
     // The answer is written last and read first, so all that it counts must be there.
     std::optional<std::size_t> promised;
     despite_damage([&] {
-      auto const end = ending_of(node, folder, run_->plan());
+      auto const [end, outcomes] = last_word_of(node, folder, run_->plan());
       add_finding(node, end);
       if (end.state == node_state::ok) {
         finished_.insert(name);
       }
-      promised = folder.outcome_count();
+      promised = outcomes;
     });
     std::vector<fs::path> files;
     despite_damage([&] { files = folder.outcome_files(); });

@@ -5,6 +5,7 @@
 
 #include "fleet/comparison.hpp"
 #include "fleet/run_folder.hpp"
+#include "store/store.hpp"
 
 namespace perflane::fleet {
 

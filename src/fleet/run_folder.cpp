@@ -35,15 +35,6 @@ json ending_json(ending const& end) {
   return {{"state", node_state_names[end.state]}, {"reason", end.reason}};
 }
 
-template <typename Enum, std::size_t Count>
-Enum named_in(json_field const& field, enum_names<Enum, Count> const& names) {
-  auto const value = names.parse(field.text());
-  if (!value) {
-    field.expected(fmt::format("a name such as \"{}\"", names.all.front()));
-  }
-  return *value;
-}
-
 std::string text_or_empty(json_field const& root, std::string const& key) {
   auto const field = root.find(key);
   return field ? field->text() : "";
@@ -74,7 +65,7 @@ plan read_plan(fs::path const& folder) {
   json_field const root{document, file.string()};
   return {.name = root.require("name", "\"perflane-1\"").text(),
           .lane = root.require("lane", "\"h100\"").text(),
-          .tier = named_in(root.require("tier", "\"pr\""), tier_names),
+          .tier = root.require("tier", "\"pr\"").one_of(tier_names),
           .pattern = text_or_empty(root, "pattern"),
           .runs = static_cast<int>(root.require("runs", "2").integer(1, 1000)),
           .configs = text_or_empty(root, "configs"),
@@ -98,27 +89,15 @@ std::map<std::string, std::string> settings_for_nodes() {
 }
 
 std::string new_run_name() {
-  auto time = format_timestamp(now()).substr(0, std::string_view{"2026-08-20T12:00:00"}.size());
-  std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
-  return fmt::format("perflane-{}-{:08x}", time, std::random_device{}());
+  return fmt::format("perflane-{}-{:08x}", compact_timestamp(now(), 'T'), std::random_device{}());
 }
 
 void node_folder::add(outcome const& made, int number) const {
-  publish(path_ / fmt::format("{}{:06}.json", outcome_prefix, number),
-          to_text({{"benchmark_id", made.benchmark_id},
-                   {"skip_reason", made.skip_reason},
-                   {"record", made.result ? *made.result->document : json{}}}));
+  publish(path_ / fmt::format("{}{:06}.json", outcome_prefix, number), to_text(to_json(made)));
 }
 
 outcome read_outcome(fs::path const& file) {
-  auto const document = read_json(file, json_source::generated);
-  json_field const root{document, file.string()};
-  outcome made{.benchmark_id = root.require("benchmark_id", "\"gemm\"").text(),
-               .skip_reason = text_or_empty(root, "skip_reason")};
-  if (auto const result = root.find("record")) {
-    made.result = parse_record(result->value(), file.string());
-  }
-  return made;
+  return outcome_in(read_json(file, json_source::generated), file.string());
 }
 
 void node_folder::set_answer(ending const& answer, int outcomes) const {
@@ -155,27 +134,19 @@ bool node_folder::has_answered() const {
   }
 }
 
-std::optional<ending> node_folder::end() const {
+std::optional<last_word> node_folder::end() const {
   auto const file = path_ / (has_answered() ? answer_file : absence_file);
   if (std::error_code unreadable; !fs::exists(file, unreadable)) {
     return std::nullopt;
   }
   auto const document = read_json(file, json_source::generated);
   json_field const root{document, file.string()};
-  return ending{named_in(root.require("state", "\"ok\""), node_state_names),
-                text_or_empty(root, "reason")};
-}
-
-std::optional<std::size_t> node_folder::outcome_count() const {
-  if (!has_answered()) {
-    return std::nullopt;
+  last_word word{
+      {root.require("state", "\"ok\"").one_of(node_state_names), text_or_empty(root, "reason")}};
+  if (auto const count = root.find("results")) {
+    word.outcomes = static_cast<std::size_t>(count->integer(0, std::numeric_limits<int>::max()));
   }
-  auto const file = path_ / answer_file;
-  auto const document = read_json(file, json_source::generated);
-  if (auto const count = json_field{document, file.string()}.find("results")) {
-    return static_cast<std::size_t>(count->integer(0, std::numeric_limits<int>::max()));
-  }
-  return std::nullopt;
+  return word;
 }
 
 std::vector<fs::path> node_folder::outcome_files() const {

@@ -11,7 +11,7 @@
 #include "config/config.hpp"
 #include "fleet/node_state.hpp"
 #include "record/provenance.hpp"
-#include "runner/assessment.hpp"
+#include "runner/outcome.hpp"
 
 namespace perflane::fleet {
 
@@ -37,6 +37,11 @@ struct plan {
 /// "perflane-20260820T120000-5f3a9c1e".
 [[nodiscard]] std::string new_run_name();
 
+struct last_word {
+  ending end;
+  std::optional<std::size_t> outcomes;  ///< How many the node says that it handed over.
+};
+
 class node_folder {
  public:
   explicit node_folder(fs::path path) : path_{std::move(path)} {}
@@ -57,9 +62,7 @@ class node_folder {
   /// False too while the folder cannot be listed, which may pass.
   [[nodiscard]] bool has_answered() const;
   /// Its answer, however late that came; else its absence.
-  [[nodiscard]] std::optional<ending> end() const;
-  /// How many its answer says that it handed over.
-  [[nodiscard]] std::optional<std::size_t> outcome_count() const;
+  [[nodiscard]] std::optional<last_word> end() const;
   /// In the order of measuring.
   [[nodiscard]] std::vector<fs::path> outcome_files() const;
 

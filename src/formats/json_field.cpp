@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "support/error.hpp"
@@ -136,6 +137,14 @@ bool json_field::flag() const {
 void json_field::fail(std::string_view problem) const {
   throw input_error{path_.empty() ? fmt::format("{}: {}", file_, problem)
                                   : key_problem(file_, path_, problem)};
+}
+
+std::size_t json_field::index_among(std::span<std::string_view const> names) const {
+  auto const found = std::ranges::find(names, text());
+  if (found == names.end()) {
+    expected(fmt::format("one of {}", fmt::join(names, ", ")));
+  }
+  return static_cast<std::size_t>(found - names.begin());
 }
 
 void json_field::expected(std::string_view expected) const {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "support/enum_names.hpp"
 #include "support/json.hpp"
 
 namespace perflane {
@@ -37,6 +39,11 @@ class json_field {
   /// Like FastVideo, takes "yes" and "off" too.
   [[nodiscard]] bool flag() const;
 
+  template <typename Enum, std::size_t Count>
+  [[nodiscard]] Enum one_of(enum_names<Enum, Count> const& names) const {
+    return static_cast<Enum>(index_among(names.all));
+  }
+
   [[noreturn]] void fail(std::string_view problem) const;
   /// Fails with: is VALUE; write `expected`.
   [[noreturn]] void expected(std::string_view expected) const;
@@ -44,6 +51,7 @@ class json_field {
  private:
   [[nodiscard]] json_field child(json const& value, std::string const& key) const;
   void expect_object() const;
+  [[nodiscard]] std::size_t index_among(std::span<std::string_view const> names) const;
 
   json const* value_;
   std::string file_;

@@ -189,4 +189,8 @@ std::string to_text(json const& document) {
   return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }
 
+std::string json_line(json const& document) {
+  return document.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
+}
+
 }  // namespace perflane

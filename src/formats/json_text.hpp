@@ -26,5 +26,7 @@ enum class json_source {
 
 /// Strict, indented JSON: non-finite numbers become null and broken UTF-8 is replaced.
 [[nodiscard]] std::string to_text(json const& document);
+/// The same on one line, with its end.
+[[nodiscard]] std::string json_line(json const& document);
 
 }  // namespace perflane

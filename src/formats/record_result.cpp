@@ -35,24 +35,14 @@ constexpr std::array identity_fields{"model_id",
                                      "quality_metadata",
                                      "variant_metadata"};
 
-template <typename Names>
-auto enumerator_in(json_field const& field, Names const& names) {
-  auto const parsed = names.parse(field.text());
-  if (!parsed) {
-    field.expected("a name that perflane writes");
-  }
-  return *parsed;
-}
-
 reading reading_in(json_field const& entry) {
   auto const kind = entry.find("kind");
   auto const gated = entry.find("gated");
-  metric_spec const spec{
-      .name = entry.key(),
-      .unit = entry.require("unit", R"("s")").text(),
-      .better = enumerator_in(entry.require("better", R"("lower")"), direction_names),
-      .kind = kind ? enumerator_in(*kind, metric_class_names) : metric_class::time,
-      .gated = !gated || gated->flag()};
+  metric_spec const spec{.name = entry.key(),
+                         .unit = entry.require("unit", R"("s")").text(),
+                         .better = entry.require("better", R"("lower")").one_of(direction_names),
+                         .kind = kind ? kind->one_of(metric_class_names) : metric_class::time,
+                         .gated = !gated || gated->flag()};
   auto const value = entry.find("value");
   if (!value) {
     auto const reason = entry.find("reason");

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -17,8 +18,8 @@ constexpr std::size_t anchors_for_a_tight_limit = 3;
 std::vector<std::string> gated_but_absent(record const& past, measurement const& measured) {
   std::vector<std::string> names;
   for (auto const& entry : past.values) {
-    auto const gated = json::json_pointer{"/regression_thresholds"} / entry.first / "gated";
-    bool const was_gated = !past.document->contains(gated) || past.document->at(gated) != false;
+    bool const was_gated =
+        value_at(*past.document, {"regression_thresholds", entry.first, "gated"}) != false;
     if (was_gated && measured.find(entry.first) == nullptr) {
       names.push_back(entry.first);
     }

@@ -10,6 +10,7 @@
 #include "gate/heat.hpp"
 #include "gate/machine_evidence.hpp"
 #include "gate/machine_test.hpp"
+#include "support/lookup.hpp"
 
 namespace perflane {
 namespace {
@@ -46,15 +47,17 @@ std::vector<std::string> changed_units(measurement const& measured, baseline con
   std::vector<std::string> changes;
   for (auto const& metric : measured.readings) {
     auto const& spec = metric.spec;
-    auto const unit = json::json_pointer{"/metrics"} / spec.name / "unit";
+    auto const unit_in_record = [&](record const& past) -> json const& {
+      return value_at(*past.document, {"metrics", spec.name, "unit"});
+    };
     auto const records = base.records();
     auto const other = std::ranges::find_if(records, [&](record const& past) {
-      return past.document->contains(unit) && past.document->at(unit).is_string() &&
-             units_conflict(past.document->at(unit).get<std::string>(), spec.unit);
+      auto const& unit = unit_in_record(past);
+      return unit.is_string() && units_conflict(unit.get<std::string>(), spec.unit);
     });
     if (other != records.end() && limits.rule_for(spec).gated) {
       changes.push_back(fmt::format("{} is in \"{}\", but in {} in the baseline", spec.name,
-                                    spec.unit, other->document->at(unit).dump()));
+                                    spec.unit, unit_in_record(*other).dump()));
     }
   }
   return changes;
@@ -110,8 +113,8 @@ std::string sensitivity_of(verdict const& judged) {
 
 verdict judge(measurement const& measured, cohort const& subject, std::span<record const> history,
               policy const& limits) {
-  if (measured.check && !measured.check->passed) {
-    return conclude({}, status::wrong_output, {"the output is wrong: " + measured.check->detail},
+  if (measured.output_is_wrong()) {
+    return conclude({}, status::wrong_output, {measured.fault()},
                     "Its time means nothing; mend the workload, or test the machine.");
   }
   if (!measured.failure.empty()) {

@@ -7,6 +7,7 @@
 
 #include "gate/heat.hpp"
 #include "gate/machine_test.hpp"
+#include "support/lookup.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 #include "telemetry/other_load.hpp"
@@ -18,15 +19,6 @@ constexpr double low_clock_share = 0.85;
 constexpr double low_power_limit_share = 0.95;
 constexpr double hotter_by_c = 10;
 constexpr double least_canary_loss = 0.05;
-
-/// Telemetry comes from files too, so anything that is no number reads as missing.
-std::optional<double> sensed(json const& telemetry, std::string const& field, char const* key) {
-  auto const entry = telemetry.find(field);
-  if (entry == telemetry.end() || !entry->contains(key) || !entry->at(key).is_number()) {
-    return std::nullopt;
-  }
-  return entry->at(key).get<double>();
-}
 
 class examination {
  public:
@@ -103,16 +95,14 @@ class examination {
 
   [[nodiscard]] std::optional<double> now(std::string const& field,
                                           char const* key = "value") const {
-    return sensed(*telemetry_, field, key);
+    return number_at(*telemetry_, {field, key});
   }
 
   [[nodiscard]] std::optional<double> usual(std::string const& field,
                                             char const* key = "value") const {
     std::vector<double> values;
     for (auto const& past : baseline_) {
-      auto const telemetry = past.document->find("telemetry");
-      if (auto const value =
-              telemetry == past.document->end() ? std::nullopt : sensed(*telemetry, field, key)) {
+      if (auto const value = number_at(*past.document, {"telemetry", field, key})) {
         values.push_back(*value);
       }
     }
@@ -120,10 +110,8 @@ class examination {
   }
 
   [[nodiscard]] bool throttled_by(char const* reason) const {
-    static json::json_pointer const seen{"/throttle_reasons/value"};
-    return telemetry_->contains(seen) &&
-           std::find(telemetry_->at(seen).begin(), telemetry_->at(seen).end(), reason) !=
-               telemetry_->at(seen).end();
+    auto const& seen = value_at(*telemetry_, {"throttle_reasons", "value"});
+    return std::find(seen.begin(), seen.end(), reason) != seen.end();
   }
 
   json const* telemetry_;

@@ -58,7 +58,7 @@ brief_measurement measure_briefly(config const& storage,
   };
   double const small_bytes = std::min(param("bytes"), std::max(trial_bytes, param("block_bytes")));
   auto trial = measure_file(storage, small_bytes, brief_storage_s, measure_once);
-  if (!trial.measured.failure.empty() || (trial.measured.check && !trial.measured.check->passed)) {
+  if (trial.measured.is_broken()) {
     return trial;
   }
   // The trial's time includes fixed costs, so scaling all of it errs towards a small file.

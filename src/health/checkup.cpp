@@ -118,9 +118,7 @@ bool health_result::is_degraded() const {
 health_result judge_health(benchmark const& item, measurement const& measured, machine const& here,
                            lane_table const& lanes) {
   health_result result{.benchmark_id = item.config.benchmark_id, .uses_gpu = item.config.gpus > 0};
-  result.failure = measured.check && !measured.check->passed
-                       ? "the output is wrong: " + measured.check->detail
-                       : measured.failure;
+  result.failure = measured.fault();
   if (!result.failure.empty()) {
     return result;
   }

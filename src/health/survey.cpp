@@ -161,24 +161,4 @@ json survey_machine(machine const& here, nvml const& library, worker_catalog con
   return survey;
 }
 
-json machine_snapshot(machine const& here, json const& survey) {
-  auto gpus = json::array();
-  for (auto const& device : here.gpus) {
-    gpus.push_back({{"name", device.name},
-                    {"uuid", or_null(device.uuid)},
-                    {"memory_bytes", device.memory_bytes},
-                    {"compute_capability", device.compute_capability},
-                    {"integrated", device.integrated},
-                    {"managed_memory", device.managed_memory},
-                    {"free_bytes", device.free_bytes ? json(*device.free_bytes) : json{}}});
-  }
-  auto const& available = here.host.available_bytes;
-  return {{"cpu_arch", here.host.cpu_arch},
-          {"cpu_model", here.host.cpu_model},
-          {"available_bytes", available ? json(*available) : json{}},
-          {"gpus", gpus},
-          {"full_nvlink", here.interconnect == "full_nvlink"},
-          {"snapshot", survey}};
-}
-
 }  // namespace perflane

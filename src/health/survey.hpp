@@ -11,9 +11,6 @@ namespace perflane {
                                   worker_catalog const& workers, suite const& loaded,
                                   fs::path const& store_folder);
 
-/// A file for `--machine`, with the survey as its `snapshot`.
-[[nodiscard]] json machine_snapshot(machine const& here, json const& survey);
-
 /// The folder itself, or the nearest above it that exists.
 [[nodiscard]] fs::path nearest_existing(fs::path const& folder);
 

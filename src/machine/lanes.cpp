@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "formats/json_text.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -58,6 +60,15 @@ void lane_table::read_floors(json_field const& devices) {
       }
     }
   }
+}
+
+std::string lane_table::named(std::string const& written, std::string_view where) const {
+  auto lane = lower_case(trimmed(written));
+  if (auto const all = names(); std::ranges::count(all, lane) == 0) {
+    throw input_error{fmt::format("{}: \"{}\" is no lane; {}", where, written,
+                                  suggest(lane == "spark" ? "gb10" : lane, all))};
+  }
+  return lane;
 }
 
 std::vector<std::string> lane_table::names() const {

@@ -24,6 +24,8 @@ class lane_table {
   explicit lane_table(fs::path const& file);
 
   [[nodiscard]] std::vector<std::string> names() const;
+  /// The lane that a user wrote, in any letter case. Throws input_error that names `where`.
+  [[nodiscard]] std::string named(std::string const& written, std::string_view where) const;
   [[nodiscard]] std::string lane_of(machine const& target) const;
   /// The lane that a record names, else the one that covers its GPU.
   [[nodiscard]] std::string lane_of(record_summary const& run) const;

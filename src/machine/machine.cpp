@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/json_text.hpp"
+#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -87,6 +88,27 @@ machine read_machine(fs::path const& file) {
   auto const nvlink = root.find("full_nvlink");
   described.interconnect = nvlink && nvlink->flag() ? "full_nvlink" : "none_or_partial";
   return described;
+}
+
+json to_json(machine const& described) {
+  auto const bytes_or_null = [](std::optional<std::uint64_t> bytes) {
+    return bytes ? json(*bytes) : json{};
+  };
+  auto gpus = json::array();
+  for (auto const& device : described.gpus) {
+    gpus.push_back({{"name", device.name},
+                    {"uuid", or_null(device.uuid)},
+                    {"memory_bytes", device.memory_bytes},
+                    {"compute_capability", device.compute_capability},
+                    {"integrated", device.integrated},
+                    {"managed_memory", device.managed_memory},
+                    {"free_bytes", bytes_or_null(device.free_bytes)}});
+  }
+  return {{"cpu_arch", described.host.cpu_arch},
+          {"cpu_model", described.host.cpu_model},
+          {"available_bytes", bytes_or_null(described.host.available_bytes)},
+          {"gpus", gpus},
+          {"full_nvlink", described.interconnect == "full_nvlink"}};
 }
 
 }  // namespace perflane

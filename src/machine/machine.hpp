@@ -59,5 +59,7 @@ struct machine {
 
 /// Reads the file that `--machine` names.
 [[nodiscard]] machine read_machine(fs::path const& file);
+/// What such a file holds.
+[[nodiscard]] json to_json(machine const& described);
 
 }  // namespace perflane

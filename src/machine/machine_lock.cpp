@@ -29,4 +29,9 @@ void check_lock_path(fs::path const& file) { open_shared(file); }
 machine_lock::machine_lock(fs::path const& file, std::function<void()> const& on_wait)
     : held_{open_shared(file), on_wait} {}
 
+machine_lock lock_machine(std::function<void(std::string const&)> const& notify) {
+  auto const file = machine_lock_path();
+  return {file, [&] { notify("waiting for another timed run, which holds " + file.string()); }};
+}
+
 }  // namespace perflane

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 
 #include "support/file_lock.hpp"
 
@@ -21,5 +22,8 @@ class machine_lock {
  private:
   file_lock held_;
 };
+
+/// Takes the lock at machine_lock_path(), and tells `notify` if it has to wait.
+[[nodiscard]] machine_lock lock_machine(std::function<void(std::string const&)> const& notify);
 
 }  // namespace perflane

@@ -68,6 +68,14 @@ struct measurement {
   std::string log;
   double wall_s = 0.0;
 
+  [[nodiscard]] bool output_is_wrong() const { return check && !check->passed; }
+  /// It crashed or failed its output check.
+  [[nodiscard]] bool is_broken() const { return output_is_wrong() || !failure.empty(); }
+  /// Which of the two, in words; else empty.
+  [[nodiscard]] std::string fault() const {
+    return output_is_wrong() ? "the output is wrong: " + check->detail : failure;
+  }
+
   /// Null if the metric is not among the readings.
   [[nodiscard]] reading const* find(std::string const& metric) const;
 };

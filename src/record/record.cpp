@@ -76,6 +76,14 @@ bool record::is_same_run(record const& other) const {
 
 std::string record::text(std::string const& key) const { return field_as_text(*document, key); }
 
+json documents_of(std::span<record const> records) {
+  auto documents = json::array();
+  for (auto const& run : records) {
+    documents.push_back(*run.document);
+  }
+  return documents;
+}
+
 record parse_record(json document, std::string const& name) {
   record parsed{.document = std::make_shared<json const>(std::move(document))};
   auto const& fields = *parsed.document;

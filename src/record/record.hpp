@@ -3,11 +3,11 @@
 #include <array>
 #include <compare>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "support/clock.hpp"
-
 #include "support/files.hpp"
 #include "support/json.hpp"
 
@@ -61,6 +61,9 @@ struct record {
   /// Whether both hold one run. A time alone cannot tell, as some formats keep only seconds.
   [[nodiscard]] bool is_same_run(record const& other) const;
 };
+
+/// A JSON array.
+[[nodiscard]] json documents_of(std::span<record const> records);
 
 /// Throws input_error, with `name`, for what is no record or has a newer schema.
 [[nodiscard]] record parse_record(json document, std::string const& name);

@@ -129,10 +129,4 @@ json platform_survey::platforms() {
   return all;
 }
 
-json platforms_in(store const& records, lane_table const& lanes) {
-  platform_survey survey{records, lanes};
-  records.for_each([&](record_summary const& run) { survey.add(run); });
-  return survey.platforms();
-}
-
 }  // namespace perflane

@@ -76,7 +76,4 @@ class platform_survey {
   std::map<std::string, shared_json> figures_;  // by file
 };
 
-/// `platforms()` of the whole store. A caller that walks the store anyway can feed a survey itself.
-[[nodiscard]] json platforms_in(store const& records, lane_table const& lanes);
-
 }  // namespace perflane

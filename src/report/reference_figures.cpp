@@ -50,7 +50,7 @@ std::string reference_figures_text(std::span<record const> one_machine) {
       figures["commit"] = "";  // That of the folder in which it ran means nothing to a user.
       figures["key"] = work_key(summary);
       figures["driver"] = text_at(*run.document, {"environment_metadata", "driver"});
-      lines += figures.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
+      lines += json_line(figures);
     }
   }
   if (lines.empty()) {

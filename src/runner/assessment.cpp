@@ -11,15 +11,6 @@
 
 namespace perflane {
 
-std::optional<status> outcome::status() const {
-  return result ? status_names.parse(result->text("comparison_status")) : std::nullopt;
-}
-
-exit_status outcome::exit_status(bool require_baseline) const {
-  auto const verdict = status();
-  return verdict ? exit_status_of(*verdict, require_baseline) : exit_status::skipped;
-}
-
 assessment::assessment(store const& records, shared_json identity, provenance origin,
                        record const* known)
     : records_{&records},

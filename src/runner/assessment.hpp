@@ -1,27 +1,14 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 
 #include "formats/results.hpp"
 #include "gate/confirmation.hpp"
+#include "runner/outcome.hpp"
 #include "store/store.hpp"
 
 namespace perflane {
-
-/// What came of one benchmark: a record, or else the reason why it was skipped.
-struct outcome {
-  std::string benchmark_id;
-  /// It needs a GPU and was in the chosen tier.
-  bool gpu_work_was_due = false;
-  std::string skip_reason;
-  std::optional<record> result;
-  fs::path file;  ///< Where the record was stored; empty if it was not.
-
-  [[nodiscard]] std::optional<perflane::status> status() const;
-  [[nodiscard]] perflane::exit_status exit_status(bool require_baseline) const;
-};
 
 /// One result on its way from the store's history to a record, live or from a file. A store that
 /// cannot be read or written makes it an INFRA_ERROR that still holds the measurement.

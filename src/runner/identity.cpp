@@ -54,8 +54,9 @@ policy policy_of(benchmark const& item, machine const& here, lane_table const& l
   // Records and the lane call a machine without a GPU "cpu", but only some CPUs' names say so.
   auto const device = here.device_name() + (here.gpus.empty() ? " cpu" : "");
   // A copy engine or a drive works without the SMs, whose clock may then idle on a healthy GPU.
+  auto const& work = item.workload;
   bool const only_moves_data =
-      item.workload.family == "memory" || item.workload.family == "storage";
+      work.only_moves_data || work.family == "memory" || work.family == "storage";
   return {
       .static_limits = limits_for(item.config.thresholds, device),
       .overrides = item.config.regression_thresholds,

@@ -16,14 +16,10 @@ std::string required_lane() { return lower_case(environment("PERFLANE_LANE")); }
 bool lane_is_guarded() { return !required_lane().empty(); }
 
 std::optional<std::string> wrong_lane(machine const& here, lane_table const& lanes) {
-  auto const required = required_lane();
   auto const actual = lanes.lane_of(here);
-  if (required.empty() || required == actual) {
+  auto const required = lane_is_guarded() ? lanes.named(required_lane(), "PERFLANE_LANE") : actual;
+  if (required == actual) {
     return std::nullopt;
-  }
-  if (auto const names = lanes.names(); std::ranges::find(names, required) == names.end()) {
-    throw input_error{fmt::format("PERFLANE_LANE is \"{}\", which is no lane; {}", required,
-                                  suggest(required == "spark" ? "gb10" : required, names))};
   }
   auto const& no_gpu = here.gpu_problem.empty() ? "no GPU was found" : here.gpu_problem;
   return fmt::format(

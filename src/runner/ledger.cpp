@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "formats/json_text.hpp"
+
 namespace perflane {
 
 fs::path ledger_of_this_ctest(fs::path const& folder) {
@@ -37,19 +39,14 @@ void ledger::set_problem(std::string const& message) const {
 std::string ledger::problem() const { return read_system_file(problem_file_); }
 
 void ledger::add(std::string const& test, outcome const& made) const {
-  json const entry{{"test", test},
-                   {"benchmark_id", made.benchmark_id},
-                   {"gpu_work_was_due", made.gpu_work_was_due},
-                   {"skip_reason", made.skip_reason},
-                   {"record", made.result ? *made.result->document : json{}},
-                   {"file", made.file.string()}};
+  auto entry = to_json(made);
+  entry.update({{"test", test}, {"file", made.file.string()}});
   fs::create_directories(file_.parent_path());
   descriptor const target{::open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)};
   if (!target.is_open()) {
     throw_errno("cannot write " + file_.string());
   }
-  write_all(target, entry.dump(-1, ' ', false, json::error_handler_t::replace) + '\n',
-            file_.string());
+  write_all(target, json_line(entry), file_.string());
 }
 
 std::vector<ledger_entry> ledger::entries() const {
@@ -57,13 +54,8 @@ std::vector<ledger_entry> ledger::entries() const {
   std::ifstream lines{file_};
   for (std::string line; std::getline(lines, line);) {
     auto const entry = json::parse(line);
-    outcome made{.benchmark_id = entry.at("benchmark_id"),
-                 .gpu_work_was_due = entry.at("gpu_work_was_due"),
-                 .skip_reason = entry.at("skip_reason"),
-                 .file = entry.at("file").get<std::string>()};
-    if (!entry.at("record").is_null()) {
-      made.result = parse_record(entry.at("record"), file_.string());
-    }
+    auto made = outcome_in(entry, file_.string());
+    made.file = entry.at("file").get<std::string>();
     all.push_back({entry.at("test"), std::move(made)});
   }
   return all;

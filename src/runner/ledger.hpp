@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/assessment.hpp"
+#include "runner/outcome.hpp"
 
 namespace perflane {
 

@@ -40,7 +40,7 @@ std::optional<judgement> different_work(saved_result const& base, saved_result c
   auto const after = cohort_in(*head.identity);
   // A command that crashed has its config's identity, and not the one that it would have written.
   bool const one_is_unknown = wrote_its_result(base) != wrote_its_result(head) &&
-                              (is_broken(base.measured) || is_broken(head.measured));
+                              (base.measured.is_broken() || head.measured.is_broken());
   if (one_is_unknown || before.recipe_fingerprint == after.recipe_fingerprint) {
     return std::nullopt;
   }

@@ -99,9 +99,8 @@ std::string missing_case(benchmark const& item) {
     return problem + ", nor any other";
   }
   // A program may have thousands of cases, so only the nearest is named.
-  auto const remedy = suggest(name, names);
-  return fmt::format("{}; {} Its --benchmark_list_tests prints them all", problem,
-                     remedy.substr(0, remedy.find(" Valid: ")));
+  return fmt::format("{}; did you mean \"{}\"? Its --benchmark_list_tests prints them all", problem,
+                     nearest_name(name, names));
 }
 
 bool holds_several_cases(json const& rows) {
@@ -145,6 +144,10 @@ std::string filter_for_case(std::string const& name) {
   return pattern + '$';
 }
 
+bool matched_no_case(process_result const& ended) {
+  return (ended.output + ended.errors).find("Failed to match any benchmarks") != std::string::npos;
+}
+
 workload_description describe_plain_case(config const& file, project_target const& target) {
   workload_description about{.worker = target.program,
                              .family = target.name,
@@ -176,8 +179,7 @@ process_result run_plain_case(benchmark const& item, std::string const& results_
                                  "--benchmark_color=false"});
   auto ended =
       run_process(command, std::chrono::duration<double>{file.timeout_s}, case_setting(item));
-  // The exit status after a filter that matches nothing depends on the program's main.
-  if (ended.errors.find("Failed to match any benchmarks") != std::string::npos) {
+  if (matched_no_case(ended)) {
     ended.failure = missing_case(item);
   }
   return ended;

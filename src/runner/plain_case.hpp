@@ -11,6 +11,8 @@ namespace perflane {
 
 /// The flag that picks just this case.
 [[nodiscard]] std::string filter_for_case(std::string const& name);
+/// The exit status after a filter that matches nothing depends on the program's main.
+[[nodiscard]] bool matched_no_case(process_result const& ended);
 
 /// Answers for a config that names `target`, without starting it: such a program may need a GPU
 /// even to list its cases. Throws input_error.

@@ -19,7 +19,7 @@ std::string mismatch_between(saved_result const& first, saved_result const& agai
   if (cohort_in(*first.identity) != cohort_in(*again.identity)) {
     return result_id(first) + " has another identity";
   }
-  if (!is_broken(first.measured) && !is_broken(again.measured) &&
+  if (!first.measured.is_broken() && !again.measured.is_broken() &&
       !std::ranges::equal(first.measured.readings, again.measured.readings, {}, name_of_metric,
                           name_of_metric)) {
     return result_id(first) + " has other metrics";
@@ -39,12 +39,8 @@ std::vector<std::string> result_ids(std::span<saved_result const> results) {
   return ids;
 }
 
-bool is_broken(measurement const& measured) {
-  return !measured.failure.empty() || (measured.check && !measured.check->passed);
-}
-
 bool gave_nothing(std::span<saved_result const> results) {
-  return results.size() == 1 && is_broken(results.front().measured);
+  return results.size() == 1 && results.front().measured.is_broken();
 }
 
 std::vector<measurement> aligned_with(std::span<saved_result const> first,

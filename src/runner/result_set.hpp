@@ -16,8 +16,6 @@ namespace perflane {
 [[nodiscard]] std::string result_id(saved_result const& result);
 [[nodiscard]] std::vector<std::string> result_ids(std::span<saved_result const> results);
 
-/// It crashed or failed its output check.
-[[nodiscard]] bool is_broken(measurement const& measured);
 /// Whether the run has only a failure to show.
 [[nodiscard]] bool gave_nothing(std::span<saved_result const> results);
 

@@ -38,12 +38,7 @@ runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& 
   static_cast<void>(wanted_sensor_source());  // A bad value stops the run before it starts.
 }
 
-machine_lock runner::lock() const {
-  auto const file = machine_lock_path();
-  return {file, [&] {
-            notify_(fmt::format("waiting for another timed run, which holds {}", file.string()));
-          }};
-}
+machine_lock runner::lock() const { return lock_machine(notify_); }
 
 std::string runner::why_not_now(benchmark const& item) {
   refresh_free_memory(here_, nvml_);
@@ -111,10 +106,7 @@ std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
 }
 
 std::vector<outcome> runner::run(benchmark const& item) {
-  auto const above_tier = skip_for_tier(item.config, highest_tier_);
-  outcome skipped{.benchmark_id = item.config.benchmark_id,
-                  .gpu_work_was_due = item.config.gpus > 0 && !above_tier,
-                  .skip_reason = skip_for_machine(item, here_).value_or(above_tier.value_or(""))};
+  auto skipped = outcome_so_far(item, here_, highest_tier_);
   if (!skipped.skip_reason.empty()) {
     return {skipped};
   }

@@ -58,10 +58,6 @@ std::optional<std::string> skip_for_tier(config const& file, tier highest) {
   return fmt::format("in the {0} tier; set PERFLANE_TIER={0} to run it", tier_names[file.tier]);
 }
 
-bool is_skip_for_tier(std::string const& reason) {
-  return reason.find(" tier; set PERFLANE_TIER=") != std::string::npos;
-}
-
 std::optional<std::string> skip_for_machine(benchmark const& item, machine const& target) {
   if (target.gpu_problem.empty() || item.config.gpus == 0) {
     if (auto reason = skip_for_gpus(item, target)) {
@@ -84,6 +80,14 @@ std::optional<std::string> skip_reason(benchmark const& item, machine const& tar
     }
   }
   return std::nullopt;
+}
+
+outcome outcome_so_far(benchmark const& item, machine const& target, tier highest) {
+  auto const above_tier = skip_for_tier(item.config, highest);
+  return {.benchmark_id = item.config.benchmark_id,
+          .gpu_work_was_due = item.config.gpus > 0 && !above_tier,
+          .is_above_tier = above_tier.has_value(),
+          .skip_reason = skip_for_machine(item, target).value_or(above_tier.value_or(""))};
 }
 
 }  // namespace perflane

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "runner/outcome.hpp"
 #include "runner/suite.hpp"
 
 namespace perflane {
@@ -20,11 +21,11 @@ namespace perflane {
 [[nodiscard]] std::optional<std::string> skip_for_memory(benchmark const& item,
                                                          machine const& target);
 
-/// Whether a reason is skip_for_tier's, and so only what the user asked for.
-[[nodiscard]] bool is_skip_for_tier(std::string const& reason);
-
 /// All three, the most lasting reason first.
 [[nodiscard]] std::optional<std::string> skip_reason(benchmark const& item, machine const& target,
                                                      tier highest);
+
+/// Its outcome before the lock is taken, with the reason of either of the first two.
+[[nodiscard]] outcome outcome_so_far(benchmark const& item, machine const& target, tier highest);
 
 }  // namespace perflane

@@ -1,54 +1,20 @@
 #include "runner/sides.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <fstream>
 #include <iterator>
-#include <string_view>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "command/checkouts.hpp"
 #include "command/invocation.hpp"
-#include "formats/gbench.hpp"
-#include "formats/json_text.hpp"
-#include "machine/host_facts.hpp"
-#include "runner/plain_case.hpp"
+#include "runner/checkout_build.hpp"
+#include "runner/program_side.hpp"
 #include "runner/selection.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
 
 namespace perflane {
 namespace {
-
-constexpr std::chrono::minutes case_time_limit{10};
-
-std::string failure_with_log(process_result const& ended) {
-  return trimmed(ended.failure + '\n' + ended.log(2000));
-}
-
-/// Brings the checkout's build/ up to date, since a stale one would compare the wrong code.
-fs::path build_checkout(fs::path const& checkout) {
-  auto build = checkout / "build";
-  // A compiler can take 2 GiB, and running out of memory hangs a Spark.
-  auto const affordable = static_cast<int>(available_host_bytes().value_or(0) >> 31U);
-  auto const jobs = std::clamp(affordable, 1, std::max(1, detect_host().cpus));
-  std::vector<std::string> configure{"cmake", "-S", checkout, "-B", build};
-  if (!fs::exists(build / "CMakeCache.txt")) {
-    // The last two are for a project that uses perflane.
-    configure.insert(configure.end(), {"-DPERFLANE_BUILD_TESTS=OFF", "-DCMAKE_BUILD_TYPE=Release",
-                                       "-Dperflane_ROOT=" + install_root().string()});
-  }
-  for (auto const& step :
-       {configure,
-        {"cmake", "--build", build, "--config", "Release", "--parallel", std::to_string(jobs)}}) {
-    if (auto const ended = run_process(step, std::chrono::hours{2}); !ended.failure.empty()) {
-      throw input_error{
-          fmt::format("{} does not build: cmake {}", checkout.string(), failure_with_log(ended))};
-    }
-  }
-  return build;
-}
 
 std::vector<contestant> of_benchmarks(std::vector<benchmark> const& benchmarks,
                                       runner& machine_runner) {
@@ -84,65 +50,6 @@ std::vector<contestant> of_build(fs::path const& root, std::optional<fs::path> c
   return of_benchmarks(loaded.benchmarks, machine_runner);
 }
 
-struct case_run {
-  gbench_case timed;
-  json context = json::object();
-};
-
-case_run run_case(fs::path const& program, std::string const& name) {
-  memory_file const results;
-  auto const ended =
-      run_process({program, filter_for_case(name), "--benchmark_out=" + results.path(),
-                   "--benchmark_out_format=json", "--benchmark_list_tests=false"},
-                  case_time_limit);
-  // Whatever else a program prints, such as a banner, arrives among its list of cases.
-  if ((ended.output + ended.errors).find("Failed to match any benchmarks") != std::string::npos) {
-    return {{.name = name,
-             .error = "the program printed this line, but has no such case",
-             .skipped = true}};
-  }
-  if (!ended.failure.empty()) {
-    return {{.name = name, .error = "the program " + failure_with_log(ended)}};
-  }
-  try {
-    auto const document = parse_json(results.contents(), "its output", json_source::generated);
-    json_field const root{document, "its output"};
-    return {read_gbench(root).front(), root.section("context").value()};
-  } catch (input_error const& error) {
-    return {{.name = name, .error = error.what()}};
-  }
-}
-
-std::vector<contestant> of_program(fs::path const& program) {
-  auto const listed = run_process(
-      {program, "--benchmark_list_tests=true", "--benchmark_filter=all"}, std::chrono::minutes{1});
-  auto const names = split(listed.output, '\n');
-  if (!listed.failure.empty() || names.empty()) {
-    throw input_error{fmt::format("{} lists no Google Benchmark case: {}", program.string(),
-                                  failure_with_log(listed))};
-  }
-  std::vector<contestant> all;
-  all.reserve(names.size());
-  for (auto const& name : names) {
-    all.push_back(
-        {.benchmark_id = name,
-         // Only a run tells whether a case skips. It also warms up what the pairs will use.
-         .skip_reason =
-             [=] {
-               auto const tried = run_case(program, name).timed;
-               return tried.skipped ? tried.error : "";
-             },
-         .measure =
-             [=] {
-               auto const ran = run_case(program, name);
-               auto timed = ran.timed;
-               timed.name = name;
-               return std::vector{result_of_gbench(timed, ran.context)};
-             }});
-  }
-  return all;
-}
-
 std::vector<contestant> of_side(fs::path const& side, std::optional<fs::path> const& configs,
                                 runner& machine_runner,
                                 std::function<void(std::string const&)> const& notify) {
@@ -155,25 +62,13 @@ std::vector<contestant> of_side(fs::path const& side, std::optional<fs::path> co
     return of_side(build_checkout(path), configs, machine_runner, notify);
   }
   if (fs::is_regular_file(path) && ::access(path.c_str(), X_OK) == 0) {
-    return of_program(path);
+    return cases_of_program(path);
   }
   throw input_error{fmt::format(
       "{} is not a perflane build folder, that of a project which calls perflane_add_tests(), a "
       "checkout of either, or a Google Benchmark program; for any other two checkouts, give "
       "--configs a folder of only command configs",
       side.string())};
-}
-
-/// The sources that CMake made a build folder from; any other side stands for itself.
-fs::path checkout_of(fs::path const& side) {
-  constexpr std::string_view key = "CMAKE_HOME_DIRECTORY:INTERNAL=";
-  std::ifstream cache{side / "CMakeCache.txt"};
-  for (std::string line; std::getline(cache, line);) {
-    if (line.starts_with(key)) {
-      return line.substr(key.size());
-    }
-  }
-  return side;
 }
 
 bool runs_a_command(contestant const& item) {

@@ -59,6 +59,7 @@ worker_answer parse_answer(json const& answer, fs::path const& worker, config co
   answer.value("storage", json::object()).get_to(about.storage);
   answer.value("inputs", json::object()).get_to(about.inputs);
   about.uses_gpu_link = answer.value("uses_gpu_link", false);
+  about.only_moves_data = answer.value("only_moves_data", false);
   for (auto const& entry : answer.at("metrics")) {
     about.metrics.push_back(parse_metric(entry));
   }

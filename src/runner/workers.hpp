@@ -35,6 +35,7 @@ struct workload_description {
   std::map<std::string, std::string> storage;
   std::map<std::string, std::string> inputs;
   bool uses_gpu_link = false;
+  bool only_moves_data = false;
   /// Set when `worker` is a plain Google Benchmark program: the folder that it starts in.
   std::optional<fs::path> plain_case_folder;
 };

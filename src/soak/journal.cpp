@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "formats/json_text.hpp"
 #include "store/store.hpp"
 
 namespace perflane::soak {
@@ -34,7 +35,7 @@ journal::journal(fs::path const& store_folder, json const& head) {
   // It takes its extension only now that it is locked, or another soak could think it abandoned.
   path_ = fs::path{draft}.replace_extension(journal_extension);
   fs::rename(draft, path_);
-  write(head.dump(-1, ' ', false, json::error_handler_t::replace) + '\n');
+  write(json_line(head));
   for (auto const& parent : {folder, store_folder}) {  // So that the names survive too.
     ::fsync(descriptor{::open(parent.c_str(), O_RDONLY | O_CLOEXEC)}.get());
   }

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/canonical_json.hpp"
+#include "formats/json_text.hpp"
 #include "gate/heat.hpp"
 #include "gate/machine_evidence.hpp"
 #include "gate/machine_test.hpp"
@@ -21,10 +22,10 @@ constexpr std::size_t samples_kept = 8;
 constexpr std::size_t log_bytes_kept = 2048;
 
 std::string failure_in(measurement const& measured, policy const& limits) {
-  if (measured.check && !measured.check->passed) {
-    return "the output is wrong: " + measured.check->detail;
+  if (measured.is_broken()) {
+    return measured.fault();
   }
-  if (measured.failure.empty() && measured.telemetry) {
+  if (measured.telemetry) {
     if (auto lack = lack_of_sensors(*measured.telemetry)) {
       return std::move(*lack);
     }
@@ -32,9 +33,9 @@ std::string failure_in(measurement const& measured, policy const& limits) {
   auto const missing = std::ranges::find_if(measured.readings, [&](reading const& metric) {
     return !metric.value && limits.rule_for(metric.spec).gated;
   });
-  return measured.failure.empty() && missing != measured.readings.end()
+  return missing != measured.readings.end()
              ? fmt::format("{} is missing: {}", missing->spec.name, missing->missing_reason)
-             : measured.failure;
+             : "";
 }
 
 void keep_sensors(json const& telemetry, policy const& limits, run& kept) {
@@ -129,7 +130,7 @@ constexpr bool is_optional_number =
 run run_of(measurement const& measured, policy const& limits, double t_s) {
   run kept{.t_s = t_s,
            .failure = failure_in(measured, limits),
-           .output_was_wrong = measured.check && !measured.check->passed,
+           .output_was_wrong = measured.output_is_wrong(),
            .log = tail(measured.log, log_bytes_kept)};
   if (measured.telemetry) {
     keep_sensors(*measured.telemetry, limits, kept);
@@ -164,7 +165,7 @@ std::string to_line(run const& kept) {
       line[key] = field;
     }
   });
-  return line.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
+  return json_line(line);
 }
 
 run parse_run(std::string const& line) {

@@ -37,14 +37,13 @@ bool went_well(result_series const& series) { return series.runs().back().is_goo
 class repetition {
  public:
   repetition(benchmark const& item, runner& machine_runner, settings const& chosen, instant started)
-      : item_{&item}, runner_{&machine_runner}, notify_{chosen.notify}, started_{started} {
+      : item_{&item},
+        runner_{&machine_runner},
+        notify_{chosen.notify},
+        started_{started},
+        made_{outcome_so_far(item, machine_runner.here(), chosen.highest_tier)} {
     planned_ = chosen.length.is_given() ? chosen.length : soak_length_of(item.config);
     planned_.runs = planned_.is_given() ? planned_.runs : default_runs;
-    auto const above_tier = skip_for_tier(item.config, chosen.highest_tier);
-    made_ = {.benchmark_id = item.config.benchmark_id,
-             .gpu_work_was_due = item.config.gpus > 0 && !above_tier,
-             .skip_reason =
-                 skip_for_machine(item, machine_runner.here()).value_or(above_tier.value_or(""))};
   }
 
   /// A benchmark has its first run however late it is.

@@ -6,6 +6,14 @@
 #include <fmt/chrono.h>
 
 namespace perflane {
+namespace {
+
+std::tm calendar_of(instant time) {
+  return fmt::gmtime(
+      std::chrono::system_clock::to_time_t(std::chrono::floor<std::chrono::seconds>(time)));
+}
+
+}  // namespace
 
 instant now() {
   return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
@@ -18,9 +26,12 @@ double monotonic_s() {
 std::string format_timestamp(instant time) {
   auto const whole = std::chrono::floor<std::chrono::seconds>(time);
   auto const micros = (time - whole).count();
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}{}+00:00",
-                     fmt::gmtime(std::chrono::system_clock::to_time_t(whole)),
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}{}+00:00", calendar_of(time),
                      micros == 0 ? "" : fmt::format(".{:06}", micros));
+}
+
+std::string compact_timestamp(instant time, char separator) {
+  return fmt::format("{0:%Y%m%d}{1}{0:%H%M%S}", calendar_of(time), separator);
 }
 
 std::optional<instant> parse_timestamp(std::string const& text) {

@@ -16,6 +16,9 @@ using instant = std::chrono::sys_time<std::chrono::microseconds>;
 /// "2026-08-20T12:00:00.123456+00:00". As in FastVideo's records, a zero fraction is left out.
 [[nodiscard]] std::string format_timestamp(instant time);
 
+/// For a name: "20260820T120000", with `separator` for the T.
+[[nodiscard]] std::string compact_timestamp(instant time, char separator);
+
 /// Reads ISO 8601; without a zone, as UTC.
 [[nodiscard]] std::optional<instant> parse_timestamp(std::string const& text);
 

@@ -38,6 +38,8 @@ struct process_result {
 
   /// The end of its output, then of its errors, without secrets.
   [[nodiscard]] std::string log(std::size_t max_bytes_of_each = 8192) const;
+  /// For a message: the failure, and below it a shorter log.
+  [[nodiscard]] std::string failure_with_log() const;
 };
 
 /// What a child writes straight to our standard error, for someone who follows a long job.

@@ -87,14 +87,18 @@ bool contains_words(std::string_view name, std::string_view words) {
   return wanted != " " && spaced_words(name).find(wanted) != std::string::npos;
 }
 
+std::string nearest_name(std::string_view wrong, std::vector<std::string> const& valid) {
+  auto const typed = lower_case(wrong.substr(0, 100));
+  return std::ranges::min(valid, {},
+                          [&](auto const& name) { return edit_distance(typed, lower_case(name)); });
+}
+
 std::string suggest(std::string_view wrong, std::vector<std::string> const& valid) {
   if (valid.empty()) {
     return "remove it";
   }
-  auto const typed = lower_case(wrong.substr(0, 100));
-  auto const nearest = std::ranges::min(
-      valid, {}, [&](auto const& name) { return edit_distance(typed, lower_case(name)); });
-  return fmt::format("did you mean \"{}\"? Valid: {}", nearest, fmt::join(valid, ", "));
+  return fmt::format("did you mean \"{}\"? Valid: {}", nearest_name(wrong, valid),
+                     fmt::join(valid, ", "));
 }
 
 std::optional<bool> parse_switch(std::string_view text) {

@@ -105,7 +105,9 @@ class two_platforms : public testing::Test {
   }
 
   [[nodiscard]] shared_json platform(std::string const& name) const {
-    for (auto const& found : platforms_in(records_, lanes_)) {
+    platform_survey survey{records_, lanes_};
+    records_.for_each([&](record_summary const& run) { survey.add(run); });
+    for (auto const& found : survey.platforms()) {
       if (found.at("name") == name) {
         return std::make_shared<json const>(found);
       }
