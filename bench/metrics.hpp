@@ -20,6 +20,17 @@ namespace perflane::bench {
           .peak_load = peak_load};
 }
 
+[[nodiscard]] inline metric compute_metric(std::string name, bool gated, std::string peak,
+                                           double peak_load = 1.0) {
+  return {.name = std::move(name),
+          .unit = "TFLOPS",
+          .direction = better::higher,
+          .kind = metric_kind::compute,
+          .gated = gated,
+          .peak = std::move(peak),
+          .peak_load = peak_load};
+}
+
 /// How fast a whole model works, in samples or tokens a second.
 [[nodiscard]] inline metric model_rate_metric(std::string name, std::string unit, bool gated) {
   return {.name = std::move(name),

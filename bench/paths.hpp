@@ -8,14 +8,17 @@
 
 namespace perflane::bench {
 
-/// A path as a config writes it: from the home folder after `~`, and else from the config's folder.
+/// With the home folder for a leading `~`.
+[[nodiscard]] inline std::filesystem::path with_home_folder(std::string const& written) {
+  char const* const home = std::getenv("HOME");
+  return home != nullptr && (written == "~" || written.starts_with("~/")) ? home + written.substr(1)
+                                                                          : written;
+}
+
+/// A path as a config writes it: a relative one starts at the config's folder.
 [[nodiscard]] inline std::filesystem::path path_in_config(workload_config const& config,
                                                           std::string const& written) {
-  if (written == "~" || written.starts_with("~/")) {
-    char const* const home = std::getenv("HOME");
-    return (home == nullptr ? "" : home) + written.substr(1);
-  }
-  return std::filesystem::path{config.folder} / written;
+  return config.folder / with_home_folder(written);
 }
 
 }  // namespace perflane::bench

@@ -17,15 +17,20 @@
 
 namespace perflane::bench {
 
-/// Stand-ins for a tokenizer's ids. A prompt depends only on its number, its length and the
-/// vocabulary.
+/// Stand-ins for a tokenizer's ids.
+[[nodiscard]] inline models::token_list seeded_tokens(std::uint64_t seed, std::int64_t length,
+                                                      std::int64_t vocabulary) {
+  models::token_list tokens(length);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    tokens[i] = static_cast<std::int32_t>(seeded_bits(seed, i) % vocabulary);
+  }
+  return tokens;
+}
+
+/// A prompt depends only on its number, its length and the vocabulary.
 [[nodiscard]] inline models::token_list seeded_prompt(std::uint64_t index, std::int64_t length,
                                                       std::int64_t vocabulary) {
-  models::token_list prompt(length);
-  for (std::size_t i = 0; i < prompt.size(); ++i) {
-    prompt[i] = static_cast<std::int32_t>(seeded_bits(index + 1, i) % vocabulary);
-  }
-  return prompt;
+  return seeded_tokens(index + 1, length, vocabulary);
 }
 
 /// Passes when every token was chosen from finite logits. `input` is what each list answers.

@@ -23,11 +23,9 @@ caption_settings::caption_settings(workload_config& config)
     config.params.reject("images",
                          fmt::format("is {}; write at least one batch, {}", images, request.batch));
   }
-  try {
+  models::load_or_reject(config.params, "model", [&] {
     memory = plan_checked_captions(model.shape, *model.weights, backend.type(), request);
-  } catch (std::runtime_error const& error) {
-    config.params.reject("model", fmt::format("cannot be loaded: {}", error.what()));
-  }
+  });
 }
 
 }  // namespace perflane::bench

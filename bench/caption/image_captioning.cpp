@@ -38,8 +38,7 @@ class image_captioning final : public workload {
       about.metrics.push_back(energy_metric());
     }
     about.warmups = 0;  // The check has just captioned a batch.
-    about.weights = settings_.model.origin;
-    about.inputs["model"] = settings_.model.shape.text();
+    settings_.model.add_to(about);
     return about;
   }
 

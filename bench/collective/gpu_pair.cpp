@@ -3,19 +3,12 @@
 #include <stdexcept>
 
 namespace perflane::bench {
-namespace {
 
 using exchange::device_scope;
-
-cuda_stream stream_on(int device) {
-  device_scope const current{device};
-  return {};
-}
-
-}  // namespace
+using exchange::made_on;
 
 gpu_pair::gpu_pair(exchange::per_rank<int> const& devices)
-    : streams_{stream_on(devices[0]), stream_on(devices[1])},
+    : streams_{made_on<cuda_stream>(devices[0]), made_on<cuda_stream>(devices[1])},
       queues_{{{devices[0], streams_[0]}, {devices[1], streams_[1]}}} {}
 
 std::span<float> gpu_pair::allocate(int rank, std::size_t count) {

@@ -15,6 +15,7 @@ class peer_copy final : public collective_workload {
   [[nodiscard]] description describe() const override {
     auto about = collective_workload::describe();
     about.libraries = {{"cuda_runtime", cuda_runtime_version()}};
+    about.only_moves_data = true;
     return about;
   }
 

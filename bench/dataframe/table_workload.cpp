@@ -5,6 +5,7 @@
 #include <perflane/cuda/device.hpp>
 
 #include "metrics.hpp"
+#include "units.hpp"
 
 namespace perflane::bench::dataframe {
 namespace {
@@ -48,7 +49,7 @@ sample table_sample(double time_s, std::size_t rows, std::size_t moved_bytes,
                     std::size_t peak_bytes) {
   return {.time_s = time_s,
           .metrics = {{"rows_per_s", static_cast<double>(rows) / time_s},
-                      {"gbps", static_cast<double>(moved_bytes) / time_s * 1e-9},
+                      {"gbps", gigabytes_per_second(moved_bytes, time_s)},
                       {"peak_memory_gb", static_cast<double>(peak_bytes) * 1e-9}}};
 }
 

@@ -5,7 +5,7 @@
 namespace perflane::exchange {
 
 copy_transport::copy_transport(per_rank<gpu_queue> const& queues)
-    : queues_{queues}, fence_{queues} {
+    : gpu_transport{queues}, fence_{queues} {
   if (per_rank<int> const devices{queues[0].device, queues[1].device}; devices[0] != devices[1]) {
     enable_peer_access(devices);
     route_ = have_peer_access(devices) ? "copies by peer access"
@@ -18,15 +18,10 @@ void copy_transport::carry(std::span<message const> messages) {
   for (auto const& sent : messages) {
     on_rank(sent.from, [&] {
       PERFLANE_CUDA_CHECK(cudaMemcpyAsync(sent.destination, sent.source, sent.bytes,
-                                          cudaMemcpyDefault, queues_.at(sent.from).stream));
+                                          cudaMemcpyDefault, queues().at(sent.from).stream));
     });
   }
   fence_.join();
-}
-
-void copy_transport::on_rank(int rank, std::function<void()> const& work) const {
-  device_scope const current{queues_.at(rank).device};
-  work();
 }
 
 }  // namespace perflane::exchange

@@ -22,11 +22,6 @@ bool can_reach(int device, int peer) {
   return reaches != 0;
 }
 
-cuda_event event_on(int device) {
-  device_scope const current{device};
-  return {};
-}
-
 }  // namespace
 
 device_scope::device_scope(int device) {
@@ -69,7 +64,8 @@ void enable_peer_access(per_rank<int> const& devices) {
 }
 
 queue_fence::queue_fence(per_rank<gpu_queue> const& queues)
-    : queues_{queues}, reached_{event_on(queues[0].device), event_on(queues[1].device)} {}
+    : queues_{queues},
+      reached_{made_on<cuda_event>(queues[0].device), made_on<cuda_event>(queues[1].device)} {}
 
 void queue_fence::join() {
   for (int rank = 0; rank < rank_count; ++rank) {

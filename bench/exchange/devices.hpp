@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <perflane/cuda/stream.hpp>
 
 #include "exchange/transport.hpp"
@@ -22,6 +24,31 @@ class [[nodiscard]] device_scope {
 
  private:
   int previous_ = 0;
+};
+
+/// A stream or an event belongs to the device that was current when it was made.
+template <typename Resource>
+[[nodiscard]] Resource made_on(int device) {
+  device_scope const current{device};
+  return {};
+}
+
+/// Between ranks that each have a queue on a GPU.
+class gpu_transport : public transport {
+ public:
+  explicit gpu_transport(std::span<gpu_queue const> queues)
+      : queues_{queues.begin(), queues.end()} {}
+
+  void on_rank(int rank, std::function<void()> const& work) const final {
+    device_scope const current{queues_.at(rank).device};
+    work();
+  }
+
+ protected:
+  [[nodiscard]] std::vector<gpu_queue> const& queues() const noexcept { return queues_; }
+
+ private:
+  std::vector<gpu_queue> queues_;
 };
 
 /// Devices 0 and 1. Throws unless they are two GPUs, and not one or two slices of one: what ran

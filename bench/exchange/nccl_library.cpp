@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -9,9 +10,16 @@
 namespace perflane {
 
 void throw_on_failure(ncclResult_t status, char const* call, char const* file, int line) {
-  if (status != ncclSuccess) {
-    throw cuda_error{call, "NCCL", exchange::nccl().get_error_string(status), file, line};
+  if (status == ncclSuccess) {
+    return;
   }
+  auto const& library = exchange::nccl();
+  std::string text = library.get_error_string(status);
+  // The status alone is as vague as "unhandled system error".
+  if (library.get_last_error != nullptr && *library.get_last_error(nullptr) != '\0') {
+    text += fmt::format(": {}", library.get_last_error(nullptr));
+  }
+  throw cuda_error{call, "NCCL", text, file, line};
 }
 
 namespace exchange {
@@ -34,8 +42,12 @@ void* load_first(std::vector<std::string> const& files) {
 }  // namespace
 
 nccl_library::nccl_library(std::vector<std::string> const& files) {
-  auto const find = [library = load_first(files)]<typename Entry>(Entry& entry, char const* name) {
+  auto const look_for = [library = load_first(files)]<typename Entry>(Entry& entry,
+                                                                      char const* name) {
     entry = reinterpret_cast<Entry>(::dlsym(library, name));
+  };
+  auto const find = [&](auto& entry, char const* name) {
+    look_for(entry, name);
     if (entry == nullptr) {
       throw_unusable();
     }
@@ -49,6 +61,7 @@ nccl_library::nccl_library(std::vector<std::string> const& files) {
   find(send, "ncclSend");
   find(receive, "ncclRecv");
   find(all_reduce, "ncclAllReduce");
+  look_for(get_last_error, "ncclGetLastError");
 }
 
 std::string nccl_library::version() const {
@@ -68,6 +81,12 @@ void describe_nccl(description& about) {
     about.libraries.emplace("nccl", nccl().version());
   } catch (std::runtime_error const& error) {
     about.skip_reason = error.what();
+  }
+  for (auto const* const name :
+       {"NCCL_ALGO", "NCCL_PROTO", "NCCL_P2P_DISABLE", "NCCL_P2P_LEVEL", "NCCL_SHM_DISABLE"}) {
+    if (char const* const value = std::getenv(name); value != nullptr && *value != '\0') {
+      about.libraries.emplace(name, value);
+    }
   }
 }
 

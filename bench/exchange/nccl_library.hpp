@@ -32,12 +32,14 @@ struct nccl_library {
   decltype(&ncclSend) send = nullptr;
   decltype(&ncclRecv) receive = nullptr;
   decltype(&ncclAllReduce) all_reduce = nullptr;
+  char const* (*get_last_error)(ncclComm_t) = nullptr;  ///< Null before NCCL 2.13.
 };
 
 /// The library that the build found, or else the system's.
 [[nodiscard]] nccl_library const& nccl();
 
-/// Adds NCCL's version to a workload's libraries, or else its absence as the reason to skip.
+/// Adds NCCL's version to a workload's libraries, and the variables that change its route or its
+/// algorithm; or else its absence as the reason to skip.
 void describe_nccl(description& about);
 
 }  // namespace exchange

@@ -17,8 +17,7 @@ void as_one_group(std::function<void()> const& calls) {
 
 }  // namespace
 
-nccl_transport::nccl_transport(std::span<gpu_queue const> queues)
-    : queues_{queues.begin(), queues.end()} {
+nccl_transport::nccl_transport(std::span<gpu_queue const> queues) : gpu_transport{queues} {
   std::vector<int> devices;
   for (auto const& queue : queues) {
     devices.push_back(queue.device);
@@ -35,9 +34,9 @@ void nccl_transport::carry(std::span<message const> messages) {
   as_one_group([&] {
     for (auto const& [from, to, source, destination, bytes] : messages) {
       PERFLANE_CUDA_CHECK(nccl().send(source, bytes, ncclInt8, to, communicators_.at(from).get(),
-                                      queues_.at(from).stream));
+                                      queues().at(from).stream));
       PERFLANE_CUDA_CHECK(nccl().receive(destination, bytes, ncclInt8, from,
-                                         communicators_.at(to).get(), queues_.at(to).stream));
+                                         communicators_.at(to).get(), queues().at(to).stream));
     }
   });
 }
@@ -45,22 +44,17 @@ void nccl_transport::carry(std::span<message const> messages) {
 void nccl_transport::sum(std::span<std::span<float> const> outputs,
                          std::span<std::span<float> const> inputs) {
   as_one_group([&] {
-    for (std::size_t rank = 0; rank < queues_.size(); ++rank) {
+    for (std::size_t rank = 0; rank < queues().size(); ++rank) {
       PERFLANE_CUDA_CHECK(nccl().all_reduce(inputs[rank].data(), outputs[rank].data(),
                                             inputs[rank].size(), ncclFloat32, ncclSum,
-                                            communicators_[rank].get(), queues_[rank].stream));
+                                            communicators_[rank].get(), queues()[rank].stream));
     }
   });
 }
 
-void nccl_transport::on_rank(int rank, std::function<void()> const& work) const {
-  device_scope const current{queues_.at(rank).device};
-  work();
-}
-
 std::string nccl_transport::route() const {
-  bool const direct = have_peer_access({queues_.front().device, queues_.back().device});
-  return direct ? "NCCL, with peer access" : "NCCL, with no peer access";
+  bool const direct = have_peer_access({queues().front().device, queues().back().device});
+  return direct ? "NCCL; the GPUs allow peer access" : "NCCL; the GPUs allow no peer access";
 }
 
 }  // namespace perflane::exchange

@@ -9,19 +9,17 @@
 namespace perflane::exchange {
 
 /// A communicator for each rank, all in this process. Each rank needs a GPU of its own.
-class nccl_transport final : public transport {
+class nccl_transport final : public gpu_transport {
  public:
   explicit nccl_transport(std::span<gpu_queue const> queues);
 
   void carry(std::span<message const> messages) override;
-  void on_rank(int rank, std::function<void()> const& work) const override;
   [[nodiscard]] std::string route() const override;
 
   /// Queues an all-reduce: each rank's output becomes the sum of all the inputs.
   void sum(std::span<std::span<float> const> outputs, std::span<std::span<float> const> inputs);
 
  private:
-  std::vector<gpu_queue> queues_;
   std::vector<std::unique_ptr<ncclComm, decltype(&ncclCommDestroy)>> communicators_;
 };
 

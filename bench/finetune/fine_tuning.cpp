@@ -49,8 +49,7 @@ class fine_tuning final : public workload {
     }
     about.metrics = metrics();
     about.warmups = 0;  // The check has just trained.
-    about.weights = settings_.model.origin;
-    about.inputs["model"] = settings_.model.shape.text();
+    settings_.model.add_to(about);
     return about;
   }
 
@@ -137,12 +136,7 @@ class fine_tuning final : public workload {
                     // With adapters it takes microseconds, too few to gate.
                     stage_time_metric("optimizer_time_s",
                                       settings_.recipe.method == models::tuning_method::full),
-                    metric{.name = "tflops",
-                           .unit = "TFLOPS",
-                           .direction = better::higher,
-                           .kind = metric_kind::compute,
-                           .gated = false,
-                           .peak = settings_.backend.peak(precision())},
+                    compute_metric("tflops", false, settings_.backend.peak(precision())),
                     reading("trainable_percent", "%"), peak_memory_metric(true),
                     reading("first_loss", "nats"), reading("last_loss", "nats")};
     if (settings_.backend.on_gpu()) {

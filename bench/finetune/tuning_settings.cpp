@@ -87,13 +87,11 @@ tuning_settings::tuning_settings(workload_config& config)
   refuse_what_cannot_train(config.params, *this);
   ops::dry_backend counter;
   ops::context context{counter, ops::dry_backend::unlimited};
-  try {
+  models::load_or_reject(config.params, "model", [&] {
     auto const rehearsal = make_trainer(context);
     rehearsal->record_passes();
     trained_share = rehearsal->weights().trained_share();
-  } catch (std::runtime_error const& error) {
-    config.params.reject("model", fmt::format("cannot be loaded: {}", error.what()));
-  }
+  });
   memory = context.peak();
   step_flops = counter.take_flops() * static_cast<double>(recipe.accumulation);
 }

@@ -9,6 +9,7 @@
 
 #include "gemm/checked_gemm.hpp"
 #include "gemm/shapes.hpp"
+#include "metrics.hpp"
 
 namespace perflane::bench {
 namespace {
@@ -56,12 +57,9 @@ class gemm final : public workload {
     }
     for (auto const& [prefix, shape] : shapes_) {
       about.device_bytes += checked_gemm::device_bytes(format_, shape);
-      about.metrics.push_back({.name = prefix + "tflops",
-                               .unit = unit,
-                               .direction = better::higher,
-                               .kind = metric_kind::compute,
-                               .gated = shape.flops() >= min_gated_flops,
-                               .peak = name});
+      about.metrics.push_back(
+          compute_metric(prefix + "tflops", shape.flops() >= min_gated_flops, name));
+      about.metrics.back().unit = unit;
     }
     if (window_) {
       // Not gated: power follows the chip's temperature, and so the room's.

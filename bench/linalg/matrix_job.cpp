@@ -9,6 +9,7 @@
 #include "linalg/factors.hpp"
 #include "metrics.hpp"
 #include "ops/cublaslt/context.hpp"
+#include "units.hpp"
 
 namespace perflane::bench::linalg {
 namespace {
@@ -25,12 +26,7 @@ matrix_job::matrix_job(settings& params, std::int64_t default_size, std::int64_t
       work_{work} {}
 
 description matrix_job::describe() const {
-  return {.metrics = {{.name = "tflops",
-                       .unit = "TFLOPS",
-                       .direction = better::higher,
-                       .kind = metric_kind::compute,
-                       .gated = size_ >= min_gated_size,
-                       .peak = "fp32"},
+  return {.metrics = {compute_metric("tflops", size_ >= min_gated_size, "fp32"),
                       bandwidth_metric("gbps", false, "dram"),
                       peak_memory_metric(false),  // It follows the routine that tuning chose.
                       energy_metric()},
@@ -53,10 +49,10 @@ sample matrix_job::measure(gpu_timer& timer, launcher const& launch,
 
 sample matrix_job::sample_of(double time_s, std::uint64_t held_bytes) const {
   double const flops = work_.flops_per_cube * std::pow(static_cast<double>(size_), 3);
-  auto const bytes = static_cast<double>(work_.matrices_moved * square_bytes(size_));
+  auto const bytes = work_.matrices_moved * square_bytes(size_);
   return {.time_s = time_s,
           .metrics = {{"tflops", flops / time_s * 1e-12},
-                      {"gbps", bytes / time_s * 1e-9},
+                      {"gbps", gigabytes_per_second(bytes, time_s)},
                       {"peak_memory_gb", static_cast<double>(held_bytes) * 1e-9}}};
 }
 

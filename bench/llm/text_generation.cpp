@@ -33,8 +33,7 @@ class text_generation final : public workload {
     auto about = settings_.backend.describe(settings_.memory);
     about.metrics = metrics();
     about.warmups = 0;  // The check has just generated a batch.
-    about.weights = settings_.model.origin;
-    about.inputs["model"] = settings_.model.shape.text();
+    settings_.model.add_to(about);
     return about;
   }
 

@@ -66,11 +66,7 @@ text_settings::text_settings(workload_config& config)
   if (types.int8_experts && model.shape.experts == 0) {
     config.params.reject("experts", "is \"int8\", but this model has no experts; remove it");
   }
-  try {
-    memory = dry_pass(*this);
-  } catch (std::runtime_error const& error) {
-    config.params.reject("model", fmt::format("cannot be loaded: {}", error.what()));
-  }
+  models::load_or_reject(config.params, "model", [&] { memory = dry_pass(*this); });
 }
 
 }  // namespace perflane::bench

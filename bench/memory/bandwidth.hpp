@@ -8,11 +8,9 @@
 #include <utility>
 
 #include "metrics.hpp"
+#include "units.hpp"
 
 namespace perflane::bench {
-
-inline constexpr std::int64_t mebibyte = std::int64_t{1} << 20U;
-inline constexpr std::int64_t gibibyte = std::int64_t{1} << 30U;
 
 /// A smaller copy is mostly latency, or fits in a cache, and is too unsteady to gate.
 inline constexpr std::size_t min_gated_bytes = 256 * mebibyte;
@@ -32,10 +30,6 @@ inline void limit_managed_bytes(settings const& params, std::size_t bytes) {
   if (std::cmp_greater(bytes, gibibyte)) {
     params.reject("bytes", "is too large for managed memory; write at most 1073741824 (1 GiB)");
   }
-}
-
-[[nodiscard]] inline double gigabytes_per_second(std::size_t bytes, double time_s) {
-  return static_cast<double>(bytes) / time_s * 1e-9;
 }
 
 }  // namespace perflane::bench

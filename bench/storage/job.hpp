@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "memory/bandwidth.hpp"
+#include "units.hpp"
 
 namespace perflane::bench::storage {
 

@@ -57,7 +57,7 @@ fs::path chosen_folder(workload_config& config, fs::path const& of_job) {
   }
   auto const variable = environment(folder_variable);
   return variable.empty() ? usual_folder()
-                          : named_folder(folder_variable, path_in_config({}, variable));
+                          : named_folder(folder_variable, with_home_folder(variable));
 }
 
 }  // namespace

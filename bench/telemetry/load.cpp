@@ -5,6 +5,7 @@
 #include <perflane/cuda/device.hpp>
 
 #include "gemm/checked_gemm.hpp"
+#include "metrics.hpp"
 #include "telemetry/machine_test.hpp"
 
 namespace perflane::bench {
@@ -28,12 +29,7 @@ class loaded_gpu final : public workload {
                       .libraries = {{"cublaslt", ops::cublaslt_version()},
                                     {"cuda_runtime", cuda_runtime_version()}}};
     // Not gated: this tests the machine, and gemm-sustained the code.
-    about.metrics.push_back({.name = "tflops",
-                             .unit = "TFLOPS",
-                             .direction = better::higher,
-                             .kind = metric_kind::compute,
-                             .gated = false,
-                             .peak = "bf16"});
+    about.metrics.push_back(compute_metric("tflops", false, "bf16"));
     return about;
   }
 

@@ -5,10 +5,12 @@
 
 #include <perflane/checks.hpp>
 
+#include "metrics.hpp"
 #include "ops/agreement.hpp"
 #include "ops/cuda/cuda_backend.hpp"
 #include "ops/dry_backend.hpp"
 #include "ops/reference/reference_backend.hpp"
+#include "units.hpp"
 #include "wan/kernel_cases.hpp"
 
 namespace perflane::bench {
@@ -58,19 +60,10 @@ class wan_kernel final : public workload {
       : case_{read_case(config.params)}, cost_{cost_of(case_, dtype::bf16, kernel_size::full)} {}
 
   [[nodiscard]] description describe() const override {
-    metric const compute{.name = "tflops",
-                         .unit = "TFLOPS",
-                         .direction = better::higher,
-                         .kind = metric_kind::compute,
-                         .peak = "bf16"};
-    metric const traffic{.name = "gbps",
-                         .unit = "GB/s",
-                         .direction = better::higher,
-                         .kind = metric_kind::memory_bandwidth,
-                         .peak = "dram"};
     return {.features = {"bf16"},
             .device_bytes = cost_.bytes + ops::cuda_backend::scratch_bytes,
-            .metrics = {cost_.flops > 0 ? compute : traffic},
+            .metrics = {cost_.flops > 0 ? compute_metric("tflops", true, "bf16")
+                                        : bandwidth_metric("gbps", true, "dram")},
             .warmups = 2,
             .samples = 15,
             .libraries = ops::cuda_backend::libraries(),
@@ -97,7 +90,7 @@ class wan_kernel final : public workload {
     if (cost_.flops > 0) {
       return {time_s, {{"tflops", cost_.flops / time_s * 1e-12}}};
     }
-    return {time_s, {{"gbps", static_cast<double>(cost_.bytes) / time_s * 1e-9}}};
+    return {time_s, {{"gbps", gigabytes_per_second(cost_.bytes, time_s)}}};
   }
 
   [[nodiscard]] output_check check_after_timing() override {

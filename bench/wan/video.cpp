@@ -11,6 +11,7 @@
 
 #include "metrics.hpp"
 #include "ops/agreement.hpp"
+#include "units.hpp"
 #include "wan/small_check.hpp"
 #include "wan/split_denoising.hpp"
 #include "wan/video_settings.hpp"
@@ -23,7 +24,6 @@ using models::wan::pipeline;
 constexpr std::array<char const*, pipeline::stage_count> stage_names{"text_encoder", "dit",
                                                                      "vae_decode"};
 constexpr std::size_t dit_stage = 1;
-constexpr double bytes_per_mebibyte = 1 << 20;
 
 /// The most memory that this process has had resident.
 double peak_host_bytes() {
@@ -110,7 +110,7 @@ class text_to_video final : public workload {
     });
     taken.metrics["latency"] = taken.time_s;
     taken.metrics["throughput"] = static_cast<double>(settings_.request.frames) / taken.time_s;
-    taken.metrics["memory"] = peak_bytes_of_first_device() / bytes_per_mebibyte;
+    taken.metrics["memory"] = peak_bytes_of_first_device() / mebibyte;
     taken.metrics["peak_host_memory_gb"] = peak_host_bytes() * 1e-9;
     if (split_) {
       // After each video, so that both times see the GPU equally warm.
@@ -180,18 +180,14 @@ class text_to_video final : public workload {
                              .kind = metric_kind::model_latency},
                             {.name = "memory", .unit = "MiB", .kind = metric_kind::peak_memory}};
     for (std::string const stage : stage_names) {
-      all.push_back({.name = stage + "_time_s", .unit = "s", .kind = metric_kind::stage_time});
+      all.push_back(stage_time_metric(stage + "_time_s", true));
     }
     for (std::string const stage : stage_names) {
       auto const type =
           stage == stage_names[0] ? settings_.request.text_type : settings_.request.type;
-      all.push_back({.name = stage + "_tflops",
-                     .unit = "TFLOPS",
-                     .direction = better::higher,
-                     .kind = metric_kind::compute,
-                     .gated = false,
-                     .peak = std::string{on_gpu() ? name_of(type) : ""},
-                     .peak_load = stage == stage_names[dit_stage] ? 1.0 / layout().devices : 1.0});
+      all.push_back(compute_metric(stage + "_tflops", false,
+                                   settings_.backend.peak(std::string{name_of(type)}),
+                                   stage == stage_names[dit_stage] ? 1.0 / layout().devices : 1.0));
     }
     // Tuning raises it, so a run with an empty plan cache would fail a gate on it.
     all.push_back({.name = "peak_host_memory_gb",

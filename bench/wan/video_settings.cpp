@@ -1,12 +1,14 @@
 #include "wan/video_settings.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 
 #include <fmt/format.h>
 
 #include "models/wan/two_ranks.hpp"
+#include "models/weights/checkpoint.hpp"
+#include "paths.hpp"
+#include "tokens.hpp"
 
 namespace perflane::bench {
 namespace {
@@ -18,19 +20,17 @@ constexpr std::string_view hub_name = "Wan-AI/Wan2.1-T2V-1.3B-Diffusers";
 
 /// Empty where the config asks for seeded weights.
 fs::path read_folder(settings& model) {
-  auto path = model.text("model_path", hub_name);
-  if (path == hub_name) {
+  auto const written = model.text("model_path", hub_name);
+  if (written == hub_name) {
     return {};
   }
-  if (char const* const home = std::getenv("HOME"); home != nullptr && path.starts_with("~/")) {
-    path.replace(0, 1, home);
-  }
+  auto path = with_home_folder(written);
   if (std::error_code unreadable; !fs::is_directory(path, unreadable)) {
     model.reject(
         "model_path",
         fmt::format("is \"{}\", which is no folder that can be read, and nothing is "
                     "downloaded; give a local diffusers folder, or \"{}\" for seeded weights",
-                    path, hub_name));
+                    path.string(), hub_name));
   }
   return path;
 }
@@ -90,12 +90,8 @@ void require_a_share_for_each_rank(workload_config const& config, wan::dit_shape
 
 std::vector<std::int32_t> stand_in_tokens(std::string_view text, std::int64_t vocabulary,
                                           std::int64_t max_tokens) {
-  std::vector<std::int32_t> ids(std::min(max_tokens, (std::ssize(text) + 3) / 4 + 1));
-  auto const seed = models::seed_of(text);
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    ids[i] = static_cast<std::int32_t>(seeded_bits(seed, i) % vocabulary);
-  }
-  return ids;
+  auto const length = std::min(max_tokens, (std::ssize(text) + 3) / 4 + 1);
+  return seeded_tokens(models::seed_of(text), length, vocabulary);
 }
 
 video_settings::video_settings(workload_config& config)
@@ -115,16 +111,14 @@ video_settings::video_settings(workload_config& config)
   weights = folder.empty()
                 ? fmt::format("seeded, {}", tiny ? "tiny shape" : "shapes of Wan2.1-T2V-1.3B")
                 : "safetensors in " + folder.string();
-  try {
+  models::load_or_reject(config.model, "model_path", [&] {
     model = folder.empty() ? wan::checkpoint::seeded(tiny ? wan::tiny_shape() : wan::model_shape{})
                            : wan::checkpoint::open(folder);
     request.prompt = stand_in_tokens(config.prompt, model.shape.text.vocabulary, request.text_rows);
     request.negative_prompt =
         stand_in_tokens(negative, model.shape.text.vocabulary, request.text_rows);
     cost = wan::dry_pass(model, request);
-  } catch (std::runtime_error const& error) {
-    config.model.reject("model_path", fmt::format("cannot be loaded: {}", error.what()));
-  }
+  });
   if (layout.ranks > 1) {
     require_a_share_for_each_rank(config, model.shape.dit, request);
     auto const memory = wan::memory_of_two_ranks(model, request);

@@ -214,6 +214,15 @@ class model_folder : public testing::Test {
   test::scratch_folder scratch;
 };
 
+TEST_F(model_folder, may_be_the_home_folder) {
+  test::scoped_variable const home{"HOME", scratch.path().string()};
+  for (auto const* const path : {"~", "~/"}) {
+    auto config = video_config({}, toy_video(), {}, {{"model_path", path}});
+    EXPECT_THAT(create_workload("wan-t2v", config)->describe().weights,
+                HasSubstr(scratch.path().string()));
+  }
+}
+
 TEST_F(model_folder, a_missing_tensor_is_named) {
   replace_text(vae_file, "decoder.conv_in.bias", "decoder.conv_in.BIAS");
   EXPECT_THAT(refusal(), HasSubstr("the tensor decoder.conv_in.bias is missing"));

@@ -77,6 +77,18 @@ TEST_F(a_calibrated_gpu, a_new_library_shows_what_it_changed) {
               mentions("libraries/script 1 to 2", "20.0% worse"));
 }
 
+TEST_F(a_calibrated_gpu, work_that_only_moves_data_has_no_minimum_clock) {
+  add_gpu_config("copy");
+  auto const evidence_with = [&](char const* only_moves_data) {
+    auto const result =
+        perflane({"run", "^copy$", "--json"},
+                 {{"STAND_IN_SM_MHZ", "345"}, {"SCRIPTED_ONLY_MOVES_DATA", only_moves_data}});
+    return result.as_json().at(0)["machine_evidence"];
+  };
+  EXPECT_THAT(evidence_with("").dump(), mentions("345"));
+  EXPECT_THAT(evidence_with("1"), IsEmpty());
+}
+
 TEST_F(a_calibrated_gpu, a_stuck_clock_is_still_seen_when_its_record_is_judged_elsewhere) {
   auto const saved = folder.write("stuck.json", run_at("50", {{"STAND_IN_SM_MHZ", "790"}}).output);
   auto const judged = perflane({"compare", saved, "--json", "--store", folder / "empty"});

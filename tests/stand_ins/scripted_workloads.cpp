@@ -58,6 +58,7 @@ class scripted : public perflane::workload {
                              .kind = perflane::metric_kind::compute,
                              .peak = Gpus > 0 ? "fp16" : ""});
     about.uses_gpu_link = !variable("SCRIPTED_USES_LINK").empty();
+    about.only_moves_data = !variable("SCRIPTED_ONLY_MOVES_DATA").empty();
     (Gpus > 0 ? about.device_bytes : about.host_bytes) = bytes_;
     if (Gpus > 0) {
       about.features = {feature_};

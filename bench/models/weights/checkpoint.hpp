@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <perflane/settings.hpp>
+#include <perflane/workload.hpp>
 
 #include "models/weights/model_file.hpp"
 #include "models/weights/safetensors.hpp"
@@ -23,7 +23,22 @@ struct checkpoint {
   Shape shape;
   std::shared_ptr<weight_source const> weights = std::make_shared<seeded_weights>();
   std::string origin;  ///< Where the weights come from, in words.
+
+  void add_to(description& about) const {
+    about.weights = origin;
+    about.inputs["model"] = shape.text();
+  }
 };
+
+/// Calls `load`, and makes what is wrong with a model's files an error in the key that names them.
+template <typename Load>
+auto load_or_reject(settings const& section, std::string_view key, Load const& load) {
+  try {
+    return load();
+  } catch (std::runtime_error const& error) {
+    section.reject(key, fmt::format("cannot be loaded: {}", error.what()));
+  }
+}
 
 /// Where a kind of model gets its shapes.
 template <typename Shape>
@@ -59,15 +74,13 @@ template <typename Shape>
                     written, fmt::join(shapes.names, ", ")));
   }
   bool const is_folder = std::filesystem::is_directory(path, unreadable);
-  try {
+  return load_or_reject(config.params, "model", [&]() -> checkpoint<Shape> {
     auto const shape = shapes.read(model_file{is_folder ? path / "config.json" : path});
     if (!is_folder || tiny) {
       return seeded(shape, path.string());
     }
     return {shape, std::make_shared<safetensors>(path), "safetensors in " + path.string()};
-  } catch (std::runtime_error const& error) {
-    config.params.reject("model", fmt::format("cannot be loaded: {}", error.what()));
-  }
+  });
 }
 
 }  // namespace perflane::models

@@ -5,6 +5,7 @@
 #include "exchange/nccl_transport.hpp"
 #include "fixtures/check_matchers.hpp"
 #include "fixtures/gpu_test.hpp"
+#include "helpers/scratch.hpp"
 
 namespace perflane::exchange {
 namespace {
@@ -23,6 +24,23 @@ TEST(nccl_library, names_what_to_install_when_it_is_missing_or_lacks_a_function)
                 testing::ThrowsMessage<std::runtime_error>(testing::AllOf(
                     testing::HasSubstr("install libnccl2"), testing::HasSubstr(file))));
   }
+}
+
+TEST(nccl_library, a_failure_gives_its_cause) {
+  if (nccl().get_last_error == nullptr) {
+    GTEST_SKIP() << "NCCL " << nccl().version() << " keeps no cause";
+  }
+  EXPECT_THAT([] { PERFLANE_CUDA_CHECK(nccl().group_end()); },
+              testing::ThrowsMessage<cuda_error>(testing::HasSubstr("not in a group call")));
+}
+
+TEST(nccl_library, a_variable_that_changes_the_route_is_part_of_the_software) {
+  test::scoped_variable const unset{"NCCL_ALGO", std::nullopt};
+  test::scoped_variable const through_the_host{"NCCL_P2P_DISABLE", "1"};
+  description about;
+  describe_nccl(about);
+  EXPECT_THAT(about.libraries, testing::Contains(testing::Pair("NCCL_P2P_DISABLE", "1")));
+  EXPECT_FALSE(about.libraries.contains("NCCL_ALGO"));
 }
 
 using nccl_on_one_gpu = gpu_test;
