@@ -1,7 +1,6 @@
 #include "models/blip2/layers.hpp"
 
 #include <cmath>
-#include "models/network.hpp"
 
 namespace perflane::models::blip2 {
 
@@ -9,7 +8,10 @@ using ops::tensor;
 
 ops::norm load_layer_norm(weight_loader const& load, std::string const& name,
                           stack_shape const& shape) {
-  return load.norm(name, ops::norm_kind::layer, shape.width, shape.epsilon);
+  return {.kind = ops::norm_kind::layer,
+          .epsilon = shape.epsilon,
+          .scale = load.norm_scale(name + ".weight", {shape.width}),
+          .shift = load.fp32_bias(name, shape.width)};
 }
 
 head_projection::head_projection(ops::arena& memory, dtype type, stack_shape const& shape,
@@ -54,7 +56,10 @@ network::network(weight_loader const& load, stack_shape const& shape, char const
       activation{shape.activation} {}
 
 void network::apply(ops::context& context, tensor const& out, tensor const& x) const {
-  feed_forward(context, out.rows(), x.rows(), up, down, activation);
+  ops::arena::scope const temporaries{context.device};
+  auto const hidden = context.device.take(x.type, {x.rows().shape[0], down.matrix.width()});
+  context.ops.linear(hidden, x.rows(), up, activation);
+  context.ops.linear(out.rows(), hidden, down, ops::activation::none);
 }
 
 tensor for_each_image(tensor const& rows, std::int64_t images) {

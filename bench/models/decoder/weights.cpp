@@ -67,7 +67,11 @@ void fill_stack(weight_loader const& load, ops::linear_weights const& out, stack
 
 struct part_loader {
   [[nodiscard]] ops::norm norm(weight_loader const& load, std::string const& name) const {
-    return load.norm(name, shape.norm, shape.width, shape.epsilon);
+    bool const shifts = shape.norm == ops::norm_kind::layer;
+    return {.kind = shape.norm,
+            .epsilon = shape.epsilon,
+            .scale = load.norm_scale(name + ".weight", {shape.width}),
+            .shift = shifts ? load.fp32_bias(name, shape.width) : tensor{}};
   }
 
   [[nodiscard]] ops::linear_weights linear(weight_loader const& load, stack const& parts,

@@ -68,14 +68,6 @@ ops::tensor weight_loader::fp32_bias(std::string const& layer, std::int64_t widt
   return out;
 }
 
-ops::norm weight_loader::norm(std::string const& layer, ops::norm_kind kind, std::int64_t width,
-                              float epsilon) const {
-  return {.kind = kind,
-          .epsilon = epsilon,
-          .scale = norm_scale(layer + ".weight", {width}),
-          .shift = kind == ops::norm_kind::layer ? fp32_bias(layer, width) : ops::tensor{}};
-}
-
 ops::linear_weights weight_loader::linear(std::initializer_list<char const*> layers,
                                           ops::dims const& stored) const {
   auto const each = stored[0];

@@ -55,9 +55,6 @@ class weight_loader {
   /// A norm's FP32 weight. `stored` is its shape in the checkpoint, such as [width, 1, 1].
   [[nodiscard]] ops::tensor norm_scale(std::string const& name, ops::dims const& stored) const;
   [[nodiscard]] ops::tensor fp32_bias(std::string const& layer, std::int64_t width) const;
-  /// With its weight, and for a layer norm its bias.
-  [[nodiscard]] ops::norm norm(std::string const& layer, ops::norm_kind kind, std::int64_t width,
-                               float epsilon) const;
 
   /// Layers with one input, stacked into one matrix with a bias. `stored` is each weight's shape in
   /// the checkpoint: [out, in], or a convolution's that comes to the same.
