@@ -2,7 +2,7 @@ add_library(perflane_models STATIC
   blip2/captioner.cpp blip2/layers.cpp blip2/qformer.cpp blip2/shape.cpp blip2/vision_encoder.cpp
   decoder/checkpoint.cpp decoder/decoder.cpp decoder/generator.cpp decoder/known_shapes.cpp
   decoder/shape.cpp decoder/shape_reader.cpp decoder/weights.cpp
-  t5_decoder.cpp t5_encoder.cpp t5_layer.cpp t5_shape.cpp
+  network.cpp t5_decoder.cpp t5_encoder.cpp t5_layer.cpp t5_shape.cpp
   wan/denoiser.cpp wan/dit.cpp wan/frame_cache.cpp wan/pipeline.cpp wan/positions.cpp
   wan/scheduler.cpp wan/sequence_split.cpp wan/shapes.cpp wan/two_ranks.cpp wan/vae.cpp
   wan/vae_weights.cpp

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "models/network.hpp"
+
 namespace perflane::models {
 
 using ops::activation;
@@ -51,19 +53,12 @@ tensor load_t5_position_bias(weight_loader const& block, t5_shape const& shape) 
 }
 
 ops::norm load_t5_norm(weight_loader const& load, std::string const& name, t5_shape const& shape) {
-  return {.kind = ops::norm_kind::rms,
-          .epsilon = shape.epsilon,
-          .scale = load.norm_scale(name + ".weight", {shape.width})};
+  return load.norm(name, ops::norm_kind::rms, shape.width, shape.epsilon);
 }
 
 void t5_feed_forward(ops::context& context, tensor const& out, tensor const& x,
                      t5_matrices const& weights, activation gate) {
-  ops::arena::scope const temporaries{context.device};
-  auto const both = context.device.take(x.type, {x.shape[0], 2 * weights.down.width()});
-  auto const hidden = context.device.take(x.type, {x.shape[0], weights.down.width()});
-  context.ops.linear(both, x, {weights.gate_and_up}, activation::none);
-  context.ops.gate(hidden, both.split_width(2), gate);
-  context.ops.linear(out, hidden, {weights.down}, activation::none);
+  gated_feed_forward(context, out, x, {weights.gate_and_up}, {weights.down}, gate);
 }
 
 }  // namespace perflane::models

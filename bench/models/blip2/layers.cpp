@@ -2,16 +2,15 @@
 
 #include <cmath>
 
+#include "models/network.hpp"
+
 namespace perflane::models::blip2 {
 
 using ops::tensor;
 
 ops::norm load_layer_norm(weight_loader const& load, std::string const& name,
                           stack_shape const& shape) {
-  return {.kind = ops::norm_kind::layer,
-          .epsilon = shape.epsilon,
-          .scale = load.norm_scale(name + ".weight", {shape.width}),
-          .shift = load.fp32_bias(name, shape.width)};
+  return load.norm(name, ops::norm_kind::layer, shape.width, shape.epsilon);
 }
 
 head_projection::head_projection(ops::arena& memory, dtype type, stack_shape const& shape,
@@ -56,10 +55,7 @@ network::network(weight_loader const& load, stack_shape const& shape, char const
       activation{shape.activation} {}
 
 void network::apply(ops::context& context, tensor const& out, tensor const& x) const {
-  ops::arena::scope const temporaries{context.device};
-  auto const hidden = context.device.take(x.type, {x.rows().shape[0], down.matrix.width()});
-  context.ops.linear(hidden, x.rows(), up, activation);
-  context.ops.linear(out.rows(), hidden, down, ops::activation::none);
+  feed_forward(context, out.rows(), x.rows(), up, down, activation);
 }
 
 tensor for_each_image(tensor const& rows, std::int64_t images) {

@@ -1,5 +1,7 @@
 #include "models/decoder/decoder.hpp"
 
+#include "models/network.hpp"
+
 namespace perflane::models {
 
 using ops::activation;
@@ -79,17 +81,8 @@ void decoder::attend(tensor const& out, tensor const& x, decoder_layer const& la
 }
 
 void decoder::apply_network(tensor const& out, tensor const& x, decoder_layer const& layer) const {
-  auto& ops = context_->ops;
-  ops::arena::scope const temporaries{context_->device};
-  auto const hidden = context_->device.take(type(), {x.shape[0], shape_.hidden});
-  if (shape_.gated) {
-    auto const both = context_->device.take(type(), {x.shape[0], shape_.up_width()});
-    ops.linear(both, x, layer.up, activation::none);
-    ops.gate(hidden, both.split_width(2), shape_.activation);
-  } else {
-    ops.linear(hidden, x, layer.up, shape_.activation);
-  }
-  ops.linear(out, hidden, layer.down, activation::none);
+  auto* const network = shape_.gated ? gated_feed_forward : feed_forward;
+  network(*context_, out, x, layer.up, layer.down, shape_.activation);
 }
 
 void decoder::apply_experts(tensor const& out, tensor const& x, decoder_layer const& layer) const {

@@ -44,75 +44,49 @@ struct named_rows {
   char const* layer;
   std::int64_t outputs;
 };
-using stack = std::vector<named_rows>;
 
-std::int64_t outputs_of(stack const& parts) {
-  std::int64_t outputs = 0;
-  for (auto const& part : parts) {
-    outputs += part.outputs;
+layer_stack stack_of(std::int64_t inputs, std::initializer_list<named_rows> layers) {
+  layer_stack stack;
+  for (auto const& [layer, outputs] : layers) {
+    stack.parts.push_back({layer, {outputs, inputs}});
   }
-  return outputs;
-}
-
-void fill_stack(weight_loader const& load, ops::linear_weights const& out, stack const& parts) {
-  std::int64_t first = 0;
-  for (auto const& [layer, outputs] : parts) {
-    load.fill_matrix(out.matrix.slice(0, first, outputs), layer, {outputs, out.matrix.width()});
-    if (out.bias) {
-      load.fill_bias(out.bias.slice(0, first, outputs), layer);
-    }
-    first += outputs;
-  }
+  return stack;
 }
 
 struct part_loader {
   [[nodiscard]] ops::norm norm(weight_loader const& load, std::string const& name) const {
-    bool const shifts = shape.norm == ops::norm_kind::layer;
-    return {.kind = shape.norm,
-            .epsilon = shape.epsilon,
-            .scale = load.norm_scale(name + ".weight", {shape.width}),
-            .shift = shifts ? load.fp32_bias(name, shape.width) : tensor{}};
-  }
-
-  [[nodiscard]] ops::linear_weights linear(weight_loader const& load, stack const& parts,
-                                           std::int64_t inputs, bool biased) const {
-    auto const outputs = outputs_of(parts);
-    ops::linear_weights const stacked{
-        context.device.take(types.type, {outputs, inputs}),
-        biased ? context.device.take(types.type, {outputs}) : tensor{}};
-    fill_stack(load, stacked, parts);
-    return stacked;
+    return load.norm(name, shape.norm, shape.width, shape.epsilon);
   }
 
   /// Only one matrix at a time is ever held in more than 4 bits.
-  [[nodiscard]] ops::linear_weights layer_linear(weight_loader const& load, stack const& parts,
-                                                 std::int64_t inputs, bool biased) const {
+  [[nodiscard]] ops::linear_weights layer_linear(weight_loader const& load,
+                                                 layer_stack const& stack, bool biased) const {
     if (!types.nf4_layers) {
-      return linear(load, parts, inputs, biased);
+      return load.linear(stack, biased);
     }
     auto& memory = context.device;
-    auto const outputs = outputs_of(parts);
-    ops::linear_weights const packed{memory.take(dtype::int8, ops::nf4_shape(outputs * inputs)),
-                                     biased ? memory.take(types.type, {outputs}) : tensor{}};
+    auto const matrix = stack.matrix_shape();
+    ops::linear_weights const packed{memory.take(dtype::int8, ops::nf4_shape(matrix.product())),
+                                     biased ? memory.take(types.type, {matrix[0]}) : tensor{}};
     ops::arena::scope const temporaries{memory};
-    auto const unrounded = memory.take(types.type, {outputs, inputs});
-    fill_stack(load, {unrounded, packed.bias}, parts);
+    auto const unrounded = memory.take(types.type, matrix);
+    load.fill_stack({unrounded, packed.bias}, stack);
     context.ops.training().quantise_nf4(packed.matrix, unrounded);
     return packed;
   }
 
-  [[nodiscard]] ops::expert_weights experts(weight_loader const& load, stack const& parts,
-                                            std::int64_t inputs) const {
+  [[nodiscard]] ops::expert_weights experts(weight_loader const& load,
+                                            layer_stack const& stack) const {
     auto& memory = context.device;
-    auto const outputs = outputs_of(parts);
+    auto const matrix = stack.matrix_shape();
     ops::expert_weights const all{
         memory.take(types.int8_experts ? dtype::int8 : types.type,
-                    {shape.experts, outputs, inputs}),
-        types.int8_experts ? memory.take(dtype::fp32, {shape.experts, outputs}) : tensor{}};
+                    {shape.experts, matrix[0], matrix[1]}),
+        types.int8_experts ? memory.take(dtype::fp32, {shape.experts, matrix[0]}) : tensor{}};
     ops::arena::scope const temporaries{memory};
-    auto const unrounded = all.scales ? memory.take(types.type, {outputs, inputs}) : tensor{};
+    auto const unrounded = all.scales ? memory.take(types.type, matrix) : tensor{};
     for (std::int64_t i = 0; i < shape.experts; ++i) {
-      fill_stack(load.in("experts", i), {all.scales ? unrounded : all.matrices[i]}, parts);
+      load.in("experts", i).fill_stack({all.scales ? unrounded : all.matrices[i]}, stack);
       if (all.scales) {
         context.ops.quantise_rows(all.matrices[i], all.scales[i], unrounded);
       }
@@ -123,18 +97,19 @@ struct part_loader {
   void add_network(weight_loader const& load, decoder_layer& layer) const {
     if (shape.experts > 0) {
       auto const mixture = load.in("block_sparse_moe");
-      layer.router = linear(mixture, {{"gate", shape.experts}}, shape.width, false);
+      layer.router = mixture.linear(stack_of(shape.width, {{"gate", shape.experts}}), false);
       layer.experts_up =
-          experts(mixture, {{"w1", shape.hidden}, {"w3", shape.hidden}}, shape.width);
-      layer.experts_down = experts(mixture, {{"w2", shape.width}}, shape.hidden);
+          experts(mixture, stack_of(shape.width, {{"w1", shape.hidden}, {"w3", shape.hidden}}));
+      layer.experts_down = experts(mixture, stack_of(shape.hidden, {{"w2", shape.width}}));
       return;
     }
-    stack up{{names.up, shape.hidden}};
-    if (shape.gated) {
-      up.insert(up.begin(), {"mlp.gate_proj", shape.hidden});
-    }
-    layer.up = layer_linear(load, up, shape.width, shape.network_bias);
-    layer.down = layer_linear(load, {{names.down, shape.width}}, shape.hidden, shape.network_bias);
+    named_rows const gate{"mlp.gate_proj", shape.hidden};
+    named_rows const up{names.up, shape.hidden};
+    layer.up = layer_linear(
+        load, shape.gated ? stack_of(shape.width, {gate, up}) : stack_of(shape.width, {up}),
+        shape.network_bias);
+    layer.down =
+        layer_linear(load, stack_of(shape.hidden, {{names.down, shape.width}}), shape.network_bias);
   }
 
   [[nodiscard]] decoder_layer layer(weight_loader const& load) const {
@@ -142,11 +117,12 @@ struct part_loader {
     auto const keys = shape.kv_heads * shape.head_width;
     decoder_layer loaded{
         .attention_norm = norm(load, names.attention_norm),
-        .qkv = layer_linear(load.in("self_attn"),
-                            {{"q_proj", queries}, {"k_proj", keys}, {"v_proj", keys}}, shape.width,
-                            shape.attention_bias),
-        .attention_out =
-            layer_linear(load, {{names.attention_out, shape.width}}, queries, shape.attention_bias),
+        .qkv = layer_linear(
+            load.in("self_attn"),
+            stack_of(shape.width, {{"q_proj", queries}, {"k_proj", keys}, {"v_proj", keys}}),
+            shape.attention_bias),
+        .attention_out = layer_linear(load, stack_of(queries, {{names.attention_out, shape.width}}),
+                                      shape.attention_bias),
         .network_norm = shape.parallel_branches ? ops::norm{} : norm(load, names.network_norm)};
     add_network(load, loaded);
     return loaded;
@@ -181,8 +157,9 @@ decoder_weights::decoder_weights(ops::context& context, decoder_shape const& sha
     layers.push_back(make.layer(body.in("layers", i)));
   }
   final_norm = make.norm(body, make.names.final_norm);
-  head = shape.tied_head ? ops::linear_weights{embedding}
-                         : make.linear(root, {{"lm_head", shape.vocabulary}}, shape.width, false);
+  head = shape.tied_head
+             ? ops::linear_weights{embedding}
+             : root.linear(stack_of(shape.width, {{"lm_head", shape.vocabulary}}), false);
   if (shape.head_bias) {
     head.bias = context.device.take(types.type, {shape.vocabulary});
     root.fill_bias(head.bias, "lm_head");

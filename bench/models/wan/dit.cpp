@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/network.hpp"
 #include "models/wan/positions.hpp"
 
 namespace perflane::models::wan {
@@ -53,10 +54,7 @@ dit::block dit::load_block(weight_loader const& load) const {
           .query_norm = self.norm_scale("norm_q.weight", {width}),
           .key_norm = self.norm_scale("norm_k.weight", {width}),
           .self_out = self.linear({"to_out.0"}, {width, width}),
-          .cross_norm = {.kind = ops::norm_kind::layer,
-                         .epsilon = shape_.epsilon,
-                         .scale = load.norm_scale("norm2.weight", {width}),
-                         .shift = load.fp32_bias("norm2", width)},
+          .cross_norm = load.norm("norm2", ops::norm_kind::layer, width, shape_.epsilon),
           .cross_query = cross.linear({"to_q"}, {width, width}),
           .cross_kv = cross.linear({"to_k", "to_v"}, {width, width}),
           .cross_query_norm = cross.norm_scale("norm_q.weight", {width}),
@@ -88,7 +86,7 @@ dit::text_context dit::embed_text(tensor const& text) const {
   ops::arena::scope const temporaries{context_->device};
   auto const embedded = context_->device.take(type_, {rows, width});
 
-  feed_forward(embedded, text, text_in_, text_out_);
+  feed_forward(*context_, embedded, text, text_in_, text_out_, activation::gelu);
   for (std::int64_t i = 0; i < shape_.blocks; ++i) {
     auto const keys = all[i].at(1, 0);
     ops.linear(all[i].reshape({rows, 2 * width}), embedded, blocks_[i].cross_kv, activation::none);
@@ -151,7 +149,7 @@ void dit::predict(tensor const& velocity, tensor const& latent, text_context con
     ops.add_norm(normed, x, {.x = x, .branch = branch, .gate = mod[2]}, own.cross_norm);
     cross_attention(branch, normed, own, text.keys_and_values[i]);
     ops.add_norm(normed, x, {.x = x, .branch = branch}, modulated(mod[3], mod[4]));
-    feed_forward(branch, normed, own.up, own.down);
+    feed_forward(*context_, branch, normed, own.up, own.down, activation::gelu);
     stream = {.x = x, .branch = branch, .gate = mod[5]};
   }
   ops.add_norm(normed, {}, stream, modulated(step.head[0], step.head[1]));
@@ -202,14 +200,6 @@ void dit::cross_attention(tensor const& out, tensor const& x, block const& own,
   ops.add_norm(query, {}, {.x = query}, rms(own.cross_query_norm));
   attend(x, query, keys_and_values.at(1, 0), keys_and_values.at(1, 1));
   ops.linear(out, x, own.cross_out, activation::none);
-}
-
-void dit::feed_forward(tensor const& out, tensor const& x, ops::linear_weights const& up,
-                       ops::linear_weights const& down) const {
-  ops::arena::scope const temporaries{context_->device};
-  auto const hidden = context_->device.take(type_, {x.shape[0], up.matrix.shape[0]});
-  context_->ops.linear(hidden, x, up, activation::gelu);
-  context_->ops.linear(out, hidden, down, activation::none);
 }
 
 }  // namespace perflane::models::wan

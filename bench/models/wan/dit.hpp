@@ -69,9 +69,6 @@ class dit {
   void cross_attention(ops::tensor const& out, ops::tensor const& x, block const& own,
                        ops::tensor const& keys_and_values) const;
 
-  void feed_forward(ops::tensor const& out, ops::tensor const& x, ops::linear_weights const& up,
-                    ops::linear_weights const& down) const;
-
   ops::context* context_;
   dit_shape shape_;
   dtype type_;

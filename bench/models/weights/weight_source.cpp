@@ -20,6 +20,15 @@ void seeded_weights::fill(ops::backend& device, ops::tensor const& out,
   device.fill_seeded(out, {seed_of(spec.name), spec.centre, spec.half_width});
 }
 
+ops::dims layer_stack::matrix_shape() const {
+  std::int64_t outputs = 0;
+  for (auto const& each : parts) {
+    outputs += each.stored[0];
+  }
+  auto const& first = parts.at(0).stored;
+  return {outputs, first.product() / first[0]};
+}
+
 weight_loader::weight_loader(ops::context& context, weight_source const& source, dtype type,
                              std::string prefix)
     : context_{&context}, source_{&source}, type_{type}, prefix_{std::move(prefix)} {}
@@ -52,6 +61,17 @@ void weight_loader::fill_bias(ops::tensor const& out, std::string const& layer) 
   fill(out, {layer + ".bias", out.shape, 0.0F, 0.05F});
 }
 
+void weight_loader::fill_stack(ops::linear_weights const& out, layer_stack const& stack) const {
+  std::int64_t first = 0;
+  for (auto const& [layer, stored] : stack.parts) {
+    fill_matrix(out.matrix.slice(0, first, stored[0]), layer, stored);
+    if (out.bias) {
+      fill_bias(out.bias.slice(0, first, stored[0]), layer);
+    }
+    first += stored[0];
+  }
+}
+
 ops::tensor weight_loader::table(weight_spec spec) const {
   auto const out = context_->device.take(dtype::fp32, spec.shape);
   fill(out, std::move(spec));
@@ -68,20 +88,30 @@ ops::tensor weight_loader::fp32_bias(std::string const& layer, std::int64_t widt
   return out;
 }
 
+ops::norm weight_loader::norm(std::string const& layer, ops::norm_kind kind, std::int64_t width,
+                              float epsilon) const {
+  return {.kind = kind,
+          .epsilon = epsilon,
+          .scale = norm_scale(layer + ".weight", {width}),
+          .shift = kind == ops::norm_kind::layer ? fp32_bias(layer, width) : ops::tensor{}};
+}
+
+ops::linear_weights weight_loader::linear(layer_stack const& stack, bool biased) const {
+  auto const shape = stack.matrix_shape();
+  ops::linear_weights const stacked{
+      context_->device.take(type_, shape),
+      biased ? context_->device.take(type_, {shape[0]}) : ops::tensor{}};
+  fill_stack(stacked, stack);
+  return stacked;
+}
+
 ops::linear_weights weight_loader::linear(std::initializer_list<char const*> layers,
                                           ops::dims const& stored) const {
-  auto const each = stored[0];
-  auto const outputs = each * std::ssize(layers);
-  ops::linear_weights const stacked{
-      context_->device.take(type_, {outputs, stored.product() / each}),
-      context_->device.take(type_, {outputs})};
-  std::int64_t first = 0;
+  layer_stack stack;
   for (auto const* const layer : layers) {
-    fill_matrix(stacked.matrix.slice(0, first, each), layer, stored);
-    fill_bias(stacked.bias.slice(0, first, each), layer);
-    first += each;
+    stack.parts.push_back({layer, stored});
   }
-  return stacked;
+  return linear(stack, true);
 }
 
 }  // namespace perflane::models

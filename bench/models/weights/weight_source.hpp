@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "ops/context.hpp"
 
@@ -39,6 +40,19 @@ class seeded_weights final : public weight_source {
 /// FNV-1a, which unlike std::hash is the same everywhere.
 [[nodiscard]] std::uint64_t seed_of(std::string_view text);
 
+/// Layers with one input, whose matrices lie one under another so that one product serves them all.
+struct layer_stack {
+  struct part {
+    char const* layer;
+    ops::dims stored;  ///< In the checkpoint: [out, in], or a convolution's that comes to the same.
+  };
+
+  /// [all outputs, inputs]
+  [[nodiscard]] ops::dims matrix_shape() const;
+
+  std::vector<part> parts;
+};
+
 /// Takes a model's weights from the device's arena and fills them, by their checkpoint's names.
 class weight_loader {
  public:
@@ -55,9 +69,12 @@ class weight_loader {
   /// A norm's FP32 weight. `stored` is its shape in the checkpoint, such as [width, 1, 1].
   [[nodiscard]] ops::tensor norm_scale(std::string const& name, ops::dims const& stored) const;
   [[nodiscard]] ops::tensor fp32_bias(std::string const& layer, std::int64_t width) const;
+  /// With its weight, and for a layer norm its bias.
+  [[nodiscard]] ops::norm norm(std::string const& layer, ops::norm_kind kind, std::int64_t width,
+                               float epsilon) const;
 
-  /// Layers with one input, stacked into one matrix with a bias. `stored` is each weight's shape in
-  /// the checkpoint: [out, in], or a convolution's that comes to the same.
+  [[nodiscard]] ops::linear_weights linear(layer_stack const& stack, bool biased) const;
+  /// A stack of layers that are all `stored` alike, and have biases.
   [[nodiscard]] ops::linear_weights linear(std::initializer_list<char const*> layers,
                                            ops::dims const& stored) const;
 
@@ -67,6 +84,7 @@ class weight_loader {
   void fill_matrix(ops::tensor const& out, std::string const& layer, ops::dims const& stored,
                    float gain = 1.0F) const;
   void fill_bias(ops::tensor const& out, std::string const& layer) const;
+  void fill_stack(ops::linear_weights const& out, layer_stack const& stack) const;
 
  private:
   ops::context* context_;
