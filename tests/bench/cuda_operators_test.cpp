@@ -158,6 +158,21 @@ TEST_P(cuda_operators, movement) {
   });
 }
 
+TEST_P(cuda_operators, copy_of_some_heads) {
+  // Heads of 16 move in packs. Those of 12 cannot, nor can rows that start between two packs.
+  for (auto const& [first, width] : {std::pair{0, 16}, {8, 16}, {0, 12}, {4, 16}}) {
+    SCOPED_TRACE(testing::Message() << width << " from " << first);
+    expect_agreement([first = first, width = width](auto& make, auto& ops, auto& /*memory*/) {
+      auto const heads = make.input({37, 3, 5, 24}).slice(2, 1, 3).slice(3, first, width);
+      auto const dense = make.output(heads.shape);
+      ops.copy(dense, heads);
+      auto const around = make.input({37, 3, 4, width});
+      ops.copy(around.slice(2, 1, 3), dense);
+      return std::vector{dense, around};
+    });
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(in, cuda_operators, testing::Values(dtype::bf16, dtype::fp32),
                          [](auto const& tested) { return std::string{name_of(tested.param)}; });
 

@@ -49,6 +49,25 @@ __global__ void copy_words(uint4* out, uint4 const* x, std::size_t count) {
   for_each_index(count, [&](std::size_t i) { out[i] = x[i]; });
 }
 
+template <typename Pack>
+__global__ void copy_packs(strided<Pack> out, strided<Pack const> x, std::size_t count) {
+  for_each_index(count, [&](std::size_t i) { out[i] = x[i]; });
+}
+
+/// The same rows, with their width and strides counted in packs.
+tensor in_packs(tensor x) {
+  int const last = x.shape.rank() - 1;
+  x.shape[last] /= pack_size;
+  for (int axis = 0; axis < last; ++axis) {
+    x.strides[axis] /= pack_size;
+  }
+  return x;
+}
+
+bool has_rows_of_packs(tensor const& x) {
+  return x.strides[x.shape.rank() - 1] == 1 && is_packable(x);
+}
+
 template <typename T>
 __global__ void fill_elements(strided<T> out, seeded_fill values, std::size_t count) {
   for_each_index(count, [&](std::size_t i) { out[i] = static_cast<T>(values(i)); });
@@ -70,6 +89,13 @@ void copy(tensor const& out, tensor const& x, cudaStream_t stream) {
       auto const words = x.bytes() / sizeof(uint4);
       copy_words<<<blocks_for(words), default_block_size, 0, stream>>>(out.data<uint4>(),
                                                                        x.data<uint4>(), words);
+      return;
+    }
+    if (out.type == x.type && has_rows_of_packs(out) && has_rows_of_packs(x)) {
+      using packed = pack<decltype(zero), pack_size>;
+      auto const packs = x.size() / pack_size;
+      copy_packs<<<blocks_for(packs), default_block_size, 0, stream>>>(
+          strided<packed>{in_packs(out)}, strided<packed const>{in_packs(x)}, packs);
       return;
     }
     auto const from = [&](auto source) {
