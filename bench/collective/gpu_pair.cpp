@@ -18,8 +18,7 @@ std::span<float> gpu_pair::allocate(int rank, std::size_t count) {
 
 void gpu_pair::copy(int rank, std::span<float> to, std::span<float const> from) {
   device_scope const current{queues_.at(rank).device};
-  copy_async(std::as_writable_bytes(to), std::as_bytes(from), streams_.at(rank));
-  streams_.at(rank).synchronize();
+  copy_and_wait(std::as_writable_bytes(to), std::as_bytes(from), streams_.at(rank));
 }
 
 /// Events of two GPUs cannot be compared, so both are the first's, and fences tie in the second.

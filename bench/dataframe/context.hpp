@@ -75,10 +75,7 @@ template <typename T>
 /// Waits for the stream.
 template <typename T>
 [[nodiscard]] std::vector<T> to_host(context const& gpu, std::span<T> values) {
-  std::vector<T> copy(values.size());
-  copy_async(std::as_writable_bytes(std::span{copy}), std::as_bytes(values), gpu.stream());
-  gpu.stream().synchronize();
-  return copy;
+  return read_back<T>(std::as_bytes(values), gpu.stream());
 }
 
 }  // namespace perflane::bench::dataframe

@@ -9,20 +9,12 @@
 
 #include <perflane/checks.hpp>
 #include <perflane/cuda/buffer.hpp>
-#include <perflane/cuda/error.hpp>
 
 #include "gemm/reference.hpp"
 #include "linalg/kernels.hpp"
 
 namespace perflane::bench::linalg {
 namespace {
-
-std::vector<float> read_back(std::span<float const> on_device, cudaStream_t stream) {
-  std::vector<float> values(on_device.size());
-  copy_async(std::as_writable_bytes(std::span{values}), std::as_bytes(on_device), stream);
-  PERFLANE_CUDA_CHECK(cudaStreamSynchronize(stream));
-  return values;
-}
 
 output_check judge_values(problem kind, std::vector<float> const& values) {
   auto const fault = [&](auto at, char const* what) {
@@ -76,13 +68,13 @@ factor_errors measure_errors(std::span<float> matrix, factors const& result, cud
   };
   auto const gram_errors = [&](std::span<float> vectors) {
     distances_from_identity(multiply(vectors, vectors), distances.as<float>(), stream);
-    return read_back(distances.as<float>(), stream);
+    return read_back<float>(distances.bytes(), stream);
   };
 
-  factor_errors errors{.values = read_back(result.values, stream)};
+  factor_errors errors{.values = read_back<float>(std::as_bytes(result.values), stream)};
   distances_from_scaled(multiply(result.right, matrix), result.values, result.left,
                         distances.as<float>(), stream);
-  errors.residuals = read_back(distances.as<float>(), stream);
+  errors.residuals = read_back<float>(distances.bytes(), stream);
   errors.right_gram = gram_errors(result.right);
   if (result.kind == problem::svd) {
     errors.left_gram = gram_errors(result.left);

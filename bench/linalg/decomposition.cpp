@@ -55,8 +55,7 @@ void decomposition::poison_output() const {
 
 output_check decomposition::check_output() const {
   int status = 0;
-  copy_async(std::as_writable_bytes(std::span{&status, 1}), status_.bytes(), library_->stream());
-  PERFLANE_CUDA_CHECK(cudaStreamSynchronize(library_->stream()));
+  copy_and_wait(std::as_writable_bytes(std::span{&status, 1}), status_.bytes(), library_->stream());
   if (status != 0) {
     return {false, fmt::format("it {} (cuSOLVER's info is {})",
                                status > 0 ? "did not converge" : "refused an argument", status)};

@@ -80,8 +80,7 @@ class device_triad final : public workload {
   }
 
   [[nodiscard]] output_check check_output() const {
-    copy_async(gpu_->a_on_host.bytes(), gpu_->a.bytes(), gpu_->stream);
-    gpu_->stream.synchronize();
+    copy_and_wait(gpu_->a_on_host.bytes(), gpu_->a.bytes(), gpu_->stream);
     return triad::check(gpu_->a_on_host.as<float>());
   }
 

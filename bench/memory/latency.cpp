@@ -110,8 +110,8 @@ class latency final : public workload {
 
   [[nodiscard]] output_check check_outputs() const {
     std::uint64_t counted = 0;
-    copy_async(std::as_writable_bytes(std::span{&counted, 1}), gpu_->counter.bytes(), gpu_->stream);
-    gpu_->stream.synchronize();
+    copy_and_wait(std::as_writable_bytes(std::span{&counted, 1}), gpu_->counter.bytes(),
+                  gpu_->stream);
     return combine(
         {{"kernels", {counted == launches_, fmt::format("{} of {} ran", counted, launches_)}},
          {"to device", gpu_->link.check_device_destination()},

@@ -19,13 +19,11 @@ class gpu_memory final : public model_memory {
 
   /// Waiting for the copy costs little, as the drive is busy with the other slots meanwhile.
   void store(std::span<std::byte const> block, std::uint64_t offset) override {
-    copy_async(model_.bytes().subspan(offset, block.size()), block, stream_);
-    stream_.synchronize();
+    copy_and_wait(model_.bytes().subspan(offset, block.size()), block, stream_);
   }
 
   void fetch(std::span<std::byte> block, std::uint64_t offset) override {
-    copy_async(block, model_.bytes().subspan(offset, block.size()), stream_);
-    stream_.synchronize();
+    copy_and_wait(block, model_.bytes().subspan(offset, block.size()), stream_);
   }
 
   void poison_all() override {

@@ -92,11 +92,9 @@ void library_plans::tune(matmul& plan, matmul_operands operands, tensor const& y
     // head would raise the GPU's peak by hundreds of megabytes.
     auto const last = (y.shape[0] - 1) * y.strides[0] + (y.shape[1] - 1) * y.strides[1];
     std::span const output{y.data<std::byte>(), (last + y.width()) * size_of(y.type)};
-    std::vector<std::byte> before(output.size());
-    copy_async(before, output, cublaslt_.stream());
+    auto const before = read_back<std::byte>(output, cublaslt_.stream());
     plan.tune(operands, *timer_, cache_);
-    copy_async(output, before, cublaslt_.stream());
-    PERFLANE_CUDA_CHECK(cudaStreamSynchronize(cublaslt_.stream()));
+    copy_and_wait(output, before, cublaslt_.stream());
   }
 }
 
