@@ -7,7 +7,8 @@ namespace perflane::ops::kernels {
 namespace {
 
 /// Elements by their index in row-major order. Axes that continue one another are joined, since
-/// each costs a division.
+/// each costs a division. A kernel must take it as a __grid_constant__, or else every thread copies
+/// it to local memory, which moves far more bytes than the elements do.
 template <typename T>
 struct strided {
   explicit strided(tensor const& x) : data{x.data<T>()} {
@@ -41,7 +42,8 @@ struct strided {
 };
 
 template <typename To, typename From>
-__global__ void copy_elements(strided<To> out, strided<From const> x, std::size_t count) {
+__global__ void copy_elements(__grid_constant__ strided<To> const out,
+                              __grid_constant__ strided<From const> const x, std::size_t count) {
   for_each_index(count, [&](std::size_t i) { out[i] = static_cast<To>(static_cast<float>(x[i])); });
 }
 
@@ -50,7 +52,8 @@ __global__ void copy_words(uint4* out, uint4 const* x, std::size_t count) {
 }
 
 template <typename Pack>
-__global__ void copy_packs(strided<Pack> out, strided<Pack const> x, std::size_t count) {
+__global__ void copy_packs(__grid_constant__ strided<Pack> const out,
+                           __grid_constant__ strided<Pack const> const x, std::size_t count) {
   for_each_index(count, [&](std::size_t i) { out[i] = x[i]; });
 }
 
@@ -69,7 +72,8 @@ bool has_rows_of_packs(tensor const& x) {
 }
 
 template <typename T>
-__global__ void fill_elements(strided<T> out, seeded_fill values, std::size_t count) {
+__global__ void fill_elements(__grid_constant__ strided<T> const out, seeded_fill values,
+                              std::size_t count) {
   for_each_index(count, [&](std::size_t i) { out[i] = static_cast<T>(values(i)); });
 }
 
