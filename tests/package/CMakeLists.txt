@@ -22,7 +22,9 @@ if(PERFLANE_HAVE_CUDA)
 endif()
 foreach(topic IN ITEMS installed add_tests fetched)
   perflane_add_shell_tests(package ${topic} tests)
-  # Installing writes a manifest into the build folder.
-  set_tests_properties(${tests} PROPERTIES
-    ENVIRONMENT "${environment}" RESOURCE_LOCK install_manifest TIMEOUT 1800)
+  set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800)
+  if(NOT topic STREQUAL fetched)
+    # Installing writes a manifest into the build folder.
+    set_tests_properties(${tests} PROPERTIES RESOURCE_LOCK install_manifest)
+  endif()
 endforeach()
