@@ -32,6 +32,14 @@ struct lane_run {
            !skip_for_machine(item, machine_runner.here());
   }
 
+  [[nodiscard]] std::size_t longest_due_id() const {
+    std::size_t longest = 0;
+    for (auto const& item : benchmarks) {
+      longest = std::max(longest, is_due(item) ? item.config.benchmark_id.size() : 0);
+    }
+    return longest;
+  }
+
   /// Calls `work` on each benchmark, after a line of progress for those that are due.
   template <typename Work>
   void for_each(Work work) {
@@ -76,20 +84,28 @@ exit_status calibrate_lane(options const& given, int runs) {
   auto overall = exit_status::passed;
   std::vector<record> seeds;
   std::vector<outcome> outcomes;
-  table rows;
+  // A lane takes many minutes. Row by row, a log shows life, and a job that is cut short has said
+  // what it seeded.
+  auto* const stream = given.as_json ? stderr : stdout;
+  auto const print_row = [stream, width = lane.longest_due_id()](std::string const& id,
+                                                                 std::string const& summary) {
+    table row;
+    row.add({fmt::format("{:{}}", id, width), summary});
+    print_lines(stream, row.render());
+  };
+  print_lines(stream, "\n");
   lane.for_each([&](benchmark const& item) {
     for (auto const& done : calibrate(lane.machine_runner, item, runs, request)) {
       outcomes.push_back(done.last_run);
       if (done.status != exit_status::skipped) {
         overall = worse(overall, done.status);
         seeds.insert(seeds.end(), done.seeds.begin(), done.seeds.end());
-        rows.add({done.last_run.benchmark_id, done.summary});
+        print_row(done.last_run.benchmark_id, done.summary);
       } else if (lane.is_due(item)) {  // It will run on another day, and have no baseline then.
-        rows.add({item.config.benchmark_id, "not seeded: " + done.summary});
+        print_row(item.config.benchmark_id, "not seeded: " + done.summary);
       }
     }
   });
-  fmt::print(given.as_json ? stderr : stdout, "\n{}", rows.render());
   if (given.as_json) {
     print_records(seeds);
   }

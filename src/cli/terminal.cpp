@@ -83,9 +83,13 @@ void progress::start(std::string_view name) {
   fmt::print(stderr, "{}{}", erase_line, shown_progress());
 }
 
-void print_message(std::string const& line) {
-  fmt::print(stderr, "{}{}\n{}", shown_progress().empty() ? "" : erase_line,
-             coloured_for(stderr, line), shown_progress());
+void print_lines(std::FILE* stream, std::string const& lines) {
+  fmt::print(stderr, "{}", shown_progress().empty() ? "" : erase_line);
+  fmt::print(stream, "{}", coloured_for(stream, lines));
+  std::fflush(stream);
+  fmt::print(stderr, "{}", shown_progress());
 }
+
+void print_message(std::string const& line) { print_lines(stderr, line + '\n'); }
 
 }  // namespace perflane::cli

@@ -31,7 +31,10 @@ class progress {
   std::size_t started_ = 0;
 };
 
-/// Writes a line to standard error, above any line of progress.
+/// Writes whole lines to `stream` at once, above any line of progress.
+void print_lines(std::FILE* stream, std::string const& lines);
+
+/// The same for one line to standard error.
 void print_message(std::string const& line);
 
 }  // namespace perflane::cli

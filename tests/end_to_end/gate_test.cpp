@@ -74,6 +74,17 @@ TEST_F(the_gate, does_not_seed_runs_that_disagree) {
   EXPECT_THAT(perflane({"baseline", "show", "--json"}).as_json(), IsEmpty());
 }
 
+TEST_F(the_gate, has_said_what_it_seeded_when_cut_short_and_goes_on_from_there) {
+  add_config("a");
+  add_config("b-later");
+  // The third process is the first of b-later.
+  auto const cut = perflane({"calibrate", "--runs", "2"}, {{"SCRIPTED_TALLY", folder / "tally"},
+                                                           {"SCRIPTED_FAULT", "no no signal=15"}});
+  EXPECT_EQ(cut.output, "\na        seeded from 2 runs\n");
+  EXPECT_THAT(perflane({"calibrate", "--runs", "2"}).output,
+              mentions("a        has a baseline already", "b-later  seeded from 2 runs"));
+}
+
 TEST_F(the_gate, says_what_calibration_left_out_and_guards_its_lane) {
   add_config("on-host");
   add_gpu_config("huge", R"({"params": {"bytes": 900000000000}})");
