@@ -18,6 +18,11 @@ namespace {
 
 constexpr std::size_t max_reference_bytes = std::size_t{16} << 20U;
 
+/// A load from a drive into GPU memory runs on a GPU too, but at the drive's rate.
+bool shows_speed_of_gpu(record_summary const& run) {
+  return shows_speed(run) && role_of_device(run) == device_role::gpu && run.family != "storage";
+}
+
 /// Every different text that the pieces of work have under `key`, cut to `length`.
 std::set<std::string> texts_under(json const& work, std::string_view key,
                                   std::size_t length = std::string::npos) {
@@ -45,8 +50,7 @@ std::string reference_figures_text(std::span<record const> one_machine) {
   for (auto const& run : one_machine) {
     auto const summary = summarize(run);
     auto figures = work_figures(run);
-    if (shows_speed(summary) && role_of_device(summary) == device_role::gpu &&
-        !figures.at("metrics").empty()) {
+    if (shows_speed_of_gpu(summary) && !figures.at("metrics").empty()) {
       figures["commit"] = "";  // That of the folder in which it ran means nothing to a user.
       figures["key"] = work_key(summary);
       figures["driver"] = text_at(*run.document, {"environment_metadata", "driver"});

@@ -152,12 +152,14 @@ TEST_F(two_platforms, pair_a_run_with_reference_figures_and_say_where_those_came
   add("GB10", 100);
   std::array const runs{h100_run(800),
                         h100_run(5, R"({"gpu_type": "cpu", "recipe_fingerprint": "host"})"),
+                        h100_run(5, R"({"family": "storage", "recipe_fingerprint": "load"})"),
                         h100_run(5, R"({"family": "telemetry", "recipe_fingerprint": "idle"})")};
   scratch_folder const shipped;
   fs::path const file = shipped.write("h100.jsonl", reference_figures_text(runs));
   EXPECT_THAT(reference_files(file.parent_path()), ElementsAre(testing::Pair("h100", file)));
 
   auto const reference = std::make_shared<json const>(reference_platform("h100-reference", file));
+  EXPECT_EQ(reference->at("work").size(), 1U) << "only the first run shows a GPU's speed";
   auto const result = side_by_side({platform("gb10")}, {reference});
   EXPECT_DOUBLE_EQ(result["speedup"], 8);
   EXPECT_THAT(result["unpaired"], IsEmpty());
