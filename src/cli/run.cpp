@@ -84,27 +84,26 @@ exit_status calibrate_lane(options const& given, int runs) {
   auto overall = exit_status::passed;
   std::vector<record> seeds;
   std::vector<outcome> outcomes;
-  // A lane takes many minutes. Row by row, a log shows life, and a job that is cut short has said
-  // what it seeded.
+  // A lane takes many minutes. With a table for each benchmark, a log shows life, and a job that is
+  // cut short has said what it seeded. The padding lines those tables up.
   auto* const stream = given.as_json ? stderr : stdout;
-  auto const print_row = [stream, width = lane.longest_due_id()](std::string const& id,
-                                                                 std::string const& summary) {
-    table row;
-    row.add({fmt::format("{:{}}", id, width), summary});
-    print_lines(stream, row.render());
+  auto const padded = [width = lane.longest_due_id()](std::string const& id) {
+    return fmt::format("{:{}}", id, width);
   };
   print_lines(stream, "\n");
   lane.for_each([&](benchmark const& item) {
+    table rows;
     for (auto const& done : calibrate(lane.machine_runner, item, runs, request)) {
       outcomes.push_back(done.last_run);
       if (done.status != exit_status::skipped) {
         overall = worse(overall, done.status);
         seeds.insert(seeds.end(), done.seeds.begin(), done.seeds.end());
-        print_row(done.last_run.benchmark_id, done.summary);
+        rows.add({padded(done.last_run.benchmark_id), done.summary});
       } else if (lane.is_due(item)) {  // It will run on another day, and have no baseline then.
-        print_row(item.config.benchmark_id, "not seeded: " + done.summary);
+        rows.add({padded(item.config.benchmark_id), "not seeded: " + done.summary});
       }
     }
+    print_lines(stream, rows.render());
   });
   if (given.as_json) {
     print_records(seeds);

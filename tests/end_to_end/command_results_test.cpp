@@ -52,6 +52,12 @@ TEST_F(written_results, are_judged_one_by_one_and_a_shift_can_be_accepted) {
   EXPECT_EQ(perflane({"run", "--require-baseline"}, {{"TIME", "2"}}).exit_code, 0);
 }
 
+TEST_F(written_results, line_up_in_what_calibration_prints) {
+  add_script("a", reporting({{"x", "1"}, {"longer", "1"}}));
+  EXPECT_THAT(perflane({"calibrate", "--runs", "2"}).output,
+              mentions("\na/x       seeded from 2 runs\n", "\na/longer  seeded from 2 runs\n"));
+}
+
 TEST_F(written_results, an_upgrade_that_the_result_names_opens_a_new_cohort) {
   add_script("a",
              reporting({{"a", "${TIME:-1}"}}, R"("software_profile": {"pytorch": "$TORCH"},)"));
