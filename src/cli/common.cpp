@@ -36,8 +36,7 @@ void print_records(std::span<record const> records) {
 
 exit_status report_outcomes(std::span<outcome const> outcomes, std::string const& summary,
                             bool as_json, bool require_baseline) {
-  auto* const stream = as_json ? stderr : stdout;
-  fmt::print(stream, "\n{}", coloured_for(stream, summary));
+  print_lines(as_json ? stderr : stdout, '\n' + summary);
   if (as_json) {
     print_records(records_of(outcomes));
   }

@@ -118,8 +118,7 @@ exit_status gather_fleet(options const& given, fleet::run_folder const& run) {
   store const records{given.store.empty() && !planned.empty() ? planned : store_folder(given),
                       tell_if_heard};
   auto const report = fleet::gather(run, records, tell_if_heard);
-  auto* const stream = given.as_json ? stderr : stdout;
-  fmt::print(stream, "\n{}", coloured_for(stream, fleet_text(report)));
+  print_lines(given.as_json ? stderr : stdout, '\n' + fleet_text(report));
   if (given.as_json) {
     fmt::print("{}", to_text(fleet_json(report)));
   }

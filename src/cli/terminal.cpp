@@ -48,8 +48,6 @@ std::string painted(std::string const& text, std::string const& pattern, ansi_co
                             fmt::format("$1\x1b[{}m$2\x1b[0m", static_cast<int>(colour)));
 }
 
-}  // namespace
-
 std::string coloured_for(std::FILE* stream, std::string const& text) {
   if (!is_terminal(stream) || !environment("NO_COLOR").empty()) {
     return text;
@@ -62,6 +60,8 @@ std::string coloured_for(std::FILE* stream, std::string const& text) {
   }
   return result;
 }
+
+}  // namespace
 
 progress::~progress() {
   if (!shown_progress().empty()) {

@@ -9,10 +9,6 @@
 
 namespace perflane::cli {
 
-/// Colours verdicts, errors and warnings if `stream` is a terminal and neither NO_COLOR nor
-/// TERM=dumb says otherwise.
-[[nodiscard]] std::string coloured_for(std::FILE* stream, std::string const& text);
-
 /// If standard error is a terminal, shows there which of `total` items has started. The line is
 /// replaced by the next one, and erased at the end.
 class progress {
@@ -31,7 +27,8 @@ class progress {
   std::size_t started_ = 0;
 };
 
-/// Writes whole lines to `stream` at once, above any line of progress.
+/// Writes whole lines to `stream` at once, above any line of progress. Colours verdicts, errors and
+/// warnings if `stream` is a terminal and neither NO_COLOR nor TERM=dumb says otherwise.
 void print_lines(std::FILE* stream, std::string const& lines);
 
 /// The same for one line to standard error.
