@@ -5,7 +5,8 @@ include(require_library)
 find_package(Threads REQUIRED)
 
 perflane_require_library(OpenSSL COMPONENTS Crypto TARGET OpenSSL::Crypto APT libssl-dev)
-perflane_require_library(SQLite3 TARGET SQLite::SQLite3 APT libsqlite3-dev)
+perflane_require_library(SQLiteCpp TARGET SQLiteCpp APT libsqlitecpp-dev)
+perflane_require_library(ICU COMPONENTS uc i18n TARGET ICU::i18n APT libicu-dev)
 
 perflane_require_library(fmt VERSION 9 TARGET fmt::fmt APT libfmt-dev
   URL https://github.com/fmtlib/fmt/archive/10.1.1.tar.gz

@@ -84,8 +84,11 @@ test_the_probe_names_liburing_though_the_build_can_do_without() {
 }
 
 test_the_probe_names_what_the_build_would_miss() {
-  expect_exit 0 cmake -S "$project/cmake/setup/probe" -B probe -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON
+  expect_exit 0 cmake -S "$project/cmake/setup/probe" -B probe \
+    -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,ICU,SQLiteCpp}=ON
   expect_exit 0 cat probe/missing_packages
   expect_output libfmt-dev
+  expect_output libicu-dev
+  expect_output libsqlitecpp-dev
   expect_no_output libssl-dev
 }
