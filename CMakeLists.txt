@@ -30,6 +30,7 @@ include(liburing)
 include(nccl)
 add_subdirectory(fixtures)
 add_subdirectory(bench)
+add_subdirectory(tools)
 include(install)
 include(packaging)
 

@@ -1,28 +1,17 @@
-# What all of bench/ builds with. A family's workloads form an OBJECT library, which its worker and
-# the tests both link: from a static one the linker would drop their registrations.
+# The include path and libraries that all of bench/ builds with.
 add_library(perflane_bench INTERFACE)
 target_include_directories(perflane_bench INTERFACE .)
 target_link_libraries(perflane_bench INTERFACE perflane::host_fixtures fmt::fmt)
 
+# Each folder uses only those before it.
+add_subdirectory(common)
 add_subdirectory(ops)
-add_subdirectory(engine)
+add_subdirectory(comm)
 add_subdirectory(models)
+add_subdirectory(workloads)
+
 if(PERFLANE_HAVE_CUDA)
   add_subdirectory(probe)
 else()
   file(REMOVE "${PERFLANE_WORKER_DIR}/perflane-probe")
-endif()
-add_subdirectory(caption)
-add_subdirectory(collective)
-add_subdirectory(dataframe)
-add_subdirectory(finetune)
-add_subdirectory(gemm)
-add_subdirectory(linalg)
-add_subdirectory(llm)
-add_subdirectory(memory)
-add_subdirectory(storage)
-add_subdirectory(telemetry)
-add_subdirectory(wan)
-if(PERFLANE_HAVE_CUDNN)
-  add_subdirectory(peers)
 endif()

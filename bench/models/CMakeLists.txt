@@ -2,11 +2,13 @@ add_library(perflane_models STATIC
   blip2/captioner.cpp blip2/layers.cpp blip2/qformer.cpp blip2/shape.cpp blip2/vision_encoder.cpp
   decoder/checkpoint.cpp decoder/decoder.cpp decoder/generator.cpp decoder/known_shapes.cpp
   decoder/shape.cpp decoder/shape_reader.cpp decoder/weights.cpp
-  network.cpp t5_decoder.cpp t5_encoder.cpp t5_layer.cpp t5_shape.cpp
+  mlp.cpp t5/decoder.cpp t5/encoder.cpp t5/layer.cpp t5/shape.cpp
   wan/denoiser.cpp wan/dit.cpp wan/frame_cache.cpp wan/pipeline.cpp wan/positions.cpp
   wan/scheduler.cpp wan/sequence_split.cpp wan/shapes.cpp wan/two_ranks.cpp wan/vae.cpp
   wan/vae_weights.cpp
   weights/model_file.cpp weights/safetensors.cpp weights/weight_source.cpp)
-target_link_libraries(perflane_models PUBLIC perflane_exchange perflane_ops
+target_link_libraries(perflane_models PUBLIC perflane_comm perflane_ops
                                       PRIVATE nlohmann_json::nlohmann_json)
 perflane_apply_settings(perflane_models)
+
+add_subdirectory(training)

@@ -1,6 +1,6 @@
 # The operator interface, with the back ends that need no GPU.
 add_library(perflane_ops STATIC
-  agreement.cpp backend.cpp context.cpp tensor.cpp
+  agreement.cpp backend.cpp context.cpp operand_maker.cpp tensor.cpp
   dry/decoding.cpp dry/experts.cpp dry/operators.cpp dry/training.cpp
   reference/decoding.cpp reference/experts.cpp reference/memory.cpp reference/norms.cpp
   reference/pointwise.cpp reference/products.cpp reference/training.cpp
@@ -26,4 +26,16 @@ if(PERFLANE_HAVE_CUDNN)
   perflane_apply_settings(perflane_cuda_ops)
   # Its code only plans and launches, so a shorter compile is worth more than optimising it.
   set_source_files_properties(cudnn/graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
+endif()
+
+# Opens the back end that a config names.
+add_library(perflane_backend_choice STATIC backend_choice.cpp)
+target_link_libraries(perflane_backend_choice PUBLIC perflane_ops)
+perflane_apply_settings(perflane_backend_choice)
+if(PERFLANE_HAVE_CUDNN)
+  target_link_libraries(perflane_backend_choice PUBLIC perflane_cuda_ops)
+else()
+  # Models are still built, for the reference back end, and say themselves what a GPU config needs.
+  target_compile_definitions(perflane_backend_choice PRIVATE
+    PERFLANE_CUDNN_NEEDS="${PERFLANE_CUDNN_NEEDS}")
 endif()

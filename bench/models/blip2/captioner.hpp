@@ -8,8 +8,8 @@
 
 #include "models/blip2/qformer.hpp"
 #include "models/blip2/vision_encoder.hpp"
-#include "models/t5_decoder.hpp"
-#include "models/t5_encoder.hpp"
+#include "models/t5/decoder.hpp"
+#include "models/t5/encoder.hpp"
 #include "models/token_list.hpp"
 
 namespace perflane::models::blip2 {

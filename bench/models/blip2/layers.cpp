@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "models/network.hpp"
+#include "models/mlp.hpp"
 
 namespace perflane::models::blip2 {
 

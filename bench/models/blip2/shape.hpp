@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "models/t5_shape.hpp"
+#include "models/t5/shape.hpp"
 
 namespace perflane::models::blip2 {
 

@@ -1,6 +1,6 @@
 #include "models/decoder/decoder.hpp"
 
-#include "models/network.hpp"
+#include "models/mlp.hpp"
 
 namespace perflane::models {
 

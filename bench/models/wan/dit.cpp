@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "models/network.hpp"
+#include "models/mlp.hpp"
 #include "models/wan/positions.hpp"
 
 namespace perflane::models::wan {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/seeded_normal.hpp"
 #include "models/weights/safetensors.hpp"
-#include "ops/dry_backend.hpp"
-#include "seeded_normal.hpp"
+#include "ops/dry/dry_backend.hpp"
 
 namespace perflane::models::wan {
 namespace {

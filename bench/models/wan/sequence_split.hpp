@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exchange/ranks.hpp"
+#include "comm/ranks.hpp"
 #include "ops/context.hpp"
 
 namespace perflane::models::wan {

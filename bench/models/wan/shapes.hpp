@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "models/t5_encoder.hpp"
+#include "models/t5/encoder.hpp"
 
 namespace perflane::models::wan {
 

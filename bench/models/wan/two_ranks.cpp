@@ -1,6 +1,6 @@
 #include "models/wan/two_ranks.hpp"
 
-#include "ops/dry_backend.hpp"
+#include "ops/dry/dry_backend.hpp"
 
 namespace perflane::models::wan {
 

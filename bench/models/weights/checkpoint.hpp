@@ -12,9 +12,9 @@
 
 #include <perflane/workload.hpp>
 
+#include "common/paths.hpp"
 #include "models/weights/model_file.hpp"
 #include "models/weights/safetensors.hpp"
-#include "paths.hpp"
 
 namespace perflane::models {
 

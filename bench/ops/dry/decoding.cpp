@@ -1,5 +1,5 @@
+#include "ops/dry/dry_backend.hpp"
 #include "ops/dry/expect.hpp"
-#include "ops/dry_backend.hpp"
 
 namespace perflane::ops {
 namespace {

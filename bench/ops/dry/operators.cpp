@@ -1,8 +1,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "ops/dry/dry_backend.hpp"
 #include "ops/dry/expect.hpp"
-#include "ops/dry_backend.hpp"
 
 namespace perflane::ops {
 

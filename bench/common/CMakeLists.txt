@@ -1,0 +1,3 @@
+add_library(perflane_thread_team STATIC thread_team.cpp)
+target_link_libraries(perflane_thread_team PUBLIC perflane_bench Threads::Threads)
+perflane_apply_settings(perflane_thread_team)

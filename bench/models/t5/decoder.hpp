@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/t5/layer.hpp"
+
+namespace perflane::models {
+
+struct t5_cache_size {
+  std::int64_t slots = 1;
+  std::int64_t input_tokens = 1;  ///< From the encoder: exactly so many for every slot.
+  std::int64_t capacity = 1;      ///< The decoder's own tokens.
+};
+
+/// The decoder of FlanT5, with caches for the keys and values of its own tokens and its input's.
+class t5_decoder {
+ public:
+  /// What every text begins with.
+  static constexpr std::int32_t start_token = 0;
+
+  /// `embedding` is the encoder's, and gives the type. `prefix` begins the name of every weight.
+  t5_decoder(ops::context& context, t5_shape const& shape, weight_source const& weights,
+             ops::tensor const& embedding, t5_cache_size cache, std::string const& prefix = {});
+
+  /// Caches the encoder's output for the first slots, whose texts lie end to end in `encoded`.
+  void read_input(ops::tensor const& encoded) const;
+
+  /// Adds tokens to the cache, and gives their final states as [rows, width]. There may be as many
+  /// rows as there are slots, or as a slot holds.
+  void advance(ops::tensor const& out, ops::tensor const& tokens,
+               ops::token_places const& places) const;
+
+  void predict(ops::tensor const& logits, ops::tensor const& states) const;
+
+ private:
+  struct layer {
+    t5_matrices matrices;
+    ops::tensor cross_qkv;
+    ops::tensor cross_out;
+    ops::norm attention_norm;
+    ops::norm cross_norm;
+    ops::norm feed_forward_norm;
+    ops::kv_cache own_cache;
+    ops::kv_cache input_cache;
+  };
+
+  [[nodiscard]] std::int64_t inner_width() const { return shape_.heads * shape_.head_width; }
+  void add_layer(weight_loader const& block);
+  void make_tables(ops::tensor const& position_bias);
+  void attend_to_own(ops::tensor const& out, ops::tensor const& x, layer const& own,
+                     ops::token_places const& places) const;
+  void attend_to_input(ops::tensor const& out, ops::tensor const& x, layer const& own,
+                       ops::tensor const& slots) const;
+
+  ops::context* context_;
+  t5_shape shape_;
+  dtype type_;
+  t5_cache_size cache_;
+  ops::tensor embedding_;
+  std::vector<layer> layers_;
+  ops::norm final_norm_;
+  ops::tensor head_;
+  ops::tensor bias_by_distance_;    // [capacity, heads]
+  ops::token_places input_places_;  // of each row of the encoder's output
+  ops::tensor input_ends_;          // a position from which a row sees all of its input
+};
+
+}  // namespace perflane::models

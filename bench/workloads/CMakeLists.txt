@@ -1,0 +1,13 @@
+# One folder and one worker for each family. A family's workloads form an OBJECT library, which its
+# worker and the tests both link: from a static one the linker would drop their registrations.
+add_subdirectory(caption)
+add_subdirectory(collective)
+add_subdirectory(dataframe)
+add_subdirectory(finetune)
+add_subdirectory(gemm)
+add_subdirectory(linalg)
+add_subdirectory(llm)
+add_subdirectory(memory)
+add_subdirectory(storage)
+add_subdirectory(telemetry)
+add_subdirectory(wan)

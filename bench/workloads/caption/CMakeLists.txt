@@ -1,0 +1,5 @@
+add_library(perflane_caption_workloads OBJECT caption_settings.cpp checks.cpp image_captioning.cpp)
+target_link_libraries(perflane_caption_workloads PUBLIC perflane_backend_choice perflane_models)
+perflane_apply_settings(perflane_caption_workloads)
+
+perflane_add_worker(caption LIBRARIES perflane_caption_workloads)

@@ -1,0 +1,5 @@
+add_library(perflane_llm_workloads OBJECT checks.cpp prompts.cpp text_generation.cpp text_settings.cpp)
+target_link_libraries(perflane_llm_workloads PUBLIC perflane_backend_choice perflane_models)
+perflane_apply_settings(perflane_llm_workloads)
+
+perflane_add_worker(llm LIBRARIES perflane_llm_workloads)

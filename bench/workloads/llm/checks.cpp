@@ -1,0 +1,117 @@
+#include "workloads/llm/checks.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <perflane/checks.hpp>
+
+#include "ops/agreement.hpp"
+#include "ops/reference/reference_backend.hpp"
+#include "workloads/llm/prompts.hpp"
+
+namespace perflane::bench {
+namespace {
+
+using models::token_list;
+
+constexpr double fp32_limit = 1e-4;
+/// Two layers round to BF16 some twenty times, each by up to 2^-9.
+constexpr double miniature_limit = 0.03;
+// In PyTorch, narrow models of the full depth err by up to 0.03 in BF16, and by 0.5 or more with
+// another prompt in the cache. With experts it is 0.3 and 1.2, since rounding changes a token's
+// route wherever two of them nearly tie.
+constexpr double recomputed_limit = 0.1;
+constexpr double recomputed_with_experts_limit = 0.7;
+
+constexpr ops::memory_plan miniature_memory{.device_bytes = std::size_t{64} << 20U,
+                                            .host_bytes = std::size_t{1} << 20U};
+
+/// The first two prompts cross the end of a pass, and give every warp of attention some keys. The
+/// others, of one token, fill the batch.
+models::text_request miniature_request(std::int64_t batch, std::int64_t vocabulary) {
+  models::text_request request{
+      .batch = std::clamp<std::int64_t>(batch, 3, 32), .new_tokens = 4, .prefill_rows = 32};
+  for (auto const length : {5, 51}) {
+    request.prompts.push_back(seeded_prompt(length, length, vocabulary));
+  }
+  while (std::ssize(request.prompts) < request.batch) {
+    request.prompts.push_back(seeded_prompt(std::ssize(request.prompts), 1, vocabulary));
+  }
+  return request;
+}
+
+/// Calls `read` on the logits after `text`, from one pass with an empty cache.
+template <typename Read>
+void with_recomputed(ops::context& context, models::decoder const& model, token_list text,
+                     Read const& read) {
+  ops::arena::scope const on_device{context.device};
+  ops::arena::scope const on_host{context.host};
+  models::generator const once{context, model, {.prompts = {std::move(text)}}};
+  once.read_prompts(0);
+  read(once.logits(0));
+}
+
+std::vector<float> recompute(ops::context& context, models::decoder const& model, token_list prompt,
+                             std::span<std::int32_t const> continuation) {
+  prompt.insert(prompt.end(), continuation.begin(), continuation.end());
+  std::vector<float> logits;
+  with_recomputed(context, model, std::move(prompt),
+                  [&](ops::tensor const& x) { logits = context.values_of(x); });
+  return logits;
+}
+
+}  // namespace
+
+output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
+                             models::weight_types types, std::int64_t batch) {
+  auto small = models::miniature_of(shape);
+  small.context = 64;
+  // As many KV heads in a step as the real one has, since their number chooses the kernel.
+  auto const request = miniature_request(batch * shape.kv_heads / small.kv_heads, small.vocabulary);
+  models::seeded_weights const weights;
+  ops::reference_backend reference;
+  ops::context expected{reference, miniature_memory};
+  models::decoder const slow{
+      expected, small, weights, {dtype::fp32, types.int8_experts}, request.cache()};
+  ops::context actual{device, miniature_memory};
+  device.fill_bytes(actual.device.unused(), poison_byte);
+  models::decoder const model{actual, small, weights, types, request.cache()};
+  models::generator const fast{actual, model, request};
+
+  ops::row_errors errors;
+  auto texts = request.prompts;
+  for (std::int64_t step = 0; step < request.new_tokens; ++step) {
+    step == 0 ? fast.read_prompts(0) : fast.step(0);
+    for (auto const i : {std::int64_t{0}, std::int64_t{1}, request.batch - 1}) {
+      auto const logits = actual.values_of(fast.logits(0)[i]);
+      errors.add(logits, recompute(expected, slow, texts[i], {}));
+      // If the device chose another token than this, its next logits will not match.
+      texts[i].push_back(
+          static_cast<std::int32_t>(std::ranges::max_element(logits) - logits.begin()));
+    }
+  }
+  bool const rounds = types.type != dtype::fp32;
+  // Rounding can change a route.
+  return errors.judge(rounds ? miniature_limit : fp32_limit,
+                      rounds && shape.experts > 0 ? 0.25 : 0.0);
+}
+
+output_check check_recomputation(ops::context& context, models::decoder const& model,
+                                 std::span<token_list const> prompts,
+                                 std::span<token_list const> generated, ops::tensor const& logits) {
+  ops::row_errors errors;
+  for (auto const i : std::set<std::size_t>{0, generated.size() - 1}) {
+    auto const before_last = std::span{generated[i]}.first(generated[i].size() - 1);
+    errors.add(context.values_of(logits[static_cast<std::int64_t>(i)]),
+               recompute(context, model, prompts[i], before_last));
+  }
+  double const rounded_limit =
+      model.shape().experts > 0 ? recomputed_with_experts_limit : recomputed_limit;
+  return errors.judge(model.type() == dtype::fp32 ? fp32_limit : rounded_limit);
+}
+
+void rehearse_recomputation(ops::context& context, models::decoder const& model) {
+  with_recomputed(context, model, token_list(model.capacity() - 1), [](ops::tensor const&) {});
+}
+
+}  // namespace perflane::bench

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "workloads/storage/job.hpp"
+
+namespace perflane::bench::storage {
+
+/// What an engine keeps in flight: at most one request for each of its slots. Different slots may
+/// be served by different threads at once. Nothing here throws, so none is ever left in flight.
+class request_source {
+ public:
+  struct transfer {
+    io_request request;
+    std::byte* buffer = nullptr;
+  };
+
+  request_source() = default;
+  request_source(request_source const&) = delete;
+  request_source& operator=(request_source const&) = delete;
+  virtual ~request_source() = default;
+
+  /// The slot's next request, or nothing if it is to rest.
+  [[nodiscard]] virtual std::optional<transfer> start(std::size_t slot) noexcept = 0;
+
+  /// `result` is the count of bytes moved, or minus an error's number.
+  virtual void finish(std::size_t slot, std::int64_t result) noexcept = 0;
+};
+
+/// Belongs to the thread that made it.
+class io_engine {
+ public:
+  io_engine() = default;
+  io_engine(io_engine const&) = delete;
+  io_engine& operator=(io_engine const&) = delete;
+  virtual ~io_engine() = default;
+
+  /// Returns when every slot rests.
+  virtual void run(int file, request_source& source) = 0;
+};
+
+enum class engine_kind { io_uring, threads };
+
+/// A thread for each slot, in pread and pwrite.
+[[nodiscard]] std::unique_ptr<io_engine> make_thread_engine(std::size_t slots);
+
+/// One thread and one ring.
+[[nodiscard]] std::unique_ptr<io_engine> make_uring_engine(std::size_t slots);
+
+/// Why io_uring cannot be used here; empty if it can.
+[[nodiscard]] std::string uring_problem();
+
+}  // namespace perflane::bench::storage

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include <perflane/settings.hpp>
+
+#include "workloads/storage/drive.hpp"
+
+namespace perflane::bench::storage {
+
+/// Where the scratch files go, and so the drive under test.
+class test_folder {
+ public:
+  /// The param `scratch_dir`, else `of_job`, else PERFLANE_SCRATCH_DIR, else the first usual place
+  /// that is on a drive. Throws bad_setting if the user names something that is no folder.
+  test_folder(workload_config& config, fs::path const& of_job);
+
+  [[nodiscard]] fs::path const& path() const noexcept { return path_; }
+
+  /// The drive and the file system, for description::storage.
+  [[nodiscard]] std::map<std::string, std::string> identity() const;
+
+  /// Why files of `bytes` in all cannot measure a drive here, and the remedy; empty if they can.
+  [[nodiscard]] std::string obstacle(std::uint64_t bytes) const;
+
+ private:
+  fs::path path_;
+  drive drive_;
+};
+
+/// Tries a small file. Gives why direct requests do not reach the drive; empty if they do.
+[[nodiscard]] std::string direct_io_problem(fs::path const& folder);
+
+}  // namespace perflane::bench::storage

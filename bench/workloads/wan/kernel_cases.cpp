@@ -1,0 +1,152 @@
+#include "workloads/wan/kernel_cases.hpp"
+
+#include <cmath>
+
+#include "models/wan/shapes.hpp"
+
+namespace perflane::bench {
+namespace {
+
+using ops::activation;
+using ops::norm_kind;
+
+constexpr models::wan::dit_shape transformer;
+constexpr std::int64_t dit_width = transformer.heads * transformer.head_width;
+constexpr std::int64_t dit_tokens = 12 * 30 * 52;
+constexpr std::int64_t dit_text_rows = 512;
+
+/// What one of the VAE's stages sees of a chunk.
+struct vae_level {
+  std::int64_t frames, height, width;
+};
+constexpr vae_level eighth{1, 60, 104};
+constexpr vae_level quarter{2, 120, 208};
+constexpr vae_level half_size{4, 240, 416};
+constexpr vae_level full_size{4, 480, 832};
+
+ops::dims video_dims(operand_maker const& make, vae_level level, std::int64_t channels) {
+  return {make.extent(level.frames, 2), make.extent(level.height, 5), make.extent(level.width, 7),
+          channels};
+}
+
+ops::dims token_dims(operand_maker const& make, std::int64_t width) {
+  return {make.extent(dit_tokens, 37), width};
+}
+
+auto attention_case(std::int64_t queries, std::int64_t keys, std::int64_t heads,
+                    std::int64_t head_width) {
+  return [=](operand_maker& make) {
+    auto const out = make.output({make.extent(queries, 67), heads, head_width});
+    ops::attention_inputs const in{.query = make.input(out.shape),
+                                   .key = make.input({make.extent(keys, 131), heads, head_width}),
+                                   .value = make.input({make.extent(keys, 131), heads, head_width}),
+                                   .scale = 1 / std::sqrt(static_cast<float>(head_width))};
+    return kernel_call{out, [=, ops = make.ops()] { ops->attention(out, in); }};
+  };
+}
+
+auto linear_case(std::int64_t inputs, std::int64_t outputs, activation after = activation::none) {
+  return [=](operand_maker& make) {
+    auto const out = make.output(token_dims(make, outputs));
+    auto const x = make.input(token_dims(make, inputs));
+    ops::linear_weights const weights{make.weights({outputs, inputs}), make.input({outputs})};
+    return kernel_call{out, [=, ops = make.ops()] { ops->linear(out, x, weights, after); }};
+  };
+}
+
+auto modulation_case(bool after_branch) {
+  return [=](operand_maker& make) {
+    auto const out = make.output(token_dims(make, dit_width));
+    ops::residual in{.x = make.input(out.shape)};
+    ops::tensor sum;
+    if (after_branch) {
+      in.branch = make.input(out.shape);
+      in.gate = make.table({dit_width});
+      sum = make.output(out.shape);
+    }
+    ops::norm const how{.kind = norm_kind::layer,
+                        .epsilon = transformer.epsilon,
+                        .scale = make.table({dit_width}),
+                        .shift = make.table({dit_width}),
+                        .scale_offset = 1.0F};
+    return kernel_call{out, [=, ops = make.ops()] { ops->add_norm(out, sum, in, how); }};
+  };
+}
+
+kernel_call rope_case(operand_maker& make) {
+  auto const out = make.output(token_dims(make, dit_width));
+  auto const x = make.input(out.shape);
+  auto const rotations = make.table({out.shape[0], transformer.head_width / 2, 2});
+  ops::norm const how{
+      .kind = norm_kind::rms, .epsilon = transformer.epsilon, .scale = make.table({dit_width})};
+  return {out, [=, ops = make.ops()] { ops->norm_rope(out, x, how, rotations); }};
+}
+
+auto vae_norm_case(vae_level level, std::int64_t channels) {
+  return [=](operand_maker& make) {
+    auto const out = make.output(video_dims(make, level, channels));
+    auto const sum = make.output(out.shape);
+    ops::residual const in{.x = make.input(out.shape),
+                           .branch = make.input(out.shape),
+                           .bias = make.table({channels})};
+    ops::norm const how{.kind = norm_kind::l2,
+                        .epsilon = 1e-12F,
+                        .scale = make.table({channels}),
+                        .after = activation::silu};
+    return kernel_call{out, [=, ops = make.ops()] { ops->add_norm(out, sum, in, how); }};
+  };
+}
+
+kernel_call upsample_case(operand_maker& make) {
+  auto const from = video_dims(make, half_size, 192);
+  auto const out = make.output({from[0], 2 * from[1], 2 * from[2], from[3]});
+  ops::residual const in{
+      .x = make.input(from), .branch = make.input(from), .bias = make.table({from[3]})};
+  return {out, [=, ops = make.ops()] { ops->upsample(out, in); }};
+}
+
+auto convolution_case(vae_level level, std::int64_t inputs, std::int64_t outputs,
+                      std::int64_t depth = 3, std::int64_t side = 3) {
+  return [=](operand_maker& make) {
+    auto const out = make.output(video_dims(make, level, outputs));
+    auto const x = make.input({out.shape[0] + depth - 1, out.shape[1], out.shape[2], inputs});
+    auto const filter = make.weights({outputs, depth, side, side, inputs});
+    return kernel_call{out, [=, ops = make.ops()] { ops->convolve(out, x, filter); }};
+  };
+}
+
+}  // namespace
+
+std::vector<kernel_case> wan_kernel_cases() {
+  auto const positions = eighth.height * eighth.width;
+  return {{"self-attention",
+           attention_case(dit_tokens, dit_tokens, transformer.heads, transformer.head_width)},
+          {"cross-attention",
+           attention_case(dit_tokens, dit_text_rows, transformer.heads, transformer.head_width)},
+          {"linear-qkv", linear_case(dit_width, 3 * dit_width)},
+          {"linear-square", linear_case(dit_width, dit_width)},
+          {"linear-up-gelu", linear_case(dit_width, transformer.hidden, activation::gelu)},
+          {"linear-down", linear_case(transformer.hidden, dit_width)},
+          {"norm-modulate", modulation_case(false)},
+          {"gated-residual-norm", modulation_case(true)},
+          {"qk-norm-rope", rope_case},
+          {"vae-attention", attention_case(positions, positions, 1, 384)},
+          {"vae-norm-384", vae_norm_case(quarter, 384)},
+          {"vae-norm-192", vae_norm_case(half_size, 192)},
+          {"vae-norm-96", vae_norm_case(full_size, 96)},
+          {"vae-upsample", upsample_case},
+          {"conv-16-384-60p", convolution_case(eighth, 16, 384)},
+          {"conv-384-384-60p", convolution_case(eighth, 384, 384)},
+          {"conv-192-384-120p", convolution_case(quarter, 192, 384)},
+          {"conv-384-384-120p", convolution_case(quarter, 384, 384)},
+          {"conv-192-192-240p", convolution_case(half_size, 192, 192)},
+          {"conv-96-96-480p", convolution_case(full_size, 96, 96)},
+          {"conv-96-8-480p", convolution_case(full_size, 96, 8)},
+          {"conv-time-60p", convolution_case(eighth, 384, 768, 3, 1)},
+          {"conv-time-120p", convolution_case(quarter, 384, 768, 3, 1)},
+          {"conv-space-120p", convolution_case(quarter, 384, 192, 1)},
+          {"conv-space-240p", convolution_case(half_size, 384, 192, 1)},
+          {"conv-space-480p", convolution_case(full_size, 192, 96, 1)}};
+}
+
+}  // namespace perflane::bench

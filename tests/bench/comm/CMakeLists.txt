@@ -1,0 +1,5 @@
+perflane_add_test_program(comm SOURCES ranks_test.cpp LIBRARIES perflane_comm)
+if(PERFLANE_HAVE_NCCL)
+  target_sources(comm_tests PRIVATE nccl_test.cpp)
+  target_link_libraries(comm_tests PRIVATE perflane_gpu_comm)
+endif()

@@ -1,1 +1,0 @@
-perflane_add_test_program(dataframe LIBRARIES perflane_dataframe_workloads)

@@ -1,0 +1,243 @@
+// Each CUDA operator of text generation against its reference, at the models' widths and at odd
+// ones.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "bench/ops/cuda_operators.hpp"
+
+namespace perflane::ops {
+namespace {
+
+using integers = std::vector<std::int32_t>;
+
+tensor placed(context& memory, integers const& values) {
+  return memory.constant(host_view(values));
+}
+
+/// Heads, KV heads and the width of a head: OPT's, Phi-2's, Llama's, the least and the greatest.
+std::vector<dims> head_layouts() {
+  return {{3, 3, 64}, {2, 2, 80}, {8, 2, 128}, {3, 1, 8}, {2, 1, 256}};
+}
+
+TEST_P(cuda_operators, append_to_cache) {
+  for (auto const& heads : head_layouts()) {
+    for (auto const pairs : {std::int64_t{0}, heads[2] / 5, heads[2] / 2}) {
+      SCOPED_TRACE(heads.text() + " turning " + std::to_string(pairs));
+      expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
+        kv_cache const cache{make.input({3, heads[1], 5, heads[2]}),
+                             make.input({3, heads[1], 5, heads[2]})};
+        auto const qkv = make.input({5, heads[0] + 2 * heads[1], heads[2]});
+        ops.append_to_cache(
+            cache, qkv,
+            {placed(memory, {2, 0, padding_slot, 2, 1}), placed(memory, {3, 0, 0, 4, 2})},
+            pairs == 0 ? tensor{} : make.table({5, pairs, 2}));
+        return std::vector{qkv, cache.keys, cache.values};
+      });
+    }
+  }
+}
+
+TEST_P(cuda_operators, attend_to_cache_in_a_step) {
+  for (auto const& heads : head_layouts()) {
+    SCOPED_TRACE(heads.text());
+    expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
+      constexpr std::int64_t capacity = 301;
+      kv_cache const cache{make.input({3, heads[1], capacity, heads[2]}),
+                           make.input({3, heads[1], capacity, heads[2]})};
+      for (std::int64_t head = 0; head < heads[1]; ++head) {  // Past its position, nothing is read.
+        ops.fill_bytes(cache.keys[1][head].slice(0, 130, capacity - 130), poison_byte);
+        ops.fill_bytes(cache.values[1][head].slice(0, 130, capacity - 130), poison_byte);
+      }
+      cached_attention in{
+          make.input({4, heads[0] + 1, heads[2]}).slice(1, 1, heads[0]),
+          cache,
+          {placed(memory, {2, padding_slot, 0, 1}), placed(memory, {300, 0, 0, 129})},
+          0.2F};
+      std::vector out{make.output(in.query.shape), make.output(in.query.shape)};
+      ops.attend_to_cache(out[0], in);
+      in.bias = make.table({capacity, heads[0]});
+      ops.attend_to_cache(out[1], in);
+      return out;
+    });
+  }
+}
+
+/// Attends from rows at these places, in a cache that is poison wherever no row may look.
+scenario attention_at(integers const& slots, integers const& positions, dims const& heads,
+                      bool are_prompts) {
+  return [=](operand_maker& make, backend& ops, context& memory) {
+    dims const cached{std::ranges::max(slots) + 1, heads[1], std::ranges::max(positions) + 2,
+                      heads[2]};
+    kv_cache const cache{make.input(cached), make.input(cached)};
+    integers lengths(cached[0]);
+    for (std::size_t row = 0; row < slots.size(); ++row) {
+      if (slots[row] != padding_slot) {
+        lengths[slots[row]] = std::max(lengths[slots[row]], positions[row] + 1);
+      }
+    }
+    for (std::int64_t i = 0; i < cached[0] * cached[1]; ++i) {
+      auto const slot = i / cached[1];
+      for (auto const& half : {cache.keys, cache.values}) {
+        ops.fill_bytes(half[slot][i % cached[1]].slice(0, lengths[slot], cached[2] - lengths[slot]),
+                       poison_byte);
+      }
+    }
+    auto const out = make.output({std::ssize(slots), heads[0], heads[2]});
+    ops.attend_to_cache(out,
+                        {make.input({out.shape[0], heads[0] + 1, heads[2]}).slice(1, 1, heads[0]),
+                         cache,
+                         {placed(memory, slots), placed(memory, positions), are_prompts},
+                         0.2F});
+    return std::vector{out};
+  };
+}
+
+TEST_P(cuda_operators, attend_to_cache_over_prompts) {
+  integers slots;
+  integers positions;
+  // Slot, first position and count. One prompt goes on from an earlier pass, and one is split.
+  for (auto const& run : {dims{2, 0, 37}, dims{0, 0, 1}, dims{3, 30, 20}, dims{1, 0, 2},
+                          dims{padding_slot, 0, 1}, dims{1, 2, 3}, dims{padding_slot, 0, 19}}) {
+    for (std::int64_t i = 0; i < run[2]; ++i) {
+      slots.push_back(static_cast<std::int32_t>(run[0]));
+      positions.push_back(static_cast<std::int32_t>(run[1] + i));
+    }
+  }
+  for (auto const& heads : head_layouts()) {
+    for (bool const are_prompts : {true, false}) {
+      SCOPED_TRACE(heads.text() + (are_prompts ? " as prompts" : " as a step"));
+      expect_agreement(attention_at(slots, positions, heads, are_prompts));
+    }
+  }
+}
+
+TEST_P(cuda_operators, attend_to_cache_in_a_step_of_a_large_batch) {
+  integers slots(33);
+  std::iota(slots.rbegin(), slots.rend(), padding_slot);
+  integers positions(slots.size());
+  std::ranges::generate(positions, [row = 0]() mutable { return row++ * 37 % 150; });
+  for (auto const& heads : {dims{8, 2, 128}, dims{6, 2, 64}, dims{32, 2, 24}, dims{34, 2, 8}}) {
+    SCOPED_TRACE(heads.text());
+    expect_agreement(attention_at(slots, positions, heads, false));
+  }
+}
+
+// Each kernel starts before the last has ended, and overwrites what the one before that reads.
+TEST_P(cuda_operators, a_chain_of_short_kernels_equals_its_links_run_apart) {
+  context memory{*gpu, {.device_bytes = bytes_for_operands}};
+  operand_maker make{memory, GetParam(), bench::kernel_size::small};
+  constexpr std::int64_t width = 1024;
+  auto const start = make.input({3, width});
+  auto const x = make.output(start.shape);
+  auto const both = make.output({3, 2 * width});
+  linear_weights const layer{make.weights({2 * width, width}), make.input({2 * width})};
+  auto const run = [&](work const& between) {
+    gpu->copy(x, start);
+    for (int link = 0; link < 50; ++link) {
+      gpu->linear(both, x, layer, activation::none);
+      between();
+      gpu->gate(x, both.split_width(2), activation::silu);
+      between();
+      gpu->add_norm(x, {}, {.x = x, .branch = start}, {.kind = norm_kind::layer, .epsilon = 1e-5F});
+      between();
+    }
+  };
+  run([&] { PERFLANE_CUDA_CHECK(cudaStreamSynchronize(gpu->stream())); });
+  auto const apart = memory.values_of(x);
+  ASSERT_TRUE(std::ranges::all_of(apart, [](float value) { return std::isfinite(value); }));
+  gpu->fill_bytes(x, poison_byte);
+  gpu->record([&] { run([] {}); })();
+  EXPECT_EQ(memory.values_of(x), apart);
+}
+
+// Seeded logits have 8 bits, so that many tie for the greatest.
+TEST_P(cuda_operators, choose_tokens) {
+  for (auto const vocabulary : {1, 61, 128'256}) {
+    expect_equality([&](operand_maker& make, backend& ops, context& memory) {
+      auto const logits = make.input({3, vocabulary});
+      ops.fill_bytes(logits[2].slice(0, vocabulary / 2, 1), poison_byte);
+      auto const tokens = placed(memory, {0, 0, 0});
+      auto const transcript = placed(memory, integers(12, 7)).reshape({3, 4});
+      token_places const places{placed(memory, {2, 0, 1}), placed(memory, {0, 2, 1})};
+      ops.choose_tokens(tokens, transcript, places, logits);
+      return std::vector{tokens.slice(0, 0, 2), transcript, places.positions};
+    });
+  }
+}
+
+routing routing_of(backend& ops, context& memory, tensor const& logits, std::int64_t picks,
+                   tensor const& visits) {
+  auto const rows = logits.shape[0];
+  routing const chosen{memory.device.take(dtype::int32, {rows, picks}),
+                       memory.device.take(dtype::fp32, {rows, picks}),
+                       memory.device.take(dtype::int32, {logits.width()}),
+                       memory.device.take(dtype::int32, {logits.width(), rows})};
+  ops.route(chosen, visits, logits);
+  return chosen;
+}
+
+TEST_P(cuda_operators, route_and_mix) {
+  // Rows, experts and picks.
+  for (auto const& size : {dims{1, 8, 2}, dims{301, 8, 2}, dims{9, 64, 5}, dims{3, 1, 1}}) {
+    SCOPED_TRACE(size.text());
+    expect_equality([&](operand_maker& make, backend& ops, context& memory) {
+      auto const visits = placed(memory, {10});
+      auto const chosen = routing_of(ops, memory, make.input({size[0], size[1]}), size[2], visits);
+      return std::vector{chosen.experts, chosen.counts, chosen.members, visits};
+    });
+    expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
+      auto const chosen =
+          routing_of(ops, memory, make.input({size[0], size[1]}), size[2], placed(memory, {0}));
+      auto const mixed = make.output({size[0], 13});
+      ops.mix_experts(mixed, make.input({size[0], size[2], 13}), chosen.shares);
+      return std::vector{chosen.shares, mixed};
+    });
+  }
+}
+
+TEST_P(cuda_operators, expert_linear) {
+  // Rows, experts, outputs and inputs. With 150 rows an expert has several groups; the last two
+  // sizes do not suit the tensor cores.
+  for (auto const& size :
+       {dims{1, 8, 64, 4096}, dims{8, 3, 32, 128}, dims{9, 8, 96, 1152}, dims{150, 3, 64, 256},
+        dims{3, 2, 32, 192}, dims{5, 4, 33, 128}, dims{5, 4, 32, 37}}) {
+    SCOPED_TRACE(size.text());
+    expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
+      auto const chosen =
+          routing_of(ops, memory, make.input({size[0], size[1]}), 2, placed(memory, {0}));
+      auto const matrices = make.weights({size[1] * size[2], size[3]});
+      expert_weights const whole{matrices.reshape({size[1], size[2], size[3]})};
+      expert_weights const rounded{memory.device.take(dtype::int8, whole.matrices.shape),
+                                   memory.device.take(dtype::fp32, {size[1], size[2]})};
+      ops.fill_bytes(matrices[1], 0);
+      ops.quantise_rows(rounded.matrices.rows(), rounded.scales.reshape({matrices.shape[0]}),
+                        matrices);
+      std::vector out{rounded.scales};
+      for (auto const& weights : {whole, rounded}) {
+        for (auto const inputs : {1, 2}) {
+          out.push_back(make.output({size[0], 2, size[2]}));
+          ops.expert_linear(out.back(), make.input({size[0], inputs, size[3]}), weights, chosen);
+        }
+      }
+      return out;
+    });
+  }
+}
+
+TEST_P(cuda_operators, activations_that_take_a_pass_of_their_own) {
+  for (auto const kind : {activation::relu, activation::exact_gelu, activation::silu}) {
+    for (auto const width : {7, 128}) {
+      expect_agreement([&](operand_maker& make, backend& ops, context& /*memory*/) {
+        std::vector out{make.output({5, width}), make.output({5, width})};
+        ops.gate(out[0], make.input({5, 2, width}), kind);
+        ops.linear(out[1], make.input({5, 16}), {make.weights({width, 16})}, kind);
+        return out;
+      });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace perflane::ops

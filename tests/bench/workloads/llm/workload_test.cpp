@@ -1,0 +1,184 @@
+// The workload `text-generation` on the reference back end: its settings, figures and checks.
+
+#include <filesystem>
+#include <numeric>
+
+#include "bench/workloads/workload_driver.hpp"
+#include "helpers/scratch.hpp"
+#include "ops/reference/reference_backend.hpp"
+#include "workloads/llm/checks.hpp"
+#include "workloads/llm/prompts.hpp"
+#include "workloads/llm/text_settings.hpp"
+
+namespace perflane::bench {
+namespace {
+
+using namespace std::string_literals;
+using testing::DoubleNear;
+using testing::HasSubstr;
+
+param_values on_reference(std::string const& model, param_values more = {}) {
+  more.insert({{"backend", "reference"s},
+               {"model", model},
+               {"batch", 2},
+               {"prompts", 3},
+               {"prompt_tokens", 5},
+               {"new_tokens", 4}});
+  return more;
+}
+
+text_settings text_settings_for(param_values const& params) {
+  workload_config config{.params = settings_of("params", params)};
+  return text_settings{config};
+}
+
+TEST(text_generation, is_sound_for_every_known_model) {
+  for (auto const name : models::known_decoders()) {
+    SCOPED_TRACE(name);
+    expect_sound(
+        *create_workload("text-generation", on_reference(std::string{name}, {{"shape", "tiny"s}})));
+  }
+}
+
+TEST(text_generation, is_sound_for_a_model_folder_with_int8_experts) {
+  auto const work = create_workload(
+      "text-generation", on_reference(DECODERS_SAVED "/mixtral", {{"experts", "int8"s}}));
+  expect_sound(*work);
+  EXPECT_THAT(work->describe().weights, HasSubstr("safetensors in"));
+}
+
+TEST(text_generation, counts_new_tokens_alone) {
+  auto const work = create_workload("text-generation", on_reference(DECODERS_SAVED "/opt"));
+  work->set_up();
+  auto const taken = work->run();
+  EXPECT_DOUBLE_EQ(taken.metrics.at("tokens_per_second") * taken.time_s, 3 * 4);
+  EXPECT_DOUBLE_EQ(taken.metrics.at("throughput") * taken.time_s, 3);
+}
+
+TEST(text_generation, takes_a_config_alone_for_seeded_weights) {
+  auto const about =
+      create_workload("text-generation", on_reference(DECODERS_SAVED "/llama/config.json"))
+          ->describe();
+  EXPECT_THAT(about.weights, testing::StartsWith("seeded"));
+  EXPECT_THAT(about.inputs.at("model"), HasSubstr("4 heads and 2 KV heads of 16"));
+}
+
+TEST(text_generation, plans_little_memory_beyond_weights_and_cache) {
+  struct model_size {
+    char const* name;
+    double weight_bytes;
+    double cached_token_bytes;
+  };
+  for (auto const& [name, weight_bytes, cached_token_bytes] :
+       {model_size{"phi-2", 5.559e9, 320 << 10}, model_size{"llama-3-8b", 16.06e9, 128 << 10},
+        model_size{"mixtral-8x7b", 93.41e9, 128 << 10},
+        model_size{"opt-1.3b", 2.631e9, 192 << 10}}) {
+    for (auto const batch : {1, 32}) {
+      auto const asked = text_settings_for({{"model", name}, {"batch", batch}, {"prompts", 100}});
+      auto const cached_tokens = batch * asked.request.cache().capacity;
+      double const least = weight_bytes + cached_token_bytes * static_cast<double>(cached_tokens);
+      EXPECT_THAT(static_cast<double>(asked.memory.device_bytes) / least, DoubleNear(1.02, 0.02))
+          << name << " at batch " << batch;
+    }
+  }
+}
+
+TEST(text_generation, fits_mixtral_on_80_gb_with_int8_experts) {
+  auto const asked =
+      text_settings_for({{"model", "mixtral-8x7b"s}, {"experts", "int8"s}, {"batch", 32}});
+  EXPECT_THAT(static_cast<double>(asked.memory.device_bytes), DoubleNear(50e9, 1e9));
+}
+
+TEST(text_generation, refuses_settings_by_name) {
+  auto const refused = [](param_values const& params) {
+    return refused_key("text-generation", params);
+  };
+  EXPECT_EQ(refused({{"model", "meta-llama/Meta-Llama-3-8B"s}}), "params.model");
+  EXPECT_EQ(refused({{"model", ""s}}), "params.model");
+  EXPECT_EQ(refused({{"experts", "int8"s}}), "params.experts");
+  EXPECT_EQ(refused({{"batch", 4}, {"prompts", 3}}), "params.prompts");
+  EXPECT_EQ(refused({{"prompts", 100'000}, {"prompt_tokens", 1000}}), "params.prompts");
+  EXPECT_EQ(refused({{"new_tokens", 2048}}), "params.new_tokens");
+  EXPECT_EQ(refused({{"prompt_tokens", 1921}}), "params.prompt_tokens");
+  EXPECT_EQ(refused({{"prompt_tokens", 1920}}), "");
+}
+
+TEST(text_generation, names_a_tensor_that_the_folder_lacks) {
+  test::scratch_folder const folder;
+  std::filesystem::copy(DECODERS_SAVED "/llama/config.json", folder.path());
+  std::filesystem::copy(DECODERS_SAVED "/opt/model.safetensors", folder.path());
+  EXPECT_THAT(
+      [&] { text_settings_for(on_reference(folder.path())); },
+      testing::ThrowsMessage<bad_setting>(HasSubstr("model.embed_tokens.weight is missing")));
+}
+
+TEST(prompts, are_as_long_as_gsm8k_questions) {
+  std::vector<double> lengths(1000);
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    lengths[i] = static_cast<double>(question_length(i));
+  }
+  std::ranges::sort(lengths);
+  EXPECT_EQ(lengths.front(), 26);
+  EXPECT_NEAR(lengths[500], 57, 2);
+  EXPECT_NEAR(lengths[950], 101, 4);
+  EXPECT_EQ(lengths.back(), 141);
+  EXPECT_NEAR(std::reduce(lengths.begin(), lengths.end()) / 1000, 61, 2);
+}
+
+/// Loses the last sequence's keys and values in a step of decoding, as a wrong index would.
+struct forgetful_backend final : ops::reference_backend {
+  void append_to_cache(ops::kv_cache const& cache, ops::tensor const& qkv,
+                       ops::token_places const& places, ops::tensor const& rotations) override {
+    reference_backend::append_to_cache(cache, qkv, places, rotations);
+    if (auto const slots = cache.keys.shape[0]; qkv.shape[0] == slots) {
+      fill_bytes(cache.values[slots - 1], 0);
+    }
+  }
+};
+
+struct second_best_backend final : ops::reference_backend {
+  void choose_tokens(ops::tensor const& tokens, ops::tensor const& transcript,
+                     ops::token_places const& places, ops::tensor const& logits) override {
+    reference_backend::choose_tokens(tokens, transcript, places, logits);
+    *tokens.data<std::int32_t>() ^= 1;
+  }
+};
+
+TEST(text_checks, the_miniature_catches_a_broken_cache_or_choice) {
+  for (auto const name : models::known_decoders()) {
+    auto const shape = models::known_decoder(name).value();
+    forgetful_backend forgetful;
+    second_best_backend second_best;
+    EXPECT_THAT(check_miniature(forgetful, shape, {dtype::fp32}), fails_with("relative error"));
+    EXPECT_THAT(check_miniature(second_best, shape, {dtype::fp32}), fails_with("relative error"));
+  }
+}
+
+TEST(text_checks, recomputing_catches_a_broken_cache) {
+  auto const asked = text_settings_for(on_reference(DECODERS_SAVED "/phi"));
+  forgetful_backend device;
+  ops::context memory{device, asked.memory};
+  models::decoder const model{memory, asked.model.shape, *asked.model.weights, asked.types,
+                              asked.request.cache()};
+  models::generator writer{memory, model, asked.request};
+  writer.record_passes();
+  auto const tokens = writer.generate(0).tokens;
+  EXPECT_THAT(check_recomputation(memory, model, asked.request.prompts, tokens, writer.logits(0)),
+              fails_with("relative error"));
+}
+
+TEST(text_checks, logits_that_are_not_finite_leave_no_token) {
+  ops::reference_backend device;
+  ops::context memory{device, {.device_bytes = 4096}};
+  auto const zeros = [&](std::size_t count) {
+    return memory.constant(ops::host_view(models::token_list(count)));
+  };
+  auto const transcript = zeros(2).reshape({1, 2});
+  device.choose_tokens(zeros(1), transcript, {zeros(1), zeros(1)},
+                       memory.constant(ops::host_view(std::array{1.0F, NAN, 0.0F}, {1, 3})));
+  EXPECT_THAT(check_tokens(std::array{memory.integers_of(transcript)}),
+              fails_with("token 2 of prompt 1"));
+}
+
+}  // namespace
+}  // namespace perflane::bench
