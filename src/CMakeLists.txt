@@ -1,16 +1,39 @@
-# The CUDA-free library behind the command and the CTest program, and the command itself.
+# The CUDA-free libraries behind the command and the CTest program, and the command itself.
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
-set(support_sources formats/encoding.cpp support/draft.cpp support/files.cpp support/text.cpp)
-list(TRANSFORM support_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-list(REMOVE_ITEM core_sources ${command_sources} ${support_sources})
+# perflane_add_layer(NAME [USES layer...] [LIBRARIES target...])
+#
+# Builds perflane_NAME from the folder NAME. It may include the layers that it USES, and theirs.
+function(perflane_add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(TRANSFORM arg_USES PREPEND perflane_)
+  add_library(perflane_${name} STATIC ${sources})
+  target_include_directories(perflane_${name} PUBLIC . ../fixtures/include)
+  target_link_libraries(perflane_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
+  perflane_apply_settings(perflane_${name})
+endfunction()
 
-# Files and text, for the workers too.
-add_library(perflane_support STATIC ${support_sources})
-target_include_directories(perflane_support PUBLIC .)
-target_link_libraries(perflane_support PUBLIC fmt::fmt)
-perflane_apply_settings(perflane_support)
+# From the bottom up. Workers may link `support`, and no other.
+perflane_add_layer(support LIBRARIES fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+                                     Boost::headers OpenSSL::Crypto)
+perflane_add_layer(telemetry USES support LIBRARIES ${CMAKE_DL_LIBS})
+perflane_add_layer(record USES telemetry)
+perflane_add_layer(config USES record)
+perflane_add_layer(machine USES record)
+perflane_add_layer(gate USES config machine)
+perflane_add_layer(store USES gate
+  LIBRARIES $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>)
+perflane_add_layer(formats USES store)
+perflane_add_layer(runner USES formats)
+perflane_add_layer(report USES runner)
+perflane_add_layer(ab USES report)
+perflane_add_layer(soak USES report)
+perflane_add_layer(health USES report)
+perflane_add_layer(import USES report)
+perflane_add_layer(fleet USES ab soak health import)
+perflane_add_layer(ci USES fleet)
+perflane_add_layer(dashboard USES fleet)
+target_compile_definitions(perflane_support PUBLIC PERFLANE_VERSION="${PROJECT_VERSION}")
 
 set(web "${CMAKE_CURRENT_SOURCE_DIR}/dashboard/web")
 set(embed "${PROJECT_SOURCE_DIR}/cmake/embed_dashboard.cmake")
@@ -21,17 +44,13 @@ add_custom_command(OUTPUT "${page}" DEPENDS ${web_files} "${PERFLANE_CHART_JS}" 
           -P "${embed}")
 set_source_files_properties("${page}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                                                  COMPILE_OPTIONS -Wno-overlength-strings)
+target_sources(perflane_dashboard PRIVATE "${page}")
 
-add_library(perflane_core STATIC ${core_sources} "${page}")
-target_include_directories(perflane_core PUBLIC .)
-target_compile_definitions(perflane_core PUBLIC PERFLANE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(perflane_core
-  PUBLIC perflane_support fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE Boost::headers OpenSSL::Crypto ${CMAKE_DL_LIBS}
-          # Newer releases of CMake have renamed this target, and warn of the old name.
-          $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>)
-perflane_apply_settings(perflane_core)
+# Every layer, for the programs on top.
+add_library(perflane_core INTERFACE)
+target_link_libraries(perflane_core INTERFACE perflane_ci perflane_dashboard)
 
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(perflane ${command_sources})
 target_link_libraries(perflane PRIVATE perflane_core CLI11::CLI11)
 perflane_place_program(perflane bin)

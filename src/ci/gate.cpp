@@ -12,7 +12,7 @@
 
 #include "ci/base_checkout.hpp"
 #include "ci/loosening.hpp"
-#include "command/invocation.hpp"
+#include "runner/programs/command/invocation.hpp"
 #include "runner/result_set.hpp"
 #include "runner/suite.hpp"
 

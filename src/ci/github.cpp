@@ -10,7 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ci/github_event.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "store/store.hpp"
 #include "support/error.hpp"
 #include "support/lookup.hpp"

@@ -5,7 +5,7 @@
 
 #include "ci/lane_result.hpp"
 #include "ci/programs.hpp"
-#include "remote/sync.hpp"
+#include "store/remote/sync.hpp"
 
 namespace perflane::ci {
 

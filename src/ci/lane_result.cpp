@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_field.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_field.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::ci {
 namespace {

@@ -8,7 +8,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 

@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 
 #include "ci/waiver.hpp"
-#include "export/exported.hpp"
-#include "export/junit.hpp"
-#include "formats/json_text.hpp"
+#include "formats/exported.hpp"
+#include "formats/junit.hpp"
+#include "support/json_text.hpp"
 #include "report/markdown.hpp"
 #include "report/markdown_text.hpp"
 

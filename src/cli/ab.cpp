@@ -5,7 +5,7 @@
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
 #include "report/results.hpp"
-#include "runner/sides.hpp"
+#include "ab/sides.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "gate/baseline.hpp"
 #include "gate/decisive_runs.hpp"
 #include "report/table.hpp"

@@ -9,7 +9,7 @@
 #include "ci/github.hpp"
 #include "ci/summary.hpp"
 #include "cli/common.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "gate/cohort_change.hpp"
 #include "support/environment.hpp"
 #include "support/lookup.hpp"

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/terminal.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "import/gather.hpp"
 #include "runner/lane_guard.hpp"
 #include "store/store.hpp"

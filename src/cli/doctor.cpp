@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "formats/canonical_json.hpp"
-#include "formats/json_text.hpp"
+#include "support/canonical_json.hpp"
+#include "support/json_text.hpp"
 #include "health/diagnosis.hpp"
 #include "health/survey.hpp"
 #include "machine/detect.hpp"

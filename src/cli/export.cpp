@@ -7,12 +7,12 @@
 
 #include "cli/common.hpp"
 #include "cli/record_choice.hpp"
-#include "export/dgx_pixels.hpp"
-#include "export/gdx_suite.hpp"
-#include "export/google_benchmark.hpp"
-#include "export/junit.hpp"
-#include "export/prometheus.hpp"
-#include "formats/json_text.hpp"
+#include "formats/dgx_pixels.hpp"
+#include "formats/gdx_suite.hpp"
+#include "formats/google_benchmark.hpp"
+#include "formats/junit.hpp"
+#include "formats/prometheus.hpp"
+#include "support/json_text.hpp"
 #include "report/reference_figures.hpp"
 #include "support/text.hpp"
 

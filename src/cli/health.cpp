@@ -1,4 +1,4 @@
-#include "report/health.hpp"
+#include "health/report.hpp"
 
 #include <algorithm>
 
@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "command/invocation.hpp"
-#include "formats/json_text.hpp"
+#include "runner/programs/command/invocation.hpp"
+#include "support/json_text.hpp"
 #include "health/brief_storage.hpp"
 #include "machine/detect.hpp"
 #include "machine/machine_lock.hpp"

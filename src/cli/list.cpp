@@ -6,7 +6,7 @@
 
 #include "cli/common.hpp"
 #include "config/recipe.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "machine/detect.hpp"
 #include "report/table.hpp"
 #include "runner/lane_guard.hpp"

@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "formats/canonical_json.hpp"
-#include "formats/json_text.hpp"
+#include "support/canonical_json.hpp"
+#include "support/json_text.hpp"
 #include "machine/detect.hpp"
 #include "machine/profiles.hpp"
 #include "report/reference_figures.hpp"

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "formats/json_text.hpp"
-#include "remote/git.hpp"
-#include "remote/sync.hpp"
+#include "support/json_text.hpp"
+#include "store/remote/git.hpp"
+#include "store/remote/sync.hpp"
 #include "support/environment.hpp"
 
 namespace perflane::cli {

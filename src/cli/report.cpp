@@ -9,7 +9,7 @@
 #include "cli/record_choice.hpp"
 #include "dashboard/page.hpp"
 #include "dashboard/page_data.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "report/markdown.hpp"
 #include "store/store.hpp"
 

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/canonical_json.hpp"
+#include "support/canonical_json.hpp"
 
 namespace perflane {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "formats/json_field.hpp"
+#include "support/json_field.hpp"
 
 namespace perflane {
 

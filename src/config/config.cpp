@@ -9,8 +9,8 @@
 
 #include "config/axes.hpp"
 #include "config/soak_length.hpp"
-#include "formats/json_field.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_field.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {

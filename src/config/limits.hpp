@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/json_field.hpp"
+#include "support/json_field.hpp"
 
 namespace perflane {
 

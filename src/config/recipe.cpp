@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/canonical_json.hpp"
+#include "support/canonical_json.hpp"
 #include "support/environment.hpp"
 #include "support/lookup.hpp"
 #include "support/text.hpp"

@@ -1,6 +1,6 @@
 #include "config/soak_length.hpp"
 
-#include "formats/json_field.hpp"
+#include "support/json_field.hpp"
 
 namespace perflane {
 

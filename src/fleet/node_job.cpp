@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "command/invocation.hpp"
+#include "runner/programs/command/invocation.hpp"
 #include "config/soak_length.hpp"
 #include "report/results.hpp"
 #include "runner/lane_guard.hpp"

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "formats/json_field.hpp"
+#include "support/json_field.hpp"
 
 namespace perflane {
 

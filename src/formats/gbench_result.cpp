@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/canonical_json.hpp"
+#include "support/canonical_json.hpp"
 #include "formats/gbench.hpp"
 #include "formats/results.hpp"
 #include "support/lookup.hpp"

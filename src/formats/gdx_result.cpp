@@ -8,10 +8,10 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/encoding.hpp"
+#include "support/encoding.hpp"
 #include "formats/foreign_result.hpp"
 #include "formats/gdx.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "support/lookup.hpp"
 #include "support/text.hpp"
 

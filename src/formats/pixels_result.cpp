@@ -9,7 +9,7 @@
 
 #include "formats/csv_values.hpp"
 #include "formats/foreign_result.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "support/lookup.hpp"
 #include "support/text.hpp"
 

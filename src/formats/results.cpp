@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/encoding.hpp"
+#include "support/encoding.hpp"
 #include "formats/gbench.hpp"
 #include "formats/gdx.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "support/lookup.hpp"
 #include "support/text.hpp"
 

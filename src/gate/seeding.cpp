@@ -9,7 +9,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_field.hpp"
+#include "support/json_field.hpp"
 #include "gate/baseline.hpp"
 #include "record/provenance.hpp"
 #include "record/verdict.hpp"

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_field.hpp"
+#include "support/json_field.hpp"
 #include "support/text.hpp"
 
 namespace perflane {

@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/canonical_json.hpp"
+#include "support/canonical_json.hpp"
 #include "record/readings.hpp"
 #include "report/work_figures.hpp"
 #include "support/text.hpp"

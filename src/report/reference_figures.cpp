@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "report/platforms.hpp"
 #include "report/work_figures.hpp"
 #include "support/error.hpp"

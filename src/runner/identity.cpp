@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/recipe.hpp"
-#include "formats/canonical_json.hpp"
+#include "support/canonical_json.hpp"
 #include "machine/profiles.hpp"
 #include "support/lookup.hpp"
 

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane {
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/gbench.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "runner/gpu_watch.hpp"
 #include "runner/plain_case.hpp"
 #include "support/clock.hpp"

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/json_field.hpp"
+#include "support/json_field.hpp"
 #include "support/lookup.hpp"
 
 namespace perflane {

@@ -10,7 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/gbench.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "support/lookup.hpp"
 #include "support/text.hpp"
 

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_field.hpp"
-#include "formats/json_text.hpp"
+#include "support/json_field.hpp"
+#include "support/json_text.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 

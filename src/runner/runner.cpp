@@ -7,8 +7,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "command/invocation.hpp"
-#include "command/measure_command.hpp"
+#include "runner/programs/command/invocation.hpp"
+#include "runner/programs/command/measure_command.hpp"
 #include "machine/detect.hpp"
 #include "runner/identity.hpp"
 #include "runner/result_set.hpp"

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "command/invocation.hpp"
+#include "runner/programs/command/invocation.hpp"
 #include "config/recipe.hpp"
 #include "runner/validation.hpp"
 #include "support/environment.hpp"

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "command/invocation.hpp"
+#include "runner/programs/command/invocation.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

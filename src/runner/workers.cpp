@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "command/invocation.hpp"
-#include "formats/json_text.hpp"
+#include "runner/programs/command/invocation.hpp"
+#include "support/json_text.hpp"
 #include "runner/plain_case.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"

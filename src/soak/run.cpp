@@ -6,8 +6,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/canonical_json.hpp"
-#include "formats/json_text.hpp"
+#include "support/canonical_json.hpp"
+#include "support/json_text.hpp"
 #include "gate/heat.hpp"
 #include "gate/machine_evidence.hpp"
 #include "gate/machine_test.hpp"

@@ -9,7 +9,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "gate/baseline.hpp"
 #include "store/summary_codec.hpp"
 #include "support/error.hpp"

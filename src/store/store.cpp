@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "gate/decisive_runs.hpp"
 #include "store/index_cache.hpp"
 #include "store/summary_codec.hpp"

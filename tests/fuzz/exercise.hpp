@@ -10,7 +10,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "import/importer.hpp"
 #include "import/known_runs.hpp"
 

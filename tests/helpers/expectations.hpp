@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "support/json_text.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 

@@ -1,5 +1,5 @@
-#include "export/csv.hpp"
-#include "export/gdx_suite.hpp"
+#include "formats/csv.hpp"
+#include "formats/gdx_suite.hpp"
 #include "export_records.hpp"
 #include "support/text.hpp"
 

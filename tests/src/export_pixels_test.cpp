@@ -1,4 +1,4 @@
-#include "export/dgx_pixels.hpp"
+#include "formats/dgx_pixels.hpp"
 #include "export_records.hpp"
 
 namespace perflane::test {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "export/exported.hpp"
+#include "formats/exported.hpp"
 #include "formats/results.hpp"
 #include "helpers/expectations.hpp"
 #include "helpers/scratch.hpp"

@@ -1,8 +1,8 @@
 // The formats of one file: Google Benchmark's JSON, JUnit and Prometheus.
 
-#include "export/google_benchmark.hpp"
-#include "export/junit.hpp"
-#include "export/prometheus.hpp"
+#include "formats/google_benchmark.hpp"
+#include "formats/junit.hpp"
+#include "formats/prometheus.hpp"
 #include "export_records.hpp"
 
 namespace perflane::test {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/canonical_json.hpp"
+#include "support/canonical_json.hpp"
 #include "formats/gbench.hpp"
 #include "helpers/expectations.hpp"
 

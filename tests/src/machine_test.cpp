@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "formats/canonical_json.hpp"
+#include "support/canonical_json.hpp"
 #include "helpers/expectations.hpp"
 #include "helpers/scratch.hpp"
 #include "machine/host_facts.hpp"

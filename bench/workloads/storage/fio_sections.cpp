@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/encoding.hpp"
+#include "support/encoding.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 

@@ -1,0 +1,112 @@
+#include "ab/checkouts.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "runner/programs/command/invocation.hpp"
+#include "runner/project.hpp"
+#include "support/error.hpp"
+
+namespace perflane {
+namespace {
+
+bool leads_down(fs::path const& path) {
+  return !path.empty() && path.is_relative() && *path.begin() != "..";
+}
+
+/// The way to `configs` from the top of a checkout that holds it.
+std::optional<fs::path> place_in_checkouts(fs::path const& configs,
+                                           std::span<fs::path const> tops) {
+  auto const written = configs.lexically_normal();
+  if (leads_down(written) && written != "." &&
+      std::ranges::any_of(tops, [&](auto const& top) { return fs::is_directory(top / written); })) {
+    return written;
+  }
+  std::optional<fs::path> shortest;  // One checkout may lie inside the other.
+  for (auto const& top : tops) {
+    auto const way = fs::weakly_canonical(fs::absolute(configs)).lexically_relative(top);
+    if (leads_down(way) && (!shortest || way.native().size() < shortest->native().size())) {
+      shortest = way;
+    }
+  }
+  return shortest;
+}
+
+bool needs_a_worker(fs::path const& file) {
+  try {
+    return !std::ranges::all_of(read_config(file), is_command);
+  } catch (input_error const&) {
+    return false;  // Loading the suite reports it, unless it is a command's file of results.
+  }
+}
+
+std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::path> const& home) {
+  if (config_files_in(folder).empty()) {
+    return {};  // As in the BASE of the change that adds the first config.
+  }
+  auto loaded = load_suite(folder, worker_catalog{}, load_lanes(folder));
+  std::erase_if(loaded.benchmarks, [](benchmark const& item) { return !is_command(item.config); });
+  std::erase_if(loaded.problems, [](auto const& problem) { return needs_a_worker(problem.file); });
+  if (!loaded.problems.empty()) {
+    throw input_error{loaded.problems.front().message};
+  }
+  for (auto& item : loaded.benchmarks) {
+    item.home = home;
+  }
+  return loaded.benchmarks;
+}
+
+/// Such a pair would pass whatever the change does.
+void refuse_same_call(benchmark const& base, benchmark const& head) {
+  auto const before = invocation_of(base, "/");
+  auto const after = invocation_of(head, "/");
+  if (before.arguments == after.arguments && before.setting.variables == after.setting.variables &&
+      fs::weakly_canonical(fs::path{before.setting.folder} / "") ==
+          fs::weakly_canonical(fs::path{after.setting.folder} / "")) {
+    throw input_error{fmt::format(
+        "{}: would run the same command in {} for both BASE and HEAD; make params.folder a path "
+        "inside the checkout",
+        head.config.file.string(), after.setting.folder)};
+  }
+}
+
+}  // namespace
+
+std::optional<checkout_commands> commands_of_checkouts(fs::path const& base, fs::path const& head,
+                                                       std::optional<fs::path> const& configs,
+                                                       worker_configs others) {
+  for (auto const& side : {base, head}) {
+    if (!fs::is_directory(side) || fs::is_directory(side / worker_folder) ||
+        find_project_file(side)) {
+      return std::nullopt;
+    }
+  }
+  std::array const tops{fs::canonical(base), fs::canonical(head)};
+  auto const place = configs ? place_in_checkouts(*configs, tops) : fs::path{"configs"};
+  auto const folder_of = [&](fs::path const& top) { return place ? top / *place : *configs; };
+
+  auto files = config_files_in(folder_of(tops.front()));
+  std::ranges::move(config_files_in(folder_of(tops.back())), std::back_inserter(files));
+  if (files.empty() ||
+      (others == worker_configs::give_up && std::ranges::any_of(files, needs_a_worker))) {
+    return std::nullopt;
+  }
+  auto const commands_of = [&](fs::path const& top) {
+    return commands_in(folder_of(top), place ? std::nullopt : std::optional{top});
+  };
+  checkout_commands found{commands_of(tops.front()), commands_of(tops.back())};
+  for (auto const& before : found.base) {
+    for (auto const& after : found.head) {
+      if (before.config.benchmark_id == after.config.benchmark_id && tops.front() != tops.back()) {
+        refuse_same_call(before, after);
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace perflane

@@ -1,0 +1,254 @@
+#include "runner/programs/command/invocation.hpp"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <regex>
+#include <set>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "support/canonical_json.hpp"
+#include "support/environment.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr char const* command_example = R"(["python3", "bench.py", "--size", "4096"])";
+
+std::vector<std::string> command_keys() { return {"command", "folder", "env", "results", "pick"}; }
+
+std::string glob_escaped(std::string_view text) {
+  std::string escaped;
+  for (char const letter : text) {
+    if (std::string_view{R"(\*?[)"}.find(letter) != std::string_view::npos) {
+      escaped += '\\';
+    }
+    escaped += letter;
+  }
+  return escaped;
+}
+
+/// Fills in `{name}`. Braces around anything else are the program's own, and stay.
+class placeholders {
+ public:
+  placeholders(json_field const& params, fs::path const& config_file, fs::path const& scratch)
+      : values_{{"config_dir", fs::absolute(config_file).parent_path()},
+                {"scratch", scratch},
+                {"results", scratch / "results.json"}} {
+    auto const keys = command_keys();
+    for (auto const& param : params.members()) {
+      if (auto const& value = param.value(); std::ranges::count(keys, param.key()) == 0) {
+        if (values_.contains(param.key())) {
+          param.fail("has the name of a placeholder that perflane fills in; rename it");
+        }
+        if (!value.is_structured() && !value.is_null()) {
+          values_[param.key()] = value.is_string() ? param.text() : canonical_text(value);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] bool was_used(std::string const& name) const { return used_.contains(name); }
+
+  std::string fill(json_field const& field, bool is_glob = false) {
+    auto const text = field.text();
+    if (text.find('\0') != std::string::npos) {
+      field.fail("holds a zero byte, which no program can be given; remove it");
+    }
+    std::string filled;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      auto const end = text[at] == '{' ? text.find_first_of("{}", at + 1) : std::string::npos;
+      auto const value = end != std::string::npos && text[end] == '}'
+                             ? value_of(text.substr(at + 1, end - at - 1))
+                             : std::nullopt;
+      if (value) {
+        filled += is_glob ? glob_escaped(*value) : *value;
+        at = end;
+      } else {
+        filled += text[at];
+      }
+    }
+    return filled;
+  }
+
+ private:
+  std::optional<std::string> value_of(std::string const& name) {
+    if (name.starts_with("env:")) {
+      auto const* const value = std::getenv(&name[4]);  // NOLINT(concurrency-mt-unsafe): never set.
+      return value == nullptr ? "" : value;
+    }
+    auto const found = values_.find(name);
+    if (found == values_.end()) {
+      return std::nullopt;
+    }
+    used_.insert(name);
+    return found->second;
+  }
+
+  std::map<std::string, std::string> values_;
+  std::set<std::string> used_;
+};
+
+std::vector<std::string> read_arguments(json_field const& command, placeholders& names) {
+  if (!command.value().is_array() || command.value().empty()) {
+    command.expected(fmt::format("the program and each argument apart, as no shell reads it: {}",
+                                 command_example));
+  }
+  std::vector<std::string> arguments;
+  for (auto const& word : command.items()) {
+    arguments.push_back(word.value().is_number() ? canonical_text(word.value()) : names.fill(word));
+  }
+  if (auto const program = command.items().front(); trimmed(program.text()).empty()) {
+    program.expected("the name or path of a program");
+  }
+  return arguments;
+}
+
+void read_variables(json_field const& variables, placeholders& names, process_setting& setting) {
+  for (auto const& variable : variables.members()) {
+    auto const& name = variable.key();
+    if (name.empty() || name.find('=') != std::string::npos || printable(name) != name) {
+      variable.fail("is not the name of a variable");
+    }
+    auto& value = setting.variables[name];
+    if (variable.value().is_null()) {
+      value.reset();
+    } else {
+      value =
+          variable.value().is_number() ? canonical_text(variable.value()) : names.fill(variable);
+    }
+  }
+}
+
+void read_result_source(json_field const& params, placeholders& names, invocation& call) {
+  auto const results = params.find("results");
+  json const implied = "{results}";
+  if (results && results->text() == "stdout") {
+    call.results_are_printed = true;
+  } else if (results || names.was_used("results")) {
+    if (results && trimmed(results->text()).empty()) {
+      results->expected(R"(a file or pattern, such as "out/*.json", or "stdout")");
+    }
+    call.results_glob = fs::path{glob_escaped(call.setting.folder)} /
+                        names.fill(results.value_or(json_field{implied, ""}), true);
+  }
+  if (auto const pick = params.find("pick")) {
+    if (!call.gives_results()) {
+      pick->fail(R"(has no results to pick from; add "results", or pass the program {results})");
+    }
+    try {
+      call.pick = pick->text();
+      std::ignore = std::regex{*call.pick};
+    } catch (std::regex_error const& error) {
+      pick->fail(fmt::format("is not a regular expression ({})", error.what()));
+    }
+  }
+}
+
+/// Before anything else, so that a misspelt key is reported as that.
+void check_params_are_used(json_field const& params) {
+  auto const keys = command_keys();
+  std::string users;
+  for (auto const& key : keys) {
+    users += params.value().value(key, json{}).dump();
+  }
+  for (auto const& param : params.members()) {
+    bool const is_used =
+        param.value().is_primitive() && users.find('{' + param.key() + '}') != std::string::npos;
+    if (!is_used && std::ranges::count(keys, param.key()) == 0) {
+      param.fail(fmt::format("is unknown, and fills no {{{}}} in the command; {}", param.key(),
+                             suggest(param.key(), keys)));
+    }
+  }
+}
+
+bool can_execute(fs::path const& file) {
+  std::error_code absent;
+  return fs::is_regular_file(file, absent) && ::access(file.c_str(), X_OK) == 0;
+}
+
+}  // namespace
+
+invocation invocation_of(benchmark const& item, fs::path const& scratch) {
+  auto const& file = item.config;
+  auto const home = item.home.value_or(fs::absolute(file.file).parent_path());
+  auto const params = json_field{*file.document, file.file.string()}.section("params");
+  check_params_are_used(params);
+  placeholders names{params, file.file, scratch};
+  invocation call{.arguments = read_arguments(params.require("command", command_example), names)};
+  auto const folder = params.find("folder");
+  call.setting.folder = folder ? home / names.fill(*folder) : home;
+  call.setting.variables["PWD"] = std::nullopt;  // Ours would name the wrong folder.
+  call.setting.has_keeper = true;
+  read_variables(params.section("env"), names, call.setting);
+  read_result_source(params, names, call);
+  return call;
+}
+
+bool writes_results_to(config const& asked, fs::path const& file) {
+  if (!is_command(asked)) {
+    return false;
+  }
+  try {
+    fs::path const pattern = invocation_of({.config = asked}, "/").results_glob;
+    return ::fnmatch(pattern.lexically_normal().c_str(),
+                     fs::absolute(file).lexically_normal().c_str(), FNM_PATHNAME) == 0;
+  } catch (input_error const&) {
+    return false;  // describe_command reports it.
+  }
+}
+
+worker_answer describe_command(config const& file) {
+  workload_description about{
+      .family = command_workload, .gpus = file.gpus, .engine = command_workload};
+  try {
+    if (!invocation_of({.config = file}, "/").gives_results()) {
+      about.metrics.push_back({.name = "time_s", .unit = "s"});
+    }
+  } catch (input_error const& error) {
+    return {.problem = error.what()};
+  }
+  auto const params = file.section("params");
+  for (auto const& param : params.items()) {
+    about.params.push_back(param.key());
+  }
+  return {.description = about};
+}
+
+fs::path program_of(invocation const& call) {
+  fs::path const folder{call.setting.folder};
+  auto const& name = call.arguments.front();
+  if (std::error_code absent; !fs::is_directory(folder, absent)) {
+    throw input_error{fmt::format("its working folder {} does not exist", folder.string())};
+  }
+  auto const* const hint = name.find(' ') == std::string::npos
+                               ? ""
+                               : "; no shell reads the command, so give each argument apart";
+  if (name.find('/') != std::string::npos) {
+    if (std::error_code absent; !can_execute(folder / name)) {
+      throw input_error{fmt::format(
+          "{} {}{}", (folder / name).string(),
+          fs::exists(folder / name, absent) ? "is not executable" : "does not exist", hint)};
+    }
+    return folder / name;
+  }
+  auto const given = call.setting.variables.find("PATH");
+  auto const path =
+      given == call.setting.variables.end() ? environment("PATH") : given->second.value_or("");
+  for (auto const& place : split(path, ':')) {
+    if (can_execute(folder / place / name)) {
+      return folder / place / name;
+    }
+  }
+  throw input_error{fmt::format("\"{}\" is not on PATH{}", name,
+                                can_execute(folder / name) ? "; write ./" + name : hint)};
+}
+
+}  // namespace perflane

@@ -1,0 +1,196 @@
+#include "support/json_text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <vector>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "support/encoding.hpp"
+#include "support/error.hpp"
+
+namespace perflane {
+namespace {
+
+/// A non-finite number passes through the parser as a string with this prefix, U+0000.
+constexpr std::string_view non_finite_escape = "\\u0000";
+
+/// Rewrites lenient JSON as strict JSON on the same lines, and enforces the limits before a parser
+/// can spend time or stack on the text.
+class strict_rewriter {
+ public:
+  strict_rewriter(std::string_view text, std::string_view name, json_source source)
+      : rest_{text}, name_{name}, source_{source} {}
+
+  std::string rewrite() && {
+    while (!rest_.empty()) {
+      step();
+    }
+    return std::move(strict_);
+  }
+
+ private:
+  void step() {
+    if (rest_.starts_with("//") || rest_.starts_with('#')) {
+      blank(rest_.find_first_of("\r\n"));
+    } else if (rest_.starts_with("/*")) {
+      auto const end = rest_.find("*/", 2);
+      if (end == std::string_view::npos) {
+        fail("a comment is never closed; end it with */");
+      }
+      blank(end + 2);
+    } else if (rest_.starts_with("\u00a0")) {  // A no-break space, from a web page.
+      blank(2);
+    } else if (rest_.starts_with("\u201c") || rest_.starts_with("\u201d") ||
+               rest_.starts_with('\'')) {
+      fail("has curly or single quotes; write straight double quotes");
+    } else if (std::string_view{" \t\r\n\x1a"}.find(rest_.front()) != std::string_view::npos) {
+      blank(1);
+    } else if (rest_.starts_with('"')) {
+      copy_string();
+    } else if (!copy_non_finite()) {
+      copy_symbol();
+    }
+  }
+
+  void blank(std::size_t count) {
+    auto const skipped = rest_.substr(0, count);
+    for (std::size_t i = 0; i < skipped.size(); ++i) {
+      bool const ends_line =
+          rest_[i] == '\n' || (rest_[i] == '\r' && rest_.substr(i + 1, 1) != "\n");
+      strict_ += ends_line ? '\n' : ' ';
+    }
+    rest_.remove_prefix(skipped.size());
+  }
+
+  void copy_string() {
+    std::size_t end = 1;
+    while (end < rest_.size() && rest_[end] != '"') {
+      end += rest_[end] == '\\' ? 2 : 1;
+    }
+    last_string_ = rest_.substr(0, end + 1);
+    emit(last_string_, last_string_.size());
+  }
+
+  bool copy_non_finite() {
+    constexpr std::array<std::string_view, 4> tokens{"NaN", "-NaN", "Infinity", "-Infinity"};
+    auto const* const token =
+        std::ranges::find_if(tokens, [&](auto word) { return rest_.starts_with(word); });
+    if (token == tokens.end()) {
+      return false;
+    }
+    if (source_ == json_source::handwritten) {
+      fail(fmt::format("{} is {}; write a finite number", last_string_, *token));
+    }
+    emit(fmt::format("\"{}{}\"", non_finite_escape, *token), token->size());
+    return true;
+  }
+
+  void copy_symbol() {
+    char const symbol = rest_.front();
+    if (symbol == '{' || symbol == '[') {
+      keys_.emplace_back();
+      if (keys_.size() > max_json_depth) {
+        fail(fmt::format("is nested deeper than the limit of {} levels", max_json_depth));
+      }
+    } else if ((symbol == '}' || symbol == ']') && !keys_.empty()) {
+      keys_.pop_back();
+      if (strict_[last_token_] == ',') {
+        strict_[last_token_] = ' ';
+      }
+    } else if (symbol == ':' && !keys_.empty()) {
+      add_key();
+    } else if (symbol == '\0') {
+      fail("holds a zero byte, so it is not text; save it as UTF-8");
+    }
+    emit(rest_.substr(0, 1), 1);
+  }
+
+  void add_key() {
+    if (!keys_.back().insert(last_string_).second && source_ == json_source::handwritten) {
+      fail(fmt::format("the key {} appears twice in one object; keep one", last_string_));
+    }
+    if (keys_.back().size() > max_json_keys) {
+      fail(fmt::format("an object has more than the limit of {} keys", max_json_keys));
+    }
+  }
+
+  void emit(std::string_view token, std::size_t consumed) {
+    last_token_ = strict_.size();
+    strict_ += token;
+    rest_.remove_prefix(consumed);
+  }
+
+  [[noreturn]] void fail(std::string const& problem) const {
+    throw input_error{
+        fmt::format("{}: line {}: {}", name_, std::ranges::count(strict_, '\n') + 1, problem)};
+  }
+
+  std::string_view rest_;
+  std::string_view name_;
+  json_source source_;
+  std::string strict_;
+  std::size_t last_token_ = 0;  // offset in strict_
+  std::string_view last_string_;
+  std::vector<std::set<std::string_view>> keys_;  // of each open object or array
+};
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by max_json_depth.
+void restore_non_finite(json& value) {
+  if (value.is_structured()) {
+    for (auto& child : value) {
+      restore_non_finite(child);
+    }
+  } else if (value.is_string() && value.get_ref<std::string&>().starts_with('\0')) {
+    auto const token = value.get<std::string>().substr(1);
+    if (token.ends_with("NaN") || token.ends_with("Infinity")) {
+      value = std::strtod(token.c_str(), nullptr);
+    }
+  }
+}
+
+}  // namespace
+
+json parse_json(std::string_view bytes, std::string const& name, json_source source) {
+  auto const text = to_utf8(bytes);
+  if (!text) {
+    throw input_error{name + ": is not text in a known encoding; save it as UTF-8"};
+  }
+  auto const strict = strict_rewriter{*text, name, source}.rewrite();
+  if (strict.find_first_not_of(" \n") == std::string::npos) {
+    throw input_error{name + (source == json_source::generated
+                                  ? ": is empty, so it holds no results"
+                                  : ": is empty")};
+  }
+  try {
+    auto document = json::parse(strict);
+    if (source == json_source::generated && strict.find(non_finite_escape) != std::string::npos) {
+      restore_non_finite(document);
+    }
+    return document;
+  } catch (json::exception const& error) {
+    std::string_view const message = error.what();  // "[json.exception.ID] what and where"
+    bool const is_cut = message.find("unexpected end of input") != std::string_view::npos ||
+                        message.find("missing closing quote") != std::string_view::npos;
+    throw input_error{fmt::format("{}: is {}not valid JSON: {:.300}", name,
+                                  is_cut ? "incomplete, and so " : "",
+                                  message.substr(message.find(' ') + 1))};
+  }
+}
+
+json read_json(fs::path const& file, json_source source) {
+  std::size_t const max_mib = source == json_source::handwritten ? 1 : 64;
+  return parse_json(read_file(file, max_mib << 20U), file.string(), source);
+}
+
+std::string to_text(json const& document) {
+  return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+}
+
+std::string json_line(json const& document) {
+  return document.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace perflane
