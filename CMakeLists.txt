@@ -12,6 +12,7 @@ list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(build_settings)
 include(cuda_toolchain)
 include(dependencies)
+include(target_settings)
 include(workers)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,8 +1,8 @@
-# Options, language level, warnings and the layout of the build folder.
+# Options, language level, the compiler's cache and the layout of the build folder.
 
 option(PERFLANE_BUILD_TESTS "Build the tests in tests/" ON)
 option(PERFLANE_WERROR "Treat compiler warnings as errors" OFF)
-option(PERFLANE_UNITY "Compile C++ sources in batches, which pays for heavy headers once" ON)
+option(PERFLANE_UNITY "Compile C++ sources in batches, with precompiled headers" ON)
 option(PERFLANE_SANITIZE "Build host code with AddressSanitizer and UBSan" OFF)
 
 # These would change the whole build of a project that fetches this one.
@@ -21,8 +21,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_program(PERFLANE_CCACHE ccache DOC "Compiler cache; OFF to do without")
 if(EXISTS "${PERFLANE_CCACHE}" AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${PERFLANE_CCACHE}")
-  set(CMAKE_CUDA_COMPILER_LAUNCHER "${PERFLANE_CCACHE}")
+  # BASEDIR makes the checkout's paths relative, and ccache refuses precompiled headers without that
+  # SLOPPINESS. Its depend mode is unsafe here: it hands one checkout's paths to the next.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${CMAKE_SOURCE_DIR}" CCACHE_NODEPEND=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros "${PERFLANE_CCACHE}")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
 endif()
 
 # For every target, downloaded libraries too: mixing checked and unchecked code gives false alarms.
@@ -50,28 +53,5 @@ function(perflane_place_program target folder)
     set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${private_libraries}"
       INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
     install(TARGETS ${target} DESTINATION "${folder}")
-  endif()
-endfunction()
-
-# Gives one of our own targets the project's warnings and build settings.
-function(perflane_apply_settings target)
-  # Designated initialisers leave members out on purpose. GCC fuses multiply-adds by default on
-  # ARM64, which would make host references differ between machines.
-  set(cxx -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-sign-conversion
-          -Wno-missing-field-initializers -ffp-contract=off)
-  set(cuda -Xcompiler=-Wall,-Wextra)
-  if(PERFLANE_WERROR)
-    list(APPEND cxx -Werror)
-    list(APPEND cuda -Werror=all-warnings)
-  endif()
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>"
-                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PERFLANE_UNITY}
-                                             UNITY_BUILD_BATCH_SIZE 12)
-  # CMake batches CUDA sources too from 3.31 on. Keep them apart, so that all versions build alike.
-  get_target_property(kernels ${target} SOURCES)
-  list(FILTER kernels INCLUDE REGEX "\\.cu$")
-  if(kernels)
-    set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
 endfunction()

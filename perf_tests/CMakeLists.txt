@@ -3,7 +3,7 @@
 add_executable(perflane-tests cases.cpp main.cpp)
 target_link_libraries(perflane-tests PRIVATE perflane_core GTest::gtest)
 perflane_place_program(perflane-tests bin)
-perflane_apply_settings(perflane-tests)
+perflane_apply_settings(perflane-tests GLUE)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(perflane_root "${PROJECT_BINARY_DIR}")

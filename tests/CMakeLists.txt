@@ -2,6 +2,22 @@
 
 include(GoogleTest)
 
+add_library(test_paths STATIC helpers/paths.cpp)
+target_compile_definitions(test_paths PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                              BUILD_DIR="${PROJECT_BINARY_DIR}")
+perflane_apply_settings(test_paths TEST)
+
+# Turns each definition NAME="path" of the checkout or the build into a std::string that starts with
+# a call of helpers/paths.hpp. A literal may still follow it, as in NAME "/file".
+function(perflane_relocate_paths property)
+  get_property(definitions ${ARGN} PROPERTY ${property})
+  string(REPLACE "=\"${PROJECT_BINARY_DIR}" "=::perflane::test::build_dir()+\"" definitions
+         "${definitions}")
+  string(REPLACE "=\"${PROJECT_SOURCE_DIR}" "=::perflane::test::source_dir()+\"" definitions
+         "${definitions}")
+  set_property(${ARGN} PROPERTY ${property} "${definitions}")
+endfunction()
+
 # perflane_add_test_program(LAYER [SOURCES file...] [LIBRARIES target...])
 #
 # Without SOURCES, it is built from all those of the calling folder.
@@ -12,10 +28,12 @@ function(perflane_add_test_program layer)
   endif()
   add_executable(${layer}_tests ${arg_SOURCES})
   target_include_directories(${layer}_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-  target_link_libraries(${layer}_tests PRIVATE GTest::gmock_main ${arg_LIBRARIES})
-  # Test code is not timed, and compiles several times faster unoptimised.
-  target_compile_options(${layer}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-  perflane_apply_settings(${layer}_tests)
+  target_link_libraries(${layer}_tests PRIVATE GTest::gmock_main test_paths ${arg_LIBRARIES})
+  set_target_properties(${layer}_tests PROPERTIES PERFLANE_FIRST_HEADER helpers/paths.hpp)
+  cmake_language(EVAL CODE "
+    cmake_language(DEFER CALL perflane_relocate_paths COMPILE_DEFINITIONS DIRECTORY)
+    cmake_language(DEFER CALL perflane_relocate_paths COMPILE_DEFINITIONS TARGET ${layer}_tests)")
+  perflane_apply_settings(${layer}_tests TEST)
   gtest_discover_tests(${layer}_tests TEST_PREFIX "${layer}." DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES LABELS unit)
 endfunction()

@@ -10,7 +10,7 @@
 
 namespace perflane::test {
 
-inline constexpr char const* built_command = BUILD_DIR "/bin/perflane";
+inline std::string const built_command = BUILD_DIR "/bin/perflane";
 
 struct command_result : process_result {
   [[nodiscard]] json as_json() const { return json::parse(output); }

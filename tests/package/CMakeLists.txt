@@ -8,7 +8,7 @@ if(PERFLANE_HAVE_CUDA)
   target_sources(user_sources PRIVATE "${example}/saxpy_workload.cpp")
   target_link_libraries(user_sources PRIVATE perflane::cuda_fixtures)
 endif()
-perflane_apply_settings(user_sources)
+perflane_apply_settings(user_sources TEST)
 
 # Other projects' builds would need the sanitizers' flags, or an emulator.
 if(PERFLANE_SANITIZE OR CMAKE_CROSSCOMPILING)
@@ -16,7 +16,9 @@ if(PERFLANE_SANITIZE OR CMAKE_CROSSCOMPILING)
 endif()
 
 set(environment "package_build=${PROJECT_BINARY_DIR}" "package_version=${PROJECT_VERSION}"
-                "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "CXX=${CMAKE_CXX_COMPILER}")
+                "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "CXX=${CMAKE_CXX_COMPILER}"
+                "package_ccache=${PERFLANE_CCACHE}" "package_build_type=${CMAKE_BUILD_TYPE}"
+                "package_werror=${PERFLANE_WERROR}")
 if(PERFLANE_HAVE_CUDA)
   list(APPEND environment "package_nvcc=${CMAKE_CUDA_COMPILER}")
 endif()

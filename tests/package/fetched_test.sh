@@ -1,8 +1,25 @@
 # shellcheck shell=bash
-# FetchContent. It compiles the whole command again, so there is one test, and one build.
+# FetchContent. It builds the whole command again, so there is one test, and one build.
 
 # shellcheck source=common.sh
 source "${project:?}/tests/package/common.sh"
+
+# Sets `cached` to the CMake arguments with which ccache has most objects already, where it can.
+share_this_builds_cache() {
+  local name
+  cached=()
+  [[ -x ${package_ccache:-} && $CMAKE_GENERATOR == Ninja ]] || return 0
+  export FETCHED=$PWD/saxpy/build/_deps/perflane MIRROR=$PWD/mirror REAL_CCACHE=$package_ccache
+  mkdir -p mirror/build
+  ln -s "${FETCHED%/*}" mirror/build
+  for name in bench fixtures perf_tests src; do
+    ln -s "$FETCHED-src/$name" mirror
+    ln -s "$FETCHED-build/$name" mirror/build
+  done
+  ln -s "$FETCHED-build"/{CMakeFiles,empty.cc} mirror/build
+  cached=("-DPERFLANE_CCACHE=$project/tests/package/like_this_build"
+    "-DCMAKE_BUILD_TYPE=${package_build_type:-}" "-DPERFLANE_WERROR=${package_werror:?}")
+}
 
 test_the_example_builds_from_a_git_url_without_our_workloads_or_tests() {
   command -v git >/dev/null || skip_test "needs git"
@@ -16,7 +33,8 @@ test_the_example_builds_from_a_git_url_without_our_workloads_or_tests() {
 
   mkdir saxpy
   cp -r "$project"/examples/saxpy/{CMakeLists.txt,configs,saxpy*} saxpy
-  check_example "-DSAXPY_PERFLANE_URL=file://$PWD/origin"
+  share_this_builds_cache
+  check_example "-DSAXPY_PERFLANE_URL=file://$PWD/origin" "${cached[@]}"
 
   local fetched=saxpy/build/_deps/perflane-build
   expect_equal "$(find "$fetched/libexec" -type f -not -name perflane-probe)" ""

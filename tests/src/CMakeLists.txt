@@ -1,3 +1,4 @@
 perflane_add_test_program(src LIBRARIES test_helpers)
-set_source_files_properties(sensor_tools_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS SENSOR_CASES="${CMAKE_CURRENT_SOURCE_DIR}/sensor_cases")
+target_compile_definitions(src_tests PRIVATE SENSOR_CASES="${CMAKE_CURRENT_SOURCE_DIR}/sensor_cases")
+# Its config_with is not that of loosening_test.cpp.
+set_source_files_properties(config_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,17 +5,20 @@ perflane_add_worker(scripted SOURCES scripted_load.cpp scripted_workloads.cpp LI
 
 add_executable(plain_cases plain_cases.cpp)
 target_link_libraries(plain_cases PRIVATE benchmark::benchmark)
-perflane_apply_settings(plain_cases)
+set_target_properties(plain_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${CMAKE_CURRENT_BINARY_DIR}>")
+perflane_apply_settings(plain_cases TEST)
 
 add_library(stand_in_nvml MODULE nvml.cpp)
-set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
-perflane_apply_settings(stand_in_nvml)
+set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY "$<1:${CMAKE_CURRENT_BINARY_DIR}>")
+perflane_apply_settings(stand_in_nvml TEST)
 
 # Links a test program to the core library, and tells it where the stand-ins are.
 add_library(test_helpers INTERFACE)
 target_link_libraries(test_helpers INTERFACE perflane_core)
 target_compile_definitions(test_helpers INTERFACE
-  STAND_IN_NVML="$<TARGET_FILE:stand_in_nvml>"
-  SCRIPTED_WORKER="$<TARGET_FILE:perflane-scripted>"
+  "STAND_IN_NVML=::perflane::test::stand_in_nvml_path()"
+  SCRIPTED_WORKER="${CMAKE_CURRENT_BINARY_DIR}/workers/perflane-scripted"
   SHIPPED_CONFIGS="${PROJECT_SOURCE_DIR}/configs")
+perflane_relocate_paths(INTERFACE_COMPILE_DEFINITIONS TARGET test_helpers)
 add_dependencies(test_helpers stand_in_nvml perflane-scripted)

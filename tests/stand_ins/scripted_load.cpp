@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "telemetry/machine_test.hpp"
+#include "workloads/telemetry/machine_test.hpp"
 
 namespace {
 

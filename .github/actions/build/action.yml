@@ -18,8 +18,6 @@ runs:
         PLAN_CACHE: ${{ inputs.plan-cache }}
       run: |
         {
-          # With this, the base of a pull request compiles from the same cache.
-          echo "CCACHE_BASEDIR=$GITHUB_WORKSPACE"
           echo "PERFLANE_CACHE=$PLAN_CACHE"
           [[ -z $BUILD_CACHE ]] || echo "CCACHE_DIR=$BUILD_CACHE"
         } >>"$GITHUB_ENV"
