@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Points the tests at a small real checkpoint, SmolLM2-135M-Instruct (270 MB), where it can be had.
+# Needs cache.sh.
 
 # fetch_checkpoint_file FOLDER NAME SHA256
 fetch_checkpoint_file() {
@@ -9,7 +10,7 @@ fetch_checkpoint_file() {
     --output "$1/$2" "$url" && sha256sum --check --quiet <<<"$3  $1/$2"
 }
 
-checkpoint=$PWD/build/smollm2-135m-instruct
+checkpoint=${shared_cache:?}/smollm2-135m-instruct
 if fetch_checkpoint_file "$checkpoint" config.json \
   8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a &&
   fetch_checkpoint_file "$checkpoint" model.safetensors \

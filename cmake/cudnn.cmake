@@ -49,6 +49,15 @@ function(perflane_download_cudnn_frontend python folder)
   endif()
   file(GLOB wheel "${folder}/*.whl")
   file(ARCHIVE_EXTRACT INPUT "${wheel}" DESTINATION "${folder}" PATTERNS "include/*")
+
+  # The rename shows other checkouts all of it or none. If the cache is read-only, `folder` serves.
+  string(RANDOM suffix)
+  set(partial "${PERFLANE_CUDNN_FRONTEND_CACHE}/${suffix}")
+  execute_process(COMMAND "${CMAKE_COMMAND}" -E copy_directory "${folder}/include" "${partial}"
+                  RESULT_VARIABLE failed ERROR_QUIET)
+  if(NOT failed)
+    file(RENAME "${partial}" "${PERFLANE_CUDNN_FRONTEND_CACHE}/include" RESULT ignored)
+  endif()
 endfunction()
 
 set(frontend_download "${PROJECT_BINARY_DIR}/_deps/cudnn-frontend")

@@ -3,6 +3,14 @@
 
 set(PERFLANE_CUDNN_FRONTEND_RELEASE 1.18)
 
+# Where a download of the front end is kept for all checkouts; see .ci/cache.sh.
+set(PERFLANE_CUDNN_FRONTEND_CACHE "$ENV{XDG_CACHE_HOME}")
+if(NOT PERFLANE_CUDNN_FRONTEND_CACHE)
+  set(PERFLANE_CUDNN_FRONTEND_CACHE "$ENV{HOME}/.cache")
+endif()
+string(APPEND PERFLANE_CUDNN_FRONTEND_CACHE
+       "/perflane-build/cudnn-frontend-${PERFLANE_CUDNN_FRONTEND_RELEASE}")
+
 # Gives whether cuDNN 9 is there, and caches CUDNN_INCLUDE_DIR and CUDNN_LIBRARY.
 function(perflane_find_cudnn out nvcc)
   file(REAL_PATH "${nvcc}" nvcc)
@@ -48,7 +56,8 @@ function(perflane_find_cudnn_frontend download)
   endif()
   find_path(CUDNN_FRONTEND_INCLUDE_DIR cudnn_frontend_version.h
             VALIDATOR perflane_cudnn_frontend_is_new_enough
-            HINTS ENV CUDNN_FRONTEND_PATH "${download}" PATH_SUFFIXES include)
+            HINTS ENV CUDNN_FRONTEND_PATH "${PERFLANE_CUDNN_FRONTEND_CACHE}" "${download}"
+            PATH_SUFFIXES include)
 endfunction()
 
 # find_program's validator. A virtual environment may have no pip where the system has one.

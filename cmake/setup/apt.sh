@@ -52,3 +52,16 @@ install_packages() {
     apt-get -qq -o DPkg::Lock::Timeout=300 install "${apt_install_options[@]}" "$@" >&2 ||
     fail "apt-get could not install: $*"
 }
+
+# try_to_install BUILD PACKAGE: after a failure it leaves apt alone for an hour, since a network
+# that drops packets would otherwise hold up every run.
+try_to_install() {
+  local package=$2 failure=$1/$2.failed
+  if [[ -f $failure ]] && ((EPOCHSECONDS - $(<"$failure") < 3600)); then
+    say "Installing $package failed within the last hour; delete $failure to try again now."
+    return 1
+  fi
+  (install_packages "$package") && return
+  echo "$EPOCHSECONDS" >"$failure"
+  return 1
+}

@@ -40,9 +40,9 @@ prepare_build_folder() {
   fi
 }
 
-# configure_and_build ROOT BUILD WITH_TESTS
-configure_and_build() {
-  local root=$1 build=$2 name jobs
+# configure_build_folder ROOT BUILD WITH_TESTS
+configure_build_folder() {
+  local root=$1 build=$2 name
   local arguments=(-S "$root" -B "$build" "-DPERFLANE_BUILD_TESTS=$3")
   # CMake refuses to change a folder's generator.
   [[ -f $build/CMakeCache.txt ]] || arguments+=(-G "$(preferred_generator)")
@@ -53,6 +53,11 @@ configure_and_build() {
 
   say "Configuring $build"
   cmake "${arguments[@]}" >&2 || fail "CMake could not configure the build; see above"
+}
+
+# build_all BUILD
+build_all() {
+  local build=$1 jobs
   jobs=$(parallel_jobs)
   say "Building, $jobs at a time"
   cmake --build "$build" --parallel "$jobs" >&2 || fail "the build failed; see above"

@@ -2,19 +2,6 @@
 # Gets what the model workloads need beside the toolkit. Nothing here fails, since the other
 # workloads are worth having without them. Needs messages.sh and apt.sh.
 
-# try_to_install BUILD PACKAGE: after a failure it leaves apt alone for an hour, since a network
-# that drops packets would otherwise hold up every run.
-try_to_install() {
-  local package=$2 failure=$1/$2.failed
-  if [[ -f $failure ]] && ((EPOCHSECONDS - $(<"$failure") < 3600)); then
-    say "Installing $package failed within the last hour; delete $failure to try again now."
-    return 1
-  fi
-  (install_packages "$package") && return
-  echo "$EPOCHSECONDS" >"$failure"
-  return 1
-}
-
 # install_cudnn BUILD PACKAGE: as for the toolkit, it reads apt's lists as they are.
 install_cudnn() {
   local build=$1 package=$2 driver

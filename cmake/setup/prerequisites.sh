@@ -19,6 +19,14 @@ install_missing_tools() {
     fail "$(command -v cmake) is older than CMake $oldest_cmake; put a newer one first on the PATH"
 }
 
+# install_ccache BUILD: never fails, since without it builds only take longer.
+install_ccache() {
+  if ! have ccache && [[ $(cached_value "$1" PERFLANE_CCACHE) != OFF ]] && have apt-get &&
+    can_become_root; then
+    try_to_install "$1" ccache || say "Building without ccache."
+  fi
+}
+
 # probe_libraries ROOT BUILD: writes the files that probe/CMakeLists.txt lists into BUILD/probe.
 probe_libraries() {
   local root=$1 build=$2 name value
@@ -59,4 +67,13 @@ install_missing_libraries() {
     probe_libraries "$root" "$build"
   fi
   [[ ! -s $probe/missing_pip ]] || install_pip "$build"
+}
+
+# set_up_build_folder ROOT BUILD WITH_TESTS: all that comes before compiling.
+set_up_build_folder() {
+  prepare_build_folder "$1" "$2"
+  install_missing_tools
+  install_ccache "$2"
+  install_missing_libraries "$1" "$2"
+  configure_build_folder "$@"
 }

@@ -7,7 +7,7 @@ if command -v ninja >/dev/null; then
 fi
 unset "${!CUDNN@}" SOURCE_DATE_EPOCH
 
-export machine=$PWD
+export machine=$PWD XDG_CACHE_HOME=$PWD/cache
 stand_ins=${project:?}/tests/setup/stand_ins
 nvcc=$PWD/13.0/bin/nvcc
 mkdir -p bin 13.0/{bin,include,lib} user wheel/include
@@ -28,7 +28,7 @@ front_end wheel 18
 # Read after project(), so that the compiler and the build tool are still found.
 cat >confine.cmake <<END
 set(CMAKE_FIND_ROOT_PATH "$PWD")
-foreach(kind IN ITEMS PROGRAM INCLUDE LIBRARY)
+foreach(kind IN ITEMS PROGRAM INCLUDE LIBRARY PACKAGE)
   set(CMAKE_FIND_ROOT_PATH_MODE_\${kind} ONLY)
 endforeach()
 set(CMAKE_CUDA_COMPILER "$nvcc")
@@ -59,11 +59,19 @@ test_the_headers_are_downloaded_once_and_again_if_they_go() {
   expect_exit 0 configure
   expect_output "have ON"
   expect_exit 0 configure
+  expect_exit 0 confined_cmake -S user -B another-build
+  expect_output "have ON"
   expect_downloads 1
-  rm -r build/_deps
+  rm -r build/_deps cache
   expect_exit 0 configure
   expect_output "have ON"
   expect_downloads 2
+}
+
+test_without_a_cache_folder_the_headers_stay_in_the_build() {
+  touch cache
+  expect_exit 0 configure
+  expect_output "have ON"
 }
 
 test_installed_headers_come_first_unless_they_are_too_old() {

@@ -30,6 +30,32 @@ test_only_the_missing_package_is_installed() {
   expect_equal "$(grep ^installed "$machine/calls")" "installed libcli11-dev"
 }
 
+test_ccache_is_installed_unless_it_is_switched_off() {
+  remove_programs ccache
+  expect_exit 0 run
+  expect_equal "$(grep ^installed "$machine/calls")" "installed ccache"
+
+  remove_programs ccache
+  printf '%s\n' "CMAKE_HOME_DIRECTORY:INTERNAL=$checkout" PERFLANE_CCACHE:FILEPATH=OFF \
+    >"$checkout/build/CMakeCache.txt"
+  forget_calls
+  expect_exit 0 run
+  expect_no_call "^(apt-get|sudo)"
+}
+
+test_the_build_goes_on_where_ccache_cannot_be_had() {
+  remove_programs ccache
+  touch "$machine/offline"
+  expect_exit 0 run
+  expect_output "Building without ccache"
+  expect_call "^perflane"
+
+  remove_programs sudo
+  rm "$checkout/build/ccache.failed"
+  expect_exit 0 run
+  expect_no_output error
+}
+
 test_make_serves_in_place_of_ninja() {
   remove_programs ninja
   add_programs make

@@ -34,7 +34,7 @@ add_programs() {
 
 remove_programs() { (cd "$machine/bin" && rm "$@"); }
 
-add_programs apt-cache apt-get cmake ctest g++ id ninja sudo
+add_programs apt-cache apt-get ccache cmake ctest g++ id ninja sudo
 
 run() { PATH=$machine/bin "$checkout/run" "$@"; }
 
