@@ -2,7 +2,7 @@
 
 #include <perflane/cuda/error.hpp>
 
-namespace perflane::exchange {
+namespace perflane::comm {
 
 copy_transport::copy_transport(per_rank<gpu_queue> const& queues)
     : gpu_transport{queues}, fence_{queues} {
@@ -13,7 +13,7 @@ copy_transport::copy_transport(per_rank<gpu_queue> const& queues)
   }
 }
 
-void copy_transport::carry(std::span<message const> messages) {
+void copy_transport::transfer(std::span<message const> messages) {
   fence_.join();
   for (auto const& sent : messages) {
     on_rank(sent.from, [&] {
@@ -24,4 +24,4 @@ void copy_transport::carry(std::span<message const> messages) {
   fence_.join();
 }
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

@@ -2,14 +2,14 @@
 
 #include "comm/devices.hpp"
 
-namespace perflane::exchange {
+namespace perflane::comm {
 
 /// CUDA's own copies, each queued by its sender. Unlike NCCL, it also takes two ranks on one GPU.
 class copy_transport final : public gpu_transport {
  public:
   explicit copy_transport(per_rank<gpu_queue> const& queues);
 
-  void carry(std::span<message const> messages) override;
+  void transfer(std::span<message const> messages) override;
   [[nodiscard]] std::string route() const override { return route_; }
 
  private:
@@ -17,4 +17,4 @@ class copy_transport final : public gpu_transport {
   std::string route_ = "copies within one GPU";
 };
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

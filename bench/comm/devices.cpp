@@ -7,7 +7,7 @@
 
 #include <perflane/cuda/error.hpp>
 
-namespace perflane::exchange {
+namespace perflane::comm {
 namespace {
 
 std::string bus_id_of(int device) {
@@ -78,4 +78,4 @@ void queue_fence::join() {
   }
 }
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

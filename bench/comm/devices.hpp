@@ -6,7 +6,7 @@
 
 #include "comm/transport.hpp"
 
-namespace perflane::exchange {
+namespace perflane::comm {
 
 /// Where a rank queues its work. Someone else owns the stream.
 struct gpu_queue {
@@ -72,4 +72,4 @@ class queue_fence {
   per_rank<cuda_event> reached_;
 };
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

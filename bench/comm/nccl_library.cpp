@@ -13,7 +13,7 @@ void throw_on_failure(ncclResult_t status, char const* call, char const* file, i
   if (status == ncclSuccess) {
     return;
   }
-  auto const& library = exchange::nccl();
+  auto const& library = comm::nccl();
   std::string text = library.get_error_string(status);
   // The status alone is as vague as "unhandled system error".
   if (library.get_last_error != nullptr && *library.get_last_error(nullptr) != '\0') {
@@ -22,7 +22,7 @@ void throw_on_failure(ncclResult_t status, char const* call, char const* file, i
   throw cuda_error{call, "NCCL", text, file, line};
 }
 
-namespace exchange {
+namespace comm {
 namespace {
 
 [[noreturn]] void throw_unusable() {
@@ -90,5 +90,5 @@ void describe_nccl(description& about) {
   }
 }
 
-}  // namespace exchange
+}  // namespace comm
 }  // namespace perflane

@@ -12,7 +12,7 @@ namespace perflane {
 
 void throw_on_failure(ncclResult_t status, char const* call, char const* file, int line);
 
-namespace exchange {
+namespace comm {
 
 /// The functions of NCCL that are used. It is loaded and not linked, so that a worker's other
 /// workloads neither need it nor pay for it.
@@ -42,5 +42,5 @@ struct nccl_library {
 /// algorithm; or else its absence as the reason to skip.
 void describe_nccl(description& about);
 
-}  // namespace exchange
+}  // namespace comm
 }  // namespace perflane

@@ -1,6 +1,6 @@
 #include "comm/nccl_transport.hpp"
 
-namespace perflane::exchange {
+namespace perflane::comm {
 namespace {
 
 /// NCCL launches the calls of a group together, which lets one thread drive several GPUs.
@@ -30,7 +30,7 @@ nccl_transport::nccl_transport(std::span<gpu_queue const> queues) : gpu_transpor
   }
 }
 
-void nccl_transport::carry(std::span<message const> messages) {
+void nccl_transport::transfer(std::span<message const> messages) {
   as_one_group([&] {
     for (auto const& [from, to, source, destination, bytes] : messages) {
       PERFLANE_CUDA_CHECK(nccl().send(source, bytes, ncclInt8, to, communicators_.at(from).get(),
@@ -57,4 +57,4 @@ std::string nccl_transport::route() const {
   return direct ? "NCCL; the GPUs allow peer access" : "NCCL; the GPUs allow no peer access";
 }
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

@@ -6,14 +6,14 @@
 #include "comm/devices.hpp"
 #include "comm/nccl_library.hpp"
 
-namespace perflane::exchange {
+namespace perflane::comm {
 
 /// A communicator for each rank, all in this process. Each rank needs a GPU of its own.
 class nccl_transport final : public gpu_transport {
  public:
   explicit nccl_transport(std::span<gpu_queue const> queues);
 
-  void carry(std::span<message const> messages) override;
+  void transfer(std::span<message const> messages) override;
   [[nodiscard]] std::string route() const override;
 
   /// Queues an all-reduce: each rank's output becomes the sum of all the inputs.
@@ -23,4 +23,4 @@ class nccl_transport final : public gpu_transport {
   std::vector<std::unique_ptr<ncclComm, decltype(&ncclCommDestroy)>> communicators_;
 };
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

@@ -10,22 +10,22 @@
 
 #include <fmt/format.h>
 
-namespace perflane::exchange {
+namespace perflane::comm {
 namespace {
 
 /// One rank's side of a trade.
-struct offer {
+struct send_recv_operands {
   ops::tensor received;
   ops::tensor sent;
 };
 
-std::vector<message> messages_of(per_rank<offer> const& offers) {
+std::vector<message> messages_of(per_rank<send_recv_operands> const& operands) {
   auto const text = [](ops::tensor const& x) { return x ? x.text() : "nothing"; };
   std::vector<message> messages;
   for (int from = 0; from < rank_count; ++from) {
     int const to = 1 - from;
-    auto const& sent = offers.at(from).sent;
-    auto const& received = offers.at(to).received;
+    auto const& sent = operands.at(from).sent;
+    auto const& received = operands.at(to).received;
     if (!sent && !received) {
       continue;
     }
@@ -44,7 +44,7 @@ std::vector<message> messages_of(per_rank<offer> const& offers) {
 class second_rank final : public rank {
  public:
   second_rank(transport const& between, std::function<void(rank&)> const& work)
-      : rank{1}, thread_{[this, &between, &work] { live(between, work); }} {}
+      : rank{1}, thread_{[this, &between, &work] { run(between, work); }} {}
   second_rank(second_rank const&) = delete;
   second_rank& operator=(second_rank const&) = delete;
 
@@ -55,7 +55,7 @@ class second_rank final : public rank {
   }
 
   /// Lets it run to its next trade, and gives its side of that; nothing once its work has ended.
-  std::optional<offer> resume() {
+  std::optional<send_recv_operands> resume() {
     std::unique_lock lock{mutex_};
     has_turn_ = true;
     turn_changed_.notify_one();
@@ -63,12 +63,12 @@ class second_rank final : public rank {
     if (failure_) {
       std::rethrow_exception(failure_);
     }
-    return ended_ ? std::nullopt : std::optional{offer_};
+    return ended_ ? std::nullopt : std::optional{operands_};
   }
 
-  void trade(ops::tensor const& received, ops::tensor const& sent) override {
+  void send_recv(ops::tensor const& received, ops::tensor const& sent) override {
     std::unique_lock lock{mutex_};
-    offer_ = {received, sent};
+    operands_ = {received, sent};
     has_turn_ = false;
     turn_changed_.notify_one();
     await_turn(lock);
@@ -82,7 +82,7 @@ class second_rank final : public rank {
     }
   }
 
-  void live(transport const& between, std::function<void(rank&)> const& work) {
+  void run(transport const& between, std::function<void(rank&)> const& work) {
     try {
       std::unique_lock lock{mutex_};
       await_turn(lock);
@@ -101,7 +101,7 @@ class second_rank final : public rank {
   bool has_turn_ = false;
   bool ended_ = false;
   bool abandoned_ = false;
-  offer offer_;
+  send_recv_operands operands_;
   std::exception_ptr failure_;
   std::jthread thread_;  // Last, so that it ends before the rest is destroyed.
 };
@@ -111,12 +111,12 @@ class first_rank final : public rank {
   first_rank(transport& between, second_rank& other)
       : rank{0}, between_{&between}, other_{&other} {}
 
-  void trade(ops::tensor const& received, ops::tensor const& sent) override {
+  void send_recv(ops::tensor const& received, ops::tensor const& sent) override {
     auto const others = other_->resume();
     if (!others) {
       throw std::logic_error{"rank 0 trades, but rank 1 has ended"};
     }
-    between_->carry(messages_of({offer{received, sent}, *others}));
+    between_->transfer(messages_of({send_recv_operands{received, sent}, *others}));
   }
 
  private:
@@ -135,4 +135,4 @@ void run_ranks(transport& between, std::function<void(rank&)> const& work) {
   }
 }
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

@@ -5,7 +5,7 @@
 #include "comm/transport.hpp"
 #include "ops/tensor.hpp"
 
-namespace perflane::exchange {
+namespace perflane::comm {
 
 /// What a model knows of the two ranks that run it: which one it is, and how to reach the other.
 class rank {
@@ -19,7 +19,7 @@ class rank {
 
   /// Queues `sent` to the other rank, and what that one sends into `received`. Both are dense, or
   /// absent. The other rank must make the matching call.
-  virtual void trade(ops::tensor const& received, ops::tensor const& sent) = 0;
+  virtual void send_recv(ops::tensor const& received, ops::tensor const& sent) = 0;
 
  private:
   int index_;
@@ -31,4 +31,4 @@ class rank {
 /// std::logic_error for trades that do not match.
 void run_ranks(transport& between, std::function<void(rank&)> const& work);
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

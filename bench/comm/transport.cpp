@@ -2,12 +2,12 @@
 
 #include <cstring>
 
-namespace perflane::exchange {
+namespace perflane::comm {
 
-void host_transport::carry(std::span<message const> messages) {
+void host_transport::transfer(std::span<message const> messages) {
   for (auto const& sent : messages) {
     std::memcpy(sent.destination, sent.source, sent.bytes);
   }
 }
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

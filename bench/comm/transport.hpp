@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-namespace perflane::exchange {
+namespace perflane::comm {
 
 inline constexpr int rank_count = 2;
 
@@ -35,7 +35,7 @@ class transport {
 
   /// Queues the messages. They see all that their ranks have queued so far; what the ranks queue
   /// later sees them, and may overwrite their sources.
-  virtual void carry(std::span<message const> messages) = 0;
+  virtual void transfer(std::span<message const> messages) = 0;
 
   /// Calls `work` with this rank's device as the current one.
   virtual void on_rank(int /*rank*/, std::function<void()> const& work) const { work(); }
@@ -47,15 +47,15 @@ class transport {
 /// For the reference back end.
 class host_transport : public transport {
  public:
-  void carry(std::span<message const> messages) override;
+  void transfer(std::span<message const> messages) override;
   [[nodiscard]] std::string route() const override { return "copies in host memory"; }
 };
 
 /// For a dry pass, which has addresses but no memory.
 class dry_transport final : public transport {
  public:
-  void carry(std::span<message const> /*messages*/) override {}
+  void transfer(std::span<message const> /*messages*/) override {}
   [[nodiscard]] std::string route() const override { return "none"; }
 };
 
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

@@ -1,3 +1,3 @@
-add_library(perflane_thread_team STATIC thread_team.cpp)
-target_link_libraries(perflane_thread_team PUBLIC perflane_bench Threads::Threads)
-perflane_apply_settings(perflane_thread_team)
+add_library(perflane_thread_pool STATIC thread_pool.cpp)
+target_link_libraries(perflane_thread_pool PUBLIC perflane_bench Threads::Threads)
+perflane_apply_settings(perflane_thread_pool)

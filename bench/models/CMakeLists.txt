@@ -4,7 +4,7 @@ add_library(perflane_models STATIC
   decoder/shape.cpp decoder/shape_reader.cpp decoder/weights.cpp
   mlp.cpp t5/decoder.cpp t5/encoder.cpp t5/layer.cpp t5/shape.cpp
   wan/denoiser.cpp wan/dit.cpp wan/frame_cache.cpp wan/pipeline.cpp wan/positions.cpp
-  wan/scheduler.cpp wan/sequence_split.cpp wan/shapes.cpp wan/two_ranks.cpp wan/vae.cpp
+  wan/scheduler.cpp wan/sequence_parallel.cpp wan/shapes.cpp wan/two_ranks.cpp wan/vae.cpp
   wan/vae_weights.cpp
   weights/model_file.cpp weights/safetensors.cpp weights/weight_source.cpp)
 target_link_libraries(perflane_models PUBLIC perflane_comm perflane_ops

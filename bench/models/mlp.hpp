@@ -7,13 +7,13 @@
 namespace perflane::models {
 
 /// down(activation(up(x))).
-void feed_forward(ops::context& context, ops::tensor const& out, ops::tensor const& x,
-                  ops::linear_weights const& up, ops::linear_weights const& down,
-                  ops::activation activation);
+void mlp(ops::context& context, ops::tensor const& out, ops::tensor const& x,
+         ops::linear_weights const& up, ops::linear_weights const& down,
+         ops::activation activation);
 
-/// down(activation(gate(x)) * up(x)), with the gate's rows first in `gate_and_up`.
-void gated_feed_forward(ops::context& context, ops::tensor const& out, ops::tensor const& x,
-                        ops::linear_weights const& gate_and_up, ops::linear_weights const& down,
-                        ops::activation activation);
+/// down(activation(gate(x)) * up(x)), with the gate's rows first in `gate_up_proj`.
+void gated_mlp(ops::context& context, ops::tensor const& out, ops::tensor const& x,
+               ops::linear_weights const& gate_up_proj, ops::linear_weights const& down,
+               ops::activation activation);
 
 }  // namespace perflane::models

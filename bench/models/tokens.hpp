@@ -19,18 +19,18 @@ namespace perflane::bench {
 
 /// Stand-ins for a tokenizer's ids.
 [[nodiscard]] inline models::token_list seeded_tokens(std::uint64_t seed, std::int64_t length,
-                                                      std::int64_t vocabulary) {
+                                                      std::int64_t vocab_size) {
   models::token_list tokens(length);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    tokens[i] = static_cast<std::int32_t>(seeded_bits(seed, i) % vocabulary);
+    tokens[i] = static_cast<std::int32_t>(seeded_bits(seed, i) % vocab_size);
   }
   return tokens;
 }
 
 /// A prompt depends only on its number, its length and the vocabulary.
 [[nodiscard]] inline models::token_list seeded_prompt(std::uint64_t index, std::int64_t length,
-                                                      std::int64_t vocabulary) {
-  return seeded_tokens(index + 1, length, vocabulary);
+                                                      std::int64_t vocab_size) {
+  return seeded_tokens(index + 1, length, vocab_size);
 }
 
 /// Passes when every token was chosen from finite logits. `input` is what each list answers.

@@ -16,11 +16,12 @@ endif()
 
 if(PERFLANE_HAVE_CUDNN)
   add_library(perflane_cuda_ops STATIC
-    cuda/cuda_backend.cpp cuda/library_plans.cpp cuda/training.cpp
-    cuda/cached_attention.cu cuda/decoding.cu cuda/expert_linear.cu cuda/experts.cu
-    cuda/movement.cu cuda/norm.cu cuda/pointwise.cu cuda/softmax.cu cuda/tiled_attention.cu
-    cuda/training_activations.cu cuda/training_sums.cu cuda/training_weights.cu
-    cudnn/graph.cpp)
+    cuda/cuda_backend.cpp cuda/library_plans.cpp cuda/training.cpp cudnn/graph.cpp)
+  perflane_add_kernels(perflane_cuda_ops
+    cuda/activation.cu cuda/adamw.cu cuda/argmax_sample.cu cuda/cached_attention.cu cuda/cast.cu
+    cuda/copy.cu cuda/cross_entropy.cu cuda/expert_linear.cu cuda/gather.cu cuda/glu.cu cuda/norm.cu
+    cuda/norm_backward.cu cuda/quantise.cu cuda/rope.cu cuda/route.cu cuda/softmax.cu
+    cuda/sum_rows.cu cuda/tiled_attention.cu cuda/upsample.cu cuda/weighted_sum.cu)
   target_link_libraries(perflane_cuda_ops PUBLIC perflane_ops perflane_cublaslt PRIVATE perflane::cudnn)
   target_compile_definitions(perflane_cuda_ops PUBLIC PERFLANE_HAVE_CUDNN)
   perflane_apply_settings(perflane_cuda_ops)

@@ -27,7 +27,7 @@ output_check check_against_reference(std::span<float const> values,
           fmt::format("relative error {:.2g} against the reference, limit {:.2g}", error, limit)};
 }
 
-output_check row_errors::judge(double limit, double excused_share) const {
+output_check row_errors::check(double limit, double excused_share) const {
   if (std::ranges::any_of(errors_, [](double error) { return std::isnan(error); })) {
     return {false, "a value is not finite"};
   }

@@ -27,7 +27,7 @@ class row_errors {
   }
 
   /// The worst rows may be excused, up to this share of all. None may be NaN.
-  [[nodiscard]] output_check judge(double limit, double excused_share = 0.0) const;
+  [[nodiscard]] output_check check(double limit, double excused_share = 0.0) const;
 
  private:
   std::vector<double> errors_;

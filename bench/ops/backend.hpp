@@ -7,8 +7,6 @@
 #include <string>
 #include <vector>
 
-#include <perflane/seeded.hpp>
-
 #include "ops/decoding.hpp"
 #include "ops/experts.hpp"
 #include "ops/operators.hpp"
@@ -18,21 +16,6 @@ namespace perflane::ops {
 enum class placement {
   device,
   host,  ///< Operators can read it, slowly: for weights that are offloaded.
-};
-
-/// Uniform random values that every back end makes alike.
-struct seeded_fill {
-  std::uint64_t seed = 0;
-  float centre = 0.0F;
-  float half_width = 1.0F;
-
-  /// Element `index` in row-major order. It is cut to BF16's precision, so that every type holds
-  /// the same weights, and summed in double, where a fused multiply-add changes nothing.
-  [[nodiscard]] PERFLANE_HOST_DEVICE float operator()(std::uint64_t index) const {
-    auto const value =
-        static_cast<float>(centre + double{half_width} * seeded_uniform(seed, index));
-    return __builtin_bit_cast(float, __builtin_bit_cast(std::uint32_t, value) & 0xffff0000U);
-  }
 };
 
 class memory_ops : public operator_family {
@@ -77,7 +60,7 @@ class backend : public memory_ops,
   [[nodiscard]] virtual training_ops& training() = 0;
 
   /// Something that does the same as `planned`, which must have run once, with less overhead.
-  [[nodiscard]] virtual work record(work planned) { return planned; }
+  [[nodiscard]] virtual work capture(work planned) { return planned; }
 
   /// Runs `queue` to its end and gives the seconds that it took.
   [[nodiscard]] virtual double time(work const& queue);

@@ -34,10 +34,10 @@ std::unique_ptr<ops::backend> open_gpu(bool /*tuned*/) { throw std::runtime_erro
 
 }  // namespace
 
-engine::engine(settings& params)
+backend_choice::backend_choice(settings& params)
     : on_gpu_{params.choice("backend", "cuda", {"cuda", "reference"}) == "cuda"} {}
 
-description engine::describe(ops::memory_plan memory) const {
+description backend_choice::describe(ops::memory_plan memory) const {
   if (!on_gpu_) {
     return {.gpus = 0,
             .host_bytes = memory.host_bytes + memory.device_bytes,
@@ -51,11 +51,11 @@ description engine::describe(ops::memory_plan memory) const {
   return about;
 }
 
-std::unique_ptr<ops::backend> engine::open() const {
+std::unique_ptr<ops::backend> backend_choice::open() const {
   return on_gpu_ ? open_gpu(true) : std::make_unique<ops::reference_backend>();
 }
 
-std::unique_ptr<ops::backend> engine::open_untuned() const {
+std::unique_ptr<ops::backend> backend_choice::open_untuned() const {
   return on_gpu_ ? open_gpu(false) : open();
 }
 

@@ -10,9 +10,9 @@
 namespace perflane::bench {
 
 /// The back end that a model's config asks for in `params.backend`.
-class engine {
+class backend_choice {
  public:
-  explicit engine(settings& params);
+  explicit backend_choice(settings& params);
 
   [[nodiscard]] bool on_gpu() const noexcept { return on_gpu_; }
 

@@ -10,7 +10,7 @@
 namespace perflane::ops {
 
 /// The widest head that a cache may have. Its width must also be a multiple of 8.
-inline constexpr std::int64_t max_cached_head_width = 256;
+inline constexpr std::int64_t max_cached_head_dim = 256;
 
 /// One layer's keys and values, each dense [slots, KV heads, capacity, head width]. A sequence has
 /// a slot to itself.
@@ -28,10 +28,10 @@ struct token_places {
   tensor slots;
   tensor positions;  ///< Below the cache's capacity.
   /// That neighbouring rows mostly share their slot. Only speed depends on it.
-  bool are_prompts = false;
+  bool is_prefill = false;
 
   [[nodiscard]] token_places slice(std::int64_t first, std::int64_t count) const {
-    return {slots.slice(0, first, count), positions.slice(0, first, count), are_prompts};
+    return {slots.slice(0, first, count), positions.slice(0, first, count), is_prefill};
   }
 };
 
@@ -47,11 +47,11 @@ struct cached_attention {
 class decoding_ops : public operator_family {
  public:
   /// `qkv` is dense [rows, heads + 2 KV heads, head width], where heads may be 0. Turns its queries
-  /// in place, and stores its turned keys and its values in the cache. `rotations` is absent, or
+  /// in place, and stores its turned keys and its values in the cache. `cos_sin` is absent, or
   /// FP32 [capacity, pairs, 2], a cosine and a sine: channel j of a head turns with channel j +
   /// pairs.
   virtual void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
-                               tensor const& rotations) = 0;
+                               tensor const& cos_sin) = 0;
 
   /// Each row attends to its slot's keys up to its own position. `out` is dense, in the query's
   /// shape, and zero in rows of padding.
@@ -61,7 +61,7 @@ class decoding_ops : public operator_family {
   /// logits[r], the row's position moves on by one, and the token goes to transcript[slot, that
   /// position]. The transcript gets `no_token` instead if a logit is not finite. Both are dense
   /// INT32.
-  virtual void choose_tokens(tensor const& tokens, tensor const& transcript,
+  virtual void argmax_sample(tensor const& tokens, tensor const& output_ids,
                              token_places const& places, tensor const& logits) = 0;
 };
 

@@ -15,7 +15,7 @@ inline constexpr std::int64_t max_experts = 64;
 /// dense.
 struct routing {
   tensor experts;  ///< INT32 [rows, picks], the best first.
-  tensor shares;   ///< FP32 [rows, picks]; a row's sum to 1.
+  tensor probs;    ///< FP32 [rows, picks]; a row's sum to 1.
   tensor counts;   ///< INT32 [experts]
   tensor members;  ///< INT32 [experts, rows]: the first `count` of each are its choices, ascending.
 };
@@ -38,7 +38,7 @@ class expert_ops : public operator_family {
                              routing const& chosen) = 0;
 
   /// out[r] = the sum over i of shares[r, i] x[r, i], for dense tensors.
-  virtual void mix_experts(tensor const& out, tensor const& x, tensor const& shares) = 0;
+  virtual void mix_experts(tensor const& out, tensor const& x, tensor const& probs) = 0;
 
   /// Rounds dense x[rows, width] to INT8, to nearest even, with the FP32 scale for each row that
   /// makes its greatest magnitude 127.

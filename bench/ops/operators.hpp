@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <span>
 
+#include <perflane/seeded.hpp>
+
 #include "ops/tensor.hpp"
 
 namespace perflane::ops {
@@ -21,13 +23,28 @@ class operator_family {
   virtual ~operator_family() = default;
 };
 
+/// Uniform random values that every back end makes alike.
+struct seeded_fill {
+  std::uint64_t seed = 0;
+  float centre = 0.0F;
+  float half_width = 1.0F;
+
+  /// Element `index` in row-major order. It is cut to BF16's precision, so that every type holds
+  /// the same weights, and summed in double, where a fused multiply-add changes nothing.
+  [[nodiscard]] PERFLANE_HOST_DEVICE float operator()(std::uint64_t index) const {
+    auto const value =
+        static_cast<float>(centre + double{half_width} * seeded_uniform(seed, index));
+    return __builtin_bit_cast(float, __builtin_bit_cast(std::uint32_t, value) & 0xffff0000U);
+  }
+};
+
 enum class activation {
   none,
   gelu,        ///< The tanh form.
   exact_gelu,  ///< The erf form. Norms do not fuse it.
   relu,        ///< Norms do not fuse it.
   silu,
-  clamp_to_unit,  ///< To [-1, 1].
+  hardtanh,  ///< To [-1, 1].
 };
 
 struct linear_weights {
@@ -62,7 +79,7 @@ class convolution_ops : public operator_family {
   /// Channels last, stride 1, no bias; zero padding keeps the size in space, and there is none in
   /// time. x is [frames + kt - 1, h, w, in], filter [out, kt, kh, kw, in] with odd kh and kw, and
   /// out [frames, h, w, out].
-  virtual void convolve(tensor const& out, tensor const& x, tensor const& filter) = 0;
+  virtual void conv3d(tensor const& out, tensor const& x, tensor const& filter) = 0;
 };
 
 /// The value x + gate * branch + bias. Leaving this sum to the next operator that reads it saves a
@@ -70,7 +87,7 @@ class convolution_ops : public operator_family {
 struct residual {
   tensor x;
   tensor branch;
-  tensor gate;
+  tensor adaln_gate;
   tensor bias;
 };
 
@@ -99,31 +116,31 @@ class norm_ops : public operator_family {
   virtual void add_norm(tensor const& out, tensor const& sum, residual const& in,
                         norm const& how) = 0;
 
-  /// out = how(x), after which each adjacent pair of channels turns by its angle. `rotations` is
+  /// out = how(x), after which each adjacent pair of channels turns by its angle. `cos_sin` is
   /// FP32 [rows, pairs of a head, 2], a cosine and a sine; every head of a row turns alike.
   virtual void norm_rope(tensor const& out, tensor const& x, norm const& how,
-                         tensor const& rotations) = 0;
+                         tensor const& cos_sin) = 0;
 };
 
 struct weighted {
   double weight = 0.0;
   tensor values;
 };
-inline constexpr std::size_t max_combined = 4;
+inline constexpr std::size_t max_weighted_terms = 4;
 
 class pointwise_ops : public operator_family {
  public:
   /// Between any strides and floating-point types, of equal shape.
   virtual void copy(tensor const& out, tensor const& x) = 0;
 
-  /// The weighted sum of up to `max_combined` dense FP32 tensors. `out` may be one of them.
-  virtual void combine(tensor const& out, std::span<weighted const> terms) = 0;
+  /// The weighted sum of up to `max_weighted_terms` dense FP32 tensors. `out` may be one of them.
+  virtual void weighted_sum(tensor const& out, std::span<weighted const> terms) = 0;
 
   /// out[r] = table[ids[r]], for INT32 ids.
   virtual void gather(tensor const& out, tensor const& table, tensor const& ids) = 0;
 
   /// out[r] = kind(x[r, 0]) * x[r, 1], for dense x of [rows, 2, width].
-  virtual void gate(tensor const& out, tensor const& x, activation kind) = 0;
+  virtual void glu(tensor const& out, tensor const& x, activation kind) = 0;
 
   /// Nearest-neighbour, twice in height and width: [t, h, w, f * c] to [t * f, 2h, 2w, c], where
   /// each group of c channels becomes a frame. All are dense, and `in` has no gate.

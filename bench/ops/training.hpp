@@ -13,7 +13,7 @@ namespace perflane::ops {
 
 /// factor left right + bias. A matrix may be a transposed view, and may have a first axis of
 /// batches.
-struct product {
+struct gemm_inputs {
   tensor left;   ///< [m, k]
   tensor right;  ///< [k, n]
   tensor bias;   ///< [n] in the output's type, or absent.
@@ -28,13 +28,11 @@ struct product {
 
 /// Attention of each token to itself and those before it, with all that its backward pass reads.
 struct causal_attention {
-  tensor mixed;     ///< The output, [batch, tokens, heads, head width].
-  tensor log_sums;  ///< An output too: FP32 [batch, heads, tokens], of each softmax's denominator.
-  tensor qkv;       ///< [batch, tokens, 3, heads, head width]
+  tensor attended;   ///< The output, [batch, tokens, heads, head width].
+  tensor logsumexp;  ///< An output too: FP32 [batch, heads, tokens], of each softmax's denominator.
+  tensor qkv;        ///< [batch, tokens, 3, heads, head width]
   float scale = 1.0F;
 };
-
-enum class turn { forward, back };
 
 struct norm_gradients {
   tensor input;
@@ -54,11 +52,11 @@ struct loss_targets {
 class training_ops : public operator_family {
  public:
   /// `out` has dense rows, and the inputs' type or FP32.
-  virtual void multiply(tensor const& out, product const& in) = 0;
+  virtual void gemm(tensor const& out, gemm_inputs const& in) = 0;
   /// Adds every row of x[rows, width] to FP32 sums[width].
   virtual void sum_rows(tensor const& sums, tensor const& x) = 0;
   /// Adds x[r] to FP32 table[ids[r]]: the backward pass of gather.
-  virtual void scatter_rows(tensor const& table, tensor const& x, tensor const& ids) = 0;
+  virtual void scatter_add(tensor const& table, tensor const& x, tensor const& ids) = 0;
 
   /// For a layer norm of x[rows, width] with a scale and a shift. Adds to all three of `out`.
   virtual void norm_backward(norm_gradients const& out, tensor const& x, norm const& how,
@@ -71,23 +69,25 @@ class training_ops : public operator_family {
 
   /// Turns the queries and keys of a causal_attention's `qkv` in place, as append_to_cache does,
   /// by FP32 rotations[tokens, pairs, 2]. Turning back is the backward pass.
-  virtual void rotate(tensor const& qkv, tensor const& rotations, turn direction) = 0;
+  virtual void rope(tensor const& qkv, tensor const& cos_sin) = 0;
+  /// RoPE's backward pass, in place: the rotation by the opposite angles.
+  virtual void rope_backward(tensor const& qkv_gradient, tensor const& cos_sin) = 0;
   virtual void attend(causal_attention const& pass) = 0;
   virtual void attend_backward(tensor const& qkv_gradient, causal_attention const& pass,
-                               tensor const& mixed_gradient) = 0;
+                               tensor const& attended_gradient) = 0;
 
   /// Gives FP32 losses[rows], each row's share of the mean loss, and replaces the logits by that
   /// mean's gradient times the loss scale.
   virtual void cross_entropy(tensor const& losses, tensor const& logits,
                              loss_targets const& targets) = 0;
   /// One step of the optimizer. It also renews the rounded copy and zeroes the gradients.
-  virtual void update(optimizer_state const& state, adamw const& how) = 0;
+  virtual void adamw_step(optimizer_state const& state, adamw const& how) = 0;
 
   /// From FP32 to the type of `out`.
-  virtual void round(tensor const& out, tensor const& x) = 0;
+  virtual void cast(tensor const& out, tensor const& x) = 0;
   // `blocks` is INT8, in the nf4_shape of the other operand's size.
   virtual void quantise_nf4(tensor const& blocks, tensor const& x) = 0;
-  virtual void expand_nf4(tensor const& out, tensor const& blocks) = 0;
+  virtual void dequantise_nf4(tensor const& out, tensor const& blocks) = 0;
 
   /// Whether all that has been planned so far gives the same bits every time.
   [[nodiscard]] virtual bool is_repeatable() const { return true; }

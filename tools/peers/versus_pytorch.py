@@ -21,7 +21,7 @@ COPY_BYTES = 512 << 20
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     """One run of a worker, and for each metric to compare, PyTorch's way to measure it."""
 
     name: str
@@ -29,20 +29,20 @@ class Contest:
     theirs: dict[str, Callable[[], float]]
 
 
-def contests(build: Path, precisions: list[str]) -> Iterator[Contest]:
+def comparisons(build: Path, precisions: list[str]) -> Iterator[Comparison]:
     for precision in precisions:
-        yield Contest(
+        yield Comparison(
             f"gemm {precision}",
             partial(worker.measure, build, "gemm", "gemm", {"precision": precision, "size": SIZE}),
             {"tflops": partial(torch_work.gemm_tflops, precision, SIZE, SIZE, SIZE)},
         )
     copy = partial(torch_work.copy_gbps, COPY_BYTES)
-    yield Contest(
+    yield Comparison(
         "device-copy",
         partial(worker.measure, build, "memory", "device-copy", {"bytes": COPY_BYTES}),
         {"memcpy_gbps": partial(copy, "cuda", "cuda")},
     )
-    yield Contest(
+    yield Comparison(
         "transfer pinned",
         partial(worker.measure, build, "memory", "transfer", {"bytes": COPY_BYTES}),
         {
@@ -52,19 +52,19 @@ def contests(build: Path, precisions: list[str]) -> Iterator[Contest]:
     )
 
 
-def compare(contest: Contest, rounds: int) -> bool:
+def compare(case: Comparison, rounds: int) -> bool:
     """Prints a row for each metric; true if all meet the target."""
     results = [
-        (contest.ours(), {metric: measure() for metric, measure in contest.theirs.items()})
+        (case.ours(), {metric: measure() for metric, measure in case.theirs.items()})
         for _ in range(rounds)
     ]
     all_met = True
-    for metric in contest.theirs:
+    for metric in case.theirs:
         ours = statistics.median(result[metric] for result, _ in results)
         theirs = statistics.median(result[metric] for _, result in results)
         met = ours / theirs >= TARGET_RATIO
         all_met &= met
-        row = f"{contest.name:<17}{metric:<16}{ours:>9.1f}{theirs:>9.1f}{ours / theirs:>7.3f}"
+        row = f"{case.name:<17}{metric:<16}{ours:>9.1f}{theirs:>9.1f}{ours / theirs:>7.3f}"
         print(row if met else f"{row}  below {TARGET_RATIO}", flush=True)
     return all_met
 
@@ -86,7 +86,7 @@ def main() -> int:
 
     print(torch_work.gpu_name())
     print(f"{'work':<17}{'metric':<16}{'perflane':>9}{'PyTorch':>9}{'ratio':>7}")
-    met = [compare(each, args.rounds) for each in contests(args.build, args.precisions)]
+    met = [compare(each, args.rounds) for each in comparisons(args.build, args.precisions)]
     return 0 if all(met) else 1
 
 

@@ -43,20 +43,20 @@ captioner::captioner(ops::context& context, model_shape const& shape, weight_sou
                     text_encoder_.embedding(),
                     {request.batch, input_tokens(shape, request), request.new_tokens},
                     language_prefix} {
-  auto const known = [&](auto token) { return token >= 0 && token < shape.language.vocabulary; };
+  auto const known = [&](auto token) { return token >= 0 && token < shape.language.vocab_size; };
   ops::require(!request.prompt.empty() && std::ranges::all_of(request.prompt, known),
                "a prompt needs one or more tokens of the vocabulary");
   auto& memory = context.device;
   auto const batch = request.batch;
   prompt_ = context.constant(ops::host_view(request.prompt));
   pixels_ = memory.take(dtype::fp32, {batch, colours, shape.image_size, shape.image_size});
-  image_states_ = memory.take(type, {batch, shape.image_tokens(), shape.vision.width});
-  features_ = memory.take(type, {batch, shape.queries, shape.language.width});
-  encoded_ = memory.take(type, {batch, input_tokens(shape, request), shape.language.width});
-  logits_ = memory.take(type, {batch, shape.language.vocabulary});
+  image_states_ = memory.take(type, {batch, shape.image_tokens(), shape.vision.hidden_size});
+  features_ = memory.take(type, {batch, shape.queries, shape.language.hidden_size});
+  encoded_ = memory.take(type, {batch, input_tokens(shape, request), shape.language.hidden_size});
+  logits_ = memory.take(type, {batch, shape.language.vocab_size});
   latest_tokens_ = memory.take(dtype::int32, {batch});
   places_ = {context.constant(ops::host_view(counting(batch))), memory.take(dtype::int32, {batch})};
-  transcript_ = memory.take(dtype::int32, {batch, 1 + request.new_tokens});
+  output_ids_ = memory.take(dtype::int32, {batch, 1 + request.new_tokens});
 }
 
 by_stage<ops::work> captioner::passes_before_steps(std::int64_t images) const {
@@ -86,7 +86,7 @@ void captioner::start_decoding(std::int64_t images) const {
   static_assert(t5_decoder::start_token == 0);
   context_->ops.fill_bytes(latest_tokens_, 0);
   context_->ops.fill_bytes(places_.positions, 0);
-  context_->ops.fill_bytes(transcript_, 0xff);  // no_token
+  context_->ops.fill_bytes(output_ids_, 0xff);  // no_token
   text_decoder_.read_input(encoded_.slice(0, 0, images).rows());
 }
 
@@ -101,25 +101,25 @@ void captioner::step(std::int64_t images) const {
   auto const states = context_->device.take(logits_.type, {images, encoded_.width()});
   auto const tokens = latest_tokens_.slice(0, 0, images);
   auto const logits = logits_.slice(0, 0, images);
-  text_decoder_.advance(states, tokens, places_.slice(0, images));
-  text_decoder_.predict(logits, states);
-  context_->ops.choose_tokens(tokens, transcript_, places_.slice(0, images), logits);
+  text_decoder_.forward(states, tokens, places_.slice(0, images));
+  text_decoder_.lm_head(logits, states);
+  context_->ops.argmax_sample(tokens, output_ids_, places_.slice(0, images), logits);
 }
 
-void captioner::record_passes(std::int64_t images) {
+void captioner::capture_passes(std::int64_t images) {
   read_images(images);
   step(images);
   auto passes = passes_before_steps(images);
   for (auto& pass : passes) {
-    pass = context_->ops.record(pass);
+    pass = context_->ops.capture(pass);
   }
-  recorded_[images] = {passes, context_->ops.record([this, images] { step(images); })};
+  captured_[images] = {passes, context_->ops.capture([this, images] { step(images); })};
 }
 
 captioned_batch captioner::caption(std::int64_t images) const {
-  auto const& passes = recorded_.at(images);
+  auto const& passes = captured_.at(images);
   auto const stages = passes.before_steps.size();
-  auto const new_tokens = transcript_.width() - 1;
+  auto const new_tokens = output_ids_.width() - 1;
   auto const laps_s = context_->ops.time_laps(stages + new_tokens, [&](std::size_t lap) {
     (lap < stages ? passes.before_steps.at(lap) : passes.step)();
   });
@@ -128,9 +128,9 @@ captioned_batch captioner::caption(std::int64_t images) const {
   for (std::size_t lap = 0; lap < laps_s.size(); ++lap) {
     made.stage_s.at(std::min(lap, stages - 1)) += laps_s[lap];
   }
-  auto const transcript = context_->integers_of(transcript_);
+  auto const output_ids = context_->integers_of(output_ids_);
   for (std::int64_t image = 0; image < images; ++image) {
-    auto const first = transcript.begin() + image * transcript_.width() + 1;
+    auto const first = output_ids.begin() + image * output_ids_.width() + 1;
     made.tokens.emplace_back(first, first + new_tokens);
   }
   return made;
@@ -151,17 +151,17 @@ tensor captioner::recompute(std::int64_t image, std::span<std::int32_t const> be
   token_list tokens{t5_decoder::start_token};
   tokens.insert(tokens.end(), beginning.begin(), beginning.end());
   auto const rows = std::ssize(tokens);
-  ops::require(rows < transcript_.width(), "a caption is longer than its cache");
+  ops::require(rows < output_ids_.width(), "a caption is longer than its cache");
   auto const placed = [&](token_list const& list) {
     return context_->constant(ops::host_view(list));
   };
   auto const logits = context_->device.take(logits_.type, {1, logits_.width()});
   auto const states = context_->device.take(logits_.type, {rows, encoded_.width()});
   auto const ids = placed(tokens);
-  text_decoder_.advance(
+  text_decoder_.forward(
       states, ids,
       {placed(token_list(rows, static_cast<std::int32_t>(image))), placed(counting(rows))});
-  text_decoder_.predict(logits, states.slice(0, rows - 1, 1));
+  text_decoder_.lm_head(logits, states.slice(0, rows - 1, 1));
   return logits;
 }
 

@@ -43,9 +43,9 @@ class captioner {
   [[nodiscard]] ops::tensor const& pixels() const noexcept { return pixels_; }
 
   /// Runs each pass once, which plans its operators, and records it.
-  void record_passes(std::int64_t images);
+  void capture_passes(std::int64_t images);
 
-  /// Needs record_passes for this many images.
+  /// Needs capture_passes for this many images.
   [[nodiscard]] captioned_batch caption(std::int64_t images) const;
 
   /// Queues all that comes before the first token.
@@ -64,7 +64,7 @@ class captioner {
                                       std::span<std::int32_t const> beginning) const;
 
  private:
-  struct recorded_passes {
+  struct captured_passes {
     by_stage<ops::work> before_steps;
     ops::work step;
   };
@@ -86,8 +86,8 @@ class captioner {
   ops::tensor logits_;
   ops::tensor latest_tokens_;
   ops::token_places places_;
-  ops::tensor transcript_;                            // by position, where 0 is the start token's
-  std::map<std::int64_t, recorded_passes> recorded_;  // by images
+  ops::tensor output_ids_;                            // by position, where 0 is the start token's
+  std::map<std::int64_t, captured_passes> captured_;  // by images
 };
 
 }  // namespace perflane::models::blip2

@@ -10,13 +10,13 @@ using ops::tensor;
 
 ops::norm load_layer_norm(weight_loader const& load, std::string const& name,
                           stack_shape const& shape) {
-  return load.norm(name, ops::norm_kind::layer, shape.width, shape.epsilon);
+  return load.norm(name, ops::norm_kind::layer, shape.hidden_size, shape.epsilon);
 }
 
 head_projection::head_projection(ops::arena& memory, dtype type, stack_shape const& shape,
                                  std::int64_t parts, std::int64_t input_width)
-    : matrix_{memory.take(type, {shape.heads, parts, shape.head_width(), input_width})},
-      bias_{memory.take(type, {shape.heads, parts, shape.head_width()})} {}
+    : matrix_{memory.take(type, {shape.num_heads, parts, shape.head_dim(), input_width})},
+      bias_{memory.take(type, {shape.num_heads, parts, shape.head_dim()})} {}
 
 void head_projection::fill(weight_loader const& load, std::string const& layer, std::int64_t first,
                            std::int64_t count) const {
@@ -39,23 +39,23 @@ void attend(ops::context& context, tensor const& out, tensor const& queries,
   ops::arena::scope const temporaries{context.device};
   auto const query = queries.at(2, 0);
   auto const parts = keys_and_values.shape[2];
-  auto const mixed = context.device.take(out.type, query.shape);
-  context.ops.attention(mixed, {.query = query,
-                                .key = keys_and_values.at(2, parts - 2),
-                                .value = keys_and_values.at(2, parts - 1),
-                                .scale = 1 / std::sqrt(static_cast<float>(query.width()))});
-  context.ops.linear(out.rows(), mixed.reshape(out.rows().shape), projection,
+  auto const attended = context.device.take(out.type, query.shape);
+  context.ops.attention(attended, {.query = query,
+                                   .key = keys_and_values.at(2, parts - 2),
+                                   .value = keys_and_values.at(2, parts - 1),
+                                   .scale = 1 / std::sqrt(static_cast<float>(query.width()))});
+  context.ops.linear(out.rows(), attended.reshape(out.rows().shape), projection,
                      ops::activation::none);
 }
 
-network::network(weight_loader const& load, stack_shape const& shape, char const* up_layer,
-                 char const* down_layer)
-    : up{load.linear({up_layer}, {shape.hidden, shape.width})},
-      down{load.linear({down_layer}, {shape.width, shape.hidden})},
+mlp_block::mlp_block(weight_loader const& load, stack_shape const& shape, char const* up_layer,
+                     char const* down_layer)
+    : up{load.linear({up_layer}, {shape.intermediate_size, shape.hidden_size})},
+      down{load.linear({down_layer}, {shape.hidden_size, shape.intermediate_size})},
       activation{shape.activation} {}
 
-void network::apply(ops::context& context, tensor const& out, tensor const& x) const {
-  feed_forward(context, out.rows(), x.rows(), up, down, activation);
+void mlp_block::apply(ops::context& context, tensor const& out, tensor const& x) const {
+  models::mlp(context, out.rows(), x.rows(), up, down, activation);
 }
 
 tensor for_each_image(tensor const& rows, std::int64_t images) {

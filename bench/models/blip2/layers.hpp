@@ -40,9 +40,9 @@ class head_projection {
 void attend(ops::context& context, ops::tensor const& out, ops::tensor const& queries,
             ops::tensor const& keys_and_values, ops::linear_weights const& projection);
 
-struct network {
-  network(weight_loader const& load, stack_shape const& shape, char const* up_layer,
-          char const* down_layer);
+struct mlp_block {
+  mlp_block(weight_loader const& load, stack_shape const& shape, char const* up_layer,
+            char const* down_layer);
 
   void apply(ops::context& context, ops::tensor const& out, ops::tensor const& x) const;
 

@@ -35,8 +35,8 @@ class qformer {
     head_projection qkv;
     attention_output output;
     std::optional<cross_attention> cross;
-    network feed_forward;
-    ops::norm network_norm;
+    mlp_block mlp;
+    ops::norm mlp_norm;
   };
 
   [[nodiscard]] cross_attention load_cross_attention(weight_loader const& load,

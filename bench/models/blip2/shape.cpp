@@ -41,14 +41,15 @@ ops::activation read_gelu(model_file const& config, std::string const& key) {
 }
 
 stack_shape read_stack(model_file const& config) {
-  stack_shape const shape{.layers = config.count("num_hidden_layers", max_count),
-                          .width = config.count("hidden_size"),
-                          .heads = config.count("num_attention_heads", max_count),
-                          .hidden = config.count("intermediate_size"),
+  stack_shape const shape{.num_layers = config.count("num_hidden_layers", max_count),
+                          .hidden_size = config.count("hidden_size"),
+                          .num_heads = config.count("num_attention_heads", max_count),
+                          .intermediate_size = config.count("intermediate_size"),
                           .epsilon = config.epsilon("layer_norm_eps"),
                           .activation = read_gelu(config, "hidden_act")};
-  if (shape.width % shape.heads != 0) {
-    config.reject("num_attention_heads", fmt::format("a divisor of the width {}", shape.width));
+  if (shape.hidden_size % shape.num_heads != 0) {
+    config.reject("num_attention_heads",
+                  fmt::format("a divisor of the width {}", shape.hidden_size));
   }
   return shape;
 }
@@ -61,20 +62,20 @@ t5_shape read_language(model_file const& config) {
   config.allow_only("decoder_start_token_id", "0");
 
   auto shape = read_t5_sizes(config);
-  if (shape.head_width % 8 != 0 || shape.head_width > ops::max_cached_head_width) {
-    config.reject("d_kv", fmt::format("a multiple of 8, up to {},", ops::max_cached_head_width));
+  if (shape.head_dim % 8 != 0 || shape.head_dim > ops::max_cached_head_dim) {
+    config.reject("d_kv", fmt::format("a multiple of 8, up to {},", ops::max_cached_head_dim));
   }
   if (shape.max_distance <= shape.buckets / 2) {
     config.reject("relative_attention_max_distance", "more than half the number of buckets");
   }
   shape.activation = read_gelu(config, "dense_act_fn");
   shape.shares_position_bias = true;
-  shape.decoder_layers = config.has("num_decoder_layers")
-                             ? config.count("num_decoder_layers", max_count)
-                             : shape.layers;
+  shape.num_decoder_layers = config.has("num_decoder_layers")
+                                 ? config.count("num_decoder_layers", max_count)
+                                 : shape.num_layers;
   // transformers 4 scales the output of a tied model. 5 saves every model as tied, and adds a key.
-  shape.tied_head = config.flag("tie_word_embeddings", true);
-  shape.scales_output = config.flag("scale_decoder_outputs", shape.tied_head);
+  shape.tied_embeddings = config.flag("tie_word_embeddings", true);
+  shape.scales_output = config.flag("scale_decoder_outputs", shape.tied_embeddings);
   return shape;
 }
 
@@ -83,15 +84,15 @@ char const* gelu_name(ops::activation kind) {
 }
 
 std::string stack_text(stack_shape const& shape) {
-  return fmt::format("{} layers of {}, {} heads, {} of {}", shape.layers, shape.width, shape.heads,
-                     gelu_name(shape.activation), shape.hidden);
+  return fmt::format("{} layers of {}, {} heads, {} of {}", shape.num_layers, shape.hidden_size,
+                     shape.num_heads, gelu_name(shape.activation), shape.intermediate_size);
 }
 
 stack_shape narrowed(stack_shape shape, std::int64_t layers) {
-  shape.width = 2 * std::min<std::int64_t>(shape.head_width(), 128);
-  shape.heads = 2;
-  shape.hidden = 64;
-  shape.layers = layers;
+  shape.hidden_size = 2 * std::min<std::int64_t>(shape.head_dim(), 128);
+  shape.num_heads = 2;
+  shape.intermediate_size = 64;
+  shape.num_layers = layers;
   return shape;
 }
 
@@ -102,9 +103,9 @@ std::string model_shape::text() const {
       "images of {} in patches of {}; ViT: {}; Q-Former: {} queries, {}, cross-attention every {}; "
       "T5: {} and {} layers of {}, {} heads of {}, gated {} of {}, vocabulary {}",
       image_size, patch_size, stack_text(vision), queries, stack_text(qformer),
-      cross_attention_period, language.layers, language.decoder_layers, language.width,
-      language.heads, language.head_width, gelu_name(language.activation), language.hidden,
-      language.vocabulary);
+      cross_attention_period, language.num_layers, language.num_decoder_layers,
+      language.hidden_size, language.num_heads, language.head_dim, gelu_name(language.activation),
+      language.intermediate_size, language.vocab_size);
 }
 
 model_shape read_shape(model_file const& config) {
@@ -141,10 +142,10 @@ model_shape miniature_of(model_shape shape) {
   shape.vision = narrowed(shape.vision, 2);
   shape.queries = 4;
   shape.qformer = narrowed(shape.qformer, 2);
-  shape.language.vocabulary = 96;
-  shape.language.width = 48;
-  shape.language.layers = shape.language.decoder_layers = shape.language.heads = 2;
-  shape.language.hidden = 64;
+  shape.language.vocab_size = 96;
+  shape.language.hidden_size = 48;
+  shape.language.num_layers = shape.language.num_decoder_layers = shape.language.num_heads = 2;
+  shape.language.intermediate_size = 64;
   return shape;
 }
 

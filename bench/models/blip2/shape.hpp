@@ -11,14 +11,14 @@ namespace perflane::models::blip2 {
 
 /// Of the vision encoder, or of the Q-Former.
 struct stack_shape {
-  std::int64_t layers = 0;
-  std::int64_t width = 0;
-  std::int64_t heads = 0;
-  std::int64_t hidden = 0;
+  std::int64_t num_layers = 0;
+  std::int64_t hidden_size = 0;
+  std::int64_t num_heads = 0;
+  std::int64_t intermediate_size = 0;
   float epsilon = 0.0F;
   ops::activation activation = ops::activation::exact_gelu;
 
-  [[nodiscard]] std::int64_t head_width() const { return width / heads; }
+  [[nodiscard]] std::int64_t head_dim() const { return hidden_size / num_heads; }
 };
 
 struct model_shape {

@@ -10,14 +10,14 @@ vision_encoder::vision_encoder(ops::context& context, model_shape const& shape,
   auto const& stack = shape.vision;
   weight_loader const load{context, weights, type, "vision_model."};
   load_embeddings(load.in("embeddings"), shape, type);
-  for (std::int64_t i = 0; i < stack.layers; ++i) {
+  for (std::int64_t i = 0; i < stack.num_layers; ++i) {
     auto const own = load.in("encoder.layers", i);
     layers_.push_back(
         {.attention_norm = load_layer_norm(own, "layer_norm1", stack),
-         .qkv = {context.device, type, stack, 3, stack.width},
-         .attention_out = own.linear({"self_attn.projection"}, {stack.width, stack.width}),
-         .network_norm = load_layer_norm(own, "layer_norm2", stack),
-         .feed_forward = {own, stack, "mlp.fc1", "mlp.fc2"}});
+         .qkv = {context.device, type, stack, 3, stack.hidden_size},
+         .out_proj = own.linear({"self_attn.projection"}, {stack.hidden_size, stack.hidden_size}),
+         .mlp_norm = load_layer_norm(own, "layer_norm2", stack),
+         .mlp = {own, stack, "mlp.fc1", "mlp.fc2"}});
     layers_.back().qkv.fill(own, "self_attn.qkv", 0, 3);
   }
   final_norm_ = load_layer_norm(load, "post_layernorm", stack);
@@ -26,19 +26,20 @@ vision_encoder::vision_encoder(ops::context& context, model_shape const& shape,
 void vision_encoder::load_embeddings(weight_loader const& load, model_shape const& shape,
                                      dtype type) {
   auto& memory = context_->device;
-  auto const width = shape.vision.width;
+  auto const hidden_size = shape.vision.hidden_size;
   // Tensor cores want rows of 16 bytes, and a patch of 14 pixels has 588 values.
   auto const values = colours * patch_size_ * patch_size_;
-  patch_filter_ = {memory.take(type, {width, (values + 7) / 8 * 8}), memory.take(type, {width})};
+  patch_filter_ = {memory.take(type, {hidden_size, (values + 7) / 8 * 8}),
+                   memory.take(type, {hidden_size})};
   context_->ops.fill_bytes(patch_filter_.matrix, 0);
   load.fill_matrix(patch_filter_.matrix.slice(1, 0, values), "patch_embedding",
-                   {width, colours, patch_size_, patch_size_});
+                   {hidden_size, colours, patch_size_, patch_size_});
   load.fill_bias(patch_filter_.bias, "patch_embedding");
 
-  class_token_ = memory.take(type, {1, width});
-  positions_ = memory.take(type, {shape.image_tokens(), width});
-  load.fill(class_token_, {"class_embedding", {1, 1, width}, 0.0F, 1.0F});
-  load.fill(positions_, {"position_embedding", {1, shape.image_tokens(), width}, 0.0F, 1.0F});
+  class_token_ = memory.take(type, {1, hidden_size});
+  positions_ = memory.take(type, {shape.image_tokens(), hidden_size});
+  load.fill(class_token_, {"class_embedding", {1, 1, hidden_size}, 0.0F, 1.0F});
+  load.fill(positions_, {"position_embedding", {1, shape.image_tokens(), hidden_size}, 0.0F, 1.0F});
 }
 
 /// Patches do not overlap, so the convolution is one product.
@@ -69,16 +70,16 @@ void vision_encoder::encode(tensor const& out, tensor const& pixels) const {
 
   embed(x, pixels);
   ops.copy(branch, for_each_image(positions_, pixels.shape[0]));
-  ops::residual const stream{.x = x, .branch = branch};
+  ops::residual const residual{.x = x, .branch = branch};
   for (auto const& own : layers_) {
     ops::arena::scope const projections{context_->device};
-    ops.add_norm(normed, x, stream, own.attention_norm);
+    ops.add_norm(normed, x, residual, own.attention_norm);
     auto const qkv = own.qkv.apply(*context_, normed);
-    attend(*context_, branch, qkv, qkv, own.attention_out);
-    ops.add_norm(normed, x, stream, own.network_norm);
-    own.feed_forward.apply(*context_, branch, normed);
+    attend(*context_, branch, qkv, qkv, own.out_proj);
+    ops.add_norm(normed, x, residual, own.mlp_norm);
+    own.mlp.apply(*context_, branch, normed);
   }
-  ops.add_norm(out, {}, stream, final_norm_);
+  ops.add_norm(out, {}, residual, final_norm_);
 }
 
 }  // namespace perflane::models::blip2

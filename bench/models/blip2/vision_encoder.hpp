@@ -20,9 +20,9 @@ class vision_encoder {
   struct layer {
     ops::norm attention_norm;
     head_projection qkv;
-    ops::linear_weights attention_out;
-    ops::norm network_norm;
-    network feed_forward;
+    ops::linear_weights out_proj;
+    ops::norm mlp_norm;
+    mlp_block mlp;
   };
 
   void load_embeddings(weight_loader const& load, model_shape const& shape, dtype type);

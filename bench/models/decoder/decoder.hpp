@@ -28,11 +28,11 @@ class decoder {
 
   /// Adds these tokens to the cache, which must hold all that come before them and are not among
   /// them. `out` is [rows, width], after the final norm.
-  void advance(ops::tensor const& out, ops::tensor const& tokens,
+  void forward(ops::tensor const& out, ops::tensor const& tokens,
                ops::token_places const& places) const;
 
   /// `logits` is [rows, vocabulary], and `states` rows that `advance` gave.
-  void predict(ops::tensor const& logits, ops::tensor const& states) const;
+  void lm_head(ops::tensor const& logits, ops::tensor const& states) const;
 
   /// INT32 [1], which each layer of each pass raises by the experts that it used.
   [[nodiscard]] ops::tensor const& expert_visits() const noexcept { return expert_visits_; }
@@ -44,18 +44,16 @@ class decoder {
   [[nodiscard]] std::int64_t capacity() const { return caches_.front().keys.shape[2]; }
 
  private:
-  void attend(ops::tensor const& out, ops::tensor const& x, decoder_layer const& layer,
-              ops::kv_cache const& cache, ops::token_places const& places) const;
-  void apply_network(ops::tensor const& out, ops::tensor const& x,
-                     decoder_layer const& layer) const;
-  void apply_experts(ops::tensor const& out, ops::tensor const& x,
-                     decoder_layer const& layer) const;
+  void self_attention(ops::tensor const& out, ops::tensor const& x, decoder_layer const& layer,
+                      ops::kv_cache const& cache, ops::token_places const& places) const;
+  void mlp(ops::tensor const& out, ops::tensor const& x, decoder_layer const& layer) const;
+  void moe(ops::tensor const& out, ops::tensor const& x, decoder_layer const& layer) const;
 
   ops::context* context_;
   decoder_shape shape_;
   decoder_weights weights_;
   std::vector<ops::kv_cache> caches_;
-  ops::tensor rotations_;
+  ops::tensor cos_sin_;
   ops::tensor expert_visits_;
 };
 

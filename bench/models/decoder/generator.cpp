@@ -35,8 +35,8 @@ generator::generator(ops::context& context, decoder const& model, text_request r
   }
   inputs_ = context.device.take(dtype::int32, {most_inputs});
   latest_tokens_ = context.device.take(dtype::int32, {slots});
-  transcript_ = context.device.take(dtype::int32, {slots, capacity});
-  logits_ = context.device.take(model.type(), {slots, model.shape().vocabulary});
+  output_ids_ = context.device.take(dtype::int32, {slots, capacity});
+  logits_ = context.device.take(model.type(), {slots, model.shape().vocab_size});
 }
 
 generator::prompt_batch generator::pack(std::span<token_list const> prompts) const {
@@ -50,7 +50,7 @@ generator::prompt_batch generator::pack(std::span<token_list const> prompts) con
     ops::require(!prompt.empty(), "a prompt is empty");
     own_slots.push_back(static_cast<std::int32_t>(own_slots.size()));
     for (std::int32_t position = 0; auto const token : prompt) {
-      ops::require(token >= 0 && token < model_->shape().vocabulary,
+      ops::require(token >= 0 && token < model_->shape().vocab_size,
                    "a token id is outside the vocabulary");
       tokens.push_back(token);
       slots.push_back(own_slots.back());
@@ -85,24 +85,24 @@ void generator::fetch_inputs(prompt_batch const& batch) const {
 void generator::prefill(prompt_batch const& batch) const {
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
-  auto const states = memory.take(model_->type(), {batch.rows, model_->shape().width});
+  auto const states = memory.take(model_->type(), {batch.rows, model_->shape().hidden_size});
   auto const last_states = memory.take(model_->type(), {batch.size(), states.width()});
   auto const by_row = inputs_.slice(0, lists * batch.size(), lists * batch.rows).split_width(lists);
   for (std::int64_t first = 0; first < batch.rows; first += request_.prefill_rows) {
     auto const count = std::min(request_.prefill_rows, batch.rows - first);
     auto const part = by_row.slice(1, first, count);
-    model_->advance(states.slice(0, first, count), part[0],
-                    {.slots = part[1], .positions = part[2], .are_prompts = true});
+    model_->forward(states.slice(0, first, count), part[0],
+                    {.slots = part[1], .positions = part[2], .is_prefill = true});
   }
   context_->ops.gather(last_states, states, inputs_.slice(0, 2 * batch.size(), batch.size()));
-  choose(batch, last_states);
+  sample_tokens(batch, last_states);
   context_->ops.fill_bytes(model_->expert_visits(), 0);  // From here on, those of decoding.
 }
 
-void generator::choose(prompt_batch const& batch, tensor const& states) const {
+void generator::sample_tokens(prompt_batch const& batch, tensor const& states) const {
   auto const logits = logits_.slice(0, 0, batch.size());
-  model_->predict(logits, states);
-  context_->ops.choose_tokens(latest_tokens_.slice(0, 0, batch.size()), transcript_,
+  model_->lm_head(logits, states);
+  context_->ops.argmax_sample(latest_tokens_.slice(0, 0, batch.size()), output_ids_,
                               latest_places(batch), logits);
 }
 
@@ -114,33 +114,34 @@ void generator::read_prompts(std::size_t batch) const {
 void generator::step(std::size_t batch) const {
   auto const& own = batches_.at(batch);
   ops::arena::scope const temporaries{context_->device};
-  auto const states = context_->device.take(model_->type(), {own.size(), model_->shape().width});
-  model_->advance(states, latest_tokens_.slice(0, 0, own.size()), latest_places(own));
-  choose(own, states);
+  auto const states =
+      context_->device.take(model_->type(), {own.size(), model_->shape().hidden_size});
+  model_->forward(states, latest_tokens_.slice(0, 0, own.size()), latest_places(own));
+  sample_tokens(own, states);
 }
 
 tensor generator::logits(std::size_t batch) const {
   return logits_.slice(0, 0, batches_.at(batch).size());
 }
 
-void generator::record_passes() {
+void generator::capture_passes() {
   for (std::size_t i = 0; i < batches_.size(); ++i) {
     auto const& batch = batches_[i];
     if (prefills_.contains(batch.extent())) {
       continue;
     }
     read_prompts(i);
-    prefills_[batch.extent()] = context_->ops.record([this, &batch] { prefill(batch); });
+    prefills_[batch.extent()] = context_->ops.capture([this, &batch] { prefill(batch); });
     if (request_.new_tokens > 1 && !steps_.contains(batch.size())) {
       step(i);
-      steps_[batch.size()] = context_->ops.record([this, i] { step(i); });
+      steps_[batch.size()] = context_->ops.capture([this, i] { step(i); });
     }
   }
 }
 
 generated_batch generator::generate(std::size_t batch) {
   auto const& own = batches_.at(batch);
-  context_->ops.fill_bytes(transcript_, 0xff);  // no_token
+  context_->ops.fill_bytes(output_ids_, 0xff);  // no_token
   generated_batch made;
   made.laps_s = context_->ops.time_laps(request_.new_tokens, [&](std::size_t lap) {
     if (lap == 0) {
@@ -149,12 +150,12 @@ generated_batch generator::generate(std::size_t batch) {
     (lap == 0 ? prefills_.at(own.extent()) : steps_.at(own.size()))();
   });
 
-  auto const transcript = context_->integers_of(transcript_);
+  auto const output_ids = context_->integers_of(output_ids_);
   auto const steps = request_.new_tokens - 1;
   std::int64_t cached_tokens_read = 0;
   for (std::int64_t slot = 0; slot < own.size(); ++slot) {
     auto const length = std::ssize(own.prompts[slot]);
-    auto const first = transcript.begin() + slot * transcript_.width() + length;
+    auto const first = output_ids.begin() + slot * output_ids_.width() + length;
     made.tokens.emplace_back(first, first + request_.new_tokens);
     cached_tokens_read += steps * length + steps * (steps + 1) / 2;
   }

@@ -39,9 +39,9 @@ class generator {
   [[nodiscard]] std::size_t batches() const noexcept { return batches_.size(); }
 
   /// Runs each pass that a batch needs once, which plans its operators, and records it.
-  void record_passes();
+  void capture_passes();
 
-  /// Needs record_passes.
+  /// Needs capture_passes.
   [[nodiscard]] generated_batch generate(std::size_t batch);
 
   // Each of these queues the choice of one token for each prompt of a batch.
@@ -65,7 +65,7 @@ class generator {
   [[nodiscard]] ops::token_places latest_places(prompt_batch const& batch) const;
   void fetch_inputs(prompt_batch const& batch) const;
   void prefill(prompt_batch const& batch) const;
-  void choose(prompt_batch const& batch, ops::tensor const& states) const;
+  void sample_tokens(prompt_batch const& batch, ops::tensor const& states) const;
 
   ops::context* context_;
   decoder const* model_;
@@ -75,7 +75,7 @@ class generator {
   // prefill its token, its slot and its position.
   ops::tensor inputs_;
   ops::tensor latest_tokens_;
-  ops::tensor transcript_;
+  ops::tensor output_ids_;
   ops::tensor logits_;
   std::map<std::pair<std::int64_t, std::int64_t>, ops::work> prefills_;  // by extent
   std::map<std::int64_t, ops::work> steps_;                              // by size

@@ -10,16 +10,18 @@ namespace perflane::models {
 namespace {
 
 /// Radians for each position.
-double frequency_of(rotary_positions const& rotary, std::int64_t pair) {
+double frequency_of(rope_config const& rope, std::int64_t pair) {
   double const plain =
-      std::pow(rotary.base, -static_cast<double>(pair) / static_cast<double>(rotary.pairs));
-  if (!rotary.scaling) {
+      std::pow(rope.theta, -static_cast<double>(pair) / static_cast<double>(rope.pairs));
+  if (!rope.scaling) {
     return plain;
   }
-  auto const& [factor, low_turns, high_turns, original_context] = *rotary.scaling;
-  double const turns = plain * static_cast<double>(original_context) / (2 * std::numbers::pi);
-  return std::lerp(plain / factor, plain,
-                   std::clamp((turns - low_turns) / (high_turns - low_turns), 0.0, 1.0));
+  auto const& [factor, low_freq_factor, high_freq_factor, original_max_positions] = *rope.scaling;
+  double const wavelengths =
+      plain * static_cast<double>(original_max_positions) / (2 * std::numbers::pi);
+  return std::lerp(
+      plain / factor, plain,
+      std::clamp((wavelengths - low_freq_factor) / (high_freq_factor - low_freq_factor), 0.0, 1.0));
 }
 
 std::string_view name_of(ops::activation kind) {
@@ -37,48 +39,48 @@ std::string_view name_of(ops::activation kind) {
 
 }  // namespace
 
-float decoder_shape::attention_scale() const {
-  return 1 / std::sqrt(static_cast<float>(head_width));
-}
+float decoder_shape::attention_scale() const { return 1 / std::sqrt(static_cast<float>(head_dim)); }
 
 std::string decoder_shape::text() const {
   auto words = fmt::format(
       "{} layers of width {}, {} heads and {} KV heads of {}, {} channels turning, {}{} network of "
       "{}, {} norms, vocabulary {}",
-      layers, width, heads, kv_heads, head_width, 2 * rotary.pairs, gated ? "gated " : "",
-      name_of(activation), hidden, norm == ops::norm_kind::rms ? "RMS" : "layer", vocabulary);
-  if (experts > 0) {
-    words += fmt::format(", {} of {} experts", experts_per_token, experts);
+      num_layers, hidden_size, num_heads, num_kv_heads, head_dim, 2 * rope.pairs,
+      gated_mlp ? "gated " : "", name_of(activation), intermediate_size,
+      norm == ops::norm_kind::rms ? "RMS" : "layer", vocab_size);
+  if (num_experts > 0) {
+    words += fmt::format(", {} of {} experts", experts_per_token, num_experts);
   }
-  for (auto const& [applies, feature] : {std::pair{parallel_branches, ", parallel branches"},
+  for (auto const& [applies, feature] : {std::pair{parallel_residual, ", parallel branches"},
                                          {attention_bias, ", biases in attention"},
-                                         {network_bias, ", biases in the network"},
+                                         {mlp_bias, ", biases in the network"},
                                          {head_bias, ", a bias in the head"},
-                                         {tied_head, ", tied head"}}) {
+                                         {tied_embeddings, ", tied head"}}) {
     words += applies ? feature : "";
   }
   return words;
 }
 
 decoder_shape miniature_of(decoder_shape shape) {
-  auto const sharing = std::min<std::int64_t>(shape.heads / shape.kv_heads, 4);
-  shape.vocabulary = 256;
-  shape.width = 128;  // Like `hidden`, the least that takes the kernels of the full size.
-  shape.hidden = 128;
-  shape.layers = 2;
-  shape.kv_heads = 2;
-  shape.heads = sharing * shape.kv_heads;
+  auto const sharing = std::min<std::int64_t>(shape.num_heads / shape.num_kv_heads, 4);
+  shape.vocab_size = 256;
+  shape.hidden_size =
+      128;  // Like `intermediate_size`, the least that takes the kernels of the full size.
+  shape.intermediate_size = 128;
+  shape.num_layers = 2;
+  shape.num_kv_heads = 2;
+  shape.num_heads = sharing * shape.num_kv_heads;
   return shape;
 }
 
-std::vector<float> rotation_table(rotary_positions const& rotary, std::int64_t positions) {
-  std::vector<float> table(2 * positions * rotary.pairs);
-  for (std::int64_t pair = 0; pair < rotary.pairs; ++pair) {
-    double const frequency = frequency_of(rotary, pair);
+std::vector<float> rope_table(rope_config const& rope, std::int64_t positions) {
+  std::vector<float> table(2 * positions * rope.pairs);
+  for (std::int64_t pair = 0; pair < rope.pairs; ++pair) {
+    double const frequency = frequency_of(rope, pair);
     for (std::int64_t position = 0; position < positions; ++position) {
       double const angle = frequency * static_cast<double>(position);
-      table[2 * (position * rotary.pairs + pair)] = static_cast<float>(std::cos(angle));
-      table[2 * (position * rotary.pairs + pair) + 1] = static_cast<float>(std::sin(angle));
+      table[2 * (position * rope.pairs + pair)] = static_cast<float>(std::cos(angle));
+      table[2 * (position * rope.pairs + pair) + 1] = static_cast<float>(std::sin(angle));
     }
   }
   return table;

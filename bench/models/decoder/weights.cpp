@@ -14,8 +14,8 @@ using ops::tensor;
 struct tensor_names {
   char const* body = "model";
   char const* attention_norm = "input_layernorm";
-  char const* attention_out = "self_attn.o_proj";
-  char const* network_norm = "post_attention_layernorm";
+  char const* out_proj = "self_attn.o_proj";
+  char const* mlp_norm = "post_attention_layernorm";
   char const* up = "mlp.up_proj";
   char const* down = "mlp.down_proj";
   char const* final_norm = "norm";
@@ -23,7 +23,7 @@ struct tensor_names {
 
 tensor_names names_in(decoder_family family) {
   if (family == decoder_family::phi) {
-    return {.attention_out = "self_attn.dense",
+    return {.out_proj = "self_attn.dense",
             .up = "mlp.fc1",
             .down = "mlp.fc2",
             .final_norm = "final_layernorm"};
@@ -31,8 +31,8 @@ tensor_names names_in(decoder_family family) {
   if (family == decoder_family::opt) {
     return {.body = "model.decoder",
             .attention_norm = "self_attn_layer_norm",
-            .attention_out = "self_attn.out_proj",
-            .network_norm = "final_layer_norm",
+            .out_proj = "self_attn.out_proj",
+            .mlp_norm = "final_layer_norm",
             .up = "fc1",
             .down = "fc2",
             .final_norm = "final_layer_norm"};
@@ -55,7 +55,7 @@ layer_stack stack_of(std::int64_t inputs, std::initializer_list<named_rows> laye
 
 struct part_loader {
   [[nodiscard]] ops::norm norm(weight_loader const& load, std::string const& name) const {
-    return load.norm(name, shape.norm, shape.width, shape.epsilon);
+    return load.norm(name, shape.norm, shape.hidden_size, shape.epsilon);
   }
 
   /// Only one matrix at a time is ever held in more than 4 bits.
@@ -69,9 +69,9 @@ struct part_loader {
     ops::linear_weights const packed{memory.take(dtype::int8, ops::nf4_shape(matrix.product())),
                                      biased ? memory.take(types.type, {matrix[0]}) : tensor{}};
     ops::arena::scope const temporaries{memory};
-    auto const unrounded = memory.take(types.type, matrix);
-    load.fill_stack({unrounded, packed.bias}, stack);
-    context.ops.training().quantise_nf4(packed.matrix, unrounded);
+    auto const unquantised = memory.take(types.type, matrix);
+    load.fill_stack({unquantised, packed.bias}, stack);
+    context.ops.training().quantise_nf4(packed.matrix, unquantised);
     return packed;
   }
 
@@ -81,58 +81,63 @@ struct part_loader {
     auto const matrix = stack.matrix_shape();
     ops::expert_weights const all{
         memory.take(types.int8_experts ? dtype::int8 : types.type,
-                    {shape.experts, matrix[0], matrix[1]}),
-        types.int8_experts ? memory.take(dtype::fp32, {shape.experts, matrix[0]}) : tensor{}};
+                    {shape.num_experts, matrix[0], matrix[1]}),
+        types.int8_experts ? memory.take(dtype::fp32, {shape.num_experts, matrix[0]}) : tensor{}};
     ops::arena::scope const temporaries{memory};
-    auto const unrounded = all.scales ? memory.take(types.type, matrix) : tensor{};
-    for (std::int64_t i = 0; i < shape.experts; ++i) {
-      load.in("experts", i).fill_stack({all.scales ? unrounded : all.matrices[i]}, stack);
+    auto const unquantised = all.scales ? memory.take(types.type, matrix) : tensor{};
+    for (std::int64_t i = 0; i < shape.num_experts; ++i) {
+      load.in("experts", i).fill_stack({all.scales ? unquantised : all.matrices[i]}, stack);
       if (all.scales) {
-        context.ops.quantise_rows(all.matrices[i], all.scales[i], unrounded);
+        context.ops.quantise_rows(all.matrices[i], all.scales[i], unquantised);
       }
     }
     return all;
   }
 
-  void add_network(weight_loader const& load, decoder_layer& layer) const {
-    if (shape.experts > 0) {
+  void add_mlp(weight_loader const& load, decoder_layer& layer) const {
+    if (shape.num_experts > 0) {
       auto const mixture = load.in("block_sparse_moe");
-      layer.router = mixture.linear(stack_of(shape.width, {{"gate", shape.experts}}), false);
-      layer.experts_up =
-          experts(mixture, stack_of(shape.width, {{"w1", shape.hidden}, {"w3", shape.hidden}}));
-      layer.experts_down = experts(mixture, stack_of(shape.hidden, {{"w2", shape.width}}));
+      layer.router =
+          mixture.linear(stack_of(shape.hidden_size, {{"gate", shape.num_experts}}), false);
+      layer.experts_up = experts(
+          mixture, stack_of(shape.hidden_size,
+                            {{"w1", shape.intermediate_size}, {"w3", shape.intermediate_size}}));
+      layer.experts_down =
+          experts(mixture, stack_of(shape.intermediate_size, {{"w2", shape.hidden_size}}));
       return;
     }
-    named_rows const gate{"mlp.gate_proj", shape.hidden};
-    named_rows const up{names.up, shape.hidden};
-    layer.up = layer_linear(
-        load, shape.gated ? stack_of(shape.width, {gate, up}) : stack_of(shape.width, {up}),
-        shape.network_bias);
-    layer.down =
-        layer_linear(load, stack_of(shape.hidden, {{names.down, shape.width}}), shape.network_bias);
+    named_rows const gate_proj{"mlp.gate_proj", shape.intermediate_size};
+    named_rows const up{names.up, shape.intermediate_size};
+    layer.up = layer_linear(load,
+                            shape.gated_mlp ? stack_of(shape.hidden_size, {gate_proj, up})
+                                            : stack_of(shape.hidden_size, {up}),
+                            shape.mlp_bias);
+    layer.down = layer_linear(
+        load, stack_of(shape.intermediate_size, {{names.down, shape.hidden_size}}), shape.mlp_bias);
   }
 
   [[nodiscard]] decoder_layer layer(weight_loader const& load) const {
-    auto const queries = shape.heads * shape.head_width;
-    auto const keys = shape.kv_heads * shape.head_width;
+    auto const queries = shape.num_heads * shape.head_dim;
+    auto const keys = shape.num_kv_heads * shape.head_dim;
     decoder_layer loaded{
         .attention_norm = norm(load, names.attention_norm),
         .qkv = layer_linear(
             load.in("self_attn"),
-            stack_of(shape.width, {{"q_proj", queries}, {"k_proj", keys}, {"v_proj", keys}}),
+            stack_of(shape.hidden_size, {{"q_proj", queries}, {"k_proj", keys}, {"v_proj", keys}}),
             shape.attention_bias),
-        .attention_out = layer_linear(load, stack_of(queries, {{names.attention_out, shape.width}}),
-                                      shape.attention_bias),
-        .network_norm = shape.parallel_branches ? ops::norm{} : norm(load, names.network_norm)};
-    add_network(load, loaded);
+        .out_proj = layer_linear(load, stack_of(queries, {{names.out_proj, shape.hidden_size}}),
+                                 shape.attention_bias),
+        .mlp_norm = shape.parallel_residual ? ops::norm{} : norm(load, names.mlp_norm)};
+    add_mlp(load, loaded);
     return loaded;
   }
 
   /// A seeded table has variance 1, unless it is also the head and must keep the logits' at 1.
   [[nodiscard]] tensor table(weight_loader const& load, char const* name, std::int64_t rows) const {
-    auto const out = context.device.take(types.type, {rows, shape.width});
-    load.fill_matrix(out, name, out.shape,
-                     shape.tied_head ? 1.0F : std::sqrt(static_cast<float>(shape.width)));
+    auto const out = context.device.take(types.type, {rows, shape.hidden_size});
+    load.fill_matrix(
+        out, name, out.shape,
+        shape.tied_embeddings ? 1.0F : std::sqrt(static_cast<float>(shape.hidden_size)));
     return out;
   }
 
@@ -149,20 +154,20 @@ decoder_weights::decoder_weights(ops::context& context, decoder_shape const& sha
   part_loader const make{context, shape, types};
   weight_loader const root{context, source, types.type};
   auto const body = root.in(make.names.body);
-  embedding = make.table(body, "embed_tokens", shape.vocabulary);
+  embedding = make.table(body, "embed_tokens", shape.vocab_size);
   if (shape.learns_positions()) {
-    positions = make.table(body, "embed_positions", unused_position_rows + shape.context);
+    positions = make.table(body, "embed_positions", unused_position_rows + shape.max_positions);
   }
-  for (std::int64_t i = 0; i < shape.layers; ++i) {
+  for (std::int64_t i = 0; i < shape.num_layers; ++i) {
     layers.push_back(make.layer(body.in("layers", i)));
   }
   final_norm = make.norm(body, make.names.final_norm);
-  head = shape.tied_head
-             ? ops::linear_weights{embedding}
-             : root.linear(stack_of(shape.width, {{"lm_head", shape.vocabulary}}), false);
+  lm_head = shape.tied_embeddings
+                ? ops::linear_weights{embedding}
+                : root.linear(stack_of(shape.hidden_size, {{"lm_head", shape.vocab_size}}), false);
   if (shape.head_bias) {
-    head.bias = context.device.take(types.type, {shape.vocabulary});
-    root.fill_bias(head.bias, "lm_head");
+    lm_head.bias = context.device.take(types.type, {shape.vocab_size});
+    root.fill_bias(lm_head.bias, "lm_head");
   }
 }
 

@@ -13,8 +13,8 @@ inline constexpr std::int64_t unused_position_rows = 2;
 struct decoder_layer {
   ops::norm attention_norm;
   ops::linear_weights qkv;  ///< The queries' rows, then the keys', then the values'.
-  ops::linear_weights attention_out;
-  ops::norm network_norm;  ///< Of kind none with parallel branches.
+  ops::linear_weights out_proj;
+  ops::norm mlp_norm;  ///< Of kind none with parallel branches.
 
   // A plain network has these two, and a mixture the three after them.
   ops::linear_weights up;  ///< The gate's rows come first.
@@ -40,7 +40,7 @@ struct decoder_weights {
   ops::tensor positions;  ///< [unused rows + context, width], where they are learned.
   std::vector<decoder_layer> layers;
   ops::norm final_norm;
-  ops::linear_weights head;  ///< If tied, its matrix is the embedding.
+  ops::linear_weights lm_head;  ///< If tied, its matrix is the embedding.
 };
 
 }  // namespace perflane::models

@@ -29,10 +29,10 @@ class t5_decoder {
 
   /// Adds tokens to the cache, and gives their final states as [rows, width]. There may be as many
   /// rows as there are slots, or as a slot holds.
-  void advance(ops::tensor const& out, ops::tensor const& tokens,
+  void forward(ops::tensor const& out, ops::tensor const& tokens,
                ops::token_places const& places) const;
 
-  void predict(ops::tensor const& logits, ops::tensor const& states) const;
+  void lm_head(ops::tensor const& logits, ops::tensor const& states) const;
 
  private:
   struct layer {
@@ -41,17 +41,17 @@ class t5_decoder {
     ops::tensor cross_out;
     ops::norm attention_norm;
     ops::norm cross_norm;
-    ops::norm feed_forward_norm;
-    ops::kv_cache own_cache;
-    ops::kv_cache input_cache;
+    ops::norm mlp_norm;
+    ops::kv_cache self_cache;
+    ops::kv_cache cross_cache;
   };
 
-  [[nodiscard]] std::int64_t inner_width() const { return shape_.heads * shape_.head_width; }
+  [[nodiscard]] std::int64_t inner_dim() const { return shape_.num_heads * shape_.head_dim; }
   void add_layer(weight_loader const& block);
   void make_tables(ops::tensor const& position_bias);
-  void attend_to_own(ops::tensor const& out, ops::tensor const& x, layer const& own,
-                     ops::token_places const& places) const;
-  void attend_to_input(ops::tensor const& out, ops::tensor const& x, layer const& own,
+  void self_attention(ops::tensor const& out, ops::tensor const& x, layer const& own,
+                      ops::token_places const& places) const;
+  void cross_attention(ops::tensor const& out, ops::tensor const& x, layer const& own,
                        ops::tensor const& slots) const;
 
   ops::context* context_;

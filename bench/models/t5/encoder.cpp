@@ -13,9 +13,9 @@ t5_encoder::t5_encoder(ops::context& context, t5_shape const& shape, weight_sour
     : context_{&context}, shape_{shape}, type_{type}, offloaded_{where == ops::placement::host} {
   auto& home = offloaded_ ? context.host : context.device;
   weight_loader const load{context, weights, type, prefix};
-  embedding_ = home.take(type, {shape.vocabulary, shape.width});
+  embedding_ = home.take(type, {shape.vocab_size, shape.hidden_size});
   load.fill(embedding_, {"shared.weight", embedding_.shape, 0.0F, std::sqrt(3.0F)});
-  for (std::int64_t i = 0; i < shape.layers; ++i) {
+  for (std::int64_t i = 0; i < shape.num_layers; ++i) {
     add_layer(load.in("encoder.block", i), home);
   }
   final_norm_ = load_t5_norm(load, "encoder.final_layer_norm", shape);
@@ -33,7 +33,7 @@ void t5_encoder::add_layer(weight_loader const& block, ops::arena& home) {
                      .position_bias = has_own_bias ? load_t5_position_bias(block, shape_)
                                                    : layers_.front().position_bias,
                      .attention_norm = load_t5_norm(block, "layer.0.layer_norm", shape_),
-                     .feed_forward_norm = load_t5_norm(block, "layer.1.layer_norm", shape_)});
+                     .mlp_norm = load_t5_norm(block, "layer.1.layer_norm", shape_)});
   fill_t5_matrices(block, 1, shape_, {shape_, layers_.back().packed_matrices});
 }
 
@@ -52,35 +52,36 @@ void t5_encoder::encode_embedded(tensor const& out, tensor const& x,
   ops::arena::scope const temporaries{memory};
   auto const normed = memory.take(type_, out.shape);
   auto const branch = memory.take(type_, out.shape);
-  auto const visitor = offloaded_ ? memory.take(type_, {t5_matrices::size(shape_)}) : tensor{};
+  auto const staged = offloaded_ ? memory.take(type_, {t5_matrices::size(shape_)}) : tensor{};
 
-  ops::residual stream{.x = x};
+  ops::residual residual{.x = x};
   for (auto const& own : layers_) {
     if (offloaded_) {
-      ops.fetch(visitor, own.packed_matrices);
+      ops.fetch(staged, own.packed_matrices);
     }
-    t5_matrices const weights{shape_, offloaded_ ? visitor : own.packed_matrices};
-    ops.add_norm(normed, x, stream, own.attention_norm);
-    attend(branch, normed, own, weights, lengths);
-    stream.branch = branch;
-    ops.add_norm(normed, x, stream, own.feed_forward_norm);
-    t5_feed_forward(*context_, branch, normed, weights, shape_.activation);
+    t5_matrices const weights{shape_, offloaded_ ? staged : own.packed_matrices};
+    ops.add_norm(normed, x, residual, own.attention_norm);
+    self_attention(branch, normed, own, weights, lengths);
+    residual.branch = branch;
+    ops.add_norm(normed, x, residual, own.mlp_norm);
+    t5_mlp(*context_, branch, normed, weights, shape_.activation);
   }
-  ops.add_norm(out, {}, stream, final_norm_);
+  ops.add_norm(out, {}, residual, final_norm_);
 }
 
-void t5_encoder::attend(tensor const& out, tensor const& x, layer const& own,
-                        t5_matrices const& weights, std::span<std::int64_t const> lengths) const {
+void t5_encoder::self_attention(tensor const& out, tensor const& x, layer const& own,
+                                t5_matrices const& weights,
+                                std::span<std::int64_t const> lengths) const {
   auto& ops = context_->ops;
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
   auto const tokens = x.shape[0];
-  auto const heads = shape_.heads;
-  auto const qkv = memory.take(type_, {tokens, 3, heads, shape_.head_width});
-  auto const mixed = memory.take(type_, {tokens, heads * shape_.head_width});
+  auto const heads = shape_.num_heads;
+  auto const qkv = memory.take(type_, {tokens, 3, heads, shape_.head_dim});
+  auto const attended = memory.take(type_, {tokens, heads * shape_.head_dim});
   auto const by_distance = memory.take(dtype::fp32, {buckets_.size(), heads});
 
-  ops.linear(qkv.reshape({tokens, 3 * mixed.width()}), x, {weights.qkv}, activation::none);
+  ops.linear(qkv.reshape({tokens, 3 * attended.width()}), x, {weights.qkv}, activation::none);
   ops.gather(by_distance, own.position_bias, buckets_);
   std::int64_t first = 0;
   for (auto const length : lengths) {
@@ -92,11 +93,11 @@ void t5_encoder::attend(tensor const& out, tensor const& x, layer const& own,
                       .strides = {1, -heads, heads}};
     auto const text = qkv.slice(0, first, length);
     ops.attention(
-        mixed.slice(0, first, length).split_width(heads),
+        attended.slice(0, first, length).split_width(heads),
         {.query = text.at(1, 0), .key = text.at(1, 1), .value = text.at(1, 2), .bias = bias});
     first += length;
   }
-  ops.linear(out, mixed, {weights.attention_out}, activation::none);
+  ops.linear(out, attended, {weights.out_proj}, activation::none);
 }
 
 }  // namespace perflane::models

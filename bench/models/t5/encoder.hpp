@@ -34,12 +34,12 @@ class t5_encoder {
     ops::tensor packed_matrices;
     ops::tensor position_bias;  // [buckets, heads]
     ops::norm attention_norm;
-    ops::norm feed_forward_norm;
+    ops::norm mlp_norm;
   };
 
   void add_layer(weight_loader const& block, ops::arena& home);
-  void attend(ops::tensor const& out, ops::tensor const& x, layer const& own,
-              t5_matrices const& weights, std::span<std::int64_t const> lengths) const;
+  void self_attention(ops::tensor const& out, ops::tensor const& x, layer const& own,
+                      t5_matrices const& weights, std::span<std::int64_t const> lengths) const;
 
   ops::context* context_;
   t5_shape shape_;

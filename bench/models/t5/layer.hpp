@@ -13,17 +13,17 @@ struct t5_matrices {
   [[nodiscard]] static std::int64_t size(t5_shape const& shape);
 
   ops::tensor qkv;
-  ops::tensor attention_out;
-  ops::tensor gate_and_up;
+  ops::tensor out_proj;
+  ops::tensor gate_up_proj;
   ops::tensor down;
 };
 
 /// Fills the query, key and value matrices, which `qkv` stacks, and the output's.
 void fill_t5_attention(weight_loader const& attention, t5_shape const& shape,
-                       ops::tensor const& qkv, ops::tensor const& attention_out);
+                       ops::tensor const& qkv, ops::tensor const& out_proj);
 
-/// `network` is the number of the block's sub-layer that holds it.
-void fill_t5_matrices(weight_loader const& block, std::int64_t network, t5_shape const& shape,
+/// `mlp_index` is the number of the block's sub-layer that holds it.
+void fill_t5_matrices(weight_loader const& block, std::int64_t mlp_index, t5_shape const& shape,
                       t5_matrices const& out);
 
 /// FP32 [buckets, heads].
@@ -32,7 +32,7 @@ void fill_t5_matrices(weight_loader const& block, std::int64_t network, t5_shape
 [[nodiscard]] ops::norm load_t5_norm(weight_loader const& load, std::string const& name,
                                      t5_shape const& shape);
 
-void t5_feed_forward(ops::context& context, ops::tensor const& out, ops::tensor const& x,
-                     t5_matrices const& weights, ops::activation gate);
+void t5_mlp(ops::context& context, ops::tensor const& out, ops::tensor const& x,
+            t5_matrices const& weights, ops::activation kind);
 
 }  // namespace perflane::models

@@ -23,12 +23,12 @@ std::int64_t bucket_among(std::int64_t buckets, std::int64_t max_distance, std::
 }  // namespace
 
 t5_shape read_t5_sizes(model_file const& config) {
-  t5_shape const shape{.vocabulary = config.count("vocab_size"),
-                       .width = config.count("d_model"),
-                       .layers = config.count("num_layers", 1024),
-                       .heads = config.count("num_heads", 1024),
-                       .head_width = config.count("d_kv", 1024),
-                       .hidden = config.count("d_ff"),
+  t5_shape const shape{.vocab_size = config.count("vocab_size"),
+                       .hidden_size = config.count("d_model"),
+                       .num_layers = config.count("num_layers", 1024),
+                       .num_heads = config.count("num_heads", 1024),
+                       .head_dim = config.count("d_kv", 1024),
+                       .intermediate_size = config.count("d_ff"),
                        .buckets = config.count("relative_attention_num_buckets"),
                        .max_distance = config.count("relative_attention_max_distance"),
                        .epsilon = config.epsilon("layer_norm_epsilon")};

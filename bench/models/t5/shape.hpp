@@ -9,12 +9,12 @@ namespace perflane::models {
 
 /// The defaults are those of umT5-XXL's encoder.
 struct t5_shape {
-  std::int64_t vocabulary = 256'384;
-  std::int64_t width = 4096;
-  std::int64_t layers = 24;  ///< Of the encoder.
-  std::int64_t heads = 64;
-  std::int64_t head_width = 64;
-  std::int64_t hidden = 10'240;
+  std::int64_t vocab_size = 256'384;
+  std::int64_t hidden_size = 4096;
+  std::int64_t num_layers = 24;  ///< Of the encoder.
+  std::int64_t num_heads = 64;
+  std::int64_t head_dim = 64;
+  std::int64_t intermediate_size = 10'240;
   std::int64_t buckets = 32;
   std::int64_t max_distance = 128;
   float epsilon = 1e-6F;
@@ -22,9 +22,9 @@ struct t5_shape {
   /// T5 has one table of position biases for each stack, and umT5 one for each layer.
   bool shares_position_bias = false;
 
-  std::int64_t decoder_layers = 0;
-  bool tied_head = false;      ///< The embedding is the head too, unless the weights offer one.
-  bool scales_output = false;  ///< By 1 / sqrt(width), before the head.
+  std::int64_t num_decoder_layers = 0;
+  bool tied_embeddings = false;  ///< The embedding is the head too, unless the weights offer one.
+  bool scales_output = false;    ///< By 1 / sqrt(width), before the head.
 };
 
 /// The encoder's sizes, all of which the config must give.

@@ -18,12 +18,12 @@ std::vector<layer_adapters> load_adapters(ops::context& context, decoder_shape c
     }
     return made;
   };
-  auto const queries = shape.heads * shape.head_width;
+  auto const queries = shape.num_heads * shape.head_dim;
   std::vector<layer_adapters> layers;
-  for (std::int64_t i = 0; i < shape.layers; ++i) {
+  for (std::int64_t i = 0; i < shape.num_layers; ++i) {
     auto const load = weight_loader{context, source, dtype::fp32}.in("layers", i);
-    layers.push_back({stacked(load, {"q", "k", "v"}, shape.width, queries),
-                      stacked(load, {"out"}, queries, shape.width)});
+    layers.push_back({stacked(load, {"q", "k", "v"}, shape.hidden_size, queries),
+                      stacked(load, {"out"}, queries, shape.hidden_size)});
   }
   return layers;
 }

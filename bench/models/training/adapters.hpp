@@ -17,7 +17,7 @@ struct adapter {
 
 struct layer_adapters {
   adapter qkv;
-  adapter attention_out;
+  adapter out_proj;
 };
 
 /// Fills them from `layers.N.PART.lora_A.weight` and `lora_B`, where PART is q, k, v or out. Seeded

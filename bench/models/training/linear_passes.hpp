@@ -12,7 +12,7 @@ struct linear_site {
   ops::tensor low_rank;  ///< With an adapter: input a^T, [rows, parts * rank].
 };
 
-enum class writing { replace, add };
+enum class write_mode { replace, add };
 
 /// Both passes of a linear layer, whether it is trained, frozen, adapted or held in NF4.
 class linear_passes {
@@ -22,12 +22,12 @@ class linear_passes {
       : context_{&context}, weights_{&weights}, adapter_factor_{adapter_factor} {}
 
   void forward(ops::tensor const& out, linear_site const& site,
-               writing how = writing::replace) const;
+               write_mode how = write_mode::replace) const;
 
   /// From the output's `gradient`. It also adds to the gradients of all that is trained, and reads
   /// the site's input for nothing else.
   void backward(ops::tensor const& input_gradient, linear_site const& site,
-                ops::tensor const& gradient, writing how = writing::replace) const;
+                ops::tensor const& gradient, write_mode how = write_mode::replace) const;
 
  private:
   void adapter_backward(ops::tensor const& input_gradient, linear_site const& site,

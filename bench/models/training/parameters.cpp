@@ -14,8 +14,8 @@ using progress_fields = std::array<float, ops::optimizer_progress::fields>;
 /// With every weight trained, only the first two thirds keep a 16-bit copy, and the others are
 /// rounded at each use. A whole copy would take OPT-1.3B past the memory that PyTorch needs, and no
 /// copy would triple that rounding.
-std::int64_t rounded_count(std::int64_t trained, tuning_method method) {
-  return method == tuning_method::full ? trained / 6 * 4 : trained;
+std::int64_t cast_count(std::int64_t trained, finetune_method method) {
+  return method == finetune_method::full ? trained / 6 * 4 : trained;
 }
 
 }  // namespace
@@ -28,9 +28,9 @@ parameters::parameters(ops::context& context, decoder_shape const& shape, starti
   auto const count = static_cast<std::int64_t>((memory.unused().address - first) / sizeof(float));
   state_ = {.weights = ops::tensor::dense(first, dtype::fp32, {count}),
             .gradients = memory.take(dtype::fp32, {count}),
-            .means = memory.take(dtype::fp32, {count}),
-            .squares = memory.take(dtype::fp32, {count}),
-            .rounded = memory.take(recipe.type, {rounded_count(count, recipe.method)}),
+            .exp_avg = memory.take(dtype::fp32, {count}),
+            .exp_avg_sq = memory.take(dtype::fp32, {count}),
+            .cast_weights = memory.take(recipe.type, {cast_count(count, recipe.method)}),
             .progress = memory.take(dtype::fp32, {ops::optimizer_progress::fields})};
   reset_optimizer();
 }
@@ -38,17 +38,17 @@ parameters::parameters(ops::context& context, decoder_shape const& shape, starti
 parameters::loaded_weights parameters::load() const {
   auto const obstacle = obstacle_to_training(shape_, recipe_.method);
   ops::require(obstacle.empty(), ("a model cannot be trained if it has " + obstacle).c_str());
-  if (recipe_.method == tuning_method::full) {
+  if (recipe_.method == finetune_method::full) {
     auto const before = *context_;
     return {{*context_, shape_, *start_.base, {dtype::fp32}},
-            std::vector<layer_adapters>(shape_.layers),
+            std::vector<layer_adapters>(shape_.num_layers),
             before};
   }
   decoder_weights base{
       *context_,
       shape_,
       *start_.base,
-      {.type = recipe_.type, .nf4_layers = recipe_.method == tuning_method::qlora}};
+      {.type = recipe_.type, .nf4_layers = recipe_.method == finetune_method::qlora}};
   auto const before = *context_;
   return {std::move(base), load_adapters(*context_, shape_, *start_.adapters, recipe_.rank),
           before};
@@ -56,7 +56,7 @@ parameters::loaded_weights parameters::load() const {
 
 void parameters::restart() const {
   auto again = loaded_.before_trained;
-  if (recipe_.method == tuning_method::full) {
+  if (recipe_.method == finetune_method::full) {
     std::ignore = decoder_weights{again, shape_, *start_.base, {dtype::fp32}};
   } else {
     std::ignore = load_adapters(again, shape_, *start_.adapters, recipe_.rank);
@@ -66,10 +66,10 @@ void parameters::restart() const {
 
 void parameters::reset_optimizer() const {
   auto& ops = context_->ops;
-  for (auto const& vector : {state_.gradients, state_.means, state_.squares}) {
+  for (auto const& vector : {state_.gradients, state_.exp_avg, state_.exp_avg_sq}) {
     ops.fill_bytes(vector, 0);
   }
-  ops.training().round(state_.rounded, state_.weights.slice(0, 0, state_.rounded.size()));
+  ops.training().cast(state_.cast_weights, state_.weights.slice(0, 0, state_.cast_weights.size()));
   auto const fields = std::bit_cast<progress_fields>(
       ops::optimizer_progress{.loss_scale = recipe_.first_loss_scale});
   ops.upload(state_.progress, ops::host_view(fields, state_.progress.shape));
@@ -102,25 +102,26 @@ ops::tensor parameters::usable(ops::tensor const& weight, ops::dims const& shape
   if (!packed && !gradient_of(weight)) {
     return weight;
   }
-  if (auto const kept = counterpart(state_.rounded, weight)) {
+  if (auto const kept = counterpart(state_.cast_weights, weight)) {
     return kept;
   }
   auto const made = context_->device.take(recipe_.type, shape);
   auto& training = context_->ops.training();
-  packed ? training.expand_nf4(made, weight) : training.round(made, weight);
+  packed ? training.dequantise_nf4(made, weight) : training.cast(made, weight);
   return made;
 }
 
 std::vector<ops::tensor> parameters::all() const {
   auto const& model = base();
-  std::vector weights{model.embedding,        model.positions,
-                      model.final_norm.scale, model.final_norm.shift,
-                      model.head.bias,        shape_.tied_head ? ops::tensor{} : model.head.matrix};
+  std::vector weights{
+      model.embedding,        model.positions,
+      model.final_norm.scale, model.final_norm.shift,
+      model.lm_head.bias,     shape_.tied_embeddings ? ops::tensor{} : model.lm_head.matrix};
   for (auto const& layer : model.layers) {
-    for (auto const& norm : {layer.attention_norm, layer.network_norm}) {
+    for (auto const& norm : {layer.attention_norm, layer.mlp_norm}) {
       weights.insert(weights.end(), {norm.scale, norm.shift});
     }
-    for (auto const& linear : {layer.qkv, layer.attention_out, layer.up, layer.down}) {
+    for (auto const& linear : {layer.qkv, layer.out_proj, layer.up, layer.down}) {
       weights.insert(weights.end(), {linear.matrix, linear.bias});
     }
   }

@@ -8,14 +8,14 @@
 
 namespace perflane::models {
 
-enum class tuning_method {
+enum class finetune_method {
   lora,   ///< Adapters on the queries, keys, values and attention's output. The rest is frozen.
   qlora,  ///< The same, with the layers' matrices in NF4.
   full,   ///< Every weight.
 };
 
 struct training_recipe {
-  tuning_method method = tuning_method::lora;
+  finetune_method method = finetune_method::lora;
   dtype type = dtype::bf16;  ///< Of activations and frozen weights. Trained ones are FP32.
   std::int64_t batch = 1;
   std::int64_t tokens = 2;        ///< Every sample is padded to this many.
@@ -30,6 +30,6 @@ struct training_recipe {
 };
 
 /// What the shape has that cannot be trained by this method, or an empty string.
-[[nodiscard]] std::string obstacle_to_training(decoder_shape const& shape, tuning_method method);
+[[nodiscard]] std::string obstacle_to_training(decoder_shape const& shape, finetune_method method);
 
 }  // namespace perflane::models

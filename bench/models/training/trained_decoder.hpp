@@ -31,10 +31,10 @@ class trained_decoder {
     norm_site attention_norm;
     linear_site qkv;
     ops::causal_attention attention;
-    linear_site attention_out;
-    norm_site network_norm;  // Absent with parallel branches.
+    linear_site out_proj;
+    norm_site mlp_norm;  // Absent with parallel branches.
     linear_site up;
-    ops::tensor hidden;  // Before the activation, which is cheaper to repeat than to keep.
+    ops::tensor intermediate;  // Before the activation, which is cheaper to repeat than to keep.
     ops::linear_weights down;
   };
 
@@ -44,16 +44,16 @@ class trained_decoder {
                                         layer_adapters const& adapters) const;
 
   void embed(ops::tensor const& out, ops::tensor const& table, ops::tensor const& ids) const;
-  void attend(ops::tensor const& out, layer_sites const& layer) const;
-  void apply_network(ops::tensor const& out, layer_sites const& layer, writing how) const;
+  void self_attention(ops::tensor const& out, layer_sites const& layer) const;
+  void mlp(ops::tensor const& out, layer_sites const& layer, write_mode how) const;
 
   // Each takes the gradient of its forward pass's output, and gives that of its input.
   void norm_backward(ops::tensor const& out, norm_site const& site,
                      ops::tensor const& gradient) const;
-  void attend_backward(ops::tensor const& out, layer_sites const& layer,
-                       ops::tensor const& gradient, writing how) const;
-  void network_backward(ops::tensor const& out, layer_sites const& layer,
-                        ops::tensor const& gradient) const;
+  void self_attention_backward(ops::tensor const& out, layer_sites const& layer,
+                               ops::tensor const& gradient, write_mode how) const;
+  void mlp_backward(ops::tensor const& out, layer_sites const& layer,
+                    ops::tensor const& gradient) const;
 
   ops::context* context_;
   ops::training_ops* training_;
@@ -65,7 +65,7 @@ class trained_decoder {
   norm_site final_norm_;
   linear_site head_;
   ops::tensor logits_;  // After a forward pass, their gradient.
-  ops::tensor rotations_;
+  ops::tensor cos_sin_;
   ops::tensor position_rows_;  // Where positions are learned: each token's row of their table.
 };
 

@@ -19,7 +19,7 @@ trainer::trainer(ops::context& context, decoder_shape const& shape, starting_wei
     ops::require(sample.size() >= 2 && std::ssize(sample) <= recipe.tokens,
                  "a sample is too short or too long");
     auto const [least, greatest] = std::ranges::minmax(sample);
-    ops::require(least >= 0 && greatest < shape.vocabulary, "a token id is outside the vocabulary");
+    ops::require(least >= 0 && greatest < shape.vocab_size, "a token id is outside the vocabulary");
     return sample;
   };
   for (std::int64_t step = 0; step < steps && context.ops.holds_values(); ++step) {
@@ -32,7 +32,7 @@ trainer::trainer(ops::context& context, decoder_shape const& shape, starting_wei
                                   weights_.loss_scale()};
   forward_ = [this, tokens, targets] { model_.forward(row_losses_, tokens, targets); };
   backward_ = [this, tokens] { model_.backward(tokens); };
-  update_ = [this] { context_->ops.training().update(weights_.state(), recipe_.optimizer); };
+  update_ = [this] { context_->ops.training().adamw_step(weights_.state(), recipe_.optimizer); };
 }
 
 void trainer::store_step(std::int64_t step, sample_source const& samples) {
@@ -56,11 +56,11 @@ void trainer::store_step(std::int64_t step, sample_source const& samples) {
   }
 }
 
-void trainer::record_passes() {
+void trainer::capture_passes() {
   context_->ops.fetch(inputs_, all_inputs_[0][0]);
   for (auto* const pass : {&forward_, &backward_, &update_}) {
     (*pass)();
-    *pass = context_->ops.record(*pass);
+    *pass = context_->ops.capture(*pass);
   }
   weights_.restart();
 }

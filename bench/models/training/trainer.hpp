@@ -31,7 +31,7 @@ class trainer {
   ~trainer() = default;
 
   /// Plans a batch's two passes and the update, by running each once, and records them.
-  void record_passes();
+  void capture_passes();
 
   /// The first `steps` steps from the starting weights, queued without a wait between them.
   [[nodiscard]] training_log train(std::int64_t steps);

@@ -17,7 +17,7 @@ denoiser::denoiser(ops::context& context, dit_shape const& shape, weight_source 
            request.latent_shape(shape),
            timesteps_of(sigmas_)} {}
 
-void denoiser::denoise(denoising_tensors const& data, exchange::rank* rank) const {
+void denoiser::denoise(denoising_tensors const& data, comm::rank* rank) const {
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
   std::vector<dit::text_context> texts;
@@ -40,7 +40,7 @@ void denoiser::denoise(denoising_tensors const& data, exchange::rank* rank) cons
   }
 }
 
-void denoiser::first_pass(denoising_tensors const& data, exchange::rank* rank) const {
+void denoiser::first_pass(denoising_tensors const& data, comm::rank* rank) const {
   ops::arena::scope const temporaries{context_->device};
   auto const text = dit_.embed_text(data.texts[0]);
   dit_.predict(data.latent, data.noise, text, dit_.embed_step(0), rank);

@@ -22,10 +22,10 @@ class denoiser {
            generation const& request);
 
   /// Every step, from the noise to the latent.
-  void denoise(denoising_tensors const& data, exchange::rank* rank = nullptr) const;
+  void denoise(denoising_tensors const& data, comm::rank* rank = nullptr) const;
 
   /// For checks: the first pass alone, which leaves its velocity in the latent.
-  void first_pass(denoising_tensors const& data, exchange::rank* rank = nullptr) const;
+  void first_pass(denoising_tensors const& data, comm::rank* rank = nullptr) const;
 
  private:
   ops::context* context_;

@@ -16,52 +16,54 @@ dit::dit(ops::context& context, dit_shape const& shape, weight_source const& wei
       shape_{shape},
       type_{type},
       grid_{latent[1], latent[2] / patch_side, latent[3] / patch_side} {
-  auto const width = shape.width();
-  rotations_ = context.constant({grid_.product(), shape.head_width / 2, 2},
-                                [&] { return rotation_table(grid_, shape.head_width); });
-  timesteps_ = context.constant({std::ssize(timesteps), shape.time_width},
-                                [&] { return timestep_table(timesteps, shape.time_width); });
+  auto const hidden_size = shape.hidden_size();
+  cos_sin_ = context.constant({grid_.product(), shape.head_dim / 2, 2},
+                              [&] { return rope_table(grid_, shape.head_dim); });
+  timesteps_ = context.constant({std::ssize(timesteps), shape.freq_dim},
+                                [&] { return timestep_table(timesteps, shape.freq_dim); });
 
   weight_loader const load{context, weights, type};
   patch_embedding_ =
-      load.linear({"patch_embedding"}, {width, shape.channels, 1, patch_side, patch_side});
-  head_ = load.linear({"proj_out"}, {shape.channels * patch_side * patch_side, width});
+      load.linear({"patch_embedding"}, {hidden_size, shape.channels, 1, patch_side, patch_side});
+  head_ = load.linear({"proj_out"}, {shape.channels * patch_side * patch_side, hidden_size});
   auto const text = load.in("condition_embedder.text_embedder");
-  text_in_ = text.linear({"linear_1"}, {width, shape.text_width});
-  text_out_ = text.linear({"linear_2"}, {width, width});
+  text_in_ = text.linear({"linear_1"}, {hidden_size, shape.text_dim});
+  text_out_ = text.linear({"linear_2"}, {hidden_size, hidden_size});
   auto const time = load.in("condition_embedder").with_type(dtype::fp32);
-  time_in_ = time.linear({"time_embedder.linear_1"}, {width, shape.time_width});
-  time_out_ = time.linear({"time_embedder.linear_2"}, {width, width});
-  time_to_modulation_ = time.linear({"time_proj"}, {6 * width, width});
+  time_in_ = time.linear({"time_embedder.linear_1"}, {hidden_size, shape.freq_dim});
+  time_out_ = time.linear({"time_embedder.linear_2"}, {hidden_size, hidden_size});
+  time_to_modulation_ = time.linear({"time_proj"}, {6 * hidden_size, hidden_size});
 
   auto const table = [&](std::int64_t rows) {
-    return weight_spec{
-        "scale_shift_table", {1, rows, width}, 0.0F, std::sqrt(3.0F / static_cast<float>(width))};
+    return weight_spec{"scale_shift_table",
+                       {1, rows, hidden_size},
+                       0.0F,
+                       std::sqrt(3.0F / static_cast<float>(hidden_size))};
   };
-  tables_ = {.blocks = context.device.take(dtype::fp32, {shape.blocks, 6, width}),
+  tables_ = {.blocks = context.device.take(dtype::fp32, {shape.num_layers, 6, hidden_size}),
              .head = load.table(table(2))[0]};
-  for (std::int64_t i = 0; i < shape.blocks; ++i) {
+  for (std::int64_t i = 0; i < shape.num_layers; ++i) {
     load.in("blocks", i).fill(tables_.blocks[i], table(6));
     blocks_.push_back(load_block(load.in("blocks", i)));
   }
 }
 
 dit::block dit::load_block(weight_loader const& load) const {
-  auto const width = shape_.width();
+  auto const hidden_size = shape_.hidden_size();
   auto const self = load.in("attn1");
   auto const cross = load.in("attn2");
-  return {.qkv = self.linear({"to_q", "to_k", "to_v"}, {width, width}),
-          .query_norm = self.norm_scale("norm_q.weight", {width}),
-          .key_norm = self.norm_scale("norm_k.weight", {width}),
-          .self_out = self.linear({"to_out.0"}, {width, width}),
-          .cross_norm = load.norm("norm2", ops::norm_kind::layer, width, shape_.epsilon),
-          .cross_query = cross.linear({"to_q"}, {width, width}),
-          .cross_kv = cross.linear({"to_k", "to_v"}, {width, width}),
-          .cross_query_norm = cross.norm_scale("norm_q.weight", {width}),
-          .cross_key_norm = cross.norm_scale("norm_k.weight", {width}),
-          .cross_out = cross.linear({"to_out.0"}, {width, width}),
-          .up = load.linear({"ffn.net.0.proj"}, {shape_.hidden, width}),
-          .down = load.linear({"ffn.net.2"}, {width, shape_.hidden})};
+  return {.qkv = self.linear({"to_q", "to_k", "to_v"}, {hidden_size, hidden_size}),
+          .query_norm = self.norm_scale("norm_q.weight", {hidden_size}),
+          .key_norm = self.norm_scale("norm_k.weight", {hidden_size}),
+          .self_out = self.linear({"to_out.0"}, {hidden_size, hidden_size}),
+          .cross_norm = load.norm("norm2", ops::norm_kind::layer, hidden_size, shape_.epsilon),
+          .cross_query = cross.linear({"to_q"}, {hidden_size, hidden_size}),
+          .cross_kv = cross.linear({"to_k", "to_v"}, {hidden_size, hidden_size}),
+          .cross_query_norm = cross.norm_scale("norm_q.weight", {hidden_size}),
+          .cross_key_norm = cross.norm_scale("norm_k.weight", {hidden_size}),
+          .cross_out = cross.linear({"to_out.0"}, {hidden_size, hidden_size}),
+          .up = load.linear({"ffn.net.0.proj"}, {shape_.intermediate_size, hidden_size}),
+          .down = load.linear({"ffn.net.2"}, {hidden_size, shape_.intermediate_size})};
 }
 
 ops::norm dit::modulated(tensor const& shift, tensor const& scale) const {
@@ -76,20 +78,21 @@ ops::norm dit::rms(tensor const& scale) const {
   return {.kind = ops::norm_kind::rms, .epsilon = shape_.epsilon, .scale = scale};
 }
 
-float dit::attention_scale() const { return 1 / std::sqrt(static_cast<float>(shape_.head_width)); }
+float dit::attention_scale() const { return 1 / std::sqrt(static_cast<float>(shape_.head_dim)); }
 
 dit::text_context dit::embed_text(tensor const& text) const {
   auto& ops = context_->ops;
   auto const rows = text.shape[0];
-  auto const width = shape_.width();
-  auto const all = context_->device.take(type_, {shape_.blocks, rows, 2, width});
+  auto const hidden_size = shape_.hidden_size();
+  auto const all = context_->device.take(type_, {shape_.num_layers, rows, 2, hidden_size});
   ops::arena::scope const temporaries{context_->device};
-  auto const embedded = context_->device.take(type_, {rows, width});
+  auto const embedded = context_->device.take(type_, {rows, hidden_size});
 
-  feed_forward(*context_, embedded, text, text_in_, text_out_, activation::gelu);
-  for (std::int64_t i = 0; i < shape_.blocks; ++i) {
+  mlp(*context_, embedded, text, text_in_, text_out_, activation::gelu);
+  for (std::int64_t i = 0; i < shape_.num_layers; ++i) {
     auto const keys = all[i].at(1, 0);
-    ops.linear(all[i].reshape({rows, 2 * width}), embedded, blocks_[i].cross_kv, activation::none);
+    ops.linear(all[i].reshape({rows, 2 * hidden_size}), embedded, blocks_[i].cross_kv,
+               activation::none);
     ops.add_norm(keys, {}, {.x = keys}, rms(blocks_[i].cross_key_norm));
   }
   return {all};
@@ -98,13 +101,13 @@ dit::text_context dit::embed_text(tensor const& text) const {
 dit::modulation dit::embed_step(std::int64_t step) const {
   auto& ops = context_->ops;
   auto& memory = context_->device;
-  auto const width = shape_.width();
+  auto const hidden_size = shape_.hidden_size();
   modulation const made{memory.take(dtype::fp32, tables_.blocks.shape),
                         memory.take(dtype::fp32, tables_.head.shape)};
   ops::arena::scope const temporaries{memory};
-  auto const hidden = memory.take(dtype::fp32, {1, width});
-  auto const embedded = memory.take(dtype::fp32, {1, width});
-  auto const sixfold = memory.take(dtype::fp32, {1, 6 * width});
+  auto const hidden = memory.take(dtype::fp32, {1, hidden_size});
+  auto const embedded = memory.take(dtype::fp32, {1, hidden_size});
+  auto const sixfold = memory.take(dtype::fp32, {1, 6 * hidden_size});
 
   ops.linear(hidden, timesteps_.slice(0, step, 1), time_in_, activation::none);
   ops.add_norm(hidden, {}, {.x = hidden}, {.after = activation::silu});
@@ -112,7 +115,7 @@ dit::modulation dit::embed_step(std::int64_t step) const {
   ops.add_norm(hidden, {}, {.x = embedded}, {.after = activation::silu});
   ops.linear(sixfold, hidden, time_to_modulation_, activation::none);
 
-  ops::dims const by_block{shape_.blocks, 6 * width};
+  ops::dims const by_block{shape_.num_layers, 6 * hidden_size};
   ops.add_norm(made.blocks.reshape(by_block), {},
                {.x = tables_.blocks.reshape(by_block), .bias = sixfold[0]}, {});
   ops.add_norm(made.head, {}, {.x = tables_.head, .bias = embedded[0]}, {});
@@ -120,16 +123,17 @@ dit::modulation dit::embed_step(std::int64_t step) const {
 }
 
 void dit::predict(tensor const& velocity, tensor const& latent, text_context const& text,
-                  modulation const& step, exchange::rank* rank) const {
+                  modulation const& step, comm::rank* rank) const {
   auto& ops = context_->ops;
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
   auto const tokens = grid_.product();
   auto const channels = shape_.channels;
   auto const patches = memory.take(type_, {tokens, channels * patch_side * patch_side});
-  auto const split = rank ? std::optional{sequence_split{*context_, *rank, tokens}} : std::nullopt;
+  auto const split =
+      rank ? std::optional{sequence_parallel{*context_, *rank, tokens}} : std::nullopt;
   auto const own_patches = split ? split->own(patches) : patches;
-  auto const x = memory.take(type_, {own_patches.shape[0], shape_.width()});
+  auto const x = memory.take(type_, {own_patches.shape[0], shape_.hidden_size()});
   auto const normed = memory.take(type_, x.shape);
   auto const branch = memory.take(type_, x.shape);
   ops::dims const cut{channels, grid_[0], grid_[1], patch_side, grid_[2], patch_side};
@@ -140,19 +144,19 @@ void dit::predict(tensor const& velocity, tensor const& latent, text_context con
   ops.linear(x, own_patches, patch_embedding_, activation::none);
 
   // Each branch is added to x by the norm that follows it.
-  ops::residual stream{.x = x};
-  for (std::int64_t i = 0; i < shape_.blocks; ++i) {
+  ops::residual residual{.x = x};
+  for (std::int64_t i = 0; i < shape_.num_layers; ++i) {
     auto const& own = blocks_[i];
     auto const mod = step.blocks[i];
-    ops.add_norm(normed, i == 0 ? tensor{} : x, stream, modulated(mod[0], mod[1]));
+    ops.add_norm(normed, i == 0 ? tensor{} : x, residual, modulated(mod[0], mod[1]));
     self_attention(branch, normed, own, split);
-    ops.add_norm(normed, x, {.x = x, .branch = branch, .gate = mod[2]}, own.cross_norm);
+    ops.add_norm(normed, x, {.x = x, .branch = branch, .adaln_gate = mod[2]}, own.cross_norm);
     cross_attention(branch, normed, own, text.keys_and_values[i]);
     ops.add_norm(normed, x, {.x = x, .branch = branch}, modulated(mod[3], mod[4]));
-    feed_forward(*context_, branch, normed, own.up, own.down, activation::gelu);
-    stream = {.x = x, .branch = branch, .gate = mod[5]};
+    mlp(*context_, branch, normed, own.up, own.down, activation::gelu);
+    residual = {.x = x, .branch = branch, .adaln_gate = mod[5]};
   }
-  ops.add_norm(normed, {}, stream, modulated(step.head[0], step.head[1]));
+  ops.add_norm(normed, {}, residual, modulated(step.head[0], step.head[1]));
 
   // It comes out as (dy, dx, channel).
   auto const by_patch = velocity.reshape(cut).permute({1, 2, 4, 3, 5, 0});
@@ -165,26 +169,27 @@ void dit::predict(tensor const& velocity, tensor const& latent, text_context con
 
 void dit::attend(tensor const& out, tensor const& query, tensor const& key,
                  tensor const& value) const {
-  context_->ops.attention(out.split_width(shape_.heads), {.query = query.split_width(shape_.heads),
-                                                          .key = key.split_width(shape_.heads),
-                                                          .value = value.split_width(shape_.heads),
-                                                          .scale = attention_scale()});
+  context_->ops.attention(out.split_width(shape_.num_heads),
+                          {.query = query.split_width(shape_.num_heads),
+                           .key = key.split_width(shape_.num_heads),
+                           .value = value.split_width(shape_.num_heads),
+                           .scale = attention_scale()});
 }
 
 void dit::self_attention(tensor const& out, tensor const& x, block const& own,
-                         std::optional<sequence_split> const& split) const {
+                         std::optional<sequence_parallel> const& split) const {
   auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
   auto const qkv = context_->device.take(type_, {x.shape[0], 3 * x.width()});
   auto const query = qkv.split_width(3).at(1, 0);
   auto const key = qkv.split_width(3).at(1, 1);
-  auto const rotations = split ? split->own(rotations_) : rotations_;
+  auto const cos_sin = split ? split->own(cos_sin_) : cos_sin_;
   ops.linear(qkv, x, own.qkv, activation::none);
   // These norms span all heads, so they come before the heads are dealt out.
-  ops.norm_rope(query, query, rms(own.query_norm), rotations);
-  ops.norm_rope(key, key, rms(own.key_norm), rotations);
+  ops.norm_rope(query, query, rms(own.query_norm), cos_sin);
+  ops.norm_rope(key, key, rms(own.key_norm), cos_sin);
   if (split) {
-    split->attend(x.split_width(shape_.heads), qkv.split_width(3).split_width(shape_.heads),
+    split->attend(x.split_width(shape_.num_heads), qkv.split_width(3).split_width(shape_.num_heads),
                   attention_scale());
   } else {
     attend(x, query, key, qkv.split_width(3).at(1, 2));

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "models/wan/sequence_split.hpp"
+#include "models/wan/sequence_parallel.hpp"
 #include "models/wan/shapes.hpp"
 
 namespace perflane::models::wan {
@@ -31,14 +31,14 @@ class dit {
       ops::dims const& latent, std::span<int const> timesteps);
 
   // These two take their results from the device's arena.
-  /// `text` is [rows, text_width].
+  /// `text` is [rows, text_dim].
   [[nodiscard]] text_context embed_text(ops::tensor const& text) const;
   [[nodiscard]] modulation embed_step(std::int64_t step) const;
 
   /// One pass. `velocity` and `latent` have the latent's shape. With a `rank`, the other rank
   /// makes the same call, each computes its share of the tokens, and both get the whole velocity.
   void predict(ops::tensor const& velocity, ops::tensor const& latent, text_context const& text,
-               modulation const& step, exchange::rank* rank = nullptr) const;
+               modulation const& step, comm::rank* rank = nullptr) const;
 
  private:
   struct block {
@@ -65,7 +65,7 @@ class dit {
               ops::tensor const& value) const;
   // These two use `x` as scratch once they have read it.
   void self_attention(ops::tensor const& out, ops::tensor const& x, block const& own,
-                      std::optional<sequence_split> const& split) const;
+                      std::optional<sequence_parallel> const& split) const;
   void cross_attention(ops::tensor const& out, ops::tensor const& x, block const& own,
                        ops::tensor const& keys_and_values) const;
 
@@ -73,7 +73,7 @@ class dit {
   dit_shape shape_;
   dtype type_;
   ops::dims grid_;  // frames, rows and columns of tokens
-  ops::tensor rotations_;
+  ops::tensor cos_sin_;
   ops::tensor timesteps_;
   ops::linear_weights patch_embedding_;
   ops::linear_weights time_in_;

@@ -46,7 +46,7 @@ pipeline::pipeline(ops::context& context, checkpoint const& model, generation co
     text_lengths_.push_back(std::ssize(request.negative_prompt));
   }
   ops::require(std::ranges::all_of(
-                   ids, [&](auto id) { return id >= 0 && id < model.shape.text.vocabulary; }),
+                   ids, [&](auto id) { return id >= 0 && id < model.shape.text.vocab_size; }),
                "a token id is outside the vocabulary");
   token_ids_ = context.constant(ops::host_view(ids));
 
@@ -54,7 +54,7 @@ pipeline::pipeline(ops::context& context, checkpoint const& model, generation co
   data_.noise =
       context.constant(shape, [&] { return gaussian_noise(request.seed, shape.product()); });
   data_.texts = context.device.take(
-      request.type, {std::ssize(text_lengths_), request.text_rows, model.shape.text.width});
+      request.type, {std::ssize(text_lengths_), request.text_rows, model.shape.text.hidden_size});
   data_.latent = context.device.take(dtype::fp32, shape);
   video_ = context.device.take(request.type, video_shape(shape));
 }

@@ -14,19 +14,19 @@ double angle(std::int64_t position, std::int64_t index, std::int64_t count) {
 
 }  // namespace
 
-std::vector<float> rotation_table(ops::dims const& grid, std::int64_t head_width) {
-  auto const spatial_pairs = head_width / 6;
-  std::array const pairs{head_width / 2 - 2 * spatial_pairs, spatial_pairs, spatial_pairs};
+std::vector<float> rope_table(ops::dims const& grid, std::int64_t head_dim) {
+  auto const spatial_pairs = head_dim / 6;
+  std::array const pairs{head_dim / 2 - 2 * spatial_pairs, spatial_pairs, spatial_pairs};
   std::vector<float> table;
-  table.reserve(grid.product() * head_width);
+  table.reserve(grid.product() * head_dim);
   for (std::int64_t token = 0; token < grid.product(); ++token) {
     std::array const position{token / (grid[1] * grid[2]), token / grid[2] % grid[1],
                               token % grid[2]};
     for (std::size_t axis = 0; axis < pairs.size(); ++axis) {
       for (std::int64_t pair = 0; pair < pairs.at(axis); ++pair) {
-        double const turn = angle(position.at(axis), pair, pairs.at(axis));
-        table.push_back(static_cast<float>(std::cos(turn)));
-        table.push_back(static_cast<float>(std::sin(turn)));
+        double const radians = angle(position.at(axis), pair, pairs.at(axis));
+        table.push_back(static_cast<float>(std::cos(radians)));
+        table.push_back(static_cast<float>(std::sin(radians)));
       }
     }
   }
@@ -38,8 +38,8 @@ std::vector<float> timestep_table(std::span<int const> timesteps, std::int64_t w
   auto const half = width / 2;
   for (int const timestep : timesteps) {
     for (std::int64_t i = 0; i < width; ++i) {
-      double const turn = angle(timestep, i % half, half);
-      table.push_back(static_cast<float>(i < half ? std::cos(turn) : std::sin(turn)));
+      double const radians = angle(timestep, i % half, half);
+      table.push_back(static_cast<float>(i < half ? std::cos(radians) : std::sin(radians)));
     }
   }
   return table;

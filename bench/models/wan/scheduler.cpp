@@ -39,7 +39,7 @@ void unipc::step(int index, ops::tensor const& x, std::vector<ops::weighted> vel
     term.weight *= -sigmas_[index];
   }
   velocity.push_back({1.0, x});
-  ops_->combine(clean(index), velocity);
+  ops_->weighted_sum(clean(index), velocity);
 
   if (index + 2 == std::ssize(sigmas_)) {
     ops_->copy(x, clean(index));  // No noise is left after the last step.
@@ -74,7 +74,7 @@ void unipc::correct(int index) const {
   if (index >= 2) {
     terms.push_back({gain * older, clean(index - 2)});
   }
-  ops_->combine(corrected_, terms);
+  ops_->weighted_sum(corrected_, terms);
 }
 
 void unipc::predict(int index, ops::tensor const& x) const {
@@ -86,7 +86,7 @@ void unipc::predict(int index, ops::tensor const& x) const {
   if (index > 0) {
     terms.push_back({gain * older, clean(index - 1)});
   }
-  ops_->combine(x, terms);
+  ops_->weighted_sum(x, terms);
 }
 
 }  // namespace perflane::models::wan

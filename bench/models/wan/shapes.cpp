@@ -20,16 +20,19 @@ t5_shape read_t5_shape(std::filesystem::path const& folder) {
 }  // namespace
 
 model_shape tiny_shape() {
-  return {
-      .text =
-          {.vocabulary = 512, .width = 64, .layers = 2, .heads = 3, .head_width = 16, .hidden = 96},
-      .dit = {.blocks = 2,
-              .heads = 2,
-              .head_width = 64,
-              .hidden = 192,
-              .text_width = 64,
-              .time_width = 32},
-      .vae = {.stage_widths = {32, 32, 16, 8}}};
+  return {.text = {.vocab_size = 512,
+                   .hidden_size = 64,
+                   .num_layers = 2,
+                   .num_heads = 3,
+                   .head_dim = 16,
+                   .intermediate_size = 96},
+          .dit = {.num_layers = 2,
+                  .num_heads = 2,
+                  .head_dim = 64,
+                  .intermediate_size = 192,
+                  .text_dim = 64,
+                  .freq_dim = 32},
+          .vae = {.stage_widths = {32, 32, 16, 8}}};
 }
 
 dit_shape read_dit_shape(std::filesystem::path const& folder) {
@@ -40,12 +43,12 @@ dit_shape read_dit_shape(std::filesystem::path const& folder) {
   config.allow_only("image_dim", "null");
   config.allow_only("added_kv_proj_dim", "null");
   dit_shape const shape{.channels = config.count("in_channels", 1024),
-                        .blocks = config.count("num_layers", max_layers),
-                        .heads = config.count("num_attention_heads", 1024),
-                        .head_width = config.count("attention_head_dim", 1024),
-                        .hidden = config.count("ffn_dim"),
-                        .text_width = config.count("text_dim"),
-                        .time_width = config.count("freq_dim"),
+                        .num_layers = config.count("num_layers", max_layers),
+                        .num_heads = config.count("num_attention_heads", 1024),
+                        .head_dim = config.count("attention_head_dim", 1024),
+                        .intermediate_size = config.count("ffn_dim"),
+                        .text_dim = config.count("text_dim"),
+                        .freq_dim = config.count("freq_dim"),
                         .epsilon = config.epsilon("eps")};
   config.allow_only("out_channels", std::to_string(shape.channels).c_str());
   for (auto const* const key : {"attention_head_dim", "freq_dim"}) {
@@ -89,7 +92,7 @@ vae_shape read_vae_shape(std::filesystem::path const& folder) {
 
 model_shape read_model_shape(std::filesystem::path const& folder) {
   model_shape shape{read_t5_shape(folder), read_dit_shape(folder), read_vae_shape(folder)};
-  if (shape.dit.text_width != shape.text.width ||
+  if (shape.dit.text_dim != shape.text.hidden_size ||
       shape.dit.channels != std::ssize(shape.vae.latent_mean)) {
     throw std::runtime_error{folder.string() +
                              ": the transformer's text_dim and in_channels must equal the "

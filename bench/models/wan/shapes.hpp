@@ -12,15 +12,15 @@ namespace perflane::models::wan {
 
 struct dit_shape {
   std::int64_t channels = 16;  ///< Of the latent.
-  std::int64_t blocks = 30;
-  std::int64_t heads = 12;
-  std::int64_t head_width = 128;
-  std::int64_t hidden = 8960;
-  std::int64_t text_width = 4096;
-  std::int64_t time_width = 256;
+  std::int64_t num_layers = 30;
+  std::int64_t num_heads = 12;
+  std::int64_t head_dim = 128;
+  std::int64_t intermediate_size = 8960;
+  std::int64_t text_dim = 4096;
+  std::int64_t freq_dim = 256;
   float epsilon = 1e-6F;
 
-  [[nodiscard]] std::int64_t width() const noexcept { return heads * head_width; }
+  [[nodiscard]] std::int64_t hidden_size() const noexcept { return num_heads * head_dim; }
 };
 
 struct vae_shape {

@@ -5,7 +5,7 @@
 namespace perflane::models::wan {
 
 two_rank_denoiser::two_rank_denoiser(pipeline const& first, ops::context& second,
-                                     exchange::transport& between, checkpoint const& model,
+                                     comm::transport& between, checkpoint const& model,
                                      generation const& request)
     : between_{&between}, first_{&first.denoising()} {
   between.on_rank(1, [&] { second_.emplace(second, model.shape.dit, *model.dit, request); });
@@ -19,20 +19,20 @@ void two_rank_denoiser::denoise() const { on_both(&denoiser::denoise); }
 void two_rank_denoiser::first_pass() const { on_both(&denoiser::first_pass); }
 
 void two_rank_denoiser::on_both(stage work) const {
-  exchange::run_ranks(*between_, [&](exchange::rank& rank) {
+  comm::run_ranks(*between_, [&](comm::rank& rank) {
     bool const leads = rank.index() == 0;
     auto const& data = data_.at(rank.index());
     for (auto const& input : {data.noise, data.texts}) {
-      leads ? rank.trade({}, input) : rank.trade(input, {});
+      leads ? rank.send_recv({}, input) : rank.send_recv(input, {});
     }
     std::invoke(work, leads ? *first_ : *second_, data, &rank);
   });
 }
 
-exchange::per_rank<ops::memory_plan> memory_of_two_ranks(checkpoint const& model,
-                                                         generation const& request) {
+comm::per_rank<ops::memory_plan> memory_of_two_ranks(checkpoint const& model,
+                                                     generation const& request) {
   ops::dry_backend dry;
-  exchange::dry_transport nowhere;
+  comm::dry_transport nowhere;
   ops::context first{dry, ops::dry_backend::unlimited};
   ops::context second{dry, ops::dry_backend::unlimited};
   pipeline const alone{first, model, request};

@@ -11,7 +11,7 @@ namespace perflane::models::wan {
 class two_rank_denoiser {
  public:
   /// `first` was made of the same model and request, and must outlive this, as must the others.
-  two_rank_denoiser(pipeline const& first, ops::context& second, exchange::transport& between,
+  two_rank_denoiser(pipeline const& first, ops::context& second, comm::transport& between,
                     checkpoint const& model, generation const& request);
 
   // As a denoiser's.
@@ -21,17 +21,17 @@ class two_rank_denoiser {
   [[nodiscard]] denoising_tensors const& second_tensors() const noexcept { return data_[1]; }
 
  private:
-  using stage = void (denoiser::*)(denoising_tensors const&, exchange::rank*) const;
+  using stage = void (denoiser::*)(denoising_tensors const&, comm::rank*) const;
   void on_both(stage work) const;
 
-  exchange::transport* between_;
+  comm::transport* between_;
   denoiser const* first_;
   std::optional<denoiser> second_;
-  exchange::per_rank<denoising_tensors> data_;
+  comm::per_rank<denoising_tensors> data_;
 };
 
 /// From a dry pass. The first rank's has room for all of its pipeline's own stages too.
-[[nodiscard]] exchange::per_rank<ops::memory_plan> memory_of_two_ranks(checkpoint const& model,
-                                                                       generation const& request);
+[[nodiscard]] comm::per_rank<ops::memory_plan> memory_of_two_ranks(checkpoint const& model,
+                                                                   generation const& request);
 
 }  // namespace perflane::models::wan

@@ -93,7 +93,7 @@ class decoder {
     auto const colours = like(x.x, weights_->last.filter.shape[0]);
     causal(colours, {}, x, channel_norm(weights_->last_norm), weights_->last);
     ops_->add_norm(colours, {}, {.x = colours, .bias = weights_->last.bias},
-                   {.after = activation::clamp_to_unit});
+                   {.after = activation::hardtanh});
     ops_->copy(video, colours.slice(3, 0, video.width()));
   }
 
@@ -113,7 +113,7 @@ class decoder {
     auto const frames = in.x.shape[0];
     auto const window = caches_.at(&layer)->next_window(frames);
     ops_->add_norm(window.slice(0, frame_cache::remembered, frames), sum, in, how);
-    ops_->convolve(out, window, layer.filter);
+    ops_->conv3d(out, window, layer.filter);
   }
 
   [[nodiscard]] residual residual_block(residual const& x,
@@ -139,20 +139,20 @@ class decoder {
     auto const positions = x.x.shape[1] * x.x.shape[2];
     auto const branch = branch_for(x, channels);
     ops::arena::scope const temporaries{*memory_};
-    auto const mixed = like(x.x, channels);
+    auto const attended = like(x.x, channels);
     auto const qkv = like(x.x, 3 * channels);
 
-    ops_->add_norm(mixed, x.x, x, channel_norm(block.norm, activation::none));
-    ops_->linear(qkv.rows(), mixed.rows(), block.qkv, activation::none);
+    ops_->add_norm(attended, x.x, x, channel_norm(block.norm, activation::none));
+    ops_->linear(qkv.rows(), attended.rows(), block.qkv, activation::none);
     for (std::int64_t frame = 0; frame < x.x.shape[0]; ++frame) {
       auto const parts = qkv[frame].reshape({positions, 3, 1, channels});
-      ops_->attention(mixed[frame].reshape({positions, 1, channels}),
+      ops_->attention(attended[frame].reshape({positions, 1, channels}),
                       {.query = parts.at(1, 0),
                        .key = parts.at(1, 1),
                        .value = parts.at(1, 2),
                        .scale = 1 / std::sqrt(static_cast<float>(channels))});
     }
-    ops_->linear(branch.rows(), mixed.rows(), block.out, activation::none);
+    ops_->linear(branch.rows(), attended.rows(), block.out, activation::none);
     return {.x = x.x, .branch = branch};
   }
 
@@ -165,7 +165,7 @@ class decoder {
     ops::arena::scope const temporaries{*memory_};
     auto const enlarged = like(out, channels);
     ops_->upsample(enlarged, x);
-    ops_->convolve(out, enlarged, layer.filter);
+    ops_->conv3d(out, enlarged, layer.filter);
     return {.x = out, .bias = layer.bias};
   }
 

@@ -3,8 +3,8 @@
 // softmax; the teams' results are merged at the end, in a fixed order.
 
 #include "ops/cuda/cached_attention.cuh"
-#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/kernels.hpp"
+#include "ops/cuda/pdl.cuh"
 
 namespace perflane::ops::kernels {
 namespace {
@@ -13,26 +13,26 @@ namespace {
 constexpr int keys_in_flight = 4;
 
 /// One lane's part of a softmax-weighted sum, scaled by exp(-highest).
-struct running_mix {
-  float highest = lowest_score;
+struct online_softmax {
+  float row_max = lowest_score;
   float total = 0.0F;
   float channels[pack_size] = {};
 
   /// Makes room for scores up to `score`.
-  __device__ void raise_to(float score) {
-    float const raised = fmaxf(highest, score);
-    float const fading = __expf(highest - raised);
-    highest = raised;
-    total *= fading;
+  __device__ void rescale_to(float score) {
+    float const raised = fmaxf(row_max, score);
+    float const rescale = __expf(row_max - raised);
+    row_max = raised;
+    total *= rescale;
 #pragma unroll
     for (float& channel : channels) {
-      channel *= fading;
+      channel *= rescale;
     }
   }
 
   template <typename T>
   __device__ void add(float score, pack<T, pack_size> const& value) {
-    float const weight = __expf(score - highest);
+    float const weight = __expf(score - row_max);
     total += weight;
 #pragma unroll
     for (int i = 0; i < pack_size; ++i) {
@@ -41,17 +41,17 @@ struct running_mix {
   }
 };
 
-/// Every thread of the block must call it. `out` is the head's `width` channels.
+/// Every thread of the block must call it. `out` is the head's `head_dim` channels.
 template <int Lanes, typename T>
-__device__ void merge_teams(T* out, int width, running_mix const& own) {
+__device__ void merge_teams(T* out, int head_dim, online_softmax const& own) {
   constexpr int max_teams = default_block_size / Lanes;
-  __shared__ float highest[max_teams];
+  __shared__ float row_max[max_teams];
   __shared__ float total[max_teams];
   __shared__ float channels[max_teams][Lanes * pack_size];
   int const team = threadIdx.x / Lanes;
   int const lane = threadIdx.x % Lanes;
   if (lane == 0) {
-    highest[team] = own.highest;
+    row_max[team] = own.row_max;
     total[team] = own.total;
   }
 #pragma unroll
@@ -61,17 +61,17 @@ __device__ void merge_teams(T* out, int width, running_mix const& own) {
   __syncthreads();
 
   int const teams = blockDim.x / Lanes;
-  for (int channel = threadIdx.x; channel < width; channel += blockDim.x) {
+  for (int channel = threadIdx.x; channel < head_dim; channel += blockDim.x) {
     float overall = lowest_score;
     for (int other = 0; other < teams; ++other) {
-      overall = fmaxf(overall, highest[other]);
+      overall = fmaxf(overall, row_max[other]);
     }
     float sum = 0.0F;
     float weights = 0.0F;
     for (int other = 0; other < teams; ++other) {
-      float const fading = __expf(highest[other] - overall);
-      sum += fading * channels[other][channel];
-      weights += fading * total[other];
+      float const rescale = __expf(row_max[other] - overall);
+      sum += rescale * channels[other][channel];
+      weights += rescale * total[other];
     }
     out[channel] = static_cast<T>(weights == 0.0F ? 0.0F : sum / weights);  // Padding has no key.
   }
@@ -79,22 +79,22 @@ __device__ void merge_teams(T* out, int width, running_mix const& own) {
 
 /// Heads are the grid's fast axis, so that those which share keys run together and find them in L2.
 template <typename T, int Lanes>
-__global__ void __launch_bounds__(default_block_size) attend_by_teams(cache_reader<T> job) {
+__global__ void __launch_bounds__(default_block_size) cached_attention_kernel(cache_reader<T> job) {
   using packed = pack<T, pack_size>;
-  await_earlier_kernels();
-  int const row = blockIdx.x / job.heads;
-  int const head = blockIdx.x % job.heads;
+  pdl_wait();
+  int const row = blockIdx.x / job.num_heads;
+  int const head = blockIdx.x % job.num_heads;
   int const teams = blockDim.x / Lanes;
   int const team = threadIdx.x / Lanes;
   int const channel = threadIdx.x % Lanes * pack_size;
-  bool const has_channels = channel < job.width;
+  bool const has_channels = channel < job.head_dim;
 
   int const slot = job.slots[row];
   int const length = slot == padding_slot ? 0 : job.positions[row] + 1;
-  auto const first = job.offset_of(slot, head / (job.heads / job.kv_heads), 0) + channel;
+  auto const first = job.offset_of(slot, head / (job.num_heads / job.num_kv_heads), 0) + channel;
   auto const query = has_channels ? load<pack_size>(job.query_of(row, head) + channel) : packed{};
 
-  running_mix mix;
+  online_softmax state;
   // All threads go round equally often, since the shuffles need whole warps.
   for (int start = 0; start < length; start += teams * keys_in_flight) {
     auto const place = [&](int k) { return start + k * teams + team; };
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(default_block_size) attend_by_teams(cache_read
 #pragma unroll
     for (int k = 0; k < keys_in_flight; ++k) {
       bool const present = has_channels && place(k) < length;
-      auto const offset = first + std::int64_t{place(k)} * job.width;
+      auto const offset = first + std::int64_t{place(k)} * job.head_dim;
       keys[k] = present ? load<pack_size>(job.keys + offset) : packed{};
       values[k] = present ? load<pack_size>(job.values + offset) : packed{};
     }
@@ -114,15 +114,16 @@ __global__ void __launch_bounds__(default_block_size) attend_by_teams(cache_read
       for (int i = 0; i < pack_size; ++i) {
         product += query[i] * keys[k][i];
       }
-      float score = job.scale * across_lanes<Lanes>(product, plus{});
+      float score = job.scale * warp_reduce<Lanes>(product, plus{});
       if (place(k) < length) {
-        score += job.bias == nullptr ? 0.0F : job.bias[(length - 1 - place(k)) * job.heads + head];
-        mix.raise_to(score);
-        mix.add(score, values[k]);
+        score +=
+            job.bias == nullptr ? 0.0F : job.bias[(length - 1 - place(k)) * job.num_heads + head];
+        state.rescale_to(score);
+        state.add(score, values[k]);
       }
     }
   }
-  merge_teams<Lanes>(job.out_of(row, head), job.width, mix);
+  merge_teams<Lanes>(job.out_of(row, head), job.head_dim, state);
 }
 
 }  // namespace
@@ -135,10 +136,10 @@ void attend_to_cache(tensor const& out, cached_attention const& in, cudaStream_t
   for_type(out.type, [&](auto zero) {
     using T = decltype(zero);
     cache_reader<T> const job{out, in};
-    auto* const kernel = job.width <= 8 * pack_size    ? attend_by_teams<T, 8>
-                         : job.width <= 16 * pack_size ? attend_by_teams<T, 16>
-                                                       : attend_by_teams<T, 32>;
-    launch_early(kernel, blocks, threads, stream, job);
+    auto* const kernel = job.head_dim <= 8 * pack_size    ? cached_attention_kernel<T, 8>
+                         : job.head_dim <= 16 * pack_size ? cached_attention_kernel<T, 16>
+                                                          : cached_attention_kernel<T, 32>;
+    launch_pdl(kernel, blocks, threads, stream, job);
   });
 }
 

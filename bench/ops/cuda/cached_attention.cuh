@@ -22,21 +22,21 @@ struct cache_reader {
         bias{in.bias.data<float>()},
         query_row_stride{in.query.strides[0]},
         query_head_stride{in.query.strides[1]},
-        heads{static_cast<int>(result.shape[1])},
-        kv_heads{static_cast<int>(in.cache.keys.shape[1])},
+        num_heads{static_cast<int>(result.shape[1])},
+        num_kv_heads{static_cast<int>(in.cache.keys.shape[1])},
         capacity{static_cast<int>(in.cache.keys.shape[2])},
-        width{static_cast<int>(result.width())},
+        head_dim{static_cast<int>(result.width())},
         scale{in.scale} {}
 
   __device__ T const* query_of(int row, int head) const {
     return query + row * query_row_stride + head * query_head_stride;
   }
   __device__ T* out_of(int row, int head) const {
-    return out + (std::int64_t{row} * heads + head) * width;
+    return out + (std::int64_t{row} * num_heads + head) * head_dim;
   }
   /// Of one token, in the keys and in the values.
   __device__ std::int64_t offset_of(int slot, int kv_head, int position) const {
-    return ((std::int64_t{slot} * kv_heads + kv_head) * capacity + position) * width;
+    return ((std::int64_t{slot} * num_kv_heads + kv_head) * capacity + position) * head_dim;
   }
 
   T* out;
@@ -47,7 +47,7 @@ struct cache_reader {
   std::int32_t const* positions;
   float const* bias;
   std::int64_t query_row_stride, query_head_stride;
-  int heads, kv_heads, capacity, width;
+  int num_heads, num_kv_heads, capacity, head_dim;
   float scale;
 };
 

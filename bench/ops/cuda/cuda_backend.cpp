@@ -40,7 +40,7 @@ std::map<std::string, std::string> cuda_backend::libraries() {
 
 cuda_backend::cuda_backend(tuning mode) : plans_{stream_, timer_, scratch_.bytes(), mode} {}
 
-work cuda_backend::record(work planned) {
+work cuda_backend::capture(work planned) {
   cudaGraph_t graph = nullptr;
   PERFLANE_CUDA_CHECK(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal));
   try {
@@ -132,8 +132,8 @@ void cuda_backend::download_integers(std::span<std::int32_t> out, tensor const& 
 
 void cuda_backend::linear(tensor const& out, tensor const& x, linear_weights const& weights,
                           activation after) {
-  plans_.multiply(as_batch(out), as_batch(x), as_batch(weights.matrix), weights.bias,
-                  {.gelu = after == activation::gelu});
+  plans_.gemm(as_batch(out), as_batch(x), as_batch(weights.matrix), weights.bias,
+              {.gelu = after == activation::gelu});
   if (after != activation::none && after != activation::gelu) {
     kernels::activate_in_place(out, after, stream_);
   }
@@ -159,17 +159,17 @@ void cuda_backend::attend_by_matmuls(tensor const& out, attention_inputs const& 
     auto const count = std::min(fitting, out.shape[0] - first);
     arena memory{reinterpret_cast<std::uintptr_t>(scratch_.data()), scratch_bytes};
     auto const scores = memory.take(dtype::fp32, {heads, count, padded_keys}).slice(2, 0, keys);
-    auto const shares = memory.take(out.type, {heads, count, padded_keys}).slice(2, 0, keys);
-    plans_.multiply(scores, by_head(in.query.slice(0, first, count)), by_head(in.key), {}, {});
-    kernels::softmax(shares, scores, in.scale, in.bias ? in.bias.slice(1, first, count) : tensor{},
+    auto const probs = memory.take(out.type, {heads, count, padded_keys}).slice(2, 0, keys);
+    plans_.gemm(scores, by_head(in.query.slice(0, first, count)), by_head(in.key), {}, {});
+    kernels::softmax(probs, scores, in.scale, in.bias ? in.bias.slice(1, first, count) : tensor{},
                      stream_);
-    plans_.multiply(by_head(out.slice(0, first, count)), shares, by_head(in.value), {},
-                    {.w_is_k_by_n = true});
+    plans_.gemm(by_head(out.slice(0, first, count)), probs, by_head(in.value), {},
+                {.w_is_k_by_n = true});
   }
 }
 
-void cuda_backend::convolve(tensor const& out, tensor const& x, tensor const& filter) {
-  plans_.convolve(out, x, filter);
+void cuda_backend::conv3d(tensor const& out, tensor const& x, tensor const& filter) {
+  plans_.conv3d(out, x, filter);
 }
 
 void cuda_backend::add_norm(tensor const& out, tensor const& sum, residual const& in,
@@ -178,22 +178,22 @@ void cuda_backend::add_norm(tensor const& out, tensor const& sum, residual const
 }
 
 void cuda_backend::norm_rope(tensor const& out, tensor const& x, norm const& how,
-                             tensor const& rotations) {
-  kernels::normalise_rows(out, {}, {.x = x}, how, rotations, stream_);
+                             tensor const& cos_sin) {
+  kernels::normalise_rows(out, {}, {.x = x}, how, cos_sin, stream_);
 }
 
 void cuda_backend::copy(tensor const& out, tensor const& x) { kernels::copy(out, x, stream_); }
 
-void cuda_backend::combine(tensor const& out, std::span<weighted const> terms) {
-  kernels::combine(out, terms, stream_);
+void cuda_backend::weighted_sum(tensor const& out, std::span<weighted const> terms) {
+  kernels::weighted_sum(out, terms, stream_);
 }
 
 void cuda_backend::gather(tensor const& out, tensor const& table, tensor const& ids) {
   kernels::gather(out, table, ids, stream_);
 }
 
-void cuda_backend::gate(tensor const& out, tensor const& x, activation kind) {
-  kernels::gate(out, x, kind, stream_);
+void cuda_backend::glu(tensor const& out, tensor const& x, activation kind) {
+  kernels::glu(out, x, kind, stream_);
 }
 
 void cuda_backend::upsample(tensor const& out, residual const& in) {
@@ -201,8 +201,8 @@ void cuda_backend::upsample(tensor const& out, residual const& in) {
 }
 
 void cuda_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
-                                   token_places const& places, tensor const& rotations) {
-  kernels::append_to_cache(cache, qkv, places, rotations, stream_);
+                                   token_places const& places, tensor const& cos_sin) {
+  kernels::append_to_cache(cache, qkv, places, cos_sin, stream_);
 }
 
 void cuda_backend::attend_to_cache(tensor const& out, cached_attention const& in) {
@@ -211,9 +211,9 @@ void cuda_backend::attend_to_cache(tensor const& out, cached_attention const& in
   }
 }
 
-void cuda_backend::choose_tokens(tensor const& tokens, tensor const& transcript,
+void cuda_backend::argmax_sample(tensor const& tokens, tensor const& output_ids,
                                  token_places const& places, tensor const& logits) {
-  kernels::choose_tokens(tokens, transcript, places, logits, stream_);
+  kernels::argmax_sample(tokens, output_ids, places, logits, stream_);
 }
 
 void cuda_backend::route(routing const& out, tensor const& visits, tensor const& logits) {
@@ -225,8 +225,8 @@ void cuda_backend::expert_linear(tensor const& out, tensor const& x, expert_weig
   kernels::expert_linear(out, x, weights, chosen, stream_);
 }
 
-void cuda_backend::mix_experts(tensor const& out, tensor const& x, tensor const& shares) {
-  kernels::mix_experts(out, x, shares, stream_);
+void cuda_backend::mix_experts(tensor const& out, tensor const& x, tensor const& probs) {
+  kernels::mix_experts(out, x, probs, stream_);
 }
 
 void cuda_backend::quantise_rows(tensor const& out, tensor const& scales, tensor const& x) {

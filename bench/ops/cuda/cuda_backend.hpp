@@ -26,7 +26,7 @@ class cuda_backend final : public backend {
   [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
 
   /// Captures a CUDA graph.
-  [[nodiscard]] work record(work planned) override;
+  [[nodiscard]] work capture(work planned) override;
   [[nodiscard]] double time(work const& queue) override { return timer_.elapsed(queue); }
   [[nodiscard]] std::vector<double> time_laps(
       std::size_t count, std::function<void(std::size_t)> const& queue) override;
@@ -44,24 +44,24 @@ class cuda_backend final : public backend {
   void linear(tensor const& out, tensor const& x, linear_weights const& weights,
               activation after) override;
   void attention(tensor const& out, attention_inputs const& in) override;
-  void convolve(tensor const& out, tensor const& x, tensor const& filter) override;
+  void conv3d(tensor const& out, tensor const& x, tensor const& filter) override;
   void add_norm(tensor const& out, tensor const& sum, residual const& in, norm const& how) override;
   void norm_rope(tensor const& out, tensor const& x, norm const& how,
-                 tensor const& rotations) override;
+                 tensor const& cos_sin) override;
   void copy(tensor const& out, tensor const& x) override;
-  void combine(tensor const& out, std::span<weighted const> terms) override;
+  void weighted_sum(tensor const& out, std::span<weighted const> terms) override;
   void gather(tensor const& out, tensor const& table, tensor const& ids) override;
-  void gate(tensor const& out, tensor const& x, activation kind) override;
+  void glu(tensor const& out, tensor const& x, activation kind) override;
   void upsample(tensor const& out, residual const& in) override;
   void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
-                       tensor const& rotations) override;
+                       tensor const& cos_sin) override;
   void attend_to_cache(tensor const& out, cached_attention const& in) override;
-  void choose_tokens(tensor const& tokens, tensor const& transcript, token_places const& places,
+  void argmax_sample(tensor const& tokens, tensor const& output_ids, token_places const& places,
                      tensor const& logits) override;
   void route(routing const& out, tensor const& visits, tensor const& logits) override;
   void expert_linear(tensor const& out, tensor const& x, expert_weights const& weights,
                      routing const& chosen) override;
-  void mix_experts(tensor const& out, tensor const& x, tensor const& shares) override;
+  void mix_experts(tensor const& out, tensor const& x, tensor const& probs) override;
   void quantise_rows(tensor const& out, tensor const& scales, tensor const& x) override;
 
  private:

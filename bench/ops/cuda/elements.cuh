@@ -16,6 +16,10 @@ using bf16 = __nv_bfloat16;
 /// Eight BF16 values make the widest access there is, 16 bytes.
 inline constexpr int pack_size = 8;
 
+/// The most blocks for a kernel whose threads have set-up work and then loop over the elements:
+/// several times what a GPU runs at once, and few enough that the set-up is soon repaid.
+inline constexpr std::size_t max_looping_blocks = 4096;
+
 template <typename T, int Size>
 struct alignas(sizeof(T) * Size < 16 ? sizeof(T) * Size : 16) pack {
   T values[Size];
@@ -87,7 +91,7 @@ __device__ inline float activate(float x, activation kind) {
       return 0.5F * x * (1.0F + tanhf(0.7978845608F * (x + 0.044715F * x * x * x)));
     case activation::silu:
       return __fdividef(x, 1.0F + __expf(-x));
-    case activation::clamp_to_unit:
+    case activation::hardtanh:
       return x < -1.0F ? -1.0F : (x > 1.0F ? 1.0F : x);  // Unlike fminf, this lets a NaN be seen.
     default:
       return x;
@@ -104,7 +108,7 @@ __device__ inline float activate_any(float x, activation kind) {
 
 /// Combines `value` over each aligned group of `Lanes` threads. The whole warp must call it.
 template <int Lanes, typename Value, typename Combine>
-__device__ Value across_lanes(Value value, Combine combine) {
+__device__ Value warp_reduce(Value value, Combine combine) {
 #pragma unroll
   for (int distance = Lanes / 2; distance > 0; distance /= 2) {
     value = combine(value, __shfl_xor_sync(0xffffffffU, value, distance));
@@ -114,23 +118,23 @@ __device__ Value across_lanes(Value value, Combine combine) {
 
 /// The same over a block of default_block_size threads.
 template <typename Combine>
-__device__ float across_block(float value, Combine combine) {
+__device__ float block_reduce(float value, Combine combine) {
   constexpr int warps = default_block_size / 32;
   __shared__ float of_warp[warps];
-  value = across_lanes<32>(value, combine);
+  value = warp_reduce<32>(value, combine);
   __syncthreads();  // An earlier call may still be reading.
   if (threadIdx.x % 32 == 0) {
     of_warp[threadIdx.x / 32] = value;
   }
   __syncthreads();
-  return across_lanes<warps>(of_warp[threadIdx.x % warps], combine);
+  return warp_reduce<warps>(of_warp[threadIdx.x % warps], combine);
 }
 
 struct plus {
   __device__ float operator()(float left, float right) const { return left + right; }
 };
 
-struct greatest {
+struct maximum {
   __device__ float operator()(float left, float right) const { return fmaxf(left, right); }
   __device__ int operator()(int left, int right) const { return max(left, right); }
 };

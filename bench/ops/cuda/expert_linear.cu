@@ -1,9 +1,9 @@
 // Each expert's matrix times the rows that were routed to it. Decoding gives an expert a few rows,
 // so the time goes to reading weights, and those of an idle expert are never read.
 
-#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/kernels.hpp"
-#include "ops/cuda/streamed_product.cuh"
+#include "ops/cuda/pdl.cuh"
+#include "ops/cuda/skinny_gemm.cuh"
 
 namespace perflane::ops::kernels {
 namespace {
@@ -17,7 +17,7 @@ struct expert_job {
   std::int32_t const* experts;
   std::int32_t const* counts;
   std::int32_t const* members;
-  int expert_count, rows;
+  int num_experts, rows;
   int choices_per_input;
   int outputs, inputs;
 
@@ -33,7 +33,7 @@ struct expert_job {
   }
 };
 
-constexpr int warps = default_block_size / 32;
+constexpr int warps_per_block = default_block_size / 32;
 
 /// One block's share: some outputs, for some of one expert's choices.
 struct block_share {
@@ -48,7 +48,7 @@ struct block_share {
 template <typename Product, typename Job>
 __device__ block_share find_share(Job const& job, int block) {
   int const parts = job.outputs / Product::outputs;
-  for (int expert = 0; expert < job.expert_count; ++expert) {
+  for (int expert = 0; expert < job.num_experts; ++expert) {
     int const count = job.counts[expert];
     int const groups = (count + Product::max_rows - 1) / Product::max_rows;
     if (block < groups * parts) {
@@ -64,8 +64,8 @@ __device__ block_share find_share(Job const& job, int block) {
 template <typename Weight, int Products>
 __global__ void __launch_bounds__(default_block_size, 2)
     experts_on_tensor_cores(expert_job<bf16, Weight> job) {
-  using product = streamed_product<Weight, Products>;
-  await_earlier_kernels();
+  using product = skinny_gemm<Weight, Products>;
+  pdl_wait();
   auto const share = find_share<product>(job, blockIdx.x);
   if (share.size == 0) {
     return;
@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(default_block_size, 2)
 template <typename T, typename Weight>
 __global__ void experts_by_warps(expert_job<T, Weight> job) {
   int const choice = blockIdx.x;
-  int const output = blockIdx.y * warps + threadIdx.x / 32;
+  int const output = blockIdx.y * warps_per_block + threadIdx.x / 32;
   if (output >= job.outputs) {
     return;
   }
@@ -93,7 +93,7 @@ __global__ void experts_by_warps(expert_job<T, Weight> job) {
     sum += static_cast<float>(job.input_of(choice)[i]) *
            static_cast<float>(job.weights_of(expert, output)[i]);
   }
-  sum = across_lanes<32>(sum, plus{});
+  sum = warp_reduce<32>(sum, plus{});
   if (threadIdx.x % 32 == 0) {
     job.finish(choice, expert, output, sum);
   }
@@ -101,17 +101,17 @@ __global__ void experts_by_warps(expert_job<T, Weight> job) {
 
 template <int Products, typename Weight>
 void launch_on_tensor_cores(expert_job<bf16, Weight> const& job, int choices, cudaStream_t stream) {
-  using product = streamed_product<Weight, Products>;
+  using product = skinny_gemm<Weight, Products>;
   // The most groups that any routing can make: each expert in use may end with one of a single row.
-  int const in_use = std::min(job.expert_count, choices);
+  int const in_use = std::min(job.num_experts, choices);
   int const groups = in_use + (choices - in_use) / product::max_rows;
-  launch_early(experts_on_tensor_cores<Weight, Products>, groups * (job.outputs / product::outputs),
-               default_block_size, stream, job);
+  launch_pdl(experts_on_tensor_cores<Weight, Products>, groups * (job.outputs / product::outputs),
+             default_block_size, stream, job);
 }
 
 template <typename T, typename Weight>
-void launch(tensor const& out, tensor const& x, expert_weights const& weights,
-            routing const& chosen, cudaStream_t stream) {
+void launch_expert_linear(tensor const& out, tensor const& x, expert_weights const& weights,
+                          routing const& chosen, cudaStream_t stream) {
   expert_job<T, Weight> const job{out.data<T>(),
                                   x.data<T>(),
                                   weights.matrices.data<Weight>(),
@@ -126,7 +126,7 @@ void launch(tensor const& out, tensor const& x, expert_weights const& weights,
                                   static_cast<int>(x.width())};
   auto const choices = static_cast<int>(chosen.experts.size());
   if constexpr (std::is_same_v<T, bf16>) {
-    using narrow = streamed_product<Weight, 1>;
+    using narrow = skinny_gemm<Weight, 1>;
     if (job.outputs % narrow::outputs == 0 && job.inputs % narrow::stretch == 0 &&
         (x.address | weights.matrices.address) % 16 == 0) {
       job.rows <= narrow::max_rows ? launch_on_tensor_cores<1>(job, choices, stream)
@@ -134,7 +134,7 @@ void launch(tensor const& out, tensor const& x, expert_weights const& weights,
       return;
     }
   }
-  dim3 const grid(choices, (job.outputs + warps - 1) / warps);
+  dim3 const grid(choices, (job.outputs + warps_per_block - 1) / warps_per_block);
   experts_by_warps<<<grid, default_block_size, 0, stream>>>(job);
 }
 
@@ -144,8 +144,8 @@ void expert_linear(tensor const& out, tensor const& x, expert_weights const& wei
                    routing const& chosen, cudaStream_t stream) {
   for_type(out.type, [&](auto zero) {
     using T = decltype(zero);
-    weights.scales ? launch<T, std::int8_t>(out, x, weights, chosen, stream)
-                   : launch<T, T>(out, x, weights, chosen, stream);
+    weights.scales ? launch_expert_linear<T, std::int8_t>(out, x, weights, chosen, stream)
+                   : launch_expert_linear<T, T>(out, x, weights, chosen, stream);
   });
 }
 

@@ -57,8 +57,8 @@ void library_plans::begin_planning(std::string const& problem) const {
   }
 }
 
-void library_plans::multiply(tensor const& y, tensor const& x, tensor const& w, tensor const& bias,
-                             matmul_options options) {
+void library_plans::gemm(tensor const& y, tensor const& x, tensor const& w, tensor const& bias,
+                         matmul_options options) {
   options.bias = static_cast<bool>(bias);
   options.batches = y.shape[0];
   options.x = strides_of(x);
@@ -128,24 +128,24 @@ bool library_plans::try_fused_attention(tensor const& out, attention_inputs cons
 
 bool library_plans::try_causal_attention(causal_attention const& pass) {
   auto const part = [&](int index) { return pass.qkv.at(2, index).data(); };
-  return try_cudnn(fmt::format("causal attention {}, scale {}", pass.qkv.text(), pass.scale),
-                   std::array{pass.mixed.data(), pass.log_sums.data(), part(0), part(1), part(2)},
-                   pass);
+  return try_cudnn(
+      fmt::format("causal attention {}, scale {}", pass.qkv.text(), pass.scale),
+      std::array{pass.attended.data(), pass.logsumexp.data(), part(0), part(1), part(2)}, pass);
 }
 
 bool library_plans::try_attention_backward(tensor const& qkv_gradient, causal_attention const& pass,
-                                           tensor const& mixed_gradient, summation order) {
+                                           tensor const& attended_gradient, summation order) {
   auto const part = [](tensor const& qkv, int index) { return qkv.at(2, index).data(); };
   return try_cudnn(
       fmt::format("causal attention backward {}, scale {}, sums in {} order", pass.qkv.text(),
                   pass.scale, order == summation::fixed_order ? "a fixed" : "any"),
-      std::array{pass.mixed.data(), pass.log_sums.data(), part(pass.qkv, 0), part(pass.qkv, 1),
-                 part(pass.qkv, 2), mixed_gradient.data(), part(qkv_gradient, 0),
+      std::array{pass.attended.data(), pass.logsumexp.data(), part(pass.qkv, 0), part(pass.qkv, 1),
+                 part(pass.qkv, 2), attended_gradient.data(), part(qkv_gradient, 0),
                  part(qkv_gradient, 1), part(qkv_gradient, 2)},
       pass, order);
 }
 
-void library_plans::convolve(tensor const& out, tensor const& x, tensor const& filter) {
+void library_plans::conv3d(tensor const& out, tensor const& x, tensor const& filter) {
   auto const problem = fmt::format("convolution {} with {}", x.text(), filter.text());
   if (!try_cudnn(problem, std::array{out.data(), x.data(), filter.data()}, out, x, filter)) {
     throw std::runtime_error{

@@ -25,8 +25,8 @@ class library_plans {
 
   /// Batched over the first axis: y[b, m, n] = x[b, m, k] w[b, n, k]^T, or with x[b, k, m] or
   /// w[b, k, n] if the options say so. The options' strides are filled in here.
-  void multiply(tensor const& y, tensor const& x, tensor const& w, tensor const& bias,
-                matmul_options options);
+  void gemm(tensor const& y, tensor const& x, tensor const& w, tensor const& bias,
+            matmul_options options);
 
   /// False, with nothing queued, where cuDNN has no kernel for the operands or the GPU.
   [[nodiscard]] bool try_fused_attention(tensor const& out, attention_inputs const& in);
@@ -35,9 +35,9 @@ class library_plans {
   [[nodiscard]] bool try_causal_attention(causal_attention const& pass);
   [[nodiscard]] bool try_attention_backward(tensor const& qkv_gradient,
                                             causal_attention const& pass,
-                                            tensor const& mixed_gradient, summation order);
+                                            tensor const& attended_gradient, summation order);
 
-  void convolve(tensor const& out, tensor const& x, tensor const& filter);
+  void conv3d(tensor const& out, tensor const& x, tensor const& filter);
 
   [[nodiscard]] std::string text() const;
 

@@ -1,9 +1,9 @@
 // Residual sum, norm, modulation, activation and RoPE in one pass over memory. These are bound by
 // bandwidth, so the steps are chosen at run time: the branches are uniform and cost nothing.
 
-#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
+#include "ops/cuda/pdl.cuh"
 
 namespace perflane::ops::kernels {
 namespace {
@@ -28,7 +28,7 @@ struct rows_of {
 template <typename T>
 struct row_job {
   rows_of<T> out, sum, x, branch;
-  rows_of<float const> gate, bias, scale, shift, rotations;
+  rows_of<float const> adaln_gate, bias, scale, shift, cos_sin;
   std::int64_t rows;
   int width;
   norm_kind kind;
@@ -65,7 +65,7 @@ struct row_job {
     for (int i = 0; i < Size; ++i) {
       values[i] = other[i];
     }
-    with(gate, column, values, [](float value, float entry) { return value * entry; });
+    with(adaln_gate, column, values, [](float value, float entry) { return value * entry; });
     with(bias, column, values, plus{});
 #pragma unroll
     for (int i = 0; i < Size; ++i) {
@@ -99,15 +99,14 @@ struct row_job {
       }
     }
     if constexpr (Size > 1) {
-      if (rotations.data != nullptr) {
+      if (cos_sin.data != nullptr) {
         // A row of the table is as wide as a head.
-        auto const turns =
-            load<Size>(rotations.at(row, column % static_cast<int>(rotations.stride)));
+        auto const angles = load<Size>(cos_sin.at(row, column % static_cast<int>(cos_sin.stride)));
 #pragma unroll
         for (int i = 0; i < Size; i += 2) {
           float const real = values[i];
-          values[i] = real * turns[i] - values[i + 1] * turns[i + 1];
-          values[i + 1] = real * turns[i + 1] + values[i + 1] * turns[i];
+          values[i] = real * angles[i] - values[i + 1] * angles[i + 1];
+          values[i + 1] = real * angles[i + 1] + values[i + 1] * angles[i];
         }
       }
     }
@@ -144,7 +143,7 @@ __global__ void __launch_bounds__(default_block_size) rows_in_registers(row_job<
     for (int i = 0; i < Packs * pack_size; ++i) {
       partial += term(values[i / pack_size][i % pack_size]);
     }
-    return across_lanes<Lanes>(partial, plus{});
+    return warp_reduce<Lanes>(partial, plus{});
   };
   float const mean =
       job.kind == norm_kind::layer ? total([](float value) { return value; }) / job.width : 0.0F;
@@ -174,7 +173,7 @@ __global__ void __launch_bounds__(default_block_size) row_in_block(row_job<T> jo
     job.scale.prefetch_at(column_of(p));
     job.shift.prefetch_at(column_of(p));
   }
-  await_earlier_kernels();
+  pdl_wait();
 
   pack<T, Size> own[kept_packs];
   pack<T, Size> other[kept_packs];
@@ -207,7 +206,7 @@ __global__ void __launch_bounds__(default_block_size) row_in_block(row_job<T> jo
         partial += term(value);
       }
     });
-    return across_block(partial, plus{});
+    return block_reduce(partial, plus{});
   };
   float const mean =
       job.kind == norm_kind::layer ? total([](float value) { return value; }) / job.width : 0.0F;
@@ -231,12 +230,12 @@ bool try_in_registers(row_job<bf16> const& job, cudaStream_t stream) {
 }  // namespace
 
 void normalise_rows(tensor const& out, tensor const& sum, residual const& in, norm const& how,
-                    tensor const& rotations, cudaStream_t stream) {
-  auto const turns =
-      rotations ? rotations.reshape({rotations.shape[0], 2 * rotations.shape[1]}) : tensor{};
+                    tensor const& cos_sin, cudaStream_t stream) {
+  auto const angles =
+      cos_sin ? cos_sin.reshape({cos_sin.shape[0], 2 * cos_sin.shape[1]}) : tensor{};
   bool packable = true;
   for (auto const& operand :
-       {out, sum, in.x, in.branch, in.gate, in.bias, how.scale, how.shift, turns}) {
+       {out, sum, in.x, in.branch, in.adaln_gate, in.bias, how.scale, how.shift, angles}) {
     packable = packable && is_packable(operand);
   }
 
@@ -247,11 +246,11 @@ void normalise_rows(tensor const& out, tensor const& sum, residual const& in, no
                          rows_of<T>{sum},
                          rows_of<T>{in.x},
                          rows_of<T>{in.branch},
-                         vector{in.gate},
+                         vector{in.adaln_gate},
                          vector{in.bias},
                          vector{how.scale},
                          vector{how.shift},
-                         vector{turns},
+                         vector{angles},
                          out.rows().shape[0],
                          static_cast<int>(out.width()),
                          how.kind,
@@ -267,10 +266,10 @@ void normalise_rows(tensor const& out, tensor const& sum, residual const& in, no
         return;
       }
     }
-    auto* const unpacked = rotations ? row_in_block<T, 2>  // Heads hold whole pairs.
-                                     : row_in_block<T, 1>;
-    launch_early(packable ? row_in_block<T, pack_size> : unpacked, static_cast<unsigned>(job.rows),
-                 default_block_size, stream, job);
+    auto* const unpacked = cos_sin ? row_in_block<T, 2>  // Heads hold whole pairs.
+                                   : row_in_block<T, 1>;
+    launch_pdl(packable ? row_in_block<T, pack_size> : unpacked, static_cast<unsigned>(job.rows),
+               default_block_size, stream, job);
   });
 }
 

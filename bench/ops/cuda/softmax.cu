@@ -23,23 +23,23 @@ struct block_row {
 
 /// The row is read three times, the last two from cache.
 template <typename T>
-__global__ void softmax_row(block_row<T> out, block_row<float const> scores, float scale,
-                            block_row<float const> bias, int keys) {
+__global__ void softmax_kernel(block_row<T> out, block_row<float const> scores, float scale,
+                               block_row<float const> bias, int keys) {
   auto const score = [&](int k) {
     return scale * scores[k] + (bias.data == nullptr ? 0.0F : bias[k]);
   };
-  float highest = -INFINITY;
+  float row_max = -INFINITY;
   for (int k = threadIdx.x; k < keys; k += blockDim.x) {
-    highest = fmaxf(highest, score(k));
+    row_max = fmaxf(row_max, score(k));
   }
-  highest = across_block(highest, greatest{});
+  row_max = block_reduce(row_max, maximum{});
   float total = 0.0F;
   for (int k = threadIdx.x; k < keys; k += blockDim.x) {
-    total += __expf(score(k) - highest);
+    total += __expf(score(k) - row_max);
   }
-  float const inverse = 1.0F / across_block(total, plus{});
+  float const inverse = 1.0F / block_reduce(total, plus{});
   for (int k = threadIdx.x; k < keys; k += blockDim.x) {
-    out[k] = static_cast<T>(__expf(score(k) - highest) * inverse);
+    out[k] = static_cast<T>(__expf(score(k) - row_max) * inverse);
   }
 }
 
@@ -49,7 +49,7 @@ void softmax(tensor const& out, tensor const& scores, float scale, tensor const&
              cudaStream_t stream) {
   dim3 const grid(static_cast<unsigned>(out.shape[1]), static_cast<unsigned>(out.shape[0]));
   for_type(out.type, [&](auto zero) {
-    softmax_row<<<grid, default_block_size, 0, stream>>>(
+    softmax_kernel<<<grid, default_block_size, 0, stream>>>(
         block_row<decltype(zero)>{out}, block_row<float const>{scores}, scale,
         block_row<float const>{bias}, static_cast<int>(out.width()));
   });

@@ -13,7 +13,7 @@ struct bf16_quad {
   std::uint32_t low, high;
 };
 
-/// A lane's g and t, as multiply_tiles names them.
+/// A lane's g and t, as mma_m16n8k16 names them.
 __device__ inline int lane_group() { return static_cast<int>(threadIdx.x % 32 / 4); }
 __device__ inline int lane_in_group() { return static_cast<int>(threadIdx.x % 4); }
 
@@ -22,8 +22,8 @@ __device__ inline int lane_in_group() { return static_cast<int>(threadIdx.x % 4)
 ///
 /// The instruction takes a lane's two registers for columns that lie 8 apart. As it does so for a
 /// and b alike, the sum is the same, and both can come straight from wide loads.
-__device__ inline void multiply_tiles(float (&sums)[4], bf16_quad upper, bf16_quad lower,
-                                      bf16_quad b) {
+__device__ inline void mma_m16n8k16(float (&sums)[4], bf16_quad upper, bf16_quad lower,
+                                    bf16_quad b) {
 #if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"

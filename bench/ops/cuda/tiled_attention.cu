@@ -3,8 +3,8 @@
 // read once, straight into registers.
 
 #include "ops/cuda/cached_attention.cuh"
-#include "ops/cuda/early_launch.cuh"
 #include "ops/cuda/kernels.hpp"
+#include "ops/cuda/pdl.cuh"
 #include "ops/cuda/tensor_core.cuh"
 
 namespace perflane::ops::kernels {
@@ -26,20 +26,20 @@ struct tile_plan {
 /// One warp's running softmax. Lane 4g + t holds queries g and g + 8, which are its two `half`s,
 /// and of each span of their results the 16 channels from 16t.
 template <int Spans>
-class tile_mix {
+class tile_softmax {
  public:
   /// `query` is null where the tile has none.
-  __device__ void set_query(int half, bf16 const* query, int width) {
+  __device__ void set_query(int half, bf16 const* query, int head_dim) {
 #pragma unroll
     for (int p = 0; p < pieces; ++p) {
       queries_[half][p] =
-          piece::load_if(query != nullptr && key_channel(p) < width, query, key_channel(p));
+          piece::load_if(query != nullptr && key_channel(p) < head_dim, query, key_channel(p));
     }
   }
 
   /// Takes in up to a tile of keys, of which `present` are written. A half sees the first `seen`.
   __device__ void add(bf16 const* keys, bf16 const* values, int present, int const (&seen)[2],
-                      int width, float scale) {
+                      int head_dim, float scale) {
     piece key[2][pieces];
     piece value[Spans][4];
 #pragma unroll
@@ -47,14 +47,14 @@ class tile_mix {
       int const place = i / pieces * 8 + lane_group();
       int const channel = key_channel(i % pieces);
       key[i / pieces][i % pieces] =
-          piece::load_if(place < present && channel < width, keys, place * width + channel);
+          piece::load_if(place < present && channel < head_dim, keys, place * head_dim + channel);
     }
 #pragma unroll
     for (int i = 0; i < Spans * 4; ++i) {
       int const place = own_key(i % 4);
       int const channel = i / 4 * span + lane_group() * piece::size;
       value[i / 4][i % 4] =
-          piece::load_if(place < present && channel < width, values, place * width + channel);
+          piece::load_if(place < present && channel < head_dim, values, place * head_dim + channel);
     }
 
     float products[2][4] = {};
@@ -62,15 +62,15 @@ class tile_mix {
     for (int i = 0; i < 2 * 2 * pieces; ++i) {
       int const p = i / 4;
       int const quad = i / 2 % 2;
-      multiply_tiles(products[i % 2], queries_[0][p].quad(quad), queries_[1][p].quad(quad),
-                     key[i % 2][p].quad(quad));
+      mma_m16n8k16(products[i % 2], queries_[0][p].quad(quad), queries_[1][p].quad(quad),
+                   key[i % 2][p].quad(quad));
     }
     bf16_quad const weights[] = {weigh(0, products, seen[0], scale),
                                  weigh(1, products, seen[1], scale)};
 #pragma unroll
     for (int i = 0; i < Spans * piece::size; ++i) {
-      multiply_tiles(sums_[i], weights[0], weights[1],
-                     quad_across(value[i / piece::size], i % piece::size));
+      mma_m16n8k16(sums_[i], weights[0], weights[1],
+                   quad_across(value[i / piece::size], i % piece::size));
     }
   }
 
@@ -82,7 +82,7 @@ class tile_mix {
     int const lane = threadIdx.x % 32;
 #pragma unroll
     for (int half = 0; half < 2 && warp > 0; ++half) {
-      softmax[warp - 1][half][lane] = {highest_[half], total_[half]};
+      softmax[warp - 1][half][lane] = {row_max_[half], total_[half]};
 #pragma unroll
       for (int i = 0; i < Spans * piece::size; ++i) {
         sums[warp - 1][half][i][lane] = {sums_[i][2 * half], sums_[i][2 * half + 1]};
@@ -92,22 +92,22 @@ class tile_mix {
     for (int other = 0; other < warps - 1 && warp == 0; ++other) {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
-        auto const [highest, total] = softmax[other][half][lane];
-        raise_to(half, highest);
-        float const fading = __expf(highest - highest_[half]);
-        total_[half] += fading * total;
+        auto const [row_max, total] = softmax[other][half][lane];
+        rescale_to(half, row_max);
+        float const rescale = __expf(row_max - row_max_[half]);
+        total_[half] += rescale * total;
 #pragma unroll
         for (int i = 0; i < Spans * piece::size; ++i) {
-          sums_[i][2 * half] += fading * sums[other][half][i][lane].x;
-          sums_[i][2 * half + 1] += fading * sums[other][half][i][lane].y;
+          sums_[i][2 * half] += rescale * sums[other][half][i][lane].x;
+          sums_[i][2 * half + 1] += rescale * sums[other][half][i][lane].y;
         }
       }
     }
   }
 
   /// The whole warp must call it. `out` is null where the tile has no query.
-  __device__ void finish(int half, bf16* out, int width) const {
-    float const total = across_lanes<4>(total_[half], plus{});
+  __device__ void finish(int half, bf16* out, int head_dim) const {
+    float const total = warp_reduce<4>(total_[half], plus{});
 #pragma unroll
     for (int part = 0; part < 2 * Spans; ++part) {
       int const channel = part / 2 * span + (2 * lane_in_group() + part % 2) * piece::size;
@@ -117,7 +117,7 @@ class tile_mix {
         float const sum = sums_[part / 2 * piece::size + i][2 * half + part % 2];
         results[i] = total == 0.0F ? 0.0F : sum / total;  // Padding has no key.
       }
-      if (out != nullptr && channel < width) {
+      if (out != nullptr && channel < head_dim) {
         store(out + channel, results);
       }
     }
@@ -131,38 +131,38 @@ class tile_mix {
   /// The four keys of a tile whose scores this lane gets, and whose values it therefore loads.
   __device__ static int own_key(int i) { return i / 2 * 8 + 2 * lane_in_group() + i % 2; }
 
-  __device__ void raise_to(int half, float score) {
-    float const raised = fmaxf(highest_[half], score);
-    float const fading = __expf(highest_[half] - raised);
-    highest_[half] = raised;
-    total_[half] *= fading;
+  __device__ void rescale_to(int half, float score) {
+    float const raised = fmaxf(row_max_[half], score);
+    float const rescale = __expf(row_max_[half] - raised);
+    row_max_[half] = raised;
+    total_[half] *= rescale;
 #pragma unroll
     for (auto& sums : sums_) {
-      sums[2 * half] *= fading;
-      sums[2 * half + 1] *= fading;
+      sums[2 * half] *= rescale;
+      sums[2 * half + 1] *= rescale;
     }
   }
 
   /// The weights of this lane's keys, on the scale of the sums.
   __device__ bf16_quad weigh(int half, float const (&products)[2][4], int seen, float scale) {
     float scores[4];
-    float highest = lowest_score;
+    float row_max = lowest_score;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       scores[i] = own_key(i) < seen ? scale * products[i / 2][2 * half + i % 2] : -INFINITY;
-      highest = fmaxf(highest, scores[i]);
+      row_max = fmaxf(row_max, scores[i]);
     }
-    raise_to(half, across_lanes<4>(highest, greatest{}));
+    rescale_to(half, warp_reduce<4>(row_max, maximum{}));
 #pragma unroll
     for (float& score : scores) {
-      score = __expf(score - highest_[half]);
+      score = __expf(score - row_max_[half]);
       total_[half] += score;
     }
     return quad_from_floats(scores);
   }
 
   piece queries_[2][pieces];
-  float highest_[2] = {lowest_score, lowest_score};
+  float row_max_[2] = {lowest_score, lowest_score};
   float total_[2] = {};  // of this lane's keys alone
   float sums_[Spans * piece::size][4] = {};
 };
@@ -171,8 +171,8 @@ class tile_mix {
 /// a tile. The grid's y is the KV head.
 template <int Spans, bool SplitKeys>
 __global__ void __launch_bounds__(32 * warps, 2)
-    attend_by_tiles(cache_reader<bf16> job, tile_plan plan) {
-  await_earlier_kernels();
+    tiled_attention_kernel(cache_reader<bf16> job, tile_plan plan) {
+  pdl_wait();
   int const warp = threadIdx.x / 32;
   int const first_row = (SplitKeys ? blockIdx.x : blockIdx.x * warps + warp) * plan.rows_in_tile;
   int const end_row = min(first_row + plan.rows_in_tile, plan.rows);
@@ -181,26 +181,26 @@ __global__ void __launch_bounds__(32 * warps, 2)
     return blockIdx.y * plan.group + (8 * half + lane_group()) % plan.group;
   };
 
-  tile_mix<Spans> mix;
+  tile_softmax<Spans> state;
   int slots[2];
   int lengths[2];
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     int const row = row_of(half);
-    mix.set_query(half, row < end_row ? job.query_of(row, head_of(half)) : nullptr, job.width);
+    state.set_query(half, row < end_row ? job.query_of(row, head_of(half)) : nullptr, job.head_dim);
     slots[half] = row < end_row ? job.slots[row] : padding_slot;
     lengths[half] = row < end_row ? job.positions[row] + 1 : 0;
   }
 
   // Each round serves the rows of one slot. Where prompts meet, a tile has several.
-  for (int slot; (slot = across_lanes<32>(max(slots[0], slots[1]), greatest{})) != padding_slot;) {
+  for (int slot; (slot = warp_reduce<32>(max(slots[0], slots[1]), maximum{})) != padding_slot;) {
     int const own[] = {slots[0] == slot ? lengths[0] : 0, slots[1] == slot ? lengths[1] : 0};
-    int const longest = across_lanes<32>(max(own[0], own[1]), greatest{});
+    int const longest = warp_reduce<32>(max(own[0], own[1]), maximum{});
     for (int start = SplitKeys ? warp * tile_size : 0; start < longest;
          start += SplitKeys ? warps * tile_size : tile_size) {
       auto const offset = job.offset_of(slot, blockIdx.y, start);
-      mix.add(job.keys + offset, job.values + offset, longest - start,
-              {own[0] - start, own[1] - start}, job.width, job.scale);
+      state.add(job.keys + offset, job.values + offset, longest - start,
+                {own[0] - start, own[1] - start}, job.head_dim, job.scale);
     }
 #pragma unroll
     for (int& waiting : slots) {
@@ -209,12 +209,12 @@ __global__ void __launch_bounds__(32 * warps, 2)
   }
 
   if constexpr (SplitKeys) {
-    mix.gather_in_first_warp();
+    state.gather_in_first_warp();
   }
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     bool const writes = row_of(half) < end_row && (!SplitKeys || warp == 0);
-    mix.finish(half, writes ? job.out_of(row_of(half), head_of(half)) : nullptr, job.width);
+    state.finish(half, writes ? job.out_of(row_of(half), head_of(half)) : nullptr, job.head_dim);
   }
 }
 
@@ -224,20 +224,21 @@ bool try_tiled_attention(tensor const& out, cached_attention const& in, cudaStre
   static_assert(padding_slot < 0, "the greatest slot of a tile is a real one");
   constexpr int fewest_blocks = 64;  // With fewer, a block for each head is faster.
   cache_reader<bf16> const job{out, in};
-  int const group = job.heads / job.kv_heads;
+  int const group = job.num_heads / job.num_kv_heads;
   auto const rows = static_cast<int>(out.shape[0]);
-  bool const prompts = in.places.are_prompts;
-  if (out.type != dtype::bf16 || in.bias || job.width > 2 * span || group > tile_size ||
-      out.address % 16 != 0 || !(prompts || (group > 1 && rows * job.kv_heads >= fewest_blocks))) {
+  bool const prompts = in.places.is_prefill;
+  if (out.type != dtype::bf16 || in.bias || job.head_dim > 2 * span || group > tile_size ||
+      out.address % 16 != 0 ||
+      !(prompts || (group > 1 && rows * job.num_kv_heads >= fewest_blocks))) {
     return false;
   }
   tile_plan const plan{rows, group, prompts ? tile_size / group : 1};
   int const rows_in_block = prompts ? warps * plan.rows_in_tile : 1;
-  auto* const narrow = prompts ? attend_by_tiles<1, false> : attend_by_tiles<1, true>;
-  auto* const wide = prompts ? attend_by_tiles<2, false> : attend_by_tiles<2, true>;
-  launch_early(job.width <= span ? narrow : wide,
-               dim3((rows + rows_in_block - 1) / rows_in_block, job.kv_heads), 32 * warps, stream,
-               job, plan);
+  auto* const narrow = prompts ? tiled_attention_kernel<1, false> : tiled_attention_kernel<1, true>;
+  auto* const wide = prompts ? tiled_attention_kernel<2, false> : tiled_attention_kernel<2, true>;
+  launch_pdl(job.head_dim <= span ? narrow : wide,
+             dim3((rows + rows_in_block - 1) / rows_in_block, job.num_kv_heads), 32 * warps, stream,
+             job, plan);
   return true;
 }
 

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "ops/context.hpp"
-#include "ops/cuda/training_kernels.hpp"
+#include "ops/cuda/kernels.hpp"
 
 namespace perflane::ops {
 namespace {
@@ -24,23 +24,23 @@ bool has_dense_rows(tensor const& batched) {
 
 }  // namespace
 
-void cuda_training::multiply(tensor const& out, product const& in) {
+void cuda_training::gemm(tensor const& out, gemm_inputs const& in) {
   auto const left = as_batch(in.left);
   auto const right = as_batch(in.right);
   matmul_options const options{.w_is_k_by_n = has_dense_rows(right),
                                .x_is_k_by_m = !has_dense_rows(left),
                                .accumulate = in.accumulate,
                                .factor = in.factor};
-  plans_->multiply(as_batch(out), options.x_is_k_by_m ? transposed(left) : left,
-                   options.w_is_k_by_n ? right : transposed(right), in.bias, options);
+  plans_->gemm(as_batch(out), options.x_is_k_by_m ? transposed(left) : left,
+               options.w_is_k_by_n ? right : transposed(right), in.bias, options);
 }
 
 void cuda_training::sum_rows(tensor const& sums, tensor const& x) {
   kernels::sum_rows(sums, x, stream_);
 }
 
-void cuda_training::scatter_rows(tensor const& table, tensor const& x, tensor const& ids) {
-  kernels::scatter_rows(table, x, ids, stream_);
+void cuda_training::scatter_add(tensor const& table, tensor const& x, tensor const& ids) {
+  kernels::scatter_add(table, x, ids, stream_);
 }
 
 void cuda_training::norm_backward(norm_gradients const& out, tensor const& x, norm const& how,
@@ -57,8 +57,12 @@ void cuda_training::activate_backward(tensor const& gradient, tensor const& x, a
   kernels::activate_backward(gradient, x, kind, stream_);
 }
 
-void cuda_training::rotate(tensor const& qkv, tensor const& rotations, turn direction) {
-  kernels::rotate(qkv, rotations, direction, stream_);
+void cuda_training::rope(tensor const& qkv, tensor const& cos_sin) {
+  kernels::rope(qkv, cos_sin, stream_);
+}
+
+void cuda_training::rope_backward(tensor const& qkv_gradient, tensor const& cos_sin) {
+  kernels::rope_backward(qkv_gradient, cos_sin, stream_);
 }
 
 void cuda_training::attend(causal_attention const& pass) {
@@ -68,11 +72,12 @@ void cuda_training::attend(causal_attention const& pass) {
 }
 
 void cuda_training::attend_backward(tensor const& qkv_gradient, causal_attention const& pass,
-                                    tensor const& mixed_gradient) {
+                                    tensor const& attended_gradient) {
   // For a fixed order, cuDNN keeps the gradient of every score in its workspace. So it gets a few
   // sequences at a time.
   auto const sequences = pass.qkv.shape[0];
-  auto const score_bytes = pass.log_sums[0].size() * pass.log_sums.width() * size_of(pass.qkv.type);
+  auto const score_bytes =
+      pass.logsumexp[0].size() * pass.logsumexp.width() * size_of(pass.qkv.type);
   auto const at_once =
       std::max<std::int64_t>(1, static_cast<std::int64_t>(scratch_.size() / 2 / score_bytes));
   for (std::int64_t first = 0; first < sequences; first += at_once) {
@@ -81,8 +86,9 @@ void cuda_training::attend_backward(tensor const& qkv_gradient, causal_attention
     };
     auto const tried = [&](summation order) {
       return plans_->try_attention_backward(
-          part(qkv_gradient), {part(pass.mixed), part(pass.log_sums), part(pass.qkv), pass.scale},
-          part(mixed_gradient), order);
+          part(qkv_gradient),
+          {part(pass.attended), part(pass.logsumexp), part(pass.qkv), pass.scale},
+          part(attended_gradient), order);
     };
     if (!tried(summation::fixed_order)) {  // Not every GPU has one.
       repeatable_ = false;
@@ -98,20 +104,18 @@ void cuda_training::cross_entropy(tensor const& losses, tensor const& logits,
   kernels::cross_entropy(losses, logits, targets, stream_);
 }
 
-void cuda_training::update(optimizer_state const& state, adamw const& how) {
-  kernels::update(state, how, stream_);
+void cuda_training::adamw_step(optimizer_state const& state, adamw const& how) {
+  kernels::adamw_step(state, how, stream_);
 }
 
-void cuda_training::round(tensor const& out, tensor const& x) {
-  kernels::round_values(out, x, stream_);
-}
+void cuda_training::cast(tensor const& out, tensor const& x) { kernels::cast(out, x, stream_); }
 
 void cuda_training::quantise_nf4(tensor const& blocks, tensor const& x) {
   kernels::quantise_nf4(blocks, x, stream_);
 }
 
-void cuda_training::expand_nf4(tensor const& out, tensor const& blocks) {
-  kernels::expand_nf4(out, blocks, stream_);
+void cuda_training::dequantise_nf4(tensor const& out, tensor const& blocks) {
+  kernels::dequantise_nf4(out, blocks, stream_);
 }
 
 }  // namespace perflane::ops

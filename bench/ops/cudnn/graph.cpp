@@ -69,12 +69,12 @@ tensor channels_second(tensor const& x) {
 /// The operands of causal attention with cuDNN's order of axes. Gradients lie as their values do.
 struct causal_views {
   explicit causal_views(causal_attention const& pass)
-      : mixed{pass.mixed.permute({0, 2, 1, 3})},
-        log_sums{pass.log_sums.split_width(pass.log_sums.width())},
+      : attended{pass.attended.permute({0, 2, 1, 3})},
+        logsumexp{pass.logsumexp.split_width(pass.logsumexp.width())},
         third{pass.qkv.at(2, 0).permute({0, 2, 1, 3})} {}
 
-  tensor mixed;
-  tensor log_sums;
+  tensor attended;
+  tensor logsumexp;
   tensor third;  ///< The queries, the keys or the values.
 };
 
@@ -206,8 +206,8 @@ cudnn_graph::cudnn_graph(cudnn_context const& context, causal_attention const& p
       state_->input(2, views.third), state_->input(3, views.third), state_->input(4, views.third),
       fe::graph::SDPA_attributes{}.set_generate_stats(true).set_causal_mask(true).set_attn_scale(
           pass.scale));
-  describe(results[0]->set_output(true), 0, views.mixed);
-  describe(results[1]->set_output(true), 1, views.log_sums);
+  describe(results[0]->set_output(true), 0, views.attended);
+  describe(results[1]->set_output(true), 1, views.logsumexp);
   state_->ask_heuristics(pass.qkv.type);
 }
 
@@ -218,8 +218,8 @@ cudnn_graph::cudnn_graph(cudnn_context const& context, causal_attention const& p
   state_->graph.set_io_data_type(cudnn_type(pass.qkv.type));
   auto const gradients = state_->graph.sdpa_backward(
       state_->input(2, views.third), state_->input(3, views.third), state_->input(4, views.third),
-      state_->input(0, views.mixed), state_->input(5, views.mixed),
-      state_->input(1, views.log_sums),
+      state_->input(0, views.attended), state_->input(5, views.attended),
+      state_->input(1, views.logsumexp),
       fe::graph::SDPA_backward_attributes{}
           .set_causal_mask(true)
           .set_attn_scale(pass.scale)

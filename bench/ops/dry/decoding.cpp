@@ -17,23 +17,22 @@ void expect_cache_for(kv_cache const& cache, tensor const& heads) {
   expect_dense("the cached keys", cache.keys, heads.type,
                {shape[0], shape[1], shape[2], heads.width()});
   expect_dense("the cached values", cache.values, heads.type, shape);
-  require(heads.width() % 8 == 0 && heads.width() <= max_cached_head_width,
+  require(heads.width() % 8 == 0 && heads.width() <= max_cached_head_dim,
           "a cached head must be a multiple of 8 wide, and at most 256");
 }
 
 }  // namespace
 
 void dry_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
-                                  token_places const& places, tensor const& rotations) {
+                                  token_places const& places, tensor const& cos_sin) {
   expect_dense("the queries, keys and values", qkv, qkv.type,
                {qkv.shape[0], qkv.shape[1], qkv.width()});
   expect_cache_for(cache, qkv);
   expect_places(places, qkv.shape[0]);
   require(qkv.shape[1] >= 2 * cache.keys.shape[1], "a row lacks some keys or values");
-  if (rotations) {
-    expect_dense("the rotations", rotations, dtype::fp32,
-                 {cache.keys.shape[2], rotations.shape[1], 2});
-    require(2 * rotations.shape[1] <= qkv.width(), "more channels turn than a head has");
+  if (cos_sin) {
+    expect_dense("the rotations", cos_sin, dtype::fp32, {cache.keys.shape[2], cos_sin.shape[1], 2});
+    require(2 * cos_sin.shape[1] <= qkv.width(), "more channels turn than a head has");
   }
 }
 
@@ -51,13 +50,13 @@ void dry_backend::attend_to_cache(tensor const& out, cached_attention const& in)
                          dry::packing::dense);
 }
 
-void dry_backend::choose_tokens(tensor const& tokens, tensor const& transcript,
+void dry_backend::argmax_sample(tensor const& tokens, tensor const& output_ids,
                                 token_places const& places, tensor const& logits) {
   auto const rows = logits.shape[0];
   expect_dense("the logits", logits, logits.type, {rows, logits.width()});
   expect_dense("the tokens", tokens, dtype::int32, {rows});
-  expect_dense("the transcript", transcript, dtype::int32,
-               {transcript.shape[0], transcript.width()});
+  expect_dense("the transcript", output_ids, dtype::int32,
+               {output_ids.shape[0], output_ids.width()});
   expect_places(places, rows);
 }
 

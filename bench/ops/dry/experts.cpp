@@ -5,10 +5,10 @@ namespace perflane::ops {
 namespace {
 
 void expect_routing(routing const& chosen, std::int64_t rows, std::int64_t experts) {
-  auto const picks = chosen.experts.width();
-  require(picks <= experts && experts <= max_experts, "there are too many experts or picks");
-  dry::expect_dense("the chosen experts", chosen.experts, dtype::int32, {rows, picks});
-  dry::expect_dense("the experts' shares", chosen.shares, dtype::fp32, {rows, picks});
+  auto const top_k = chosen.experts.width();
+  require(top_k <= experts && experts <= max_experts, "there are too many experts or picks");
+  dry::expect_dense("the chosen experts", chosen.experts, dtype::int32, {rows, top_k});
+  dry::expect_dense("the experts' shares", chosen.probs, dtype::fp32, {rows, top_k});
   dry::expect_dense("the experts' counts", chosen.counts, dtype::int32, {experts});
   dry::expect_dense("the experts' members", chosen.members, dtype::int32, {experts, rows});
 }
@@ -24,12 +24,12 @@ void dry_backend::route(routing const& out, tensor const& visits, tensor const& 
 void dry_backend::expert_linear(tensor const& out, tensor const& x, expert_weights const& weights,
                                 routing const& chosen) {
   auto const rows = out.shape[0];
-  auto const picks = chosen.experts.width();
+  auto const top_k = chosen.experts.width();
   auto const experts = chosen.counts.size();
   expect_routing(chosen, rows, experts);
   dry::expect_dense("the experts' input", x, out.type,
-                    {rows, x.shape[1] == 1 ? 1 : picks, x.width()});
-  dry::expect_dense("the experts' output", out, x.type, {rows, picks, out.width()});
+                    {rows, x.shape[1] == 1 ? 1 : top_k, x.width()});
+  dry::expect_dense("the experts' output", out, x.type, {rows, top_k, out.width()});
   dry::expect_dense("the experts' matrices", weights.matrices,
                     weights.scales ? dtype::int8 : x.type, {experts, out.width(), x.width()});
   dry::expect_if_present("the experts' scales", weights.scales, dtype::fp32, {experts, out.width()},
@@ -37,10 +37,10 @@ void dry_backend::expert_linear(tensor const& out, tensor const& x, expert_weigh
   flops_ += 2.0 * static_cast<double>(out.size()) * static_cast<double>(x.width());
 }
 
-void dry_backend::mix_experts(tensor const& out, tensor const& x, tensor const& shares) {
+void dry_backend::mix_experts(tensor const& out, tensor const& x, tensor const& probs) {
   auto const rows = x.shape[0];
   dry::expect_dense("the experts' results", x, out.type, {rows, x.shape[1], out.width()});
-  dry::expect_dense("the experts' shares", shares, dtype::fp32, {rows, x.shape[1]});
+  dry::expect_dense("the experts' shares", probs, dtype::fp32, {rows, x.shape[1]});
   dry::expect_dense("the mixture", out, x.type, {rows, x.width()});
 }
 

@@ -63,7 +63,7 @@ void dry_backend::attention(tensor const& out, attention_inputs const& in) {
   flops_ += 4.0 * static_cast<double>(keys) * static_cast<double>(out.size());
 }
 
-void dry_backend::convolve(tensor const& out, tensor const& x, tensor const& filter) {
+void dry_backend::conv3d(tensor const& out, tensor const& x, tensor const& filter) {
   auto const& taps = filter.shape;
   require(taps[2] % 2 == 1 && taps[3] % 2 == 1, "a filter needs an odd height and width");
   expect("a filter", filter, x.type, {out.width(), taps[1], taps[2], taps[3], x.width()},
@@ -79,19 +79,19 @@ void dry_backend::add_norm(tensor const& out, tensor const& sum, residual const&
   for (auto const& operand : {out, sum, in.x, in.branch}) {
     expect_if_present("a norm's rows", operand.rows(), out.type, in.x.rows().shape);
   }
-  for (auto const& vector : {in.gate, in.bias, how.scale, how.shift}) {
+  for (auto const& vector : {in.adaln_gate, in.bias, how.scale, how.shift}) {
     expect_if_present("a norm's vector", vector, dtype::fp32, {out.width()});
   }
-  require(in.branch || !in.gate, "a gate needs a branch");
+  require(in.branch || !in.adaln_gate, "a gate needs a branch");
   require(how.after != activation::exact_gelu && how.after != activation::relu,
           "a norm does not fuse this activation");
 }
 
 void dry_backend::norm_rope(tensor const& out, tensor const& x, norm const& how,
-                            tensor const& rotations) {
+                            tensor const& cos_sin) {
   add_norm(out, {}, {.x = x}, how);
-  auto const pairs = rotations.shape[1];
-  expect("the rotations", rotations, dtype::fp32, {x.rows().shape[0], pairs, 2}, packing::dense);
+  auto const pairs = cos_sin.shape[1];
+  expect("the rotations", cos_sin, dtype::fp32, {x.rows().shape[0], pairs, 2}, packing::dense);
   require(x.width() % (2 * pairs) == 0, "a row must hold whole heads");
 }
 
@@ -99,8 +99,8 @@ void dry_backend::copy(tensor const& out, tensor const& x) {
   expect("a copy's output", out, out.type, x.shape, packing::any);
 }
 
-void dry_backend::combine(tensor const& out, std::span<weighted const> terms) {
-  require(terms.size() <= max_combined, "too many terms to combine");
+void dry_backend::weighted_sum(tensor const& out, std::span<weighted const> terms) {
+  require(terms.size() <= max_weighted_terms, "too many terms to combine");
   expect("a combination", out, dtype::fp32, out.shape, packing::dense);
   for (auto const& term : terms) {
     expect("a term", term.values, dtype::fp32, out.shape, packing::dense);
@@ -113,14 +113,15 @@ void dry_backend::gather(tensor const& out, tensor const& table, tensor const& i
   expect("gathered rows", out, table.type, {ids.size(), table.width()}, packing::dense);
 }
 
-void dry_backend::gate(tensor const& out, tensor const& x, activation /*kind*/) {
+void dry_backend::glu(tensor const& out, tensor const& x, activation /*kind*/) {
   expect("a gate's input", x, out.type, {out.shape[0], 2, out.width()}, packing::dense);
   expect("a gate's output", out, x.type, {x.shape[0], x.width()}, packing::dense);
 }
 
 void dry_backend::upsample(tensor const& out, residual const& in) {
   auto const& from = in.x.shape;
-  require(!in.gate && in.x.width() % out.width() == 0, "upsampling needs whole frames and no gate");
+  require(!in.adaln_gate && in.x.width() % out.width() == 0,
+          "upsampling needs whole frames and no gate");
   expect("upsampling's output", out, in.x.type,
          {from[0] * (in.x.width() / out.width()), 2 * from[1], 2 * from[2], out.width()},
          packing::dense);

@@ -22,14 +22,15 @@ void expect_qkv(tensor const& qkv) {
 double expect_pass(causal_attention const& pass) {
   auto const& shape = pass.qkv.shape;
   expect_qkv(pass.qkv);
-  dry::expect_dense("attention's output", pass.mixed, pass.qkv.type, pass.qkv.at(2, 0).shape);
-  dry::expect_dense("attention's sums", pass.log_sums, dtype::fp32, {shape[0], shape[3], shape[1]});
-  return static_cast<double>(shape[1] + 1) * static_cast<double>(pass.mixed.size());
+  dry::expect_dense("attention's output", pass.attended, pass.qkv.type, pass.qkv.at(2, 0).shape);
+  dry::expect_dense("attention's sums", pass.logsumexp, dtype::fp32,
+                    {shape[0], shape[3], shape[1]});
+  return static_cast<double>(shape[1] + 1) * static_cast<double>(pass.attended.size());
 }
 
 }  // namespace
 
-void dry_training::multiply(tensor const& out, product const& in) {
+void dry_training::gemm(tensor const& out, gemm_inputs const& in) {
   auto const last = out.shape.rank() - 1;
   require(last == 1 || last == 2, "a product is a matrix or a batch of them");
   auto left = out.shape;
@@ -47,7 +48,7 @@ void dry_training::sum_rows(tensor const& sums, tensor const& x) {
   dry::expect_dense("the sum of rows", sums, dtype::fp32, {x.width()});
 }
 
-void dry_training::scatter_rows(tensor const& table, tensor const& x, tensor const& ids) {
+void dry_training::scatter_add(tensor const& table, tensor const& x, tensor const& ids) {
   dry::expect_dense("the ids", ids, dtype::int32, {x.shape[0]});
   dry::expect_dense("the rows to scatter", x, x.type, {ids.size(), table.width()});
   dry::expect_dense("a table's gradient", table, dtype::fp32, {table.shape[0], x.width()});
@@ -77,20 +78,24 @@ void dry_training::activate_backward(tensor const& gradient, tensor const& x, ac
   activate(gradient, x, kind);
 }
 
-void dry_training::rotate(tensor const& qkv, tensor const& rotations, turn /*direction*/) {
+void dry_training::rope(tensor const& qkv, tensor const& cos_sin) {
   expect_qkv(qkv);
-  dry::expect_dense("the rotations", rotations, dtype::fp32, {qkv.shape[1], rotations.shape[1], 2});
-  require(2 * rotations.shape[1] <= qkv.width(), "more channels turn than a head has");
+  dry::expect_dense("the rotations", cos_sin, dtype::fp32, {qkv.shape[1], cos_sin.shape[1], 2});
+  require(2 * cos_sin.shape[1] <= qkv.width(), "more channels turn than a head has");
+}
+
+void dry_training::rope_backward(tensor const& qkv_gradient, tensor const& cos_sin) {
+  rope(qkv_gradient, cos_sin);
 }
 
 void dry_training::attend(causal_attention const& pass) { *flops_ += 2 * expect_pass(pass); }
 
 // Four products. Computing the scores again is a way to save memory, and does not count.
 void dry_training::attend_backward(tensor const& qkv_gradient, causal_attention const& pass,
-                                   tensor const& mixed_gradient) {
+                                   tensor const& attended_gradient) {
   dry::expect_dense("attention's gradient", qkv_gradient, pass.qkv.type, pass.qkv.shape);
-  dry::expect_dense("the gradient of attention's output", mixed_gradient, pass.qkv.type,
-                    pass.mixed.shape);
+  dry::expect_dense("the gradient of attention's output", attended_gradient, pass.qkv.type,
+                    pass.attended.shape);
   *flops_ += 4 * expect_pass(pass);
 }
 
@@ -104,20 +109,20 @@ void dry_training::cross_entropy(tensor const& losses, tensor const& logits,
   dry::expect_dense("the loss scale", targets.loss_scale, dtype::fp32, {1});
 }
 
-void dry_training::update(optimizer_state const& state, adamw const& /*how*/) {
+void dry_training::adamw_step(optimizer_state const& state, adamw const& /*how*/) {
   auto const count = state.weights.size();
-  auto const rounded = state.rounded.size();
-  for (auto const& vector : {state.weights, state.gradients, state.means, state.squares}) {
+  auto const rounded = state.cast_weights.size();
+  for (auto const& vector : {state.weights, state.gradients, state.exp_avg, state.exp_avg_sq}) {
     dry::expect_dense("an optimizer's vector", vector, dtype::fp32, {count});
   }
-  dry::expect_dense("the rounded weights", state.rounded, state.rounded.type, {rounded});
+  dry::expect_dense("the rounded weights", state.cast_weights, state.cast_weights.type, {rounded});
   dry::expect_dense("an optimizer's progress", state.progress, dtype::fp32,
                     {optimizer_progress::fields});
   require(count % 4 == 0 && rounded % 4 == 0 && rounded <= count,
           "an optimizer takes weights four at a time, and rounds no more than it has");
 }
 
-void dry_training::round(tensor const& out, tensor const& x) {
+void dry_training::cast(tensor const& out, tensor const& x) {
   dry::expect_dense("the values to round", x, dtype::fp32, out.shape);
   dry::expect_dense("the rounded values", out, out.type, x.shape);
 }
@@ -127,7 +132,7 @@ void dry_training::quantise_nf4(tensor const& blocks, tensor const& x) {
   dry::expect_dense("NF4 blocks", blocks, dtype::int8, nf4_shape(x.size()));
 }
 
-void dry_training::expand_nf4(tensor const& out, tensor const& blocks) {
+void dry_training::dequantise_nf4(tensor const& out, tensor const& blocks) {
   quantise_nf4(blocks, out);
 }
 

@@ -6,9 +6,9 @@
 namespace perflane::ops {
 
 void reference_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
-                                        token_places const& places, tensor const& rotations) {
-  auto const kv_heads = cache.keys.shape[1];
-  auto const heads = qkv.shape[1] - 2 * kv_heads;
+                                        token_places const& places, tensor const& cos_sin) {
+  auto const num_kv_heads = cache.keys.shape[1];
+  auto const heads = qkv.shape[1] - 2 * num_kv_heads;
   for (std::int64_t r = 0; r < qkv.shape[0]; ++r) {
     auto const slot = reference::integers(places.slots)[r];
     auto const position = reference::integers(places.positions)[r];
@@ -16,13 +16,13 @@ void reference_backend::append_to_cache(kv_cache const& cache, tensor const& qkv
       continue;
     }
     for (std::int64_t head = 0; head < heads; ++head) {
-      reference::rotate_halves(reference::row(qkv, r, head), rotations, position);
+      reference::apply_rope(reference::row(qkv, r, head), cos_sin, position);
     }
     auto const keys = cache.keys[slot].at(1, position);
-    copy(keys, qkv[r].slice(0, heads, kv_heads));
-    copy(cache.values[slot].at(1, position), qkv[r].slice(0, heads + kv_heads, kv_heads));
-    for (std::int64_t head = 0; head < kv_heads; ++head) {
-      reference::rotate_halves(reference::row(keys, head), rotations, position);
+    copy(keys, qkv[r].slice(0, heads, num_kv_heads));
+    copy(cache.values[slot].at(1, position), qkv[r].slice(0, heads + num_kv_heads, num_kv_heads));
+    for (std::int64_t head = 0; head < num_kv_heads; ++head) {
+      reference::apply_rope(reference::row(keys, head), cos_sin, position);
     }
   }
 }
@@ -53,16 +53,16 @@ void reference_backend::attend_to_cache(tensor const& out, cached_attention cons
   }
 }
 
-void reference_backend::choose_tokens(tensor const& tokens, tensor const& transcript,
+void reference_backend::argmax_sample(tensor const& tokens, tensor const& output_ids,
                                       token_places const& places, tensor const& logits) {
   for (std::int64_t r = 0; r < tokens.size(); ++r) {
     auto const scores = reference::row(logits, r);
     auto const best = static_cast<std::int32_t>(std::ranges::max_element(scores) - scores.begin());
     bool const finite = std::ranges::all_of(scores, [](float x) { return std::isfinite(x); });
     auto const position = ++reference::integers(places.positions)[r];
-    require(position < transcript.width(), "a transcript is full");
+    require(position < output_ids.width(), "a transcript is full");
     reference::integers(tokens)[r] = best;
-    reference::integers(transcript[reference::integers(places.slots)[r]])[position] =
+    reference::integers(output_ids[reference::integers(places.slots)[r]])[position] =
         finite ? best : no_token;
   }
 }

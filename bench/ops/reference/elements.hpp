@@ -58,12 +58,12 @@ inline void add_multiple(std::span<float> sums, float factor, std::span<float co
 
 /// Turns channel j with channel j + pairs, by rotations[position] if there are any. A `sign` of -1
 /// turns back.
-inline void rotate_halves(std::span<float> head, tensor const& rotations, std::int64_t position,
-                          float sign = 1.0F) {
-  auto const pairs = rotations ? rotations.shape[1] : 0;
+inline void apply_rope(std::span<float> head, tensor const& cos_sin, std::int64_t position,
+                       float sign = 1.0F) {
+  auto const pairs = cos_sin ? cos_sin.shape[1] : 0;
   for (std::int64_t j = 0; j < pairs; ++j) {
-    float const cosine = *element(rotations, position, j, 0);
-    float const sine = sign * *element(rotations, position, j, 1);
+    float const cosine = *element(cos_sin, position, j, 0);
+    float const sine = sign * *element(cos_sin, position, j, 1);
     float const real = head[j];
     head[j] = real * cosine - head[j + pairs] * sine;
     head[j + pairs] = real * sine + head[j + pairs] * cosine;
@@ -71,7 +71,7 @@ inline void rotate_halves(std::span<float> head, tensor const& rotations, std::i
 }
 
 /// The logarithm of softmax's denominator.
-[[nodiscard]] inline float log_sum(std::span<float const> scores) {
+[[nodiscard]] inline float log_sum_exp(std::span<float const> scores) {
   float const highest = std::ranges::max(scores);
   return highest +
          std::log(std::transform_reduce(scores.begin(), scores.end(), 0.0F, std::plus{},
@@ -101,7 +101,7 @@ inline void softmax(std::span<float> scores) {
       return std::max(x, 0.0F);
     case activation::silu:
       return x / (1 + std::exp(-x));
-    case activation::clamp_to_unit:
+    case activation::hardtanh:
       return std::clamp(x, -1.0F, 1.0F);
     case activation::none:
       break;
@@ -112,12 +112,12 @@ inline void softmax(std::span<float> scores) {
 /// The value of a residual, whose tensors are [rows, width], at one place.
 [[nodiscard]] inline float value_of(residual const& in, std::int64_t r, std::int64_t c) {
   float const branch = in.branch ? *element(in.branch, r, c) : 0.0F;
-  return *element(in.x, r, c) + (in.gate ? *element(in.gate, c) : 1.0F) * branch +
+  return *element(in.x, r, c) + (in.adaln_gate ? *element(in.adaln_gate, c) : 1.0F) * branch +
          (in.bias ? *element(in.bias, c) : 0.0F);
 }
 
 [[nodiscard]] inline residual as_rows(residual const& in) {
-  return {in.x.rows(), in.branch.rows(), in.gate, in.bias};
+  return {in.x.rows(), in.branch.rows(), in.adaln_gate, in.bias};
 }
 
 }  // namespace perflane::ops::reference

@@ -6,7 +6,7 @@
 namespace perflane::ops {
 
 void reference_backend::route(routing const& out, tensor const& visits, tensor const& logits) {
-  auto const picks = out.experts.width();
+  auto const top_k = out.experts.width();
   auto const counts = reference::integers(out.counts);
   std::ranges::fill(counts, 0);
   std::vector<std::int32_t> ranked(counts.size());
@@ -14,14 +14,14 @@ void reference_backend::route(routing const& out, tensor const& visits, tensor c
     auto const scores = reference::row(logits, r);
     std::iota(ranked.begin(), ranked.end(), 0);
     std::ranges::stable_sort(ranked, std::greater{}, [&](auto expert) { return scores[expert]; });
-    for (std::int64_t i = 0; i < picks; ++i) {
+    for (std::int64_t i = 0; i < top_k; ++i) {
       auto const expert = ranked[i];
       reference::integers(out.experts[r])[i] = expert;
-      reference::row(out.shares, r)[i] = scores[expert];
+      reference::row(out.probs, r)[i] = scores[expert];
       reference::integers(out.members[expert])[counts[expert]++] =
-          static_cast<std::int32_t>(r * picks + i);
+          static_cast<std::int32_t>(r * top_k + i);
     }
-    reference::softmax(reference::row(out.shares, r));
+    reference::softmax(reference::row(out.probs, r));
   }
   for (auto const count : counts) {
     reference::integers(visits)[0] += count > 0 ? 1 : 0;
@@ -46,13 +46,13 @@ void reference_backend::expert_linear(tensor const& out, tensor const& x,
   }
 }
 
-void reference_backend::mix_experts(tensor const& out, tensor const& x, tensor const& shares) {
+void reference_backend::mix_experts(tensor const& out, tensor const& x, tensor const& probs) {
   fill_bytes(out, 0);
   for (std::int64_t r = 0; r < x.shape[0]; ++r) {
     for (std::int64_t i = 0; i < x.shape[1]; ++i) {
       for (std::int64_t c = 0; c < x.width(); ++c) {
         *reference::element(out, r, c) +=
-            *reference::element(shares, r, i) * *reference::element(x, r, i, c);
+            *reference::element(probs, r, i) * *reference::element(x, r, i, c);
       }
     }
   }

@@ -47,16 +47,16 @@ void reference_backend::add_norm(tensor const& out, tensor const& sum, residual 
 }
 
 void reference_backend::norm_rope(tensor const& out, tensor const& x, norm const& how,
-                                  tensor const& rotations) {
+                                  tensor const& cos_sin) {
   add_norm(out, {}, {.x = x}, how);
   auto const outputs = out.rows();
   for (std::int64_t r = 0; r < outputs.shape[0]; ++r) {
     for (std::int64_t pair = 0; pair < out.width() / 2; ++pair) {
-      auto const turn = reference::row(rotations, r, pair % rotations.shape[1]);
+      auto const angle = reference::row(cos_sin, r, pair % cos_sin.shape[1]);
       auto* const point = reference::element(outputs, r, 2 * pair);
       float const real = point[0];
-      point[0] = real * turn[0] - point[1] * turn[1];
-      point[1] = real * turn[1] + point[1] * turn[0];
+      point[0] = real * angle[0] - point[1] * angle[1];
+      point[1] = real * angle[1] + point[1] * angle[0];
     }
   }
 }

@@ -11,7 +11,7 @@ void reference_backend::copy(tensor const& out, tensor const& x) {
   }
 }
 
-void reference_backend::combine(tensor const& out, std::span<weighted const> terms) {
+void reference_backend::weighted_sum(tensor const& out, std::span<weighted const> terms) {
   for (std::int64_t i = 0, count = out.size(); i < count; ++i) {
     float sum = 0.0F;
     for (auto const& term : terms) {
@@ -27,11 +27,11 @@ void reference_backend::gather(tensor const& out, tensor const& table, tensor co
   }
 }
 
-void reference_backend::gate(tensor const& out, tensor const& x, activation kind) {
+void reference_backend::glu(tensor const& out, tensor const& x, activation kind) {
   for (std::int64_t r = 0; r < out.shape[0]; ++r) {
     std::ranges::transform(
         reference::row(x, r, 0), reference::row(x, r, 1), reference::element(out, r),
-        [&](float opening, float value) { return reference::activate(opening, kind) * value; });
+        [&](float gate_proj, float value) { return reference::activate(gate_proj, kind) * value; });
   }
 }
 

@@ -13,8 +13,8 @@ using reference::element;
 using reference::row;
 
 /// All output channels at one place.
-void convolve_at(std::span<float> out, tensor const& x, tensor const& filter, std::int64_t frame,
-                 std::int64_t y, std::int64_t column) {
+void conv3d_at(std::span<float> out, tensor const& x, tensor const& filter, std::int64_t frame,
+               std::int64_t y, std::int64_t column) {
   std::ranges::fill(out, 0.0F);
   auto const& taps = filter.shape;
   for (std::int64_t tap = 0; tap < taps[1] * taps[2] * taps[3]; ++tap) {
@@ -56,21 +56,21 @@ void reference_backend::attention(tensor const& out, attention_inputs const& in)
                     (in.bias ? *element(in.bias, head, q, k) : 0.0F);
       }
       reference::softmax(scores);
-      auto const mixed = row(out, q, head);
-      std::ranges::fill(mixed, 0.0F);
+      auto const attended = row(out, q, head);
+      std::ranges::fill(attended, 0.0F);
       for (std::int64_t k = 0; k < std::ssize(scores); ++k) {
-        std::ranges::transform(mixed, row(in.value, k, head), mixed.begin(),
+        std::ranges::transform(attended, row(in.value, k, head), attended.begin(),
                                [&](float sum, float value) { return sum + scores[k] * value; });
       }
     }
   }
 }
 
-void reference_backend::convolve(tensor const& out, tensor const& x, tensor const& filter) {
+void reference_backend::conv3d(tensor const& out, tensor const& x, tensor const& filter) {
   for (std::int64_t frame = 0; frame < out.shape[0]; ++frame) {
     for (std::int64_t y = 0; y < out.shape[1]; ++y) {
       for (std::int64_t column = 0; column < out.shape[2]; ++column) {
-        convolve_at(row(out, frame, y, column), x, filter, frame, y, column);
+        conv3d_at(row(out, frame, y, column), x, filter, frame, y, column);
       }
     }
   }

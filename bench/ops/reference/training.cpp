@@ -9,7 +9,7 @@
 namespace perflane::ops {
 namespace {
 
-float slope_of(float x, activation kind) {
+float activation_derivative(float x, activation kind) {
   if (kind == activation::relu) {
     return x > 0 ? 1.0F : 0.0F;
   }
@@ -29,7 +29,7 @@ std::vector<float> in_row_major_order(tensor const& matrix) {
   return values;
 }
 
-void multiply_matrices(tensor const& out, product const& in) {
+void gemm_2d(tensor const& out, gemm_inputs const& in) {
   auto const left = in_row_major_order(in.left);
   auto const right = in_row_major_order(transposed(in.right));
   auto const k = static_cast<std::size_t>(in.left.width());
@@ -44,13 +44,13 @@ void multiply_matrices(tensor const& out, product const& in) {
 
 }  // namespace
 
-void reference_training::multiply(tensor const& out, product const& in) {
+void reference_training::gemm(tensor const& out, gemm_inputs const& in) {
   if (out.shape.rank() == 2) {
-    multiply_matrices(out, in);
+    gemm_2d(out, in);
     return;
   }
   for (std::int64_t b = 0; b < out.shape[0]; ++b) {
-    multiply_matrices(out[b], {in.left[b], in.right[b], in.bias, in.factor, in.accumulate});
+    gemm_2d(out[b], {in.left[b], in.right[b], in.bias, in.factor, in.accumulate});
   }
 }
 
@@ -60,7 +60,7 @@ void reference_training::sum_rows(tensor const& sums, tensor const& x) {
   }
 }
 
-void reference_training::scatter_rows(tensor const& table, tensor const& x, tensor const& ids) {
+void reference_training::scatter_add(tensor const& table, tensor const& x, tensor const& ids) {
   for (std::int64_t r = 0; auto const id : reference::integers(ids)) {
     reference::add_multiple(reference::row(table, id), 1, reference::row(x, r++));
   }
@@ -73,10 +73,10 @@ void reference_training::norm_backward(norm_gradients const& out, tensor const& 
   std::vector<float> scaled(x.width());  // The gradient before the norm's scale.
   for (std::int64_t r = 0; r < x.shape[0]; ++r) {
     auto const values = reference::row(x, r);
-    auto const arriving = reference::row(gradient, r);
+    auto const upstream = reference::row(gradient, r);
     float const mean = std::reduce(values.begin(), values.end()) / width;
     std::ranges::transform(values, centred.begin(), [&](float value) { return value - mean; });
-    std::ranges::transform(arriving, reference::row(how.scale), scaled.begin(), std::multiplies{});
+    std::ranges::transform(upstream, reference::row(how.scale), scaled.begin(), std::multiplies{});
     float const variance = reference::dot(centred, centred) / width + how.epsilon;
     float const along_mean = std::reduce(scaled.begin(), scaled.end()) / width;
     float const along_row = reference::dot(scaled, centred) / width / variance;
@@ -84,7 +84,7 @@ void reference_training::norm_backward(norm_gradients const& out, tensor const& 
       *reference::element(out.input, r, c) +=
           (scaled[c] - along_mean - along_row * centred[c]) / std::sqrt(variance);
       if (out.scale) {
-        *reference::element(out.scale, c) += arriving[c] * centred[c] / std::sqrt(variance);
+        *reference::element(out.scale, c) += upstream[c] * centred[c] / std::sqrt(variance);
       }
     }
   }
@@ -102,7 +102,7 @@ void reference_training::activate_backward(tensor const& gradient, tensor const&
                                            activation kind) {
   std::ranges::transform(
       reference::floats(gradient), reference::floats(x), reference::element(gradient),
-      [&](float arriving, float value) { return arriving * slope_of(value, kind); });
+      [&](float upstream, float value) { return upstream * activation_derivative(value, kind); });
 }
 
 void reference_training::cross_entropy(tensor const& losses, tensor const& logits,
@@ -116,7 +116,7 @@ void reference_training::cross_entropy(tensor const& losses, tensor const& logit
       std::ranges::fill(scores, 0.0F);
       continue;
     }
-    *reference::element(losses, r) = (reference::log_sum(scores) - scores[target]) / count;
+    *reference::element(losses, r) = (reference::log_sum_exp(scores) - scores[target]) / count;
     reference::softmax(scores);
     scores[target] -= 1;
     for (float& score : scores) {

@@ -31,46 +31,54 @@ std::vector<float> causal_scores(causal_attention const& pass, std::int64_t sequ
   return scores;
 }
 
-}  // namespace
-
-void reference_training::rotate(tensor const& qkv, tensor const& rotations, turn direction) {
+void rotate_queries_and_keys(tensor const& qkv, tensor const& cos_sin, float sign) {
   for_each_query(qkv, [&](auto sequence, auto token, auto head) {
     for (auto const part : {queries_part, keys_part}) {
-      reference::rotate_halves(reference::row(qkv, sequence, token, part, head), rotations, token,
-                               direction == turn::forward ? 1.0F : -1.0F);
+      reference::apply_rope(reference::row(qkv, sequence, token, part, head), cos_sin, token, sign);
     }
   });
 }
 
+}  // namespace
+
+void reference_training::rope(tensor const& qkv, tensor const& cos_sin) {
+  rotate_queries_and_keys(qkv, cos_sin, 1.0F);
+}
+
+void reference_training::rope_backward(tensor const& qkv_gradient, tensor const& cos_sin) {
+  rotate_queries_and_keys(qkv_gradient, cos_sin, -1.0F);
+}
+
 void reference_training::attend(causal_attention const& pass) {
-  std::ranges::fill(reference::floats(pass.mixed), 0.0F);
+  std::ranges::fill(reference::floats(pass.attended), 0.0F);
   for_each_query(pass.qkv, [&](auto sequence, auto token, auto head) {
-    auto shares = causal_scores(pass, sequence, token, head);
-    *reference::element(pass.log_sums, sequence, head, token) = reference::log_sum(shares);
-    reference::softmax(shares);
+    auto probs = causal_scores(pass, sequence, token, head);
+    *reference::element(pass.logsumexp, sequence, head, token) = reference::log_sum_exp(probs);
+    reference::softmax(probs);
     for (std::int64_t k = 0; k <= token; ++k) {
-      reference::add_multiple(reference::row(pass.mixed, sequence, token, head), shares[k],
+      reference::add_multiple(reference::row(pass.attended, sequence, token, head), probs[k],
                               reference::row(pass.qkv, sequence, k, values_part, head));
     }
   });
 }
 
 void reference_training::attend_backward(tensor const& qkv_gradient, causal_attention const& pass,
-                                         tensor const& mixed_gradient) {
+                                         tensor const& attended_gradient) {
   std::ranges::fill(reference::floats(qkv_gradient), 0.0F);
   for_each_query(pass.qkv, [&](auto sequence, auto token, auto head) {
     auto const of = [&](tensor const& qkv, qkv_part part, std::int64_t position) {
       return reference::row(qkv, sequence, position, part, head);
     };
     auto const scores = causal_scores(pass, sequence, token, head);
-    auto const arriving = reference::row(mixed_gradient, sequence, token, head);
-    float const log_sum = *reference::element(pass.log_sums, sequence, head, token);
-    float const mean = reference::dot(arriving, reference::row(pass.mixed, sequence, token, head));
+    auto const upstream = reference::row(attended_gradient, sequence, token, head);
+    float const log_sum_exp = *reference::element(pass.logsumexp, sequence, head, token);
+    float const mean =
+        reference::dot(upstream, reference::row(pass.attended, sequence, token, head));
     for (std::int64_t k = 0; k <= token; ++k) {
-      float const share = std::exp(scores[k] - log_sum);
+      float const share = std::exp(scores[k] - log_sum_exp);
       float const of_score =
-          pass.scale * share * (reference::dot(arriving, of(pass.qkv, values_part, k)) - mean);
-      reference::add_multiple(of(qkv_gradient, values_part, k), share, arriving);
+          pass.scale * share * (reference::dot(upstream, of(pass.qkv, values_part, k)) - mean);
+      reference::add_multiple(of(qkv_gradient, values_part, k), share, upstream);
       reference::add_multiple(of(qkv_gradient, keys_part, k), of_score,
                               of(pass.qkv, queries_part, token));
       reference::add_multiple(of(qkv_gradient, queries_part, token), of_score,

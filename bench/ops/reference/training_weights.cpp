@@ -6,25 +6,25 @@
 
 namespace perflane::ops {
 
-void reference_training::update(optimizer_state const& state, adamw const& how) {
+void reference_training::adamw_step(optimizer_state const& state, adamw const& how) {
   auto& progress = *state.progress.data<optimizer_progress>();
   auto const gradients = reference::floats(state.gradients);
   if (how.scales_loss &&
       !std::ranges::all_of(gradients, [](float value) { return std::isfinite(value); })) {
-    progress.overflowed = 1;
+    progress.found_inf = 1;
   } else {
     adamw_update const apply{how, progress};
     for (std::size_t i = 0; i < gradients.size(); ++i) {
-      apply(reference::element(state.weights)[i], reference::element(state.means)[i],
-            reference::element(state.squares)[i], gradients[i]);
+      apply(reference::element(state.weights)[i], reference::element(state.exp_avg)[i],
+            reference::element(state.exp_avg_sq)[i], gradients[i]);
     }
-    round(state.rounded, state.weights.slice(0, 0, state.rounded.size()));
+    cast(state.cast_weights, state.weights.slice(0, 0, state.cast_weights.size()));
   }
   std::ranges::fill(gradients, 0.0F);
   progress.advance(how);
 }
 
-void reference_training::round(tensor const& out, tensor const& x) {
+void reference_training::cast(tensor const& out, tensor const& x) {
   std::ranges::copy(reference::floats(x), reference::element(out));
 }
 
@@ -34,7 +34,7 @@ void reference_training::quantise_nf4(tensor const& blocks, tensor const& x) {
   }
 }
 
-void reference_training::expand_nf4(tensor const& out, tensor const& blocks) {
+void reference_training::dequantise_nf4(tensor const& out, tensor const& blocks) {
   auto* value = reference::element(out);
   for (auto const& block : std::span(blocks.data<nf4_block const>(), blocks.shape[0])) {
     for (auto const word : block.codes) {

@@ -15,7 +15,7 @@ caption_settings::caption_settings(workload_config& config)
           config, blip2::published_name,
           {{blip2::published_name}, blip2::known_shape, blip2::read_shape})},
       request{.prompt = seeded_prompt(0, config.params.integer("prompt_tokens", 1, {1, 512}),
-                                      model.shape.language.vocabulary),
+                                      model.shape.language.vocab_size),
               .batch = config.params.integer("batch", 1, {1, 256}),
               .new_tokens = config.params.integer("new_tokens", 64, {1, 1024})},
       images{config.params.integer("images", request.batch, {1, 100'000})} {

@@ -11,7 +11,7 @@ struct caption_settings {
   /// Throws bad_setting, also for a model folder that lacks a file or a tensor.
   explicit caption_settings(workload_config& config);
 
-  engine backend;
+  backend_choice backend;
   models::checkpoint<models::blip2::model_shape> model;
   models::blip2::caption_request request;
   std::int64_t images;

@@ -58,7 +58,7 @@ ops::memory_plan plan_checked_captions(model_shape const& shape,
 output_check check_miniature_captions(ops::backend& device, model_shape const& shape, dtype type) {
   auto const small = miniature_of(shape);
   caption_request const request{
-      .prompt = seeded_prompt(0, 2, small.language.vocabulary), .batch = 3, .new_tokens = 4};
+      .prompt = seeded_prompt(0, 2, small.language.vocab_size), .batch = 3, .new_tokens = 4};
   models::seeded_weights const weights;
   auto const memory = plan_checked_captions(small, weights, dtype::fp32, request);
 
@@ -96,7 +96,7 @@ output_check check_miniature_captions(ops::backend& device, model_shape const& s
     }
   }
   return check_stages([&](std::size_t stage) {
-    return errors.at(stage).judge(type == dtype::fp32 ? fp32_limit : miniature_limit);
+    return errors.at(stage).check(type == dtype::fp32 ? fp32_limit : miniature_limit);
   });
 }
 
@@ -109,7 +109,7 @@ output_check check_recomputed_captions(ops::context& context, captioner const& m
     errors.add(context.values_of(logits[image]),
                recomputed_logits(context, model, image, caption.first(caption.size() - 1)));
   }
-  return errors.judge(logits.type == dtype::fp32 ? fp32_limit : recomputed_limit);
+  return errors.check(logits.type == dtype::fp32 ? fp32_limit : recomputed_limit);
 }
 
 stage_digests::stage_digests(ops::context const& context, by_stage<ops::tensor> const& outputs) {

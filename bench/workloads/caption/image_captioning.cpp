@@ -52,9 +52,9 @@ class image_captioning final : public workload {
     backend_->fill_bytes(context_->device.unused(), poison_byte);
     model_.emplace(*context_, model.shape, *model.weights, type, settings_.request);
     fill_images(*backend_, model_->pixels(), 0);
-    model_->record_passes(batch());
+    model_->capture_passes(batch());
     if (auto const left_over = settings_.images % batch(); left_over > 0) {
-      model_->record_passes(left_over);
+      model_->capture_passes(left_over);
     }
   }
 

@@ -10,7 +10,7 @@ namespace perflane::bench {
 namespace {
 
 std::size_t read_input_bytes(settings& params) {
-  constexpr std::int64_t multiple = exchange::rank_count * sizeof(float);
+  constexpr std::int64_t multiple = comm::rank_count * sizeof(float);
   auto const bytes = read_bytes(params, min_gated_bytes, multiple);
   if (bytes % multiple != 0) {
     params.reject("bytes", fmt::format("is {}; write a multiple of {}, such as {}", bytes, multiple,
@@ -34,7 +34,7 @@ collective_workload::collective_workload(settings& params, std::vector<pattern> 
     : bytes_{read_input_bytes(params)}, patterns_{std::move(patterns)} {}
 
 description collective_workload::describe() const {
-  description about{.gpus = exchange::rank_count,
+  description about{.gpus = comm::rank_count,
                     .device_bytes = (1 + patterns_.size()) * bytes_,
                     .host_bytes = bytes_,
                     .samples = 7,
@@ -51,7 +51,7 @@ description collective_workload::describe() const {
 void collective_workload::set_up() {
   ranks_ = open_ranks();
   on_host_.resize(count());
-  for (int rank = 0; rank < exchange::rank_count; ++rank) {
+  for (int rank = 0; rank < comm::rank_count; ++rank) {
     for (std::size_t i = 0; i < on_host_.size(); ++i) {
       on_host_[i] = collective_input(rank, i);
     }

@@ -4,10 +4,10 @@
 
 namespace perflane::bench {
 
-using exchange::device_scope;
-using exchange::made_on;
+using comm::device_scope;
+using comm::made_on;
 
-gpu_pair::gpu_pair(exchange::per_rank<int> const& devices)
+gpu_pair::gpu_pair(comm::per_rank<int> const& devices)
     : streams_{made_on<cuda_stream>(devices[0]), made_on<cuda_stream>(devices[1])},
       queues_{{{devices[0], streams_[0]}, {devices[1], streams_[1]}}} {}
 

@@ -12,19 +12,19 @@ namespace perflane::bench {
 /// A stream on each of two devices. A subclass adds the transport.
 class gpu_pair : public rank_pair {
  public:
-  explicit gpu_pair(exchange::per_rank<int> const& devices);
+  explicit gpu_pair(comm::per_rank<int> const& devices);
 
   [[nodiscard]] std::span<float> allocate(int rank, std::size_t count) override;
   void copy(int rank, std::span<float> to, std::span<float const> from) override;
   [[nodiscard]] double time(std::function<void()> const& queue) override;
 
  protected:
-  [[nodiscard]] exchange::per_rank<exchange::gpu_queue> const& queues() const { return queues_; }
+  [[nodiscard]] comm::per_rank<comm::gpu_queue> const& queues() const { return queues_; }
 
  private:
-  exchange::per_rank<cuda_stream> streams_;
-  exchange::per_rank<exchange::gpu_queue> queues_;
-  exchange::queue_fence fence_{queues_};
+  comm::per_rank<cuda_stream> streams_;
+  comm::per_rank<comm::gpu_queue> queues_;
+  comm::queue_fence fence_{queues_};
   std::vector<buffer> allocations_;
 };
 
@@ -33,11 +33,11 @@ class copying_pair final : public gpu_pair {
  public:
   using gpu_pair::gpu_pair;
 
-  [[nodiscard]] exchange::transport& between() override { return copies_; }
+  [[nodiscard]] comm::transport& between() override { return copies_; }
   void sum(rank_arrays const& outputs, rank_arrays const& inputs) override;
 
  private:
-  exchange::copy_transport copies_{queues()};
+  comm::copy_transport copies_{queues()};
 };
 
 }  // namespace perflane::bench

@@ -11,13 +11,13 @@ class nccl_pair final : public gpu_pair {
  public:
   using gpu_pair::gpu_pair;
 
-  [[nodiscard]] exchange::transport& between() override { return nccl_; }
+  [[nodiscard]] comm::transport& between() override { return nccl_; }
   void sum(rank_arrays const& outputs, rank_arrays const& inputs) override {
     nccl_.sum(outputs, inputs);
   }
 
  private:
-  exchange::nccl_transport nccl_{queues()};
+  comm::nccl_transport nccl_{queues()};
 };
 
 template <pattern (*MakePattern)()>
@@ -29,13 +29,13 @@ class nccl_collective final : public collective_workload {
   [[nodiscard]] description describe() const override {
     auto about = collective_workload::describe();
     about.libraries = {{"cuda_runtime", cuda_runtime_version()}};
-    exchange::describe_nccl(about);
+    comm::describe_nccl(about);
     return about;
   }
 
  private:
   [[nodiscard]] std::unique_ptr<rank_pair> open_ranks() const override {
-    return std::make_unique<nccl_pair>(exchange::two_gpus());
+    return std::make_unique<nccl_pair>(comm::two_gpus());
   }
 };
 

@@ -5,7 +5,7 @@
 namespace perflane::bench {
 namespace {
 
-using exchange::rank_count;
+using comm::rank_count;
 
 /// The share of a rank's bytes that an all-to-all sends away; an all-reduce sends it twice.
 constexpr double share_sent = (rank_count - 1.0) / rank_count;
@@ -21,14 +21,14 @@ pattern copy_to(std::string const& name, std::vector<int> const& receivers) {
           .receivers = receivers,
           .queue =
               [receivers](rank_pair& ranks, rank_arrays const& outputs, rank_arrays const& inputs) {
-                std::vector<exchange::message> messages;
+                std::vector<comm::message> messages;
                 messages.reserve(receivers.size());
                 for (int const to : receivers) {
                   auto const source = inputs.at(1 - to);
                   messages.push_back(
                       {1 - to, to, source.data(), outputs.at(to).data(), source.size_bytes()});
                 }
-                ranks.between().carry(messages);
+                ranks.between().transfer(messages);
               },
           .expected = [](int rank, std::size_t index,
                          std::size_t /*count*/) { return collective_input(1 - rank, index); }};
@@ -37,14 +37,14 @@ pattern copy_to(std::string const& name, std::vector<int> const& receivers) {
 /// Part `to` of each rank's input becomes part `from` of that rank's output, its own part too.
 void queue_all_to_all(rank_pair& ranks, rank_arrays const& outputs, rank_arrays const& inputs) {
   auto const part = inputs[0].size() / rank_count;
-  std::vector<exchange::message> messages;
+  std::vector<comm::message> messages;
   for (int from = 0; from < rank_count; ++from) {
     for (int to = 0; to < rank_count; ++to) {
       messages.push_back({from, to, &inputs.at(from)[to * part], &outputs.at(to)[from * part],
                           part * sizeof(float)});
     }
   }
-  ranks.between().carry(messages);
+  ranks.between().transfer(messages);
 }
 
 }  // namespace

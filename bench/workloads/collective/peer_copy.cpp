@@ -21,7 +21,7 @@ class peer_copy final : public collective_workload {
 
  private:
   [[nodiscard]] std::unique_ptr<rank_pair> open_ranks() const override {
-    return std::make_unique<copying_pair>(exchange::two_gpus());
+    return std::make_unique<copying_pair>(comm::two_gpus());
   }
 };
 

@@ -9,7 +9,7 @@
 namespace perflane::bench {
 
 /// An array of one length on each rank.
-using rank_arrays = exchange::per_rank<std::span<float>>;
+using rank_arrays = comm::per_rank<std::span<float>>;
 
 /// The two ranks that a collective is timed on.
 class rank_pair {
@@ -26,7 +26,7 @@ class rank_pair {
   /// waits.
   virtual void copy(int rank, std::span<float> to, std::span<float const> from) = 0;
 
-  [[nodiscard]] virtual exchange::transport& between() = 0;
+  [[nodiscard]] virtual comm::transport& between() = 0;
 
   /// Queues an all-reduce.
   virtual void sum(rank_arrays const& outputs, rank_arrays const& inputs) = 0;

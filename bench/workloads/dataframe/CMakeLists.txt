@@ -4,7 +4,8 @@ if(NOT PERFLANE_HAVE_CUDA)
 endif()
 
 add_library(perflane_dataframe_workloads OBJECT
-  checks.cpp context.cpp table_workload.cpp workloads.cpp
+  checks.cpp context.cpp table_workload.cpp workloads.cpp)
+perflane_add_kernels(perflane_dataframe_workloads
   filter.cu group_by.cu invariants.cu join.cu rows.cu seeded_tables.cu sort.cu)
 target_link_libraries(perflane_dataframe_workloads PUBLIC perflane_bench perflane::cuda_fixtures)
 target_compile_options(perflane_dataframe_workloads PRIVATE

@@ -15,7 +15,7 @@ constexpr unsigned warps_per_block = default_block_size / warp_size;
 constexpr unsigned cached_groups = default_block_size;  // A thread clears and flushes one each.
 
 /// In a table that is at most half full, fewer than one key in 10^10 passes this many others.
-constexpr row_index usual_patience = 128;
+constexpr row_index usual_max_probes = 128;
 
 struct group_slot {
   word key;
@@ -116,7 +116,7 @@ struct group_cache {
 };
 
 __global__ void accumulate(table_view<keyed_row> input, std::size_t count, group_table keys,
-                           row_index patience, totals* groups, int* overflowed) {
+                           row_index max_probes, totals* groups, int* overflowed) {
   __shared__ group_cache cache;
   __shared__ staged_terms<double, real_sums> reals[warps_per_block];
   __shared__ staged_terms<word, whole_sums> wholes[warps_per_block];
@@ -133,7 +133,7 @@ __global__ void accumulate(table_view<keyed_row> input, std::size_t count, group
     if (i < count) {
       auto const row = input.load(i);
       mine = totals_of(row, shift);
-      slot = keys.claim<true>(row.key, patience);
+      slot = keys.claim<true>(row.key, max_probes);
       if (slot == group_table::no_slot) {
         *overflowed = 1;
       } else if (cache.absorbs(slot, mine)) {
@@ -186,7 +186,7 @@ std::optional<table<group_row>> try_group_by(context const& gpu, table<keyed_row
   auto const from = input.view();
 
   accumulate<<<blocks_for(input.rows(), resident_blocks()), default_block_size, 0, gpu.stream()>>>(
-      from, input.rows(), keys, room < input.rows() ? usual_patience : keys.capacity, groups,
+      from, input.rows(), keys, room < input.rows() ? usual_max_probes : keys.capacity, groups,
       overflowed.data());
   PERFLANE_CUDA_CHECK(cudaGetLastError());
   auto const used = select_rows(

@@ -26,13 +26,13 @@ fingerprint fingerprint_of_rows(context const& gpu, table<Row> const& rows) {
 
 struct text_hasher {
   std::int64_t const* offsets;
-  char const* letters;
+  char const* chars;
   std::int64_t size;
 
   explicit text_hasher(text_column const& text)
       : offsets{text.offsets.data()},
-        letters{text.letters.data()},
-        size{static_cast<std::int64_t>(text.letters.size())} {}
+        chars{text.chars.data()},
+        size{static_cast<std::int64_t>(text.chars.size())} {}
 
   __device__ word operator()(std::size_t row) const {
     auto const start = offsets[row];
@@ -42,7 +42,7 @@ struct text_hasher {
     }
     word hash = 1;
     for (auto i = start; i < end; ++i) {
-      hash = mixed(hash ^ static_cast<unsigned char>(letters[i])) + 1;
+      hash = mixed(hash ^ static_cast<unsigned char>(chars[i])) + 1;
     }
     return hash;
   }

@@ -65,9 +65,9 @@ text_column gather_text(context const& gpu, text_column const& text,
   for_each_row(gpu, rows.size(),
                [=] __device__(std::size_t i) { to[i] = from[row[i] + 1] - from[row[i]]; });
 
-  column<char> letters{gpu, sizes_to_offsets(gpu, offsets)};
-  auto const* const source = text.letters.data();
-  auto* const target = letters.data();
+  column<char> chars{gpu, sizes_to_offsets(gpu, offsets)};
+  auto const* const source = text.chars.data();
+  auto* const target = chars.data();
   for_each_row(gpu, rows.size(), [=] __device__(std::size_t i) {
     auto const* __restrict__ const read = source + from[row[i]];
     auto* __restrict__ const write = target + to[i];
@@ -76,7 +76,7 @@ text_column gather_text(context const& gpu, text_column const& text,
       write[letter] = read[letter];
     }
   });
-  return {std::move(offsets), std::move(letters)};
+  return {std::move(offsets), std::move(chars)};
 }
 
 }  // namespace

@@ -19,14 +19,14 @@ struct key_table {
   /// The slots to allocate for `keys` keys. At most half get used, which keeps searches short.
   [[nodiscard]] static std::size_t slots_for(std::size_t keys) { return 2 * keys + 2; }
 
-  /// The key's slot, which it takes if it has none; or no_slot after `patience` slots of others.
+  /// The key's slot, which it takes if it has none; or no_slot after `max_probes` slots of others.
   /// `Peek` reads before it tries an atomic, which pays where most keys are already there.
   template <bool Peek>
-  __device__ row_index claim(word key, row_index patience) const {
+  __device__ row_index claim(word key, row_index max_probes) const {
     if (key == 0) {
       return capacity;
     }
-    for (auto at = home_of(key); patience > 0; at = after(at), --patience) {
+    for (auto at = home_of(key); max_probes > 0; at = after(at), --max_probes) {
       word found = Peek ? slots[at].key : 0;
       if (found == 0) {
         found = atomicCAS(&slots[at].key, 0, key);

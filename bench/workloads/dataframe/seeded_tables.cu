@@ -43,12 +43,12 @@ text_column seeded_text(context const& gpu, std::size_t rows) {
   });
 
   column<char> all_letters{gpu, sizes_to_offsets(gpu, all_offsets)};
-  auto* const letters = all_letters.data();
+  auto* const chars = all_letters.data();
   for_each_row(gpu, rows, [=] __device__(std::size_t i) {
-    memcpy(letters + offsets[i], "text_", stem);
+    memcpy(chars + offsets[i], "text_", stem);
     auto number = i % 1000;
     for (auto digit = offsets[i + 1] - 1; digit >= offsets[i] + stem; --digit, number /= 10) {
-      letters[digit] = static_cast<char>('0' + number % 10);
+      chars[digit] = static_cast<char>('0' + number % 10);
     }
   });
   return {std::move(all_offsets), std::move(all_letters)};

@@ -83,10 +83,10 @@ template <typename Row>
 /// Arrow's large strings: row i is letters[offsets[i], offsets[i + 1]).
 struct text_column {
   column<std::int64_t> offsets;
-  column<char> letters;
+  column<char> chars;
 
   [[nodiscard]] std::size_t bytes() const noexcept {
-    return offsets.values().size_bytes() + letters.size();
+    return offsets.values().size_bytes() + chars.size();
   }
 };
 

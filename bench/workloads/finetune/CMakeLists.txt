@@ -1,5 +1,5 @@
 add_library(perflane_finetune_workloads OBJECT
-  checks.cpp conversations.cpp fine_tuning.cpp tuning_settings.cpp)
+  checks.cpp conversations.cpp fine_tuning.cpp finetune_settings.cpp)
 target_link_libraries(perflane_finetune_workloads PUBLIC perflane_backend_choice perflane_training)
 perflane_apply_settings(perflane_finetune_workloads)
 

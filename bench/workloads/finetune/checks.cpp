@@ -61,7 +61,7 @@ step_outcome one_step(ops::backend& device, models::decoder_shape const& shape,
   models::seeded_weights const base;
   started_adapters const adapters;
   models::trainer student{context, shape, {&base, &adapters},
-                          recipe,  1,     conversations(shape.vocabulary, recipe.tokens)};
+                          recipe,  1,     conversations(shape.vocab_size, recipe.tokens)};
   step_outcome outcome{.loss = student.loss_of(0)};
   student.add_gradients(0);
   for (auto const& weight : student.weights().trained()) {
@@ -88,10 +88,10 @@ output_check check_miniature_step(ops::backend& device, models::decoder_shape co
   auto small = models::miniature_of(shape);
   recipe.batch = 2;
   recipe.accumulation = 1;
-  recipe.tokens = small.context = 128;
+  recipe.tokens = small.max_positions = 128;
   recipe.rank = 16;
   recipe.alpha = 32;
-  recipe.optimizer.rate = 1e-3F;
+  recipe.optimizer.learning_rate = 1e-3F;
   recipe.first_loss_scale =
       std::min(recipe.first_loss_scale, 1024.0F);  // So that it is not skipped.
   auto const limits = limits_for(recipe.type, shape.activation);

@@ -21,8 +21,8 @@ std::int64_t seeded_below(std::int64_t count, std::uint64_t seed, std::int64_t i
 
 }  // namespace
 
-models::sample_source conversations(std::int64_t vocabulary, std::int64_t max_tokens) {
-  auto const words = std::clamp<std::int64_t>(vocabulary / 8, 1, max_words);
+models::sample_source conversations(std::int64_t vocab_size, std::int64_t max_tokens) {
+  auto const words = std::clamp<std::int64_t>(vocab_size / 8, 1, max_words);
   return [=](std::int64_t index) {
     // So many turns of so many tokens.
     auto const size = (4 + seeded_below(16, lengths_seed, 2 * index)) *
@@ -33,7 +33,7 @@ models::sample_source conversations(std::int64_t vocabulary, std::int64_t max_to
     for (std::int64_t i = 0; i < std::ssize(sample); ++i) {
       auto const draw = seeded_below(4 * words, first_sample_seed + index, i);
       word = i == 0 || draw < words ? draw % words : seeded_below(words, successors_seed, word);
-      sample[i] = static_cast<std::int32_t>((word + 1) * (vocabulary / words) - 1);
+      sample[i] = static_cast<std::int32_t>((word + 1) * (vocab_size / words) - 1);
     }
     return sample;
   };

@@ -13,7 +13,7 @@
 
 #include "common/metrics.hpp"
 #include "workloads/finetune/checks.hpp"
-#include "workloads/finetune/tuning_settings.hpp"
+#include "workloads/finetune/finetune_settings.hpp"
 
 namespace perflane::bench {
 namespace {
@@ -63,7 +63,7 @@ class fine_tuning final : public workload {
     context_.emplace(*backend_, settings_.memory);
     backend_->fill_bytes(context_->device.unused(), poison_byte);
     trainer_ = settings_.make_trainer(*context_);
-    trainer_->record_passes();
+    trainer_->capture_passes();
   }
 
   [[nodiscard]] output_check check() override {
@@ -135,7 +135,7 @@ class fine_tuning final : public workload {
                     stage_time_metric("backward_time_s", true),
                     // With adapters it takes microseconds, too few to gate.
                     stage_time_metric("optimizer_time_s",
-                                      settings_.recipe.method == models::tuning_method::full),
+                                      settings_.recipe.method == models::finetune_method::full),
                     compute_metric("tflops", false, settings_.backend.peak(precision())),
                     reading("trainable_percent", "%"), peak_memory_metric(true),
                     reading("first_loss", "nats"), reading("last_loss", "nats")};
@@ -145,7 +145,7 @@ class fine_tuning final : public workload {
     return all;
   }
 
-  tuning_settings settings_;
+  finetune_settings settings_;
   std::vector<named_check> checks_;
   std::unique_ptr<ops::backend> backend_;
   std::optional<ops::context> context_;

@@ -6,7 +6,8 @@ endif()
 
 add_library(perflane_linalg_workloads OBJECT
   accuracy.cpp cusolver.cpp decomposition.cpp decomposition_workloads.cpp gram_svd.cpp
-  kernels.cu matrix_job.cpp product.cpp routine_choice.cpp routines.cpp)
+  matrix_job.cpp product.cpp routine_choice.cpp routines.cpp)
+perflane_add_kernels(perflane_linalg_workloads cast.cu row_distance.cu transpose.cu)
 target_link_libraries(perflane_linalg_workloads
   PUBLIC perflane_checked_gemm CUDA::cublas CUDA::cusolver)
 perflane_apply_settings(perflane_linalg_workloads)

@@ -37,17 +37,17 @@ output_check judge_values(problem kind, std::vector<float> const& values) {
                             values.front(), values.back())};
 }
 
-output_check judge_distances(std::vector<float> const& distances, double unit) {
+output_check check_distances(std::vector<float> const& distances, double scale) {
   double const limit = error_limit(std::ssize(distances));
-  auto const too_far = [&](float distance) { return !(distance <= limit * unit); };  // Or a NaN.
+  auto const too_far = [&](float distance) { return !(distance <= limit * scale); };  // Or a NaN.
   auto const first = std::ranges::find_if(distances, too_far);
   if (first == distances.end()) {
-    return {true, fmt::format("at most {:.2g} (limit {:.2g})", std::ranges::max(distances) / unit,
+    return {true, fmt::format("at most {:.2g} (limit {:.2g})", std::ranges::max(distances) / scale,
                               limit)};
   }
   return {false, fmt::format("{} of {} vectors are past the limit of {:.2g}, first {} with {:.2g}",
                              std::ranges::count_if(distances, too_far), distances.size(), limit,
-                             first - distances.begin(), *first / unit)};
+                             first - distances.begin(), *first / scale)};
 }
 
 }  // namespace
@@ -82,17 +82,17 @@ factor_errors measure_errors(std::span<float> matrix, factors const& result, cud
   return errors;
 }
 
-output_check judge_errors(problem kind, factor_errors const& errors) {
+output_check check_errors(problem kind, factor_errors const& errors) {
   // The matrix's 2-norm, since the values are sorted or else fail first.
   double const norm = std::max({std::abs(errors.values.front()), std::abs(errors.values.back()),
                                 std::numeric_limits<float>::min()});
   std::vector<named_check> parts{{"values", judge_values(kind, errors.values)},
-                                 {"residual", judge_distances(errors.residuals, norm)}};
+                                 {"residual", check_distances(errors.residuals, norm)}};
   if (kind == problem::svd) {
-    parts.push_back({"left orthogonality", judge_distances(errors.left_gram, 1.0)});
-    parts.push_back({"right orthogonality", judge_distances(errors.right_gram, 1.0)});
+    parts.push_back({"left orthogonality", check_distances(errors.left_gram, 1.0)});
+    parts.push_back({"right orthogonality", check_distances(errors.right_gram, 1.0)});
   } else {
-    parts.push_back({"orthogonality", judge_distances(errors.right_gram, 1.0)});
+    parts.push_back({"orthogonality", check_distances(errors.right_gram, 1.0)});
   }
   return combine(parts);
 }

@@ -29,6 +29,6 @@ struct factor_errors {
                                            cudaStream_t stream);
 
 /// Passes when the values are finite and in order, and every error is within the limit.
-[[nodiscard]] output_check judge_errors(problem kind, factor_errors const& errors);
+[[nodiscard]] output_check check_errors(problem kind, factor_errors const& errors);
 
 }  // namespace perflane::bench::linalg

@@ -60,7 +60,7 @@ output_check decomposition::check_output() const {
     return {false, fmt::format("it {} (cuSOLVER's info is {})",
                                status > 0 ? "did not converge" : "refused an argument", status)};
   }
-  return judge_errors(how_.kind, measure_errors(matrix(), result(), library_->stream()));
+  return check_errors(how_.kind, measure_errors(matrix(), result(), library_->stream()));
 }
 
 factors decomposition::result() const noexcept {

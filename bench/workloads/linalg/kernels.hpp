@@ -9,6 +9,8 @@
 
 namespace perflane::bench::linalg {
 
+inline constexpr unsigned warp_size = 32;
+
 /// Copies the lower triangle over the upper one.
 void make_symmetric(std::span<float> matrix, std::size_t size, cudaStream_t stream);
 
@@ -23,7 +25,7 @@ struct wide_factors {
 
 /// Rounds to FP32: lengths[j] = |images[j]|, units[j] = images[j] / lengths[j], and
 /// narrow[j] = vectors[j].
-void round_factors(wide_factors from, std::span<float> lengths, float* units, float* narrow,
+void round_factors(wide_factors from, std::span<float> lengths, float* normalised, float* narrow,
                    cudaStream_t stream);
 
 /// distances[j] = |rows[j] - scales[j] targets[j]|

@@ -28,14 +28,14 @@ constexpr ops::memory_plan miniature_memory{.device_bytes = std::size_t{64} << 2
 
 /// The first two prompts cross the end of a pass, and give every warp of attention some keys. The
 /// others, of one token, fill the batch.
-models::text_request miniature_request(std::int64_t batch, std::int64_t vocabulary) {
+models::text_request miniature_request(std::int64_t batch, std::int64_t vocab_size) {
   models::text_request request{
       .batch = std::clamp<std::int64_t>(batch, 3, 32), .new_tokens = 4, .prefill_rows = 32};
   for (auto const length : {5, 51}) {
-    request.prompts.push_back(seeded_prompt(length, length, vocabulary));
+    request.prompts.push_back(seeded_prompt(length, length, vocab_size));
   }
   while (std::ssize(request.prompts) < request.batch) {
-    request.prompts.push_back(seeded_prompt(std::ssize(request.prompts), 1, vocabulary));
+    request.prompts.push_back(seeded_prompt(std::ssize(request.prompts), 1, vocab_size));
   }
   return request;
 }
@@ -65,9 +65,10 @@ std::vector<float> recompute(ops::context& context, models::decoder const& model
 output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
                              models::weight_types types, std::int64_t batch) {
   auto small = models::miniature_of(shape);
-  small.context = 64;
+  small.max_positions = 64;
   // As many KV heads in a step as the real one has, since their number chooses the kernel.
-  auto const request = miniature_request(batch * shape.kv_heads / small.kv_heads, small.vocabulary);
+  auto const request =
+      miniature_request(batch * shape.num_kv_heads / small.num_kv_heads, small.vocab_size);
   models::seeded_weights const weights;
   ops::reference_backend reference;
   ops::context expected{reference, miniature_memory};
@@ -92,8 +93,8 @@ output_check check_miniature(ops::backend& device, models::decoder_shape const& 
   }
   bool const rounds = types.type != dtype::fp32;
   // Rounding can change a route.
-  return errors.judge(rounds ? miniature_limit : fp32_limit,
-                      rounds && shape.experts > 0 ? 0.25 : 0.0);
+  return errors.check(rounds ? miniature_limit : fp32_limit,
+                      rounds && shape.num_experts > 0 ? 0.25 : 0.0);
 }
 
 output_check check_recomputation(ops::context& context, models::decoder const& model,
@@ -106,11 +107,11 @@ output_check check_recomputation(ops::context& context, models::decoder const& m
                recompute(context, model, prompts[i], before_last));
   }
   double const rounded_limit =
-      model.shape().experts > 0 ? recomputed_with_experts_limit : recomputed_limit;
-  return errors.judge(model.type() == dtype::fp32 ? fp32_limit : rounded_limit);
+      model.shape().num_experts > 0 ? recomputed_with_experts_limit : recomputed_limit;
+  return errors.check(model.type() == dtype::fp32 ? fp32_limit : rounded_limit);
 }
 
-void rehearse_recomputation(ops::context& context, models::decoder const& model) {
+void plan_recomputation(ops::context& context, models::decoder const& model) {
   with_recomputed(context, model, token_list(model.capacity() - 1), [](ops::tensor const&) {});
 }
 

@@ -24,6 +24,6 @@ namespace perflane::bench {
                                                ops::tensor const& logits);
 
 /// Takes as much memory as check_recomputation can, for a dry pass.
-void rehearse_recomputation(ops::context& context, models::decoder const& model);
+void plan_recomputation(ops::context& context, models::decoder const& model);
 
 }  // namespace perflane::bench

@@ -47,7 +47,7 @@ class text_generation final : public workload {
     backend_->fill_bytes(context_->device.unused(), poison_byte);
     model_.emplace(*context_, model.shape, *model.weights, settings_.types,
                    settings_.request.cache());
-    generator_.emplace(*context_, *model_, settings_.request).record_passes();
+    generator_.emplace(*context_, *model_, settings_.request).capture_passes();
   }
 
   [[nodiscard]] output_check check() override {

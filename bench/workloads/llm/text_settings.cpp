@@ -28,15 +28,15 @@ models::text_request read_request(settings& params, models::decoder_shape const&
   }
   for (std::int64_t i = 0; i < prompts; ++i) {
     request.prompts.push_back(
-        seeded_prompt(i, length == 0 ? question_length(i) : length, shape.vocabulary));
+        seeded_prompt(i, length == 0 ? question_length(i) : length, shape.vocab_size));
   }
-  if (auto const needed = request.cache().capacity; needed > shape.context) {
+  if (auto const needed = request.cache().capacity; needed > shape.max_positions) {
     bool const blames_prompts = request.new_tokens <= needed / 2;
     params.reject(
         blames_prompts ? "prompt_tokens" : "new_tokens",
         fmt::format("makes a prompt of {} tokens and {} new ones, but the model's context "
                     "holds {}; {}",
-                    needed - request.new_tokens, request.new_tokens, shape.context,
+                    needed - request.new_tokens, request.new_tokens, shape.max_positions,
                     blames_prompts && length == 0
                         ? "set it, since lengths are otherwise drawn like GSM8K's"
                         : "write fewer"));
@@ -50,8 +50,8 @@ ops::memory_plan dry_pass(text_settings const& asked) {
   models::decoder const model{context, asked.model.shape, *asked.model.weights, asked.types,
                               asked.request.cache()};
   models::generator rehearsal{context, model, asked.request};
-  rehearsal.record_passes();
-  rehearse_recomputation(context, model);
+  rehearsal.capture_passes();
+  plan_recomputation(context, model);
   return context.peak();
 }
 
@@ -63,7 +63,7 @@ text_settings::text_settings(workload_config& config)
       types{.type = backend.type(),
             .int8_experts = config.params.choice("experts", "bf16", {"bf16", "int8"}) == "int8"},
       request{read_request(config.params, model.shape)} {
-  if (types.int8_experts && model.shape.experts == 0) {
+  if (types.int8_experts && model.shape.num_experts == 0) {
     config.params.reject("experts", "is \"int8\", but this model has no experts; remove it");
   }
   models::load_or_reject(config.params, "model", [&] { memory = dry_pass(*this); });

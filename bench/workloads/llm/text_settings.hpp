@@ -11,7 +11,7 @@ struct text_settings {
   /// Throws bad_setting, also for a model folder that lacks a file or a tensor.
   explicit text_settings(workload_config& config);
 
-  engine backend;
+  backend_choice backend;
   models::decoder_checkpoint model;
   models::weight_types types;
   models::text_request request;

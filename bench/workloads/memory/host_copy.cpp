@@ -9,7 +9,7 @@
 #include <perflane/timing.hpp>
 
 #include "common/bandwidth.hpp"
-#include "common/thread_team.hpp"
+#include "common/thread_pool.hpp"
 #include "workloads/memory/host_array.hpp"
 
 namespace perflane::bench {
@@ -31,10 +31,10 @@ class host_copy final : public workload {
   }
 
   void set_up() override {
-    team_ = std::make_unique<thread_team>(threads_);
+    pool_ = std::make_unique<thread_pool>(threads_);
     source_ = host_array<std::byte>{bytes_};
     destination_ = host_array<std::byte>{bytes_};
-    team_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
+    pool_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
       fill_pattern(source_.span().subspan(first, count), seed_at(first));
     });
   }
@@ -71,13 +71,13 @@ class host_copy final : public workload {
   static std::uint64_t seed_at(std::size_t first) { return first / chunk; }
 
   void copy() {
-    team_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
+    pool_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
       std::memcpy(&destination_.span()[first], &source_.span()[first], count);
     });
   }
 
   void poison_destination() {
-    team_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
+    pool_->for_each_chunk(bytes_, chunk, [&](std::size_t first, std::size_t count) {
       poison(destination_.span().subspan(first, count));
     });
   }
@@ -86,13 +86,13 @@ class host_copy final : public workload {
     auto const check_chunk = [&](std::size_t first, std::size_t count) {
       return check_pattern(destination_.span().subspan(first, count), seed_at(first));
     };
-    return team_->check_chunks(bytes_, chunk, check_chunk,
+    return pool_->check_chunks(bytes_, chunk, check_chunk,
                                fmt::format("all {} bytes match the seeded source", bytes_));
   }
 
   std::size_t bytes_;
   std::size_t threads_;
-  std::unique_ptr<thread_team> team_;
+  std::unique_ptr<thread_pool> pool_;
   host_array<std::byte> source_;
   host_array<std::byte> destination_;
 };

@@ -7,7 +7,7 @@
 #include <perflane/timing.hpp>
 
 #include "common/bandwidth.hpp"
-#include "common/thread_team.hpp"
+#include "common/thread_pool.hpp"
 #include "workloads/memory/host_array.hpp"
 #include "workloads/memory/triad.hpp"
 
@@ -29,7 +29,7 @@ class host_triad final : public workload {
   }
 
   void set_up() override {
-    team_ = std::make_unique<thread_team>(threads_);
+    pool_ = std::make_unique<thread_pool>(threads_);
     a_ = host_array<float>{size_};
     b_ = host_array<float>{size_};
     c_ = host_array<float>{size_};
@@ -67,7 +67,7 @@ class host_triad final : public workload {
 
   template <typename Body>
   void for_each_element(Body const& body) {
-    team_->for_each_chunk(size_, chunk, [&](std::size_t first, std::size_t count) {
+    pool_->for_each_chunk(size_, chunk, [&](std::size_t first, std::size_t count) {
       for (auto i = first; i < first + count; ++i) {
         body(i);
       }
@@ -81,7 +81,7 @@ class host_triad final : public workload {
   }
 
   void poison_output() {
-    team_->for_each_chunk(size_, chunk, [&](std::size_t first, std::size_t count) {
+    pool_->for_each_chunk(size_, chunk, [&](std::size_t first, std::size_t count) {
       poison(std::as_writable_bytes(a_.span().subspan(first, count)));
     });
   }
@@ -90,13 +90,13 @@ class host_triad final : public workload {
     auto const check_chunk = [&](std::size_t first, std::size_t count) {
       return triad::check(a_.span().subspan(first, count), first);
     };
-    return team_->check_chunks(size_, chunk, check_chunk,
+    return pool_->check_chunks(size_, chunk, check_chunk,
                                fmt::format("all {} values equal b + {} c", size_, triad::scale));
   }
 
   std::size_t size_;
   std::size_t threads_;
-  std::unique_ptr<thread_team> team_;
+  std::unique_ptr<thread_pool> pool_;
   host_array<float> a_;
   host_array<float> b_;
   host_array<float> c_;

@@ -2,8 +2,8 @@ add_library(perflane_storage_workloads OBJECT
   checkpoint.cpp drive.cpp file_contents.cpp fio.cpp fio_jobs.cpp fio_options.cpp fio_sections.cpp
   fio_values.cpp io.cpp job_metrics.cpp job_runner.cpp job_workload.cpp
   latency_histogram.cpp model_load.cpp request_order.cpp scratch_file.cpp test_folder.cpp
-  thread_engine.cpp traffic.cpp)
-target_link_libraries(perflane_storage_workloads PUBLIC perflane_support perflane_thread_team)
+  thread_engine.cpp job_io.cpp)
+target_link_libraries(perflane_storage_workloads PUBLIC perflane_support perflane_thread_pool)
 
 if(TARGET liburing::liburing)
   target_sources(perflane_storage_workloads PRIVATE uring_engine.cpp)

@@ -49,7 +49,7 @@ void file_contents::stamp(std::span<std::byte> buffer, std::uint64_t offset) {
 
 std::optional<std::uint64_t> file_contents::first_wrong(std::span<std::byte const> buffer,
                                                         std::uint64_t offset,
-                                                        scrutiny depth) const {
+                                                        verify_mode depth) const {
   auto const noise_is_right = [&](std::size_t at) {
     return std::memcmp(&buffer[at + stamp_bytes], &noise_[(offset + at) % period + stamp_bytes],
                        grain_ - stamp_bytes) == 0;
@@ -59,7 +59,7 @@ std::optional<std::uint64_t> file_contents::first_wrong(std::span<std::byte cons
     std::uint64_t word = 0;
     std::memcpy(&word, &buffer[at], stamp_bytes);
     if (versions_[grain] != 0 &&
-        (word != stamp_of(grain) || (depth == scrutiny::every_byte && !noise_is_right(at)))) {
+        (word != stamp_of(grain) || (depth == verify_mode::every_byte && !noise_is_right(at)))) {
       return offset + at;
     }
   }

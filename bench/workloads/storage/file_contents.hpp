@@ -10,7 +10,7 @@
 
 namespace perflane::bench::storage {
 
-enum class scrutiny { stamps, every_byte };
+enum class verify_mode { stamps, every_byte };
 
 /// What a job's file should hold. No core makes fresh random bytes as fast as a good drive takes
 /// them, so the file repeats one MiB of noise, which is more than drives and file systems compress
@@ -37,7 +37,7 @@ class file_contents {
   /// The offset of the first grain that is not as last stamped. One that never was is not judged.
   [[nodiscard]] std::optional<std::uint64_t> first_wrong(std::span<std::byte const> buffer,
                                                          std::uint64_t offset,
-                                                         scrutiny depth) const;
+                                                         verify_mode depth) const;
 
  private:
   [[nodiscard]] std::uint64_t stamp_of(std::uint64_t grain) const;

@@ -6,7 +6,7 @@
 
 namespace perflane::bench::storage {
 
-std::vector<job_reading> readings_of(io_job const& job, tally const& done) {
+std::vector<job_reading> readings_of(io_job const& job, io_stats const& done) {
   std::vector<job_reading> readings;
   auto const add = [&](std::string const& name, std::string const& unit, double value,
                        bool gated = false) {

@@ -4,7 +4,7 @@
 
 #include <perflane/workload.hpp>
 
-#include "workloads/storage/traffic.hpp"
+#include "workloads/storage/job_io.hpp"
 
 namespace perflane::bench::storage {
 
@@ -14,7 +14,7 @@ struct job_reading {
 };
 
 /// A job's metrics, and what `done` gives for each.
-[[nodiscard]] std::vector<job_reading> readings_of(io_job const& job, tally const& done);
+[[nodiscard]] std::vector<job_reading> readings_of(io_job const& job, io_stats const& done);
 
 [[nodiscard]] std::vector<metric> metrics_of(io_job const& job);
 

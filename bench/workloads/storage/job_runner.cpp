@@ -37,12 +37,12 @@ std::uint64_t job_runner::host_bytes(io_job const& job) {
          job.file_bytes() / file_contents::grain_of(job);
 }
 
-job_runner::job_runner(io_job const& job, fs::path const& folder, engine_kind engine)
+job_runner::job_runner(io_job const& job, fs::path const& folder, io_engine_kind kind)
     : job_{job},
-      engine_{engine},
+      io_engine_{kind},
       file_{folder, job.direct},
       contents_{job, std::random_device{}()},
-      timed_{job, file_, contents_, scrutiny::stamps} {
+      timed_{job, file_, contents_, verify_mode::stamps} {
   file_.allocate(job.file_bytes());
   // Blocks that were never written read as zeros without troubling the drive.
   if (job.reads() || job.random || job.overwrite) {
@@ -51,30 +51,30 @@ job_runner::job_runner(io_job const& job, fs::path const& folder, engine_kind en
   file_.sync();
 }
 
-output_check job_runner::rehearse() {
+output_check job_runner::trial_run() {
   auto brief = job_;
   brief.bytes =
       std::min(job_.bytes, std::max<std::uint64_t>(rehearsed_bytes, job_.largest_block()));
   brief.loops = 1;
   brief.time_based = false;
   brief.runtime_s = rehearsal_s;
-  auto const result = run_untimed(brief, scrutiny::every_byte);
+  auto const result = run_untimed(brief, verify_mode::every_byte);
   return result.passed ? sweep(brief.file_bytes(), 100) : result;
 }
 
-tally job_runner::run(block_sink const& sink) {
+io_stats job_runner::run(block_sink const& sink) {
   if (job_.ramp_s > 0.0) {
     auto ramp = job_;
     ramp.time_based = true;
     ramp.runtime_s = job_.ramp_s;
-    std::ignore = run_untimed(ramp, scrutiny::stamps);
+    std::ignore = run_untimed(ramp, verify_mode::stamps);
   }
   double allocation_s = 0.0;
   if (job_.starts_empty) {
     file_.empty();
     allocation_s = time_on_host([&] { file_.allocate(job_.file_bytes()); });
   }
-  auto done = timed_.run(engine_, sink);
+  auto done = timed_.run(io_engine_, sink);
   done.time_s += allocation_s;
   return done;
 }
@@ -102,12 +102,12 @@ output_check job_runner::sweep(std::uint64_t bytes, int read_percent) {
                       .depth = sweep_depth,
                       .direct = job_.direct,
                       .short_last_block = true},
-                     scrutiny::every_byte);
+                     verify_mode::every_byte);
 }
 
-output_check job_runner::run_untimed(io_job const& job, scrutiny checking) {
-  traffic untimed{job, file_, contents_, checking};
-  std::ignore = untimed.run(engine_);
+output_check job_runner::run_untimed(io_job const& job, verify_mode checking) {
+  job_io untimed{job, file_, contents_, checking};
+  std::ignore = untimed.run(io_engine_);
   return verdict_on(untimed.first_wrong(),
                     "the data reads back as written: each timed read by its stamps, and every byte "
                     "of the file after timing");

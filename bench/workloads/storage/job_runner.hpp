@@ -2,7 +2,7 @@
 
 #include <perflane/workload.hpp>
 
-#include "workloads/storage/traffic.hpp"
+#include "workloads/storage/job_io.hpp"
 
 namespace perflane::bench::storage {
 
@@ -13,13 +13,13 @@ class job_runner {
   [[nodiscard]] static std::uint64_t host_bytes(io_job const& job);
 
   /// Allocates the file, and fills it unless the job is to do just that.
-  job_runner(io_job const& job, fs::path const& folder, engine_kind engine);
+  job_runner(io_job const& job, fs::path const& folder, io_engine_kind kind);
 
   /// Does a little of the job, and compares every byte that it reads.
-  [[nodiscard]] output_check rehearse();
+  [[nodiscard]] output_check trial_run();
 
   /// Checks only the stamps of what it reads, which costs next to nothing.
-  [[nodiscard]] tally run(block_sink const& sink = {});
+  [[nodiscard]] io_stats run(block_sink const& sink = {});
 
   /// Whether the runs read what was written. Throws if they went through the page cache.
   [[nodiscard]] output_check check_runs() const;
@@ -33,13 +33,13 @@ class job_runner {
  private:
   /// Reads or writes the first `bytes` in order, in large blocks.
   [[nodiscard]] output_check sweep(std::uint64_t bytes, int read_percent);
-  [[nodiscard]] output_check run_untimed(io_job const& job, scrutiny checking);
+  [[nodiscard]] output_check run_untimed(io_job const& job, verify_mode checking);
 
   io_job job_;
-  engine_kind engine_;
+  io_engine_kind io_engine_;
   scratch_file file_;
   file_contents contents_;
-  traffic timed_;
+  job_io timed_;
 };
 
 /// Passes, saying `if_right`, unless there is a wrong offset.

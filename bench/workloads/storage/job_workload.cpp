@@ -16,17 +16,17 @@ namespace perflane::bench::storage {
 namespace {
 
 /// Runs every copy of these jobs at once, and gives each job's total.
-std::vector<tally> run_together(std::span<std::list<job_runner>> jobs, block_sink const& sink) {
+std::vector<io_stats> run_together(std::span<std::list<job_runner>> jobs, block_sink const& sink) {
   if (jobs.size() == 1 && jobs.front().size() == 1) {
     return {jobs.front().front().run(sink)};
   }
-  std::vector<std::pair<std::size_t, std::future<tally>>> running;
+  std::vector<std::pair<std::size_t, std::future<io_stats>>> running;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     for (auto& copy : jobs[i]) {
       running.emplace_back(i, std::async(std::launch::async, &job_runner::run, &copy, sink));
     }
   }
-  std::vector<tally> totals(jobs.size());
+  std::vector<io_stats> totals(jobs.size());
   for (auto& [job, result] : running) {
     totals[job].add_beside(result.get());
   }
@@ -83,13 +83,13 @@ std::string summary_of(io_job const& job) {
 job_workload::job_workload(workload_config& config, job_plan plan)
     : jobs_{std::move(plan.jobs)},
       folder_{config, plan.folder},
-      wanted_engine_{config.params.choice("io_engine", "auto", {"auto", "io_uring", "threads"})},
-      uring_problem_{wanted_engine_ == "threads" ? "not asked for" : uring_problem()} {}
+      wanted_io_engine_{config.params.choice("io_engine", "auto", {"auto", "io_uring", "threads"})},
+      uring_problem_{wanted_io_engine_ == "threads" ? "not asked for" : uring_problem()} {}
 
 description job_workload::describe() const {
   description about{.gpus = 0,
                     .warmups = 0,  // The check has woken the drive, and writes wear it.
-                    .engine = engine_names(),
+                    .engine = io_engine_names(),
                     .skip_reason = obstacle(),
                     .storage = folder_.identity()};
   for (auto const& job : jobs_) {
@@ -106,12 +106,12 @@ void job_workload::set_up() {
   runners_.resize(jobs_.size());
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     while (std::ssize(runners_[i]) < jobs_[i].copies) {
-      runners_[i].emplace_back(jobs_[i], folder_.path(), engine_for(jobs_[i]));
+      runners_[i].emplace_back(jobs_[i], folder_.path(), io_engine_for(jobs_[i]));
     }
   }
 }
 
-output_check job_workload::check() { return check_each(&job_runner::rehearse); }
+output_check job_workload::check() { return check_each(&job_runner::trial_run); }
 
 output_check job_workload::check_after_timing() {
   return check_each(&job_runner::check_after_runs);
@@ -125,7 +125,7 @@ sample job_workload::run_into(block_sink const& sink) {
       ++end;
     }
     auto const totals = run_together(std::span{runners_}.subspan(first, end - first), sink);
-    taken.time_s += std::ranges::max_element(totals, {}, &tally::time_s)->time_s;
+    taken.time_s += std::ranges::max_element(totals, {}, &io_stats::time_s)->time_s;
     for (auto const& total : totals) {
       for (auto const& [about, value] : readings_of(jobs_[first++], total)) {
         taken.metrics[about.name] = value;
@@ -139,8 +139,8 @@ std::map<std::string, std::string> job_workload::notes() const {
   std::map<std::string, std::string> facts{
       {"timing", "host clock, from the first request to the last completion or fsync"},
       {"folder", folder_.path().string()},
-      {"io_engine", engine_names()}};
-  if (wanted_engine_ == "auto" && !uring_problem_.empty()) {
+      {"io_engine", io_engine_names()}};
+  if (wanted_io_engine_ == "auto" && !uring_problem_.empty()) {
     facts["io_uring"] = "unavailable: " + uring_problem_;
   }
   for (auto const& job : jobs_) {
@@ -149,21 +149,23 @@ std::map<std::string, std::string> job_workload::notes() const {
   return facts;
 }
 
-engine_kind job_workload::engine_for(io_job const& job) const {
-  return job.blocking || !uring_problem_.empty() ? engine_kind::threads : engine_kind::io_uring;
+io_engine_kind job_workload::io_engine_for(io_job const& job) const {
+  return job.blocking || !uring_problem_.empty() ? io_engine_kind::threads
+                                                 : io_engine_kind::io_uring;
 }
 
-std::string job_workload::engine_names() const {
+std::string job_workload::io_engine_names() const {
   std::set<std::string> names;
   for (auto const& job : jobs_) {
-    names.insert(fmt::format("{}{}", job.direct ? "" : "buffered ",
-                             engine_for(job) == engine_kind::io_uring ? "io_uring" : "threads"));
+    names.insert(
+        fmt::format("{}{}", job.direct ? "" : "buffered ",
+                    io_engine_for(job) == io_engine_kind::io_uring ? "io_uring" : "threads"));
   }
   return fmt::format("{}", fmt::join(names, " and "));
 }
 
 std::string job_workload::obstacle() const {
-  if (wanted_engine_ == "io_uring" && !uring_problem_.empty()) {
+  if (wanted_io_engine_ == "io_uring" && !uring_problem_.empty()) {
     return fmt::format("needs io_uring, which is unavailable ({})", uring_problem_);
   }
   std::uint64_t bytes = 0;

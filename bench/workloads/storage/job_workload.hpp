@@ -36,14 +36,14 @@ class job_workload : public workload {
   [[nodiscard]] sample run_into(block_sink const& sink);
 
  private:
-  [[nodiscard]] engine_kind engine_for(io_job const& job) const;
-  [[nodiscard]] std::string engine_names() const;
+  [[nodiscard]] io_engine_kind io_engine_for(io_job const& job) const;
+  [[nodiscard]] std::string io_engine_names() const;
   [[nodiscard]] std::string obstacle() const;
   [[nodiscard]] output_check check_each(output_check (job_runner::*check_one)());
 
   std::vector<io_job> jobs_;
   test_folder folder_;
-  std::string wanted_engine_;
+  std::string wanted_io_engine_;
   std::string uring_problem_;
   std::vector<std::list<job_runner>> runners_;  ///< For each job, its copies.
 };

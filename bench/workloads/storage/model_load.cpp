@@ -86,7 +86,7 @@ class model_load final : public job_workload {
     std::optional<std::uint64_t> wrong;
     for (std::uint64_t offset = 0; offset < bytes_ && !wrong; offset += block.size()) {
       memory_->fetch(block, offset);
-      wrong = first_runner().contents().first_wrong(block, offset, scrutiny::every_byte);
+      wrong = first_runner().contents().first_wrong(block, offset, verify_mode::every_byte);
     }
     return combine({{"the reads", first_runner().check_runs()},
                     {"the loaded model", verdict_on(wrong, "every byte is as in the file")}});

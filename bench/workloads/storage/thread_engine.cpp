@@ -2,18 +2,18 @@
 
 #include <cerrno>
 
-#include "common/thread_team.hpp"
-#include "workloads/storage/engine.hpp"
+#include "common/thread_pool.hpp"
+#include "workloads/storage/io_engine.hpp"
 
 namespace perflane::bench::storage {
 namespace {
 
 class thread_engine final : public io_engine {
  public:
-  explicit thread_engine(std::size_t slots) : slots_{slots}, team_{slots} {}
+  explicit thread_engine(std::size_t slots) : slots_{slots}, pool_{slots} {}
 
   void run(int file, request_source& source) override {
-    team_.for_each_chunk(slots_, 1, [&](std::size_t slot, std::size_t /*count*/) {
+    pool_.for_each_chunk(slots_, 1, [&](std::size_t slot, std::size_t /*count*/) {
       while (auto const next = source.start(slot)) {
         auto const& [request, buffer] = *next;
         auto const offset = static_cast<off_t>(request.offset);
@@ -26,7 +26,7 @@ class thread_engine final : public io_engine {
 
  private:
   std::size_t slots_;
-  thread_team team_;
+  thread_pool pool_;
 };
 
 }  // namespace

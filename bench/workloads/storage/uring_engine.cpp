@@ -2,7 +2,7 @@
 
 #include <system_error>
 
-#include "workloads/storage/engine.hpp"
+#include "workloads/storage/io_engine.hpp"
 
 namespace perflane::bench::storage {
 namespace {

@@ -11,7 +11,7 @@ using ops::activation;
 using ops::norm_kind;
 
 constexpr models::wan::dit_shape transformer;
-constexpr std::int64_t dit_width = transformer.heads * transformer.head_width;
+constexpr std::int64_t dit_hidden_size = transformer.num_heads * transformer.head_dim;
 constexpr std::int64_t dit_tokens = 12 * 30 * 52;
 constexpr std::int64_t dit_text_rows = 512;
 
@@ -34,13 +34,13 @@ ops::dims token_dims(operand_maker const& make, std::int64_t width) {
 }
 
 auto attention_case(std::int64_t queries, std::int64_t keys, std::int64_t heads,
-                    std::int64_t head_width) {
+                    std::int64_t head_dim) {
   return [=](operand_maker& make) {
-    auto const out = make.output({make.extent(queries, 67), heads, head_width});
+    auto const out = make.output({make.extent(queries, 67), heads, head_dim});
     ops::attention_inputs const in{.query = make.input(out.shape),
-                                   .key = make.input({make.extent(keys, 131), heads, head_width}),
-                                   .value = make.input({make.extent(keys, 131), heads, head_width}),
-                                   .scale = 1 / std::sqrt(static_cast<float>(head_width))};
+                                   .key = make.input({make.extent(keys, 131), heads, head_dim}),
+                                   .value = make.input({make.extent(keys, 131), heads, head_dim}),
+                                   .scale = 1 / std::sqrt(static_cast<float>(head_dim))};
     return kernel_call{out, [=, ops = make.ops()] { ops->attention(out, in); }};
   };
 }
@@ -56,30 +56,31 @@ auto linear_case(std::int64_t inputs, std::int64_t outputs, activation after = a
 
 auto modulation_case(bool after_branch) {
   return [=](operand_maker& make) {
-    auto const out = make.output(token_dims(make, dit_width));
+    auto const out = make.output(token_dims(make, dit_hidden_size));
     ops::residual in{.x = make.input(out.shape)};
     ops::tensor sum;
     if (after_branch) {
       in.branch = make.input(out.shape);
-      in.gate = make.table({dit_width});
+      in.adaln_gate = make.table({dit_hidden_size});
       sum = make.output(out.shape);
     }
     ops::norm const how{.kind = norm_kind::layer,
                         .epsilon = transformer.epsilon,
-                        .scale = make.table({dit_width}),
-                        .shift = make.table({dit_width}),
+                        .scale = make.table({dit_hidden_size}),
+                        .shift = make.table({dit_hidden_size}),
                         .scale_offset = 1.0F};
     return kernel_call{out, [=, ops = make.ops()] { ops->add_norm(out, sum, in, how); }};
   };
 }
 
 kernel_call rope_case(operand_maker& make) {
-  auto const out = make.output(token_dims(make, dit_width));
+  auto const out = make.output(token_dims(make, dit_hidden_size));
   auto const x = make.input(out.shape);
-  auto const rotations = make.table({out.shape[0], transformer.head_width / 2, 2});
-  ops::norm const how{
-      .kind = norm_kind::rms, .epsilon = transformer.epsilon, .scale = make.table({dit_width})};
-  return {out, [=, ops = make.ops()] { ops->norm_rope(out, x, how, rotations); }};
+  auto const cos_sin = make.table({out.shape[0], transformer.head_dim / 2, 2});
+  ops::norm const how{.kind = norm_kind::rms,
+                      .epsilon = transformer.epsilon,
+                      .scale = make.table({dit_hidden_size})};
+  return {out, [=, ops = make.ops()] { ops->norm_rope(out, x, how, cos_sin); }};
 }
 
 auto vae_norm_case(vae_level level, std::int64_t channels) {
@@ -111,7 +112,7 @@ auto convolution_case(vae_level level, std::int64_t inputs, std::int64_t outputs
     auto const out = make.output(video_dims(make, level, outputs));
     auto const x = make.input({out.shape[0] + depth - 1, out.shape[1], out.shape[2], inputs});
     auto const filter = make.weights({outputs, depth, side, side, inputs});
-    return kernel_call{out, [=, ops = make.ops()] { ops->convolve(out, x, filter); }};
+    return kernel_call{out, [=, ops = make.ops()] { ops->conv3d(out, x, filter); }};
   };
 }
 
@@ -120,13 +121,14 @@ auto convolution_case(vae_level level, std::int64_t inputs, std::int64_t outputs
 std::vector<kernel_case> wan_kernel_cases() {
   auto const positions = eighth.height * eighth.width;
   return {{"self-attention",
-           attention_case(dit_tokens, dit_tokens, transformer.heads, transformer.head_width)},
+           attention_case(dit_tokens, dit_tokens, transformer.num_heads, transformer.head_dim)},
           {"cross-attention",
-           attention_case(dit_tokens, dit_text_rows, transformer.heads, transformer.head_width)},
-          {"linear-qkv", linear_case(dit_width, 3 * dit_width)},
-          {"linear-square", linear_case(dit_width, dit_width)},
-          {"linear-up-gelu", linear_case(dit_width, transformer.hidden, activation::gelu)},
-          {"linear-down", linear_case(transformer.hidden, dit_width)},
+           attention_case(dit_tokens, dit_text_rows, transformer.num_heads, transformer.head_dim)},
+          {"linear-qkv", linear_case(dit_hidden_size, 3 * dit_hidden_size)},
+          {"linear-square", linear_case(dit_hidden_size, dit_hidden_size)},
+          {"linear-up-gelu",
+           linear_case(dit_hidden_size, transformer.intermediate_size, activation::gelu)},
+          {"linear-down", linear_case(transformer.intermediate_size, dit_hidden_size)},
           {"norm-modulate", modulation_case(false)},
           {"gated-residual-norm", modulation_case(true)},
           {"qk-norm-rope", rope_case},

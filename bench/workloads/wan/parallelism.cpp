@@ -26,7 +26,7 @@ parallelism::parallelism(workload_config& config, bool on_gpu) {
                                "remove num_gpus, sp_size and tp_size and lower required_gpus",
                                devices));
     }
-    ranks = exchange::rank_count;
+    ranks = comm::rank_count;
   } else if (devices == 1) {
     return;
   } else if (!on_gpu) {
@@ -37,7 +37,7 @@ parallelism::parallelism(workload_config& config, bool on_gpu) {
   } else if (tensor_parallel > 1) {
     skip_reason = fmt::format("needs tp_size {}, and perflane's Wan has no tensor parallelism",
                               tensor_parallel);
-  } else if (devices != exchange::rank_count || sequence_parallel != devices) {
+  } else if (devices != comm::rank_count || sequence_parallel != devices) {
     skip_reason = fmt::format(
         "needs sp_size {} on {} GPUs, and perflane's Wan runs on one, or on two with sp_size 2",
         sequence_parallel, devices);

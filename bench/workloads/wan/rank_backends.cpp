@@ -13,7 +13,7 @@
 namespace perflane::bench {
 namespace {
 
-using exchange::per_rank;
+using comm::per_rank;
 
 [[maybe_unused]] constexpr char const* nccl_not_built =
     "not built: install " PERFLANE_NCCL_NEEDS " and run ./run again";
@@ -31,12 +31,12 @@ struct destroy_on_device {
   int device;
 };
 
-std::unique_ptr<exchange::transport> join_gpus(per_rank<exchange::gpu_queue> const& queues) {
+std::unique_ptr<comm::transport> join_gpus(per_rank<comm::gpu_queue> const& queues) {
   if (queues[0].device == queues[1].device) {
-    return std::make_unique<exchange::copy_transport>(queues);
+    return std::make_unique<comm::copy_transport>(queues);
   }
 #ifdef PERFLANE_HAVE_NCCL
-  return std::make_unique<exchange::nccl_transport>(queues);
+  return std::make_unique<comm::nccl_transport>(queues);
 #else
   throw std::runtime_error{nccl_not_built};
 #endif
@@ -44,12 +44,12 @@ std::unique_ptr<exchange::transport> join_gpus(per_rank<exchange::gpu_queue> con
 
 rank_backends open_gpu_ranks(int devices,
                              std::function<std::unique_ptr<ops::backend>()> const& open) {
-  auto const ordinals = devices == 1 ? per_rank<int>{0, 0} : exchange::two_gpus();
+  auto const ordinals = devices == 1 ? per_rank<int>{0, 0} : comm::two_gpus();
   rank_backends opened;
-  per_rank<exchange::gpu_queue> queues;
-  for (int rank = 0; rank < exchange::rank_count; ++rank) {
+  per_rank<comm::gpu_queue> queues;
+  for (int rank = 0; rank < comm::rank_count; ++rank) {
     int const device = ordinals.at(rank);
-    exchange::device_scope const current{device};
+    comm::device_scope const current{device};
     auto& backend = opened.of_rank.at(rank);
     backend.reset(open().release(), destroy_on_device{device});
     queues.at(rank) = {device, dynamic_cast<ops::cuda_backend&>(*backend).stream()};
@@ -62,22 +62,22 @@ rank_backends open_gpu_ranks(int devices,
 
 }  // namespace
 
-rank_backends open_ranks(engine const& kind, [[maybe_unused]] int devices,
-                         std::unique_ptr<ops::backend> (engine::*open)() const) {
+rank_backends open_ranks(backend_choice const& kind, [[maybe_unused]] int devices,
+                         std::unique_ptr<ops::backend> (backend_choice::*open)() const) {
   auto const open_one = [&] { return (kind.*open)(); };
 #ifdef PERFLANE_HAVE_CUDNN
   if (kind.on_gpu()) {
     return open_gpu_ranks(devices, open_one);
   }
 #endif
-  return {{open_one(), open_one()}, std::make_unique<exchange::host_transport>()};
+  return {{open_one(), open_one()}, std::make_unique<comm::host_transport>()};
 }
 
 void describe_two_gpus(description& about) {
   about.uses_gpu_link = true;
   if (about.skip_reason.empty()) {
 #ifdef PERFLANE_HAVE_NCCL
-    exchange::describe_nccl(about);
+    comm::describe_nccl(about);
 #else
     about.skip_reason = nccl_not_built;
 #endif

@@ -10,13 +10,14 @@ namespace perflane::bench {
 /// A back end for each of two ranks, and what joins them. The first rank's device is the current
 /// one.
 struct rank_backends {
-  exchange::per_rank<std::shared_ptr<ops::backend>> of_rank;
-  std::unique_ptr<exchange::transport> between;  // Last, since it uses their streams.
+  comm::per_rank<std::shared_ptr<ops::backend>> of_rank;
+  std::unique_ptr<comm::transport> between;  // Last, since it uses their streams.
 };
 
 /// Two `devices` are two GPUs, joined by NCCL. `open` makes one of the engine's back ends.
-[[nodiscard]] rank_backends open_ranks(engine const& kind, int devices,
-                                       std::unique_ptr<ops::backend> (engine::*open)() const);
+[[nodiscard]] rank_backends open_ranks(backend_choice const& kind, int devices,
+                                       std::unique_ptr<ops::backend> (backend_choice::*open)()
+                                           const);
 
 /// Adds what two GPUs need to the description of work on one.
 void describe_two_gpus(description& about);

@@ -25,9 +25,9 @@ wan::generation small_request(wan::generation const& like, models::t5_shape cons
   request.steps = 4;
   request.guidance = std::min(like.guidance, 3.0);  // It multiplies the rounding errors too.
   request.text_rows = 24;
-  request.prompt = stand_in_tokens("a small shape, checked against the reference", text.vocabulary,
+  request.prompt = stand_in_tokens("a small shape, checked against the reference", text.vocab_size,
                                    request.text_rows);
-  request.negative_prompt = stand_in_tokens("blurred", text.vocabulary, request.text_rows);
+  request.negative_prompt = stand_in_tokens("blurred", text.vocab_size, request.text_rows);
   return request;
 }
 

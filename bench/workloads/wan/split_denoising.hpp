@@ -26,7 +26,7 @@ class split_denoising {
   [[nodiscard]] ops::context const& second_context() const { return *second_; }
 
  private:
-  exchange::transport* between_;
+  comm::transport* between_;
   ops::context* first_context_;
   models::wan::pipeline const* first_;
   std::optional<ops::context> second_;

@@ -67,9 +67,9 @@ class text_to_video final : public workload {
                       : check_frame_cache();
     if (layout().ranks > 1) {
       small_split_ = check_two_ranks_against_reference(
-          open_ranks(settings_.backend, layout().devices, &engine::open_untuned),
+          open_ranks(settings_.backend, layout().devices, &backend_choice::open_untuned),
           settings_.request);
-      ranks_ = open_ranks(settings_.backend, layout().devices, &engine::open);
+      ranks_ = open_ranks(settings_.backend, layout().devices, &backend_choice::open);
     }
     backend_ = layout().ranks > 1 ? ranks_.of_rank[0] : settings_.backend.open();
     pipeline_.emplace(context_.emplace(*backend_, settings_.cost.memory), settings_.model,
@@ -86,7 +86,7 @@ class text_to_video final : public workload {
     stages_ = pipeline_->stages();
     for (auto& stage : stages_) {
       stage();
-      stage = backend_->record(stage);
+      stage = backend_->capture(stage);
     }
     std::vector<named_check> parts{{"small shape", small_}};
     if (split_) {

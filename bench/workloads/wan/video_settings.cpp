@@ -76,7 +76,7 @@ void read_loading(settings& init, wan::generation& request) {
 
 void require_a_share_for_each_rank(workload_config const& config, wan::dit_shape const& shape,
                                    wan::generation const& request) {
-  if (shape.heads < exchange::rank_count) {
+  if (shape.num_heads < comm::rank_count) {
     config.model.reject("model_path", "has one attention head, which two ranks cannot share");
   }
   auto const values_per_token = shape.channels * wan::patch_side * wan::patch_side;
@@ -88,10 +88,10 @@ void require_a_share_for_each_rank(workload_config const& config, wan::dit_shape
 
 }  // namespace
 
-std::vector<std::int32_t> stand_in_tokens(std::string_view text, std::int64_t vocabulary,
+std::vector<std::int32_t> stand_in_tokens(std::string_view text, std::int64_t vocab_size,
                                           std::int64_t max_tokens) {
   auto const length = std::min(max_tokens, (std::ssize(text) + 3) / 4 + 1);
-  return seeded_tokens(models::seed_of(text), length, vocabulary);
+  return seeded_tokens(models::seed_of(text), length, vocab_size);
 }
 
 video_settings::video_settings(workload_config& config)
@@ -114,9 +114,9 @@ video_settings::video_settings(workload_config& config)
   models::load_or_reject(config.model, "model_path", [&] {
     model = folder.empty() ? wan::checkpoint::seeded(tiny ? wan::tiny_shape() : wan::model_shape{})
                            : wan::checkpoint::open(folder);
-    request.prompt = stand_in_tokens(config.prompt, model.shape.text.vocabulary, request.text_rows);
+    request.prompt = stand_in_tokens(config.prompt, model.shape.text.vocab_size, request.text_rows);
     request.negative_prompt =
-        stand_in_tokens(negative, model.shape.text.vocabulary, request.text_rows);
+        stand_in_tokens(negative, model.shape.text.vocab_size, request.text_rows);
     cost = wan::dry_pass(model, request);
   });
   if (layout.ranks > 1) {

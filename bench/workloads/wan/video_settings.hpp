@@ -15,7 +15,7 @@ struct video_settings {
   /// Throws bad_setting, also for a model folder that lacks a file or a tensor.
   explicit video_settings(workload_config& config);
 
-  engine backend;
+  backend_choice backend;
   parallelism layout;
   std::string weights;  ///< Where they come from, in words.
   models::wan::checkpoint model;
@@ -27,7 +27,7 @@ struct video_settings {
 /// Stand-ins for a tokenizer's ids: one for every four bytes and one for the end, drawn from the
 /// text.
 [[nodiscard]] std::vector<std::int32_t> stand_in_tokens(std::string_view text,
-                                                        std::int64_t vocabulary,
+                                                        std::int64_t vocab_size,
                                                         std::int64_t max_tokens);
 
 }  // namespace perflane::bench

@@ -7,7 +7,7 @@
 #include "fixtures/gpu_test.hpp"
 #include "helpers/scratch.hpp"
 
-namespace perflane::exchange {
+namespace perflane::comm {
 namespace {
 
 TEST(nccl_library, gives_its_version_without_a_gpu) {
@@ -55,7 +55,7 @@ TEST_F(nccl_on_one_gpu, a_lone_rank_sends_to_itself_and_sums) {
   poison(summed.bytes(), stream());
 
   nccl_transport alone{std::array{gpu_queue{0, stream()}}};
-  alone.carry(std::array{message{0, 0, input.data(), sent.data(), bytes}});
+  alone.transfer(std::array{message{0, 0, input.data(), sent.data(), bytes}});
   alone.sum(std::array{summed.as<float>()}, std::array{input.as<float>()});
   EXPECT_THAT(check_close({sent.bytes()}, input.as<float>(), {}, stream()), passes());
   EXPECT_THAT(check_close({summed.bytes()}, input.as<float>(), {}, stream()), passes());
@@ -67,4 +67,4 @@ TEST_F(nccl_on_one_gpu, refuses_two_ranks) {
 }
 
 }  // namespace
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

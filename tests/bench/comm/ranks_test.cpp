@@ -7,7 +7,7 @@
 
 #include <gmock/gmock.h>
 
-namespace perflane::exchange {
+namespace perflane::comm {
 namespace {
 
 using testing::ElementsAre;
@@ -27,24 +27,24 @@ std::string failure_of(std::function<void(rank&)> const& work) {
   }
 }
 
-TEST(ranks, trade_unequal_parts_and_may_then_overwrite_what_they_sent) {
+TEST(ranks, send_unequal_parts_and_may_then_overwrite_what_they_sent) {
   per_rank<std::vector<float>> sent{{{1, 2, 3}, {4}}};
   per_rank<std::vector<float>> received{{{0}, {0, 0, 0}}};
   host_transport between;
   run_ranks(between, [&](rank& self) {
-    self.trade(view_of(received.at(self.index())), view_of(sent.at(self.index())));
+    self.send_recv(view_of(received.at(self.index())), view_of(sent.at(self.index())));
     sent.at(self.index()).front() = -1;
   });
   EXPECT_THAT(received, ElementsAre(ElementsAre(4), ElementsAre(1, 2, 3)));
 }
 
-TEST(ranks, take_turns_from_one_trade_to_the_next) {
+TEST(ranks, take_turns_from_one_send_recv_to_the_next) {
   std::vector<int> order;
   host_transport between;
   run_ranks(between, [&](rank& self) {
     for (int step = 0; step < 2; ++step) {
       order.push_back(10 * step + self.index());
-      self.trade({}, {});
+      self.send_recv({}, {});
     }
     order.push_back(20 + self.index());
   });
@@ -57,7 +57,7 @@ TEST(ranks, a_failure_of_either_at_any_point_ends_both) {
       auto const work = [&](rank& self) {
         bool const fails = self.index() == failing;
         for (int trades = 0; trades < (fails ? trades_before : 2); ++trades) {
-          self.trade({}, {});
+          self.send_recv({}, {});
         }
         if (fails) {
           throw std::runtime_error{"out of memory"};
@@ -68,11 +68,11 @@ TEST(ranks, a_failure_of_either_at_any_point_ends_both) {
   }
 }
 
-TEST(ranks, a_trade_without_its_match_is_an_error_and_no_hang) {
+TEST(ranks, a_send_recv_without_its_match_is_an_error_and_no_hang) {
   for (int const lonely : {0, 1}) {
     auto const work = [&](rank& self) {
       if (self.index() == lonely) {
-        self.trade({}, {});
+        self.send_recv({}, {});
       }
     };
     EXPECT_THAT(failure_of(work), HasSubstr("rank " + std::to_string(lonely) + " trades, but"));
@@ -82,12 +82,12 @@ TEST(ranks, a_trade_without_its_match_is_an_error_and_no_hang) {
 TEST(ranks, refuse_tensors_that_do_not_match_or_are_not_dense) {
   std::vector<float> values(4);
   auto const all = view_of(values);
-  EXPECT_EQ(failure_of([&](rank& self) { self.trade(all.slice(0, 0, 2), all); }),
+  EXPECT_EQ(failure_of([&](rank& self) { self.send_recv(all.slice(0, 0, 2), all); }),
             "rank 0 sends fp32[4], but rank 1 expects fp32[2]");
-  EXPECT_THAT(failure_of([&](rank& self) { self.trade(all, {}); }), HasSubstr("sends nothing"));
+  EXPECT_THAT(failure_of([&](rank& self) { self.send_recv(all, {}); }), HasSubstr("sends nothing"));
   auto const column = all.reshape({2, 2}).at(1, 0);
-  EXPECT_THAT(failure_of([&](rank& self) { self.trade(column, column); }), HasSubstr("dense"));
+  EXPECT_THAT(failure_of([&](rank& self) { self.send_recv(column, column); }), HasSubstr("dense"));
 }
 
 }  // namespace
-}  // namespace perflane::exchange
+}  // namespace perflane::comm

@@ -66,7 +66,7 @@ TEST_P(cuda_operators, attend_to_cache_in_a_step) {
 
 /// Attends from rows at these places, in a cache that is poison wherever no row may look.
 scenario attention_at(integers const& slots, integers const& positions, dims const& heads,
-                      bool are_prompts) {
+                      bool is_prefill) {
   return [=](operand_maker& make, backend& ops, context& memory) {
     dims const cached{std::ranges::max(slots) + 1, heads[1], std::ranges::max(positions) + 2,
                       heads[2]};
@@ -88,7 +88,7 @@ scenario attention_at(integers const& slots, integers const& positions, dims con
     ops.attend_to_cache(out,
                         {make.input({out.shape[0], heads[0] + 1, heads[2]}).slice(1, 1, heads[0]),
                          cache,
-                         {placed(memory, slots), placed(memory, positions), are_prompts},
+                         {placed(memory, slots), placed(memory, positions), is_prefill},
                          0.2F});
     return std::vector{out};
   };
@@ -106,9 +106,9 @@ TEST_P(cuda_operators, attend_to_cache_over_prompts) {
     }
   }
   for (auto const& heads : head_layouts()) {
-    for (bool const are_prompts : {true, false}) {
-      SCOPED_TRACE(heads.text() + (are_prompts ? " as prompts" : " as a step"));
-      expect_agreement(attention_at(slots, positions, heads, are_prompts));
+    for (bool const is_prefill : {true, false}) {
+      SCOPED_TRACE(heads.text() + (is_prefill ? " as prompts" : " as a step"));
+      expect_agreement(attention_at(slots, positions, heads, is_prefill));
     }
   }
 }
@@ -138,7 +138,7 @@ TEST_P(cuda_operators, a_chain_of_short_kernels_equals_its_links_run_apart) {
     for (int link = 0; link < 50; ++link) {
       gpu->linear(both, x, layer, activation::none);
       between();
-      gpu->gate(x, both.split_width(2), activation::silu);
+      gpu->glu(x, both.split_width(2), activation::silu);
       between();
       gpu->add_norm(x, {}, {.x = x, .branch = start}, {.kind = norm_kind::layer, .epsilon = 1e-5F});
       between();
@@ -148,30 +148,30 @@ TEST_P(cuda_operators, a_chain_of_short_kernels_equals_its_links_run_apart) {
   auto const apart = memory.values_of(x);
   ASSERT_TRUE(std::ranges::all_of(apart, [](float value) { return std::isfinite(value); }));
   gpu->fill_bytes(x, poison_byte);
-  gpu->record([&] { run([] {}); })();
+  gpu->capture([&] { run([] {}); })();
   EXPECT_EQ(memory.values_of(x), apart);
 }
 
 // Seeded logits have 8 bits, so that many tie for the greatest.
-TEST_P(cuda_operators, choose_tokens) {
-  for (auto const vocabulary : {1, 61, 128'256}) {
+TEST_P(cuda_operators, argmax_sample) {
+  for (auto const vocab_size : {1, 61, 128'256}) {
     expect_equality([&](operand_maker& make, backend& ops, context& memory) {
-      auto const logits = make.input({3, vocabulary});
-      ops.fill_bytes(logits[2].slice(0, vocabulary / 2, 1), poison_byte);
+      auto const logits = make.input({3, vocab_size});
+      ops.fill_bytes(logits[2].slice(0, vocab_size / 2, 1), poison_byte);
       auto const tokens = placed(memory, {0, 0, 0});
-      auto const transcript = placed(memory, integers(12, 7)).reshape({3, 4});
+      auto const output_ids = placed(memory, integers(12, 7)).reshape({3, 4});
       token_places const places{placed(memory, {2, 0, 1}), placed(memory, {0, 2, 1})};
-      ops.choose_tokens(tokens, transcript, places, logits);
-      return std::vector{tokens.slice(0, 0, 2), transcript, places.positions};
+      ops.argmax_sample(tokens, output_ids, places, logits);
+      return std::vector{tokens.slice(0, 0, 2), output_ids, places.positions};
     });
   }
 }
 
-routing routing_of(backend& ops, context& memory, tensor const& logits, std::int64_t picks,
+routing routing_of(backend& ops, context& memory, tensor const& logits, std::int64_t top_k,
                    tensor const& visits) {
   auto const rows = logits.shape[0];
-  routing const chosen{memory.device.take(dtype::int32, {rows, picks}),
-                       memory.device.take(dtype::fp32, {rows, picks}),
+  routing const chosen{memory.device.take(dtype::int32, {rows, top_k}),
+                       memory.device.take(dtype::fp32, {rows, top_k}),
                        memory.device.take(dtype::int32, {logits.width()}),
                        memory.device.take(dtype::int32, {logits.width(), rows})};
   ops.route(chosen, visits, logits);
@@ -190,9 +190,9 @@ TEST_P(cuda_operators, route_and_mix) {
     expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
       auto const chosen =
           routing_of(ops, memory, make.input({size[0], size[1]}), size[2], placed(memory, {0}));
-      auto const mixed = make.output({size[0], 13});
-      ops.mix_experts(mixed, make.input({size[0], size[2], 13}), chosen.shares);
-      return std::vector{chosen.shares, mixed};
+      auto const attended = make.output({size[0], 13});
+      ops.mix_experts(attended, make.input({size[0], size[2], 13}), chosen.probs);
+      return std::vector{chosen.probs, attended};
     });
   }
 }
@@ -231,7 +231,7 @@ TEST_P(cuda_operators, activations_that_take_a_pass_of_their_own) {
     for (auto const width : {7, 128}) {
       expect_agreement([&](operand_maker& make, backend& ops, context& /*memory*/) {
         std::vector out{make.output({5, width}), make.output({5, width})};
-        ops.gate(out[0], make.input({5, 2, width}), kind);
+        ops.glu(out[0], make.input({5, 2, width}), kind);
         ops.linear(out[1], make.input({5, 16}), {make.weights({width, 16})}, kind);
         return out;
       });

@@ -63,14 +63,14 @@ TEST_P(cuda_operators, attention) {
   }
 }
 
-TEST_P(cuda_operators, convolve) {
+TEST_P(cuda_operators, conv3d) {
   for (auto const& taps :
        {dims{16, 3, 3, 3, 8}, dims{3, 3, 3, 3, 5}, dims{24, 3, 1, 1, 12}, dims{6, 1, 3, 3, 16}}) {
     SCOPED_TRACE(taps.text());
     expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
       auto const out = make.output({3, 7, 11, taps[0]});
       auto const x = make.input({2 + taps[1], 7, 11, taps[4]});
-      ops.convolve(out, x, make.weights(taps));
+      ops.conv3d(out, x, make.weights(taps));
       return std::vector{out};
     });
   }
@@ -81,7 +81,7 @@ TEST_P(cuda_operators, add_norm) {
     SCOPED_TRACE(width);
     expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
       std::vector<tensor> outputs;
-      for (auto const& [kind, after] : {std::pair{norm_kind::none, activation::clamp_to_unit},
+      for (auto const& [kind, after] : {std::pair{norm_kind::none, activation::hardtanh},
                                         {norm_kind::layer, activation::none},
                                         {norm_kind::rms, activation::gelu},
                                         {norm_kind::l2, activation::silu}}) {
@@ -131,12 +131,12 @@ TEST_P(cuda_operators, pointwise) {
   expect_agreement([&](auto& make, auto& ops, auto& memory) {
     auto const x = make.input({5, 2, 21});
     auto const gated = make.output({5, 21});
-    ops.gate(gated, x, activation::gelu);
+    ops.glu(gated, x, activation::gelu);
     auto const gathered = make.output({3, 21});
     ops.gather(gathered, x.rows(), memory.constant(host_view(std::vector<std::int32_t>{9, 0, 9})));
     auto const sum = make.table({7, 43});
-    ops.combine(sum, std::vector<weighted>{
-                         {0.5, sum}, {-2, make.table(sum.shape)}, {3, make.table(sum.shape)}});
+    ops.weighted_sum(sum, std::vector<weighted>{
+                              {0.5, sum}, {-2, make.table(sum.shape)}, {3, make.table(sum.shape)}});
     return std::vector{gated, gathered, sum};
   });
 }
@@ -199,7 +199,7 @@ TEST_F(cuda_backend_test, works_in_parts_on_what_its_scratch_cannot_hold) {
   EXPECT_EQ(values.back(), seeded_fill{}(values.size() - 1));
 }
 
-TEST_F(cuda_backend_test, a_second_process_would_choose_the_same_plans_and_can_record_them) {
+TEST_F(cuda_backend_test, a_second_process_would_choose_the_same_plans_and_can_capture_them) {
   scratch_cache const cache;
   auto const plans_of_a_run = [] {
     cuda_backend gpu{tuning::timed};
@@ -208,13 +208,13 @@ TEST_F(cuda_backend_test, a_second_process_would_choose_the_same_plans_and_can_r
     auto const out = make.output({2, 9, 9, 32});
     auto const x = make.input({4, 9, 9, 32});
     auto const filter = make.weights({32, 3, 3, 3, 32});
-    work const convolve = [&] { gpu.convolve(out, x, filter); };
-    EXPECT_THROW(std::ignore = gpu.record(convolve), std::logic_error);
-    convolve();
+    work const conv3d = [&] { gpu.conv3d(out, x, filter); };
+    EXPECT_THROW(std::ignore = gpu.capture(conv3d), std::logic_error);
+    conv3d();
     output_digest const eager{memory, out};
-    auto const recorded = gpu.record(convolve);
+    auto const captured = gpu.capture(conv3d);
     gpu.fill_bytes(out, poison_byte);
-    recorded();
+    captured();
     EXPECT_THAT(output_digest(memory, out).check_repeats(eager), passes());
     return gpu.plans();
   };

@@ -35,7 +35,7 @@ std::vector<float> through_nf4(std::vector<float> const& values) {
   auto const blocks = memory.device.take(dtype::int8, nf4_shape(x.size()));
   device.training().quantise_nf4(blocks, x);
   device.fill_bytes(x, 0xff);
-  device.training().expand_nf4(x, blocks);
+  device.training().dequantise_nf4(x, blocks);
   return memory.values_of(x);
 }
 

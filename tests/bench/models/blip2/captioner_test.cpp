@@ -80,7 +80,7 @@ TEST_F(saved_blip2, recomputing_matches_at_every_length) {
 }
 
 TEST_F(saved_blip2, greedy_tokens_match_each_time) {
-  model->record_passes(images);
+  model->capture_passes(images);
   for (int repeat = 0; repeat < 2; ++repeat) {
     EXPECT_THAT(model->caption(images).tokens,
                 testing::ElementsAre(saved_caption(0), saved_caption(1), saved_caption(2)));
@@ -88,7 +88,7 @@ TEST_F(saved_blip2, greedy_tokens_match_each_time) {
 }
 
 TEST_F(saved_blip2, an_image_alone_equals_its_part_of_the_batch) {
-  model->record_passes(1);
+  model->capture_passes(1);
   for (std::int64_t image = 0; image < images; ++image) {
     device.upload(model->pixels()[0], saved.at("pixels")[image]);
     EXPECT_THAT(model->caption(1).tokens, testing::ElementsAre(saved_caption(image)));
@@ -108,7 +108,7 @@ TEST_F(saved_blip2, a_tied_head_takes_a_scaled_input) {
     }
     weight_source const* whole;
   };
-  shape.language.tied_head = shape.language.scales_output = true;
+  shape.language.tied_embeddings = shape.language.scales_output = true;
   load(headless{weights});
   model->read_images(1);
   auto const caption = saved_caption(0);

@@ -51,7 +51,7 @@ TEST(blip2_config, gives_absent_keys_the_defaults_of_transformers) {
 TEST(blip2_config, reads_the_head_as_transformers_4_and_5_save_it) {
   auto const tied_and_scaled = [](char const* changes) {
     auto const language = shape_with(changes).language;
-    return std::pair{language.tied_head, language.scales_output};
+    return std::pair{language.tied_embeddings, language.scales_output};
   };
   EXPECT_EQ(tied_and_scaled("{}"), std::pair(true, true));
   EXPECT_EQ(tied_and_scaled(R"({"text_config": {"tie_word_embeddings": false}})"),

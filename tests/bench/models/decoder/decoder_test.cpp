@@ -41,11 +41,12 @@ class saved_decoder : public testing::TestWithParam<std::string> {
     token_list positions(prompt.size());
     std::iota(positions.begin(), positions.end(), 0);
     auto const place = [&](token_list const& ids) { return memory.constant(ops::host_view(ids)); };
-    auto const states = memory.device.take(dtype::fp32, {std::ssize(prompt), model.shape().width});
+    auto const states =
+        memory.device.take(dtype::fp32, {std::ssize(prompt), model.shape().hidden_size});
     auto const logits =
-        memory.device.take(dtype::fp32, {std::ssize(prompt), model.shape().vocabulary});
-    model.advance(states, place(prompt), {place(token_list(prompt.size(), 1)), place(positions)});
-    model.predict(logits, states);
+        memory.device.take(dtype::fp32, {std::ssize(prompt), model.shape().vocab_size});
+    model.forward(states, place(prompt), {place(token_list(prompt.size(), 1)), place(positions)});
+    model.lm_head(logits, states);
     return logits;
   }
 
@@ -57,7 +58,7 @@ class saved_decoder : public testing::TestWithParam<std::string> {
   [[nodiscard]] decoded decode(text_request const& request) {
     auto const model = load(request.cache());
     generator writer{memory, model, request};
-    writer.record_passes();
+    writer.capture_passes();
     decoded all;
     for (std::size_t batch = 0; batch < writer.batches(); ++batch) {
       std::ranges::copy(writer.generate(batch).tokens, std::back_inserter(all.tokens));
@@ -137,7 +138,7 @@ TEST_P(saved_mixture, a_step_reads_just_the_experts_that_it_visits) {
   text_request const request{.prompts = {prompt, prompt}, .batch = 2, .new_tokens = 3};
   auto const model = load(request.cache());
   generator writer{memory, model, request};
-  writer.record_passes();
+  writer.capture_passes();
   // In floats: attention and router of two layers, and the head; three matrices; a key and a value.
   constexpr int shared = 2 * 16 * (16 + 8 + 8 + 16 + 8) + 61 * 16;
   constexpr int expert = 3 * 16 * 12;

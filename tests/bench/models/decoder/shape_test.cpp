@@ -42,10 +42,10 @@ decoder_shape shape_with(char const* changes) {
 }
 
 TEST(decoder_config, gives_heads_their_own_width_or_a_share_of_the_model) {
-  EXPECT_EQ(shape_with("{}").head_width, 16);
-  EXPECT_EQ(shape_with("{}").kv_heads, 4);
-  EXPECT_EQ(shape_with(R"({"head_dim": 40})").head_width, 40);
-  EXPECT_EQ(shape_with(R"({"num_key_value_heads": 2})").kv_heads, 2);
+  EXPECT_EQ(shape_with("{}").head_dim, 16);
+  EXPECT_EQ(shape_with("{}").num_kv_heads, 4);
+  EXPECT_EQ(shape_with(R"({"head_dim": 40})").head_dim, 40);
+  EXPECT_EQ(shape_with(R"({"num_key_value_heads": 2})").num_kv_heads, 2);
 }
 
 TEST(decoder_config, reads_positions_alike_from_transformers_4_and_5) {
@@ -55,13 +55,12 @@ TEST(decoder_config, reads_positions_alike_from_transformers_4_and_5) {
   auto const nested = shape_with(R"({"rope_parameters": {"rope_theta": 500, "rope_type": "llama3",
       "factor": 8, "low_freq_factor": 1, "high_freq_factor": 4,
       "original_max_position_embeddings": 48}})");
-  EXPECT_EQ(rotation_table(flat.rotary, 3), rotation_table(nested.rotary, 3));
-  EXPECT_NE(rotation_table(flat.rotary, 3),
-            rotation_table(shape_with(R"({"rope_theta": 500})").rotary, 3));
+  EXPECT_EQ(rope_table(flat.rope, 3), rope_table(nested.rope, 3));
+  EXPECT_NE(rope_table(flat.rope, 3), rope_table(shape_with(R"({"rope_theta": 500})").rope, 3));
 }
 
 TEST(decoder_config, keeps_a_sliding_attention_within_its_window) {
-  EXPECT_EQ(shape_with(R"({"model_type": "mixtral", "sliding_window": 100})").context, 100);
+  EXPECT_EQ(shape_with(R"({"model_type": "mixtral", "sliding_window": 100})").max_positions, 100);
 }
 
 TEST(decoder_config, reads_a_file_that_windows_saved) {

@@ -23,11 +23,11 @@ class saved_training : public testing::TestWithParam<std::string> {
   void SetUp() override {
     device.fill_bytes(memory.device.unused(), poison_byte);
     if (GetParam().ends_with("full")) {
-      recipe.method = tuning_method::full;
+      recipe.method = finetune_method::full;
       recipe.optimizer.scales_loss = true;
       recipe.first_loss_scale = 65536;
     } else if (GetParam().ends_with("qlora")) {
-      recipe.method = tuning_method::qlora;
+      recipe.method = finetune_method::qlora;
     }
   }
 
@@ -52,7 +52,8 @@ class saved_training : public testing::TestWithParam<std::string> {
   [[nodiscard]] static std::uint64_t digest(parameters const& weights) {
     auto const& state = weights.state();
     std::uint64_t sum = 0;
-    for (auto const& vector : {state.weights, state.means, state.squares, state.rounded}) {
+    for (auto const& vector :
+         {state.weights, state.exp_avg, state.exp_avg_sq, state.cast_weights}) {
       sum += digest_of({vector.data<std::byte>(), vector.bytes()});
     }
     return sum;
@@ -70,14 +71,14 @@ class saved_training : public testing::TestWithParam<std::string> {
                          .accumulation = 2,
                          .rank = 4,
                          .alpha = 6,
-                         .optimizer = {.rate = 2e-3F}};
+                         .optimizer = {.learning_rate = 2e-3F}};
   ops::reference_backend device;
   ops::context memory{device, {.device_bytes = 8 << 20, .host_bytes = 1 << 20}};
 };
 
 TEST_P(saved_training, every_gradient_matches) {
   // The saved gradients have their weights' names, so loading them as weights lays them out alike.
-  bool const full = recipe.method == tuning_method::full;
+  bool const full = recipe.method == finetune_method::full;
   parameters const expected{memory, shape, {full ? &saved : &base, &saved}, recipe};
   auto const tensors = expected.trained();
   auto const actual = first_gradients();
@@ -91,7 +92,7 @@ TEST_P(saved_training, every_gradient_matches) {
 
 TEST_P(saved_training, ten_losses_match_and_do_so_again) {
   auto student = make();
-  student.record_passes();
+  student.capture_passes();
   auto const losses = student.train(saved_steps).losses;
   EXPECT_THAT(losses,
               testing::Pointwise(testing::FloatNear(1e-4F), memory.values_of(saved.at("losses"))));
@@ -149,7 +150,7 @@ TEST_P(loss_scaling, an_overflow_skips_the_step_and_halves_the_scale) {
 }
 
 TEST_P(loss_scaling, the_scale_doubles_after_enough_updates_and_changes_no_loss) {
-  recipe.optimizer.doubling_interval = 3;
+  recipe.optimizer.growth_interval = 3;
   auto const log = make().train(saved_steps);
   EXPECT_EQ(log.loss_scale, 65536 * 8);
   EXPECT_EQ(log.skipped_steps, 0);

@@ -128,7 +128,7 @@ TEST_F(saved_wan, the_whole_pipeline_matches_in_the_memory_that_a_dry_pass_finds
 
 TEST_F(saved_wan, two_ranks_both_match_in_the_memory_that_a_dry_pass_finds) {
   auto const plan = memory_of_two_ranks(model, saved_request());
-  exchange::host_transport between;
+  comm::host_transport between;
   ops::context second{device, plan[1]};
   device.fill_bytes(second.device.unused(), poison_byte);
   pipeline const stages{memory, model, saved_request()};
@@ -187,8 +187,8 @@ TEST(full_size_wan, two_ranks_halve_the_work_and_add_no_memory_to_the_first) {
   EXPECT_EQ(plan[0].device_bytes, alone.memory.device_bytes);
   EXPECT_EQ(plan[1].host_bytes, 0);
 
-  exchange::per_rank<ops::dry_backend> counters;
-  exchange::dry_transport nowhere;
+  comm::per_rank<ops::dry_backend> counters;
+  comm::dry_transport nowhere;
   ops::context first{counters[0], plan[0]};
   ops::context second{counters[1], plan[1]};
   pipeline const stages{first, model, request};

@@ -119,9 +119,9 @@ struct unbiased_steps_backend final : ops::reference_backend {
 };
 
 struct wrong_choice_backend final : ops::reference_backend {
-  void choose_tokens(ops::tensor const& tokens, ops::tensor const& transcript,
+  void argmax_sample(ops::tensor const& tokens, ops::tensor const& output_ids,
                      ops::token_places const& places, ops::tensor const& logits) override {
-    reference_backend::choose_tokens(tokens, transcript, places, logits);
+    reference_backend::argmax_sample(tokens, output_ids, places, logits);
     tokens.data<std::int32_t>()[tokens.size() - 1] ^= 1;
   }
 };
@@ -143,7 +143,7 @@ class broken_captions : public testing::Test {
  protected:
   void SetUp() override {
     fill_images(device, model.pixels(), 0);
-    model.record_passes(2);
+    model.capture_passes(2);
   }
 
   caption_settings asked = caption_settings_for(tiny_captions());

@@ -7,13 +7,13 @@
 namespace perflane::bench {
 namespace {
 
-using exchange::message;
+using comm::message;
 using testing::DoubleEq;
 using testing::ElementsAre;
 using testing::Pair;
 
 /// Every launch takes a microsecond. `spoil` may change each message first.
-class host_pair final : public rank_pair, exchange::host_transport {
+class host_pair final : public rank_pair, comm::host_transport {
  public:
   explicit host_pair(
       std::function<void(message&)> spoil = [](message&) {}, float second_weight = 1)
@@ -27,7 +27,7 @@ class host_pair final : public rank_pair, exchange::host_transport {
     std::ranges::copy(from, to.begin());
   }
 
-  exchange::transport& between() override { return *this; }
+  comm::transport& between() override { return *this; }
 
   void sum(rank_arrays const& outputs, rank_arrays const& inputs) override {
     ++launches_;
@@ -43,11 +43,11 @@ class host_pair final : public rank_pair, exchange::host_transport {
   }
 
  private:
-  void carry(std::span<message const> messages) override {
+  void transfer(std::span<message const> messages) override {
     ++launches_;
     std::vector spoiled(messages.begin(), messages.end());
     std::ranges::for_each(spoiled, spoil_);
-    host_transport::carry(spoiled);
+    host_transport::transfer(spoiled);
   }
 
   std::function<void(message&)> spoil_;

@@ -14,7 +14,7 @@ namespace {
 using both_ranks_on_one_gpu = gpu_test;
 
 TEST_F(both_ranks_on_one_gpu, copies_and_an_all_to_all_are_sound) {
-  auto const open = [] { return std::make_unique<copying_pair>(exchange::per_rank<int>{0, 0}); };
+  auto const open = [] { return std::make_unique<copying_pair>(comm::per_rank<int>{0, 0}); };
   for (auto const& patterns : {peer_copy_patterns(), {all_to_all_pattern()}}) {
     collective_on work{open, patterns, of_bytes(1'000'008)};
     expect_sound(work);
@@ -27,13 +27,13 @@ TEST_F(both_ranks_on_one_gpu, a_message_follows_earlier_work_and_precedes_later_
   cuda_stream const receiver;
   buffer const source{memory_kind::device, bytes};
   buffer const destination{memory_kind::device, bytes};
-  exchange::copy_transport between{{{{0, stream()}, {0, receiver}}}};
+  comm::copy_transport between{{{{0, stream()}, {0, receiver}}}};
   for (std::uint64_t seed = 1; seed < 4; ++seed) {
     for (int backlog = 0; backlog < 20; ++backlog) {
       poison(destination.bytes(), receiver);
     }
     fill_pattern(source.bytes(), seed, stream());
-    between.carry(std::array{exchange::message{0, 1, source.data(), destination.data(), bytes}});
+    between.transfer(std::array{comm::message{0, 1, source.data(), destination.data(), bytes}});
     poison(source.bytes(), stream());
     EXPECT_THAT(check_pattern(destination.bytes(), seed, receiver), passes());
   }

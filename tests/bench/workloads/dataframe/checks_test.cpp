@@ -48,7 +48,7 @@ TEST_F(checking, every_column_of_a_join) {
   auto const result = inner_join(gpu(), left, right);
   auto const check = [&] { return check_same_rows(fingerprint_of(gpu(), result), expected); };
   expect_each_column_checked(result.numbers, 0, check);
-  expect_noticed(std::as_writable_bytes(result.text.letters.values()), 100, check);
+  expect_noticed(std::as_writable_bytes(result.text.chars.values()), 100, check);
   expect_noticed(std::as_writable_bytes(result.text.offsets.values()), 8 * 100 + 7, check);
 }
 
@@ -85,8 +85,8 @@ TEST_F(checking, the_rows_and_the_order_of_a_filter) {
 
 TEST_F(checking, seeded_tables_are_as_described) {
   auto const left = seeded_left(gpu(), {1'001, 1, 1'001});
-  auto const letters = to_host(gpu(), left.text.letters.values());
-  EXPECT_THAT((std::string{letters.begin(), letters.end()}),
+  auto const chars = to_host(gpu(), left.text.chars.values());
+  EXPECT_THAT((std::string{chars.begin(), chars.end()}),
               testing::AllOf(testing::StartsWith("text_0text_1"), testing::HasSubstr("_9text_10t"),
                              testing::EndsWith("text_999text_0")));
 

@@ -14,21 +14,21 @@ class joining : public on_tables {
 
   [[nodiscard]] text_column column_of(std::vector<std::string> const& texts) const {
     std::vector<std::int64_t> offsets{0};
-    std::vector<char> letters;
+    std::vector<char> chars;
     for (auto const& text : texts) {
-      letters.insert(letters.end(), text.begin(), text.end());
-      offsets.push_back(std::ssize(letters));
+      chars.insert(chars.end(), text.begin(), text.end());
+      offsets.push_back(std::ssize(chars));
     }
-    text_column made{{gpu(), offsets.size()}, {gpu(), letters.size()}};
+    text_column made{{gpu(), offsets.size()}, {gpu(), chars.size()}};
     overwrite(made.offsets.values(), offsets);
-    overwrite(made.letters.values(), letters);
+    overwrite(made.chars.values(), chars);
     return made;
   }
 
   [[nodiscard]] std::vector<whole_row> rows_of(table_with_text<joined_row> const& joined) const {
     auto const offsets = to_host(gpu(), joined.text.offsets.values());
-    auto const letters = to_host(gpu(), joined.text.letters.values());
-    std::string const all{letters.begin(), letters.end()};
+    auto const chars = to_host(gpu(), joined.text.chars.values());
+    std::string const all{chars.begin(), chars.end()};
     EXPECT_EQ(offsets.back(), std::ssize(all));
     std::vector<whole_row> rows;
     for (auto const& bits : bits_of(rows_on_host(gpu(), joined.numbers))) {

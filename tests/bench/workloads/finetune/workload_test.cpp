@@ -7,7 +7,7 @@
 #include "ops/reference/reference_backend.hpp"
 #include "workloads/finetune/checks.hpp"
 #include "workloads/finetune/conversations.hpp"
-#include "workloads/finetune/tuning_settings.hpp"
+#include "workloads/finetune/finetune_settings.hpp"
 
 namespace perflane::bench {
 namespace {
@@ -26,9 +26,9 @@ param_values tiny_tuning(std::string const& method, param_values more = {}) {
   return more;
 }
 
-tuning_settings tuning_for(param_values const& params) {
+finetune_settings tuning_for(param_values const& params) {
   workload_config config{.params = settings_of("params", params)};
-  return tuning_settings{config};
+  return finetune_settings{config};
 }
 
 /// As peak_memory_gb on an H100, where the back end's workspaces take 0.355 GB.
@@ -158,16 +158,15 @@ struct backend_with final : ops::reference_backend {
   Training replacement;
 };
 
-struct never_turning_back final : ops::reference_training {
-  void rotate(ops::tensor const& qkv, ops::tensor const& rotations,
-              ops::turn /*direction*/) override {
-    reference_training::rotate(qkv, rotations, ops::turn::forward);
+struct rope_forward_twice final : ops::reference_training {
+  void rope_backward(ops::tensor const& qkv_gradient, ops::tensor const& cos_sin) override {
+    rope(qkv_gradient, cos_sin);
   }
 };
 
 struct stepping_half_way final : ops::reference_training {
-  void update(ops::optimizer_state const& state, ops::adamw const& how) override {
-    reference_training::update(state, {.rate = how.rate / 2});
+  void adamw_step(ops::optimizer_state const& state, ops::adamw const& how) override {
+    reference_training::adamw_step(state, {.learning_rate = how.learning_rate / 2});
   }
 };
 
@@ -178,12 +177,12 @@ output_check miniature_with() {
   return check_miniature_step(device, asked.model.shape, asked.recipe);
 }
 
-TEST(tuning_checks, the_miniature_catches_a_wrong_gradient_or_update) {
-  EXPECT_THAT(miniature_with<never_turning_back>(), fails_with("gradients"));
+TEST(finetune_checks, the_miniature_catches_a_wrong_gradient_or_update) {
+  EXPECT_THAT(miniature_with<rope_forward_twice>(), fails_with("gradients"));
   EXPECT_THAT(miniature_with<stepping_half_way>(), fails_with("update"));
 }
 
-TEST(tuning_checks, a_loss_must_be_finite_and_fall) {
+TEST(finetune_checks, a_loss_must_be_finite_and_fall) {
   EXPECT_THAT(check_learning({.losses = {5, 5.5}}, 4.9F), passes());
   EXPECT_THAT(check_learning({.losses = {5, NAN, 4}}, 4), fails_with("step 2 is not finite"));
   for (float const final_loss : {5.0F, 14.4F, NAN}) {
@@ -191,20 +190,20 @@ TEST(tuning_checks, a_loss_must_be_finite_and_fall) {
   }
 }
 
-TEST(tuning_checks, a_run_whose_updates_have_stopped_fails_although_its_loss_once_fell) {
+TEST(finetune_checks, a_run_whose_updates_have_stopped_fails_although_its_loss_once_fell) {
   std::vector<float> const losses(1250, 5);
   EXPECT_THAT(check_learning({.losses = losses, .skipped_steps = 28}, 4), passes());
   EXPECT_THAT(check_learning({.losses = losses, .skipped_steps = 29}, 4),
               fails_with("not finite in 29 of 1250 steps"));
 }
 
-TEST(tuning_checks, the_workload_fails_when_nothing_is_learned) {
+TEST(finetune_checks, the_workload_fails_when_nothing_is_learned) {
   auto const work = create_workload("fine-tuning", tiny_tuning("lora", {{"learning_rate", 1e-9}}));
   work->set_up();
   EXPECT_THAT(work->check(), fails_with("it must fall"));
 }
 
-TEST(tuning_checks, timed_losses_must_repeat_the_checked_ones) {
+TEST(finetune_checks, timed_losses_must_repeat_the_checked_ones) {
   std::array const checked{5.0F, 4.0F};
   EXPECT_THAT(check_same_losses(std::array{5.0F, 4.0F, 3.0F}, checked, true), passes());
   EXPECT_THAT(check_same_losses(std::array{5.0F, 4.001F}, checked, false), passes());

@@ -84,7 +84,7 @@ TEST(linalg_host_reference, finds_known_values) {
 
 TEST(linalg_verdict, values_must_be_finite_and_in_order) {
   auto const judge = [](problem kind, std::vector<float> const& values) {
-    return judge_errors(kind, {values, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}});
+    return check_errors(kind, {values, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}});
   };
   EXPECT_THAT(judge(problem::svd, {2, 2, 0}), passes());
   EXPECT_THAT(judge(problem::svd, {0, 0, 0}), passes());
@@ -99,14 +99,14 @@ TEST(linalg_verdict, values_must_be_finite_and_in_order) {
 TEST(linalg_verdict, one_vector_past_the_limit_fails) {
   auto const limit = static_cast<float>(error_limit(2));
   auto const judge = [](float residual, float right, float left) {
-    return judge_errors(problem::svd, {{100, 1}, {0, residual}, {0, right}, {0, left}});
+    return check_errors(problem::svd, {{100, 1}, {0, residual}, {0, right}, {0, left}});
   };
   EXPECT_THAT(judge(99 * limit, 0.99F * limit, 0.99F * limit), passes());
   for (float const bad : {1.01F * limit, not_a_number}) {
     EXPECT_THAT(judge(100 * bad, 0, 0), fails_with("residual: 1 of 2 vectors"));
     EXPECT_THAT(judge(0, bad, 0), fails_with("right orthogonality: 1 of 2 vectors"));
     EXPECT_THAT(judge(0, 0, bad), fails_with("left orthogonality: 1 of 2 vectors"));
-    EXPECT_THAT(judge_errors(problem::eigen, {{-100, 1}, {99 * limit, 0}, {0, bad}}),
+    EXPECT_THAT(check_errors(problem::eigen, {{-100, 1}, {99 * limit, 0}, {0, bad}}),
                 fails_with("orthogonality: 1 of 2 vectors"));
   }
   EXPECT_LT(error_limit(max_decomposition_size), 1e-3);
@@ -187,9 +187,9 @@ class gpu_linalg : public gpu_test {
       ASSERT_LT(residual, 1e-4 * norm) << j;
       ASSERT_NEAR(errors.residuals[j], residual, 1e-6 * norm) << j;
 
-      std::vector<float> unit(n);
-      unit[j] = 1;
-      double const gram = host_distance(right, n, &right[j * n], 1, unit.data());
+      std::vector<float> basis_vector(n);
+      basis_vector[j] = 1;
+      double const gram = host_distance(right, n, &right[j * n], 1, basis_vector.data());
       ASSERT_LT(gram, 1e-3) << j;
       ASSERT_NEAR(errors.right_gram[j], gram, 2e-6) << j;
     }
@@ -296,7 +296,7 @@ TEST_F(gpu_linalg, each_side_has_its_own_orthogonality_check) {
     buffer const left = on_device<float>({1, 0, 0, left_length});
     buffer const right = on_device<float>({1, 0, 0, right_length});
     factors const result{problem::svd, 2, values.as<float>(), left.as<float>(), right.as<float>()};
-    return judge_errors(problem::svd, measure_errors(matrix.as<float>(), result, stream()));
+    return check_errors(problem::svd, measure_errors(matrix.as<float>(), result, stream()));
   };
   EXPECT_THAT(check(1, -1), passes());
   EXPECT_THAT(check(1.001F, 1), fails_with("left orthogonality"));

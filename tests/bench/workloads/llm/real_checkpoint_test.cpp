@@ -32,7 +32,7 @@ TEST(smollm2, writes_what_transformers_writes) {
                       {dtype::fp32},
                       request.cache()};
   generator writer{memory, model, request};
-  writer.record_passes();
+  writer.capture_passes();
 
   // " There are 4 cars with 25 seats each.", and " the primary colours, which are the three primary
   // colors of the".

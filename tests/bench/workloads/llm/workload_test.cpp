@@ -128,8 +128,8 @@ TEST(prompts, are_as_long_as_gsm8k_questions) {
 /// Loses the last sequence's keys and values in a step of decoding, as a wrong index would.
 struct forgetful_backend final : ops::reference_backend {
   void append_to_cache(ops::kv_cache const& cache, ops::tensor const& qkv,
-                       ops::token_places const& places, ops::tensor const& rotations) override {
-    reference_backend::append_to_cache(cache, qkv, places, rotations);
+                       ops::token_places const& places, ops::tensor const& cos_sin) override {
+    reference_backend::append_to_cache(cache, qkv, places, cos_sin);
     if (auto const slots = cache.keys.shape[0]; qkv.shape[0] == slots) {
       fill_bytes(cache.values[slots - 1], 0);
     }
@@ -137,9 +137,9 @@ struct forgetful_backend final : ops::reference_backend {
 };
 
 struct second_best_backend final : ops::reference_backend {
-  void choose_tokens(ops::tensor const& tokens, ops::tensor const& transcript,
+  void argmax_sample(ops::tensor const& tokens, ops::tensor const& output_ids,
                      ops::token_places const& places, ops::tensor const& logits) override {
-    reference_backend::choose_tokens(tokens, transcript, places, logits);
+    reference_backend::argmax_sample(tokens, output_ids, places, logits);
     *tokens.data<std::int32_t>() ^= 1;
   }
 };
@@ -161,7 +161,7 @@ TEST(text_checks, recomputing_catches_a_broken_cache) {
   models::decoder const model{memory, asked.model.shape, *asked.model.weights, asked.types,
                               asked.request.cache()};
   models::generator writer{memory, model, asked.request};
-  writer.record_passes();
+  writer.capture_passes();
   auto const tokens = writer.generate(0).tokens;
   EXPECT_THAT(check_recomputation(memory, model, asked.request.prompts, tokens, writer.logits(0)),
               fails_with("relative error"));
@@ -173,10 +173,10 @@ TEST(text_checks, logits_that_are_not_finite_leave_no_token) {
   auto const zeros = [&](std::size_t count) {
     return memory.constant(ops::host_view(models::token_list(count)));
   };
-  auto const transcript = zeros(2).reshape({1, 2});
-  device.choose_tokens(zeros(1), transcript, {zeros(1), zeros(1)},
+  auto const output_ids = zeros(2).reshape({1, 2});
+  device.argmax_sample(zeros(1), output_ids, {zeros(1), zeros(1)},
                        memory.constant(ops::host_view(std::array{1.0F, NAN, 0.0F}, {1, 3})));
-  EXPECT_THAT(check_tokens(std::array{memory.integers_of(transcript)}),
+  EXPECT_THAT(check_tokens(std::array{memory.integers_of(output_ids)}),
               fails_with("token 2 of prompt 1"));
 }
 

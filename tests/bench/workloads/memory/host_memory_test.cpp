@@ -7,18 +7,18 @@
 #include <perflane/seeded.hpp>
 
 #include "bench/workloads/workload_driver.hpp"
-#include "common/thread_team.hpp"
+#include "common/thread_pool.hpp"
 #include "workloads/memory/triad.hpp"
 
 namespace perflane::bench {
 namespace {
 
-TEST(thread_team, covers_every_index_once_in_each_loop) {
+TEST(thread_pool, covers_every_index_once_in_each_loop) {
   for (std::size_t const threads : {1, 2, 7}) {
-    thread_team team{threads};
+    thread_pool pool{threads};
     std::vector<std::atomic<int>> visits(1003);
     for (int loop = 0; loop < 20; ++loop) {
-      team.for_each_chunk(visits.size(), 10, [&](std::size_t first, std::size_t count) {
+      pool.for_each_chunk(visits.size(), 10, [&](std::size_t first, std::size_t count) {
         for (auto i = first; i < first + count; ++i) {
           ++visits.at(i);
         }
@@ -28,13 +28,13 @@ TEST(thread_team, covers_every_index_once_in_each_loop) {
   }
 }
 
-TEST(thread_team, a_check_reports_its_first_failing_chunk) {
-  thread_team team{3};
+TEST(thread_pool, a_check_reports_its_first_failing_chunk) {
+  thread_pool pool{3};
   auto const fails_from = [&](std::size_t index) {
     auto const check = [&](std::size_t first, std::size_t count) {
       return output_check{first + count <= index, "off"};
     };
-    return team.check_chunks(103, 10, check, "fine");
+    return pool.check_chunks(103, 10, check, "fine");
   };
   EXPECT_THAT(fails_from(103), passes());
   EXPECT_THAT(fails_from(102), fails_with("from 100: off"));

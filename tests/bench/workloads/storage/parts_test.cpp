@@ -83,7 +83,7 @@ TEST(latency_histogram, percentiles_are_right_at_every_scale) {
 }
 
 TEST(job_metrics, follow_from_the_tally_and_only_one_rate_is_gated) {
-  tally done{.time_s = 2.0, .read_bytes = 3'000'000'000, .written_bytes = 1'000'000'000};
+  io_stats done{.time_s = 2.0, .read_bytes = 3'000'000'000, .written_bytes = 1'000'000'000};
   for (int i = 0; i < 100; ++i) {
     done.latencies.add(std::chrono::milliseconds{i < 98 ? 100 : 600});
   }
@@ -124,16 +124,16 @@ TEST_F(written_contents, a_stale_or_misplaced_block_shows_in_its_stamps) {
   auto const stale = write(8192, 8192);
   auto const fresh = write(8192, 8192);
   auto const a_period_away = write(8192 + file_contents::period, 8192);
-  EXPECT_EQ(contents.first_wrong(fresh, 8192, scrutiny::every_byte), std::nullopt);
-  EXPECT_EQ(contents.first_wrong(stale, 8192, scrutiny::stamps), 8192);
-  EXPECT_EQ(contents.first_wrong(a_period_away, 8192, scrutiny::stamps), 8192);
+  EXPECT_EQ(contents.first_wrong(fresh, 8192, verify_mode::every_byte), std::nullopt);
+  EXPECT_EQ(contents.first_wrong(stale, 8192, verify_mode::stamps), 8192);
+  EXPECT_EQ(contents.first_wrong(a_period_away, 8192, verify_mode::stamps), 8192);
 }
 
 TEST_F(written_contents, a_block_is_still_judged_when_its_version_has_gone_round) {
   for (int i = 0; i < 600; ++i) {
     auto const stale = write(0, 4096);
     std::ignore = write(0, 4096);
-    ASSERT_EQ(contents.first_wrong(stale, 0, scrutiny::stamps), 0) << i;
+    ASSERT_EQ(contents.first_wrong(stale, 0, verify_mode::stamps), 0) << i;
   }
 }
 
@@ -141,7 +141,7 @@ TEST_F(written_contents, any_wrong_bit_shows_to_the_full_check) {
   auto block = write(0, 8192);
   for (std::size_t at = 0; at < block.size(); ++at) {
     block[at] ^= std::byte{0x10};
-    ASSERT_EQ(contents.first_wrong(block, 0, scrutiny::every_byte), at / 4096 * 4096);
+    ASSERT_EQ(contents.first_wrong(block, 0, verify_mode::every_byte), at / 4096 * 4096);
     block[at] ^= std::byte{0x10};
   }
 }

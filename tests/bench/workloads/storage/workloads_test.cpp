@@ -9,7 +9,7 @@
 #include <iostream>
 
 #include "bench/workloads/storage/on_drive.hpp"
-#include "workloads/storage/engine.hpp"
+#include "workloads/storage/io_engine.hpp"
 
 namespace perflane::bench::storage {
 namespace {

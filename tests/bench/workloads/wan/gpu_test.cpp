@@ -35,7 +35,7 @@ TEST_F(wan_on_gpu, a_model_folder_of_odd_widths_makes_a_repeatable_video) {
 
 void expect_two_ranks_to_equal_one_on(int devices) {
   settings defaults{"params"};
-  auto const ranks = open_ranks(engine{defaults}, devices, &engine::open_untuned);
+  auto const ranks = open_ranks(backend_choice{defaults}, devices, &backend_choice::open_untuned);
   for (auto const type : {dtype::fp32, dtype::bf16}) {
     expect_two_ranks_to_equal_one(ranks, type, stage_limit(type));
     EXPECT_THAT(check_two_ranks_against_reference(ranks, {.type = type, .text_type = type}),
@@ -66,8 +66,9 @@ TEST_F(wan_on_gpu, two_ranks_never_fall_back_to_one_gpu) {
     GTEST_SKIP() << "there is a second GPU";
   }
   settings defaults{"params"};
-  EXPECT_THAT([&] { return open_ranks(engine{defaults}, 2, &engine::open_untuned); },
-              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("needs 2 GPUs")));
+  EXPECT_THAT(
+      [&] { return open_ranks(backend_choice{defaults}, 2, &backend_choice::open_untuned); },
+      testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("needs 2 GPUs")));
 }
 
 TEST_F(on_two_gpus, wan_equals_one_rank_and_makes_a_repeatable_video) {

@@ -20,7 +20,7 @@ inline void expect_two_ranks_to_equal_one(rank_backends const& ranks, dtype type
   for (auto const [heads, tokens] : {sizes{2, 2}, sizes{2, 7}, sizes{3, 5}, sizes{4, 6}}) {
     SCOPED_TRACE(std::to_string(heads) + " heads, " + std::to_string(tokens) + " tokens");
     auto shape = wan::tiny_shape();
-    shape.dit.heads = heads;
+    shape.dit.num_heads = heads;
     auto const model = wan::checkpoint::seeded(shape);
     wan::generation const request{.height = 16,
                                   .width = 16 * tokens,

@@ -145,7 +145,7 @@ class faulty_backend final : public ops::reference_backend {
  public:
   void add_norm(ops::tensor const& out, ops::tensor const& sum, ops::residual const& in,
                 ops::norm const& how) override {
-    reference_backend::add_norm(out, sum, {in.x, in.branch, in.gate}, how);
+    reference_backend::add_norm(out, sum, {in.x, in.branch, in.adaln_gate}, how);
   }
 };
 
@@ -155,25 +155,25 @@ TEST(small_check, fails_for_a_faulty_operator) {
   EXPECT_THAT(check_stages_against_reference(faulty, in_fp32), fails_with("denoising"));
 }
 
-rank_backends reference_ranks(std::unique_ptr<exchange::transport> between) {
+rank_backends reference_ranks(std::unique_ptr<comm::transport> between) {
   return {{std::make_shared<ops::reference_backend>(), std::make_shared<ops::reference_backend>()},
           std::move(between)};
 }
 
 TEST(two_ranks, equal_one_to_the_bit_on_the_reference_back_end) {
-  expect_two_ranks_to_equal_one(reference_ranks(std::make_unique<exchange::host_transport>()),
+  expect_two_ranks_to_equal_one(reference_ranks(std::make_unique<comm::host_transport>()),
                                 dtype::fp32, 0.0);
 }
 
 /// Loses all that one rank sends in its nth message.
-class lossy_transport final : public exchange::host_transport {
+class lossy_transport final : public comm::host_transport {
  public:
   lossy_transport(int from, int nth) : from_{from}, until_loss_{nth} {}
 
-  void carry(std::span<exchange::message const> messages) override {
+  void transfer(std::span<comm::message const> messages) override {
     for (auto const& sent : messages) {
       if (sent.from != from_ || --until_loss_ != 0) {
-        host_transport::carry({&sent, 1});
+        host_transport::transfer({&sent, 1});
       }
     }
   }

@@ -10,7 +10,7 @@ namespace perflane::ops::kernels {
 /// One block's part: 32 outputs for up to `Products` x 8 rows. Its warps share the
 /// inputs, and their sums are added in a fixed order.
 template <typename Weight, int Products>
-class streamed_product {
+class skinny_gemm {
   using piece = row_piece<Weight>;
   static constexpr int tiles = 2;  // of the tensor cores, each 16 outputs
 
@@ -69,8 +69,8 @@ class streamed_product {
         for (int i = 0; i < quads * tiles; ++i) {
           int const quad = i / tiles;
           int const tile = i % tiles;
-          multiply_tiles(sums_[p][tile], weights[2 * tile].quad(part * quads + quad),
-                         weights[2 * tile + 1].quad(part * quads + quad), input.quad(quad));
+          mma_m16n8k16(sums_[p][tile], weights[2 * tile].quad(part * quads + quad),
+                       weights[2 * tile + 1].quad(part * quads + quad), input.quad(quad));
         }
       }
     }

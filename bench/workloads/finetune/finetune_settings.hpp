@@ -9,13 +9,13 @@
 namespace perflane::bench {
 
 /// A config of the `fine-tuning` workload, and what a dry pass makes of it.
-struct tuning_settings {
+struct finetune_settings {
   /// Throws bad_setting, also for a model that cannot be loaded or trained.
-  explicit tuning_settings(workload_config& config);
+  explicit finetune_settings(workload_config& config);
 
   [[nodiscard]] std::unique_ptr<models::trainer> make_trainer(ops::context& context) const;
 
-  engine backend;
+  backend_choice backend;
   models::training_recipe recipe;
   models::decoder_checkpoint model;
   std::int64_t steps = 0;

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "workloads/storage/engine.hpp"
 #include "workloads/storage/file_contents.hpp"
+#include "workloads/storage/io_engine.hpp"
 #include "workloads/storage/latency_histogram.hpp"
 #include "workloads/storage/request_order.hpp"
 #include "workloads/storage/scratch_file.hpp"
@@ -16,7 +16,7 @@
 namespace perflane::bench::storage {
 
 /// What one run did.
-struct tally {
+struct io_stats {
   double time_s = 0.0;
   double end_fsync_s = 0.0;  ///< A part of `time_s`.
   std::uint64_t read_bytes = 0;
@@ -24,20 +24,21 @@ struct tally {
   latency_histogram latencies;
 
   /// Adds a run that went on at the same time.
-  void add_beside(tally const& other);
+  void add_beside(io_stats const& other);
 };
 
 /// Takes each block as it is read, possibly on several threads at once.
 using block_sink = std::function<void(std::span<std::byte const> block, std::uint64_t offset)>;
 
 /// A job's requests to a file: fills what is written, checks what is read, and times each.
-class traffic final : private request_source {
+class job_io final : private request_source {
  public:
   /// The file and its contents must outlive it.
-  traffic(io_job const& job, scratch_file const& file, file_contents& contents, scrutiny checking);
+  job_io(io_job const& job, scratch_file const& file, file_contents& contents,
+         verify_mode checking);
 
   /// Goes on from the block where the last run stopped. Throws if a request fails.
-  [[nodiscard]] tally run(engine_kind kind, block_sink const& sink = {});
+  [[nodiscard]] io_stats run(io_engine_kind kind, block_sink const& sink = {});
 
   /// The offset of the first wrong grain that any run has read.
   [[nodiscard]] std::optional<std::uint64_t> first_wrong() const { return first_wrong_; }
@@ -65,7 +66,7 @@ class traffic final : private request_source {
   io_job job_;
   scratch_file const& file_;
   file_contents& contents_;
-  scrutiny checking_;
+  verify_mode checking_;
   page_buffer memory_;
   std::vector<slot_state> slots_;
   block_sink sink_;
@@ -75,7 +76,7 @@ class traffic final : private request_source {
   std::uint64_t bytes_left_ = 0;
   clock::time_point deadline_;
   bool pass_is_over_ = false;
-  tally tally_;
+  io_stats stats_;
   std::optional<std::uint64_t> first_wrong_;
   std::exception_ptr failure_;
 };

@@ -1,4 +1,4 @@
-// Kernels that move values and compute nothing.
+// Copies and seeded fills of tensors with any strides.
 
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
@@ -72,15 +72,9 @@ bool has_rows_of_packs(tensor const& x) {
 }
 
 template <typename T>
-__global__ void fill_elements(__grid_constant__ strided<T> const out, seeded_fill values,
-                              std::size_t count) {
+__global__ void fill_seeded_kernel(__grid_constant__ strided<T> const out, seeded_fill values,
+                                   std::size_t count) {
   for_each_index(count, [&](std::size_t i) { out[i] = static_cast<T>(values(i)); });
-}
-
-template <typename T>
-__global__ void gather_rows(T* out, T const* table, std::int32_t const* ids, std::size_t width,
-                            std::size_t count) {
-  for_each_index(count, [&](std::size_t i) { out[i] = table[ids[i / width] * width + i % width]; });
 }
 
 }  // namespace
@@ -112,16 +106,8 @@ void copy(tensor const& out, tensor const& x, cudaStream_t stream) {
 
 void fill_seeded(tensor const& out, seeded_fill values, cudaStream_t stream) {
   for_any_type(out.type, [&](auto zero) {
-    fill_elements<<<blocks_for(out.size()), default_block_size, 0, stream>>>(
+    fill_seeded_kernel<<<blocks_for(out.size()), default_block_size, 0, stream>>>(
         strided<decltype(zero)>{out}, values, out.size());
-  });
-}
-
-void gather(tensor const& out, tensor const& table, tensor const& ids, cudaStream_t stream) {
-  for_any_type(out.type, [&](auto zero) {
-    using T = decltype(zero);
-    gather_rows<<<blocks_for(out.size()), default_block_size, 0, stream>>>(
-        out.data<T>(), table.data<T>(), ids.data<std::int32_t>(), out.width(), out.size());
   });
 }
 

@@ -8,9 +8,9 @@ namespace perflane::models::wan {
 /// One rank's part of a sequence-parallel pass. It holds half of the tokens, and for self-attention
 /// trades them for half of the heads of all tokens. The first rank takes an odd token or head, so
 /// nothing is padded or masked.
-class sequence_split {
+class sequence_parallel {
  public:
-  sequence_split(ops::context& context, exchange::rank& rank, std::int64_t tokens)
+  sequence_parallel(ops::context& context, comm::rank& rank, std::int64_t tokens)
       : context_{&context}, rank_{&rank}, tokens_{tokens} {}
 
   /// This rank's share of an axis of tokens or heads.
@@ -27,7 +27,7 @@ class sequence_split {
   [[nodiscard]] ops::tensor others(ops::tensor const& x, int axis = 0) const;
 
   ops::context* context_;
-  exchange::rank* rank_;
+  comm::rank* rank_;
   std::int64_t tokens_;
 };
 

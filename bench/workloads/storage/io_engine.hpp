@@ -43,7 +43,7 @@ class io_engine {
   virtual void run(int file, request_source& source) = 0;
 };
 
-enum class engine_kind { io_uring, threads };
+enum class io_engine_kind { io_uring, threads };
 
 /// A thread for each slot, in pread and pwrite.
 [[nodiscard]] std::unique_ptr<io_engine> make_thread_engine(std::size_t slots);

@@ -8,9 +8,9 @@
 
 namespace perflane::ops::kernels {
 
-/// A kernel that launch_early starts must call this in every thread, before it reads or writes
+/// A kernel that launch_pdl starts must call this in every thread, before it reads or writes
 /// global memory and before it returns. It also lets the next kernel start, as far as its own wait.
-__device__ inline void await_earlier_kernels() {
+__device__ inline void pdl_wait() {
 #if __CUDA_ARCH__ >= 900
   cudaTriggerProgrammaticLaunchCompletion();
   cudaGridDependencySynchronize();
@@ -23,8 +23,8 @@ __device__ inline void prefetch(void const* address) {
 }
 
 template <typename... Parameters, typename... Arguments>
-void launch_early(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
-                  Arguments... arguments) {
+void launch_pdl(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
+                Arguments... arguments) {
   // What counts is the code and not the GPU: older PTX has no wait in it, wherever it runs.
   cudaFuncAttributes code{};
   PERFLANE_CUDA_CHECK(cudaFuncGetAttributes(&code, kernel));

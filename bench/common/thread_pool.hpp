@@ -18,14 +18,14 @@ namespace perflane::bench {
 [[nodiscard]] std::size_t read_thread_count(settings& params);
 
 /// Threads that are started once, outside the timed region, and then share out loops.
-class thread_team {
+class thread_pool {
  public:
   /// Handles the indices from `first`, `count` of them. It must not throw.
   using chunk_body = std::function<void(std::size_t first, std::size_t count)>;
   using chunk_check = std::function<output_check(std::size_t first, std::size_t count)>;
 
   /// The calling thread is one of the `size`.
-  explicit thread_team(std::size_t size);
+  explicit thread_pool(std::size_t size);
 
   /// Covers the indices below `total` and returns when all are done. Each thread takes a new chunk
   /// as it finishes its last, so fast cores never wait for slow ones to finish an equal share.

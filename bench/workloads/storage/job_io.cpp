@@ -1,4 +1,4 @@
-#include "workloads/storage/traffic.hpp"
+#include "workloads/storage/job_io.hpp"
 
 #include <fcntl.h>
 
@@ -29,7 +29,7 @@ namespace {
 
 }  // namespace
 
-void tally::add_beside(tally const& other) {
+void io_stats::add_beside(io_stats const& other) {
   time_s = std::max(time_s, other.time_s);
   end_fsync_s = std::max(end_fsync_s, other.end_fsync_s);
   read_bytes += other.read_bytes;
@@ -37,8 +37,8 @@ void tally::add_beside(tally const& other) {
   latencies.add(other.latencies);
 }
 
-traffic::traffic(io_job const& job, scratch_file const& file, file_contents& contents,
-                 scrutiny checking)
+job_io::job_io(io_job const& job, scratch_file const& file, file_contents& contents,
+               verify_mode checking)
     : job_{job},
       file_{file},
       contents_{contents},
@@ -53,15 +53,15 @@ traffic::traffic(io_job const& job, scratch_file const& file, file_contents& con
   }
 }
 
-tally traffic::run(engine_kind kind, block_sink const& sink) {
-  auto const engine = kind == engine_kind::io_uring ? make_uring_engine(job_.depth)
-                                                    : make_thread_engine(job_.depth);
+io_stats job_io::run(io_engine_kind kind, block_sink const& sink) {
+  auto const engine = kind == io_engine_kind::io_uring ? make_uring_engine(job_.depth)
+                                                       : make_thread_engine(job_.depth);
   if (!job_.direct) {
     file_.evict();
     file_.advise(job_.random ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL);
   }
   sink_ = sink;
-  tally_ = {};
+  stats_ = {};
   bytes_left_ =
       job_.time_based ? std::numeric_limits<std::uint64_t>::max() : job_.file_bytes() * job_.loops;
 
@@ -72,7 +72,7 @@ tally traffic::run(engine_kind kind, block_sink const& sink) {
   while (bytes_left_ > 0) {
     pass_is_over_ = false;
     engine->run(file_.number(), *this);
-    if (!job_.direct && bytes_left_ > 0 && tally_.latencies.count() > 0) {
+    if (!job_.direct && bytes_left_ > 0 && stats_.latencies.count() > 0) {
       file_.evict();
     }
   }
@@ -81,13 +81,13 @@ tally traffic::run(engine_kind kind, block_sink const& sink) {
   }
   // A buffered write has measured only memory until it is synced.
   if (job_.writes() && (job_.end_fsync || !job_.direct)) {
-    tally_.end_fsync_s = time_on_host([&] { file_.sync(); });
+    stats_.end_fsync_s = time_on_host([&] { file_.sync(); });
   }
-  tally_.time_s = seconds{clock::now() - began}.count();
-  return std::move(tally_);
+  stats_.time_s = seconds{clock::now() - began}.count();
+  return std::move(stats_);
 }
 
-std::optional<io_request> traffic::take_request() {
+std::optional<io_request> job_io::take_request() {
   std::scoped_lock const lock{mutex_};
   if (bytes_left_ == 0 || pass_is_over_) {
     return std::nullopt;
@@ -104,7 +104,7 @@ std::optional<io_request> traffic::take_request() {
   return request;
 }
 
-std::optional<request_source::transfer> traffic::start(std::size_t slot) noexcept {
+std::optional<request_source::transfer> job_io::start(std::size_t slot) noexcept {
   auto const request = take_request();
   if (!request) {
     return std::nullopt;
@@ -125,7 +125,7 @@ std::optional<request_source::transfer> traffic::start(std::size_t slot) noexcep
   return transfer{*request, state.buffer.data()};
 }
 
-void traffic::finish(std::size_t slot, std::int64_t result) noexcept {
+void job_io::finish(std::size_t slot, std::int64_t result) noexcept {
   try {
     accept(slots_[slot], result);
   } catch (...) {
@@ -135,7 +135,7 @@ void traffic::finish(std::size_t slot, std::int64_t result) noexcept {
   }
 }
 
-void traffic::accept(slot_state const& slot, std::int64_t result) {
+void job_io::accept(slot_state const& slot, std::int64_t result) {
   auto const now = clock::now();
   auto const& request = slot.request;
   if (std::cmp_not_equal(result, request.bytes)) {
@@ -146,9 +146,9 @@ void traffic::accept(slot_state const& slot, std::int64_t result) {
       request.is_write ? std::nullopt : contents_.first_wrong(block, request.offset, checking_);
 
   std::unique_lock lock{mutex_};
-  tally_.latencies.add(now - slot.started);
-  (request.is_write ? tally_.written_bytes : tally_.read_bytes) += request.bytes;
-  auto const written_bytes = tally_.written_bytes;
+  stats_.latencies.add(now - slot.started);
+  (request.is_write ? stats_.written_bytes : stats_.read_bytes) += request.bytes;
+  auto const written_bytes = stats_.written_bytes;
   first_wrong_ = first_wrong_ ? first_wrong_ : wrong;
   if (now >= deadline_) {
     bytes_left_ = 0;
@@ -162,7 +162,7 @@ void traffic::accept(slot_state const& slot, std::int64_t result) {
   }
 }
 
-void traffic::sync_if_due(std::uint64_t writes) const {
+void job_io::sync_if_due(std::uint64_t writes) const {
   auto const is_due = [&](int every) { return every > 0 && writes % every == 0; };
   if (is_due(job_.fsync_every)) {
     file_.sync();

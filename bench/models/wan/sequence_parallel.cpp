@@ -1,26 +1,26 @@
-#include "models/wan/sequence_split.hpp"
+#include "models/wan/sequence_parallel.hpp"
 
 namespace perflane::models::wan {
 namespace {
 
 ops::tensor share_of(int rank, ops::tensor const& x, int axis) {
   auto const count = x.shape[axis];
-  ops::require(count >= exchange::rank_count, "each rank needs a token and a head");
+  ops::require(count >= comm::rank_count, "each rank needs a token and a head");
   auto const firsts = (count + 1) / 2;
   return rank == 0 ? x.slice(axis, 0, firsts) : x.slice(axis, firsts, count - firsts);
 }
 
 }  // namespace
 
-ops::tensor sequence_split::own(ops::tensor const& x, int axis) const {
+ops::tensor sequence_parallel::own(ops::tensor const& x, int axis) const {
   return share_of(rank_->index(), x, axis);
 }
 
-ops::tensor sequence_split::others(ops::tensor const& x, int axis) const {
+ops::tensor sequence_parallel::others(ops::tensor const& x, int axis) const {
   return share_of(1 - rank_->index(), x, axis);
 }
 
-void sequence_split::attend(ops::tensor const& out, ops::tensor const& qkv, float scale) const {
+void sequence_parallel::attend(ops::tensor const& out, ops::tensor const& qkv, float scale) const {
   auto& ops = context_->ops;
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
@@ -33,20 +33,20 @@ void sequence_split::attend(ops::tensor const& out, ops::tensor const& qkv, floa
 
   ops.copy(own(gathered), own(qkv, 2));
   ops.copy(outgoing, others(qkv, 2));
-  rank_->trade(others(gathered), outgoing);
+  rank_->send_recv(others(gathered), outgoing);
 
   ops.attention(attended, {.query = gathered.at(1, 0),
                            .key = gathered.at(1, 1),
                            .value = gathered.at(1, 2),
                            .scale = scale});
 
-  rank_->trade(incoming, others(attended));
+  rank_->send_recv(incoming, others(attended));
   ops.copy(own(out, 1), own(attended));
   ops.copy(others(out, 1), incoming);
 }
 
-void sequence_split::complete(ops::tensor const& by_token) const {
-  rank_->trade(others(by_token), own(by_token));
+void sequence_parallel::complete(ops::tensor const& by_token) const {
+  rank_->send_recv(others(by_token), own(by_token));
 }
 
 }  // namespace perflane::models::wan

@@ -1,4 +1,4 @@
-#include "common/thread_team.hpp"
+#include "common/thread_pool.hpp"
 
 #include <algorithm>
 
@@ -12,13 +12,13 @@ std::size_t read_thread_count(settings& params) {
   return static_cast<std::size_t>(params.integer("threads", std::ssize(allowed_cpus()), {1, 1024}));
 }
 
-thread_team::thread_team(std::size_t size) {
+thread_pool::thread_pool(std::size_t size) {
   for (std::size_t i = 1; i < size; ++i) {
     helpers_.emplace_back([this](std::stop_token const& stop) { help(stop); });
   }
 }
 
-void thread_team::for_each_chunk(std::size_t total, std::size_t chunk, chunk_body const& body) {
+void thread_pool::for_each_chunk(std::size_t total, std::size_t chunk, chunk_body const& body) {
   {
     std::scoped_lock const lock{mutex_};
     loop_ = {.total = total, .chunk = chunk, .body = &body};
@@ -32,7 +32,7 @@ void thread_team::for_each_chunk(std::size_t total, std::size_t chunk, chunk_bod
   finished_.wait(lock, [&] { return busy_helpers_ == 0; });
 }
 
-output_check thread_team::check_chunks(std::size_t total, std::size_t chunk,
+output_check thread_pool::check_chunks(std::size_t total, std::size_t chunk,
                                        chunk_check const& check, std::string const& if_all_pass) {
   std::vector<output_check> results((total + chunk - 1) / chunk);
   for_each_chunk(total, chunk, [&](std::size_t first, std::size_t count) {
@@ -47,7 +47,7 @@ output_check thread_team::check_chunks(std::size_t total, std::size_t chunk,
                                 failed->detail)};
 }
 
-void thread_team::help(std::stop_token const& stop) {
+void thread_pool::help(std::stop_token const& stop) {
   std::uint64_t loops_done = 0;
   std::unique_lock lock{mutex_};
   while (started_.wait(lock, stop, [&] { return loops_started_ != loops_done; })) {
@@ -61,7 +61,7 @@ void thread_team::help(std::stop_token const& stop) {
   }
 }
 
-void thread_team::take_chunks() {
+void thread_pool::take_chunks() {
   auto const [total, chunk, body] = loop_;
   for (auto first = next_index_.fetch_add(chunk); first < total;
        first = next_index_.fetch_add(chunk)) {
