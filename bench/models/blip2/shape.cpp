@@ -34,48 +34,48 @@ constexpr std::string_view language_defaults = R"({
 
 constexpr std::int64_t max_count = 1024;  // Of layers, heads or queries.
 
-ops::activation read_gelu(model_file const& config, std::string const& key) {
-  return config.choice(key, {"gelu", "gelu_new", "gelu_pytorch_tanh"}) == "gelu"
+ops::activation read_gelu(json_field const& config, std::string const& key) {
+  return read_choice(config, key, {"gelu", "gelu_new", "gelu_pytorch_tanh"}) == "gelu"
              ? ops::activation::exact_gelu
              : ops::activation::gelu;
 }
 
-stack_shape read_stack(model_file const& config) {
-  stack_shape const shape{.num_layers = config.count("num_hidden_layers", max_count),
-                          .hidden_size = config.count("hidden_size"),
-                          .num_heads = config.count("num_attention_heads", max_count),
-                          .intermediate_size = config.count("intermediate_size"),
-                          .epsilon = config.epsilon("layer_norm_eps"),
+stack_shape read_stack(json_field const& config) {
+  stack_shape const shape{.num_layers = read_size(config, "num_hidden_layers", max_count),
+                          .hidden_size = read_size(config, "hidden_size"),
+                          .num_heads = read_size(config, "num_attention_heads", max_count),
+                          .intermediate_size = read_size(config, "intermediate_size"),
+                          .epsilon = read_epsilon(config, "layer_norm_eps"),
                           .activation = read_gelu(config, "hidden_act")};
   if (shape.hidden_size % shape.num_heads != 0) {
-    config.reject("num_attention_heads",
-                  fmt::format("a divisor of the width {}", shape.hidden_size));
+    reject(config, "num_attention_heads",
+           fmt::format("a divisor of the width {}", shape.hidden_size));
   }
   return shape;
 }
 
-t5_shape read_language(model_file const& config) {
+t5_shape read_language(json_field const& config) {
   // Left out, these two would mean OPT and ReLU.
-  std::ignore = config.choice("model_type", {"t5"});
-  std::ignore = config.choice("feed_forward_proj", {"gated-gelu"});
-  config.allow_only("is_gated_act", "true");
-  config.allow_only("decoder_start_token_id", "0");
+  std::ignore = read_choice(config, "model_type", {"t5"});
+  std::ignore = read_choice(config, "feed_forward_proj", {"gated-gelu"});
+  allow_only_value(config, "is_gated_act", "true");
+  allow_only_value(config, "decoder_start_token_id", "0");
 
   auto shape = read_t5_sizes(config);
   if (shape.head_dim % 8 != 0 || shape.head_dim > ops::max_cached_head_dim) {
-    config.reject("d_kv", fmt::format("a multiple of 8, up to {},", ops::max_cached_head_dim));
+    reject(config, "d_kv", fmt::format("a multiple of 8, up to {}", ops::max_cached_head_dim));
   }
   if (shape.max_distance <= shape.buckets / 2) {
-    config.reject("relative_attention_max_distance", "more than half the number of buckets");
+    reject(config, "relative_attention_max_distance", "more than half the number of buckets");
   }
   shape.activation = read_gelu(config, "dense_act_fn");
   shape.shares_position_bias = true;
-  shape.num_decoder_layers = config.has("num_decoder_layers")
-                                 ? config.count("num_decoder_layers", max_count)
+  shape.num_decoder_layers = config.find("num_decoder_layers")
+                                 ? read_size(config, "num_decoder_layers", max_count)
                                  : shape.num_layers;
   // transformers 4 scales the output of a tied model. 5 saves every model as tied, and adds a key.
-  shape.tied_embeddings = config.flag("tie_word_embeddings", true);
-  shape.scales_output = config.flag("scale_decoder_outputs", shape.tied_embeddings);
+  shape.tied_embeddings = read_bool(config, "tie_word_embeddings", true);
+  shape.scales_output = read_bool(config, "scale_decoder_outputs", shape.tied_embeddings);
   return shape;
 }
 
@@ -108,23 +108,28 @@ std::string model_shape::text() const {
       language.intermediate_size, language.vocab_size);
 }
 
-model_shape read_shape(model_file const& config) {
-  std::ignore = config.choice("model_type", {"blip-2"});
-  config.allow_only("quantization_config", "null");
-  auto const vision = config.section("vision_config", vision_defaults);
-  auto const qformer = config.section("qformer_config", qformer_defaults);
-  vision.allow_only("qkv_bias", "true");
-  qformer.allow_only("position_embedding_type", R"("absolute")");
-  model_shape const shape{
-      .image_size = vision.count("image_size", 4096),
-      .patch_size = vision.count("patch_size"),
-      .vision = read_stack(vision),
-      .queries = config.has("num_query_tokens") ? config.count("num_query_tokens", max_count) : 32,
-      .cross_attention_period = qformer.count("cross_attention_frequency"),
-      .qformer = read_stack(qformer),
-      .language = read_language(config.section("text_config", language_defaults))};
+model_shape read_shape(model_config const& file) {
+  std::ignore = read_choice(file.root(), "model_type", {"blip-2"});
+  auto const completed = file.with_defaults("vision_config", vision_defaults)
+                             .with_defaults("qformer_config", qformer_defaults)
+                             .with_defaults("text_config", language_defaults);
+  auto const config = completed.root();
+  allow_only_value(config, "quantization_config", "null");
+  auto const vision = config.section("vision_config");
+  auto const qformer = config.section("qformer_config");
+  allow_only_value(vision, "qkv_bias", "true");
+  allow_only_value(qformer, "position_embedding_type", R"("absolute")");
+  model_shape const shape{.image_size = read_size(vision, "image_size", 4096),
+                          .patch_size = read_size(vision, "patch_size"),
+                          .vision = read_stack(vision),
+                          .queries = config.find("num_query_tokens")
+                                         ? read_size(config, "num_query_tokens", max_count)
+                                         : 32,
+                          .cross_attention_period = read_size(qformer, "cross_attention_frequency"),
+                          .qformer = read_stack(qformer),
+                          .language = read_language(config.section("text_config"))};
   if (shape.image_size % shape.patch_size != 0) {
-    vision.reject("patch_size", fmt::format("a divisor of the image's size {}", shape.image_size));
+    reject(vision, "patch_size", fmt::format("a divisor of the image's size {}", shape.image_size));
   }
   return shape;
 }
@@ -133,7 +138,7 @@ std::optional<model_shape> known_shape(std::string_view name) {
   if (name != published_name) {
     return std::nullopt;
   }
-  return read_shape(model_file{std::string{name}, published_config});
+  return read_shape(model_config{std::string{name}, published_config});
 }
 
 model_shape miniature_of(model_shape shape) {

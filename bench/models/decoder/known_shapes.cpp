@@ -42,7 +42,7 @@ std::vector<std::string_view> known_decoders() {
 std::optional<decoder_shape> known_decoder(std::string_view name) {
   for (auto const& known : known_configs) {
     if (known.name == name) {
-      return read_decoder_shape(model_file{std::string{name}, known.json});
+      return read_decoder_shape(model_config{std::string{name}, known.json});
     }
   }
   return std::nullopt;

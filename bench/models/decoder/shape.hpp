@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/weights/model_file.hpp"
+#include "models/weights/model_config.hpp"
 #include "ops/operators.hpp"
 
 namespace perflane::models {
@@ -67,7 +67,7 @@ struct decoder_shape {
 
 /// From a config.json of transformers 4 or 5. Throws std::runtime_error, naming the key, for what
 /// the decoder would compute wrongly.
-[[nodiscard]] decoder_shape read_decoder_shape(model_file const& config);
+[[nodiscard]] decoder_shape read_decoder_shape(model_config const& config);
 
 /// "phi-2" and the other models whose shapes are built in.
 [[nodiscard]] std::vector<std::string_view> known_decoders();

@@ -22,19 +22,19 @@ std::int64_t bucket_among(std::int64_t buckets, std::int64_t max_distance, std::
 
 }  // namespace
 
-t5_shape read_t5_sizes(model_file const& config) {
-  t5_shape const shape{.vocab_size = config.count("vocab_size"),
-                       .hidden_size = config.count("d_model"),
-                       .num_layers = config.count("num_layers", 1024),
-                       .num_heads = config.count("num_heads", 1024),
-                       .head_dim = config.count("d_kv", 1024),
-                       .intermediate_size = config.count("d_ff"),
-                       .buckets = config.count("relative_attention_num_buckets"),
-                       .max_distance = config.count("relative_attention_max_distance"),
-                       .epsilon = config.epsilon("layer_norm_epsilon")};
+t5_shape read_t5_sizes(json_field const& config) {
+  t5_shape const shape{.vocab_size = read_size(config, "vocab_size"),
+                       .hidden_size = read_size(config, "d_model"),
+                       .num_layers = read_size(config, "num_layers", 1024),
+                       .num_heads = read_size(config, "num_heads", 1024),
+                       .head_dim = read_size(config, "d_kv", 1024),
+                       .intermediate_size = read_size(config, "d_ff"),
+                       .buckets = read_size(config, "relative_attention_num_buckets"),
+                       .max_distance = read_size(config, "relative_attention_max_distance"),
+                       .epsilon = read_epsilon(config, "layer_norm_epsilon")};
   if (shape.buckets < 4 || shape.max_distance <= shape.buckets / 4) {
-    config.reject("relative_attention_num_buckets",
-                  "4 or more, and less than 4 times the max distance");
+    reject(config, "relative_attention_num_buckets",
+           "4 or more, and less than 4 times the max distance");
   }
   return shape;
 }

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "models/weights/model_file.hpp"
+#include "models/weights/model_config.hpp"
 #include "ops/operators.hpp"
 
 namespace perflane::models {
@@ -28,7 +28,7 @@ struct t5_shape {
 };
 
 /// The encoder's sizes, all of which the config must give.
-[[nodiscard]] t5_shape read_t5_sizes(model_file const& config);
+[[nodiscard]] t5_shape read_t5_sizes(json_field const& config);
 
 /// The row of the encoder's bias table for a key that lies `distance` tokens after its query.
 [[nodiscard]] std::int32_t position_bucket(t5_shape const& shape, std::int64_t distance);

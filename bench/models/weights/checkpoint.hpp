@@ -13,7 +13,7 @@
 #include <perflane/workload.hpp>
 
 #include "common/paths.hpp"
-#include "models/weights/model_file.hpp"
+#include "models/weights/model_config.hpp"
 #include "models/weights/safetensors.hpp"
 
 namespace perflane::models {
@@ -45,7 +45,7 @@ template <typename Shape>
 struct shape_catalogue {
   std::vector<std::string_view> names;
   std::optional<Shape> (*known)(std::string_view name);
-  Shape (*read)(model_file const& config);
+  Shape (*read)(model_config const& config);
 };
 
 /// Reads `params.model`: a known name or a config.json for seeded weights, or a folder with a
@@ -75,7 +75,7 @@ template <typename Shape>
   }
   bool const is_folder = std::filesystem::is_directory(path, unreadable);
   return load_or_reject(config.params, "model", [&]() -> checkpoint<Shape> {
-    auto const shape = shapes.read(model_file{is_folder ? path / "config.json" : path});
+    auto const shape = shapes.read(model_config{is_folder ? path / "config.json" : path});
     if (!is_folder || tiny) {
       return seeded(shape, path.string());
     }

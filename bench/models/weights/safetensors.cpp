@@ -5,18 +5,18 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <limits>
 #include <set>
 #include <stdexcept>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "models/weights/model_file.hpp"
+#include "support/files.hpp"
+#include "support/json_field.hpp"
 
 namespace perflane::models {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::uint64_t max_header_bytes = 100'000'000;  // The format's own limit.
 
@@ -32,20 +32,38 @@ std::shared_ptr<void> map_file(fs::path const& file, std::size_t bytes) {
   return {start, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
 }
 
-/// The names that transformers and diffusers save under. A variant, such as model.fp16.safetensors,
-/// is not taken by accident.
+/// Parses a header or an index of shards, giving a discarded value if it is no JSON. Either has a
+/// key for every tensor, which can be more than parse_json allows.
+json parse_tensor_table(std::string_view text) {
+  // Deep nesting would overflow the stack when a value is copied or printed.
+  auto const shallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth < 16; };
+  return json::parse(text, shallow, false, true);
+}
+
+std::set<fs::path> shards_in(fs::path const& index) {
+  auto const table = parse_tensor_table(read_file(index, max_header_bytes));
+  if (!table.is_object()) {
+    throw std::runtime_error{index.string() + " is no JSON object in UTF-8; download it again"};
+  }
+  std::set<fs::path> shards;
+  for (auto const& tensor :
+       json_field{table, index.string()}.require("weight_map", "{}").members()) {
+    if (auto const shard = index.parent_path() / tensor.text();
+        !fs::exists(*shards.insert(shard).first)) {
+      throw std::runtime_error{
+          fmt::format("{} is missing, and with it the tensor {}; download it again", shard.string(),
+                      tensor.key())};
+    }
+  }
+  return shards;
+}
+
+/// A folder's weight files, by the names that transformers and diffusers save under. A variant,
+/// such as model.fp16.safetensors, is never taken by accident.
 std::set<fs::path> files_in(fs::path const& folder) {
   for (std::string const stem : {"model", "diffusion_pytorch_model"}) {
     if (auto const index = folder / (stem + ".safetensors.index.json"); fs::exists(index)) {
-      std::set<fs::path> shards;
-      for (auto const& [name, shard] : model_file{index}.text_map("weight_map")) {
-        if (!fs::exists(*shards.insert(folder / shard).first)) {
-          throw std::runtime_error{
-              fmt::format("{} is missing, and with it the tensor {}; download it again",
-                          (folder / shard).string(), name)};
-        }
-      }
-      return shards;
+      return shards_in(index);
     }
     if (auto const single = folder / (stem + ".safetensors"); fs::exists(single)) {
       return {single};
@@ -56,28 +74,45 @@ std::set<fs::path> files_in(fs::path const& folder) {
                            "and no index of either; save the model as safetensors"};
 }
 
-/// Throws the rest of a sentence about the tensor.
-ops::tensor locate(nlohmann::json const& about, std::span<std::byte const> data) {
+/// The tensor that a header's entry describes, as a view of `data`. Throws a message that names the
+/// file and the tensor.
+ops::tensor locate(json_field const& entry, fs::path const& file, std::span<std::byte const> data) {
   static std::map<std::string, dtype> const types{
       {"F32", dtype::fp32}, {"F16", dtype::fp16}, {"BF16", dtype::bf16}, {"I32", dtype::int32}};
-  auto const type = types.find(about.at("dtype"));
+  auto const unusable = [&](std::string const& problem) {
+    return std::runtime_error{
+        fmt::format("{}: the tensor {} {}", file.string(), entry.key(), problem)};
+  };
+  auto const sizes = [&](char const* key) {
+    std::vector<std::int64_t> values;
+    for (auto const& item : entry.require(key, "[0, 4]").items()) {
+      values.push_back(item.integer(0, std::numeric_limits<std::int64_t>::max()));
+    }
+    return values;
+  };
+  auto const type_name = entry.require("dtype", R"("F32")").text();
+  auto const type = types.find(type_name);
   if (type == types.end()) {
-    throw std::runtime_error{
-        fmt::format("is {}; save it as F32, F16 or BF16", about.at("dtype").dump())};
+    throw unusable(fmt::format("is \"{:.80}\"; save it as F32, F16 or BF16", type_name));
   }
-  auto const shape = about.at("shape").get<std::vector<std::int64_t>>();
-  auto const [begin, end] = about.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
+  auto const shape = sizes("shape");
+  auto const offsets = sizes("data_offsets");
+  if (offsets.size() != 2) {
+    throw unusable("has a damaged entry in the header");
+  }
+  std::uint64_t const begin = offsets[0];
+  std::uint64_t const end = offsets[1];
   auto bytes = size_of(type->second);
   bool fits = begin <= end && shape.size() <= ops::max_rank;
   for (auto const extent : shape) {
-    fits = fits && extent >= 0 && !__builtin_mul_overflow(bytes, extent, &bytes);
+    fits = fits && !__builtin_mul_overflow(bytes, extent, &bytes);
   }
   if (!fits || bytes != end - begin) {
-    throw std::runtime_error{"has a shape that does not match its bytes; the file is damaged"};
+    throw unusable("has a shape that does not match its bytes; the file is damaged");
   }
   if (end > data.size()) {
-    throw std::runtime_error{fmt::format(
-        "is cut off: the file ends {} bytes before it does; download it again", end - data.size())};
+    throw unusable(fmt::format(
+        "is cut off: the file ends {} bytes before it does; download it again", end - data.size()));
   }
   return ops::tensor::dense(reinterpret_cast<std::uintptr_t>(data.data() + begin), type->second,
                             ops::dims{shape});
@@ -111,17 +146,15 @@ void safetensors::add_file(fs::path const& file) {
   if (header_bytes > std::min<std::uint64_t>(rest.size(), max_header_bytes)) {
     throw damaged("is cut off in its header, or is no safetensors file");
   }
-  auto const header = nlohmann::json::parse(rest.substr(0, header_bytes), nullptr, false);
+  auto const header = parse_tensor_table(rest.substr(0, header_bytes));
   if (!header.is_object()) {
     throw damaged("has a damaged header");
   }
 
-  for (auto const& item : header.items()) {
+  for (auto const& item : json_field{header, file.string()}.members()) {
     auto& added = entries_[item.key()] = {.file = file.string()};
     try {
-      added.values = locate(item.value(), std::as_bytes(std::span{rest}.subspan(header_bytes)));
-    } catch (nlohmann::json::exception const&) {
-      added.problem = "has a damaged entry in the header";
+      added.values = locate(item, file, std::as_bytes(std::span{rest}.subspan(header_bytes)));
     } catch (std::runtime_error const& error) {
       added.problem = error.what();
     }
@@ -133,8 +166,8 @@ ops::tensor safetensors::at(std::string const& name) const {
   if (found == entries_.end()) {
     throw std::runtime_error{fmt::format("{}: the tensor {} is missing", location_, name)};
   }
-  if (auto const& [file, values, problem] = found->second; !problem.empty()) {
-    throw std::runtime_error{fmt::format("{}: the tensor {} {}", file, name, problem)};
+  if (!found->second.problem.empty()) {
+    throw std::runtime_error{found->second.problem};
   }
   return found->second.values;
 }

@@ -41,7 +41,7 @@ class saved_blip2 : public testing::Test {
 
   safetensors saved{BLIP2_SAVED "/outputs.safetensors"};
   safetensors weights{BLIP2_SAVED "/model"};
-  model_shape shape = read_shape(model_file{BLIP2_SAVED "/model/config.json"});
+  model_shape shape = read_shape(model_config{BLIP2_SAVED "/model/config.json"});
   ops::reference_backend device;
   ops::context memory{device, {.device_bytes = 2 << 20}};
   std::unique_ptr<captioner> model;

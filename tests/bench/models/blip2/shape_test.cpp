@@ -37,7 +37,7 @@ model_shape shape_with(char const* changes) {
       "model_type": "blip-2", "vision_config": {"hidden_size": null}, "qformer_config": {},
       "text_config": {"model_type": "t5", "feed_forward_proj": "gated-gelu"}})");
   config.merge_patch(nlohmann::json::parse(changes));
-  return read_shape(model_file{"config.json", config.dump()});
+  return read_shape(model_config{"config.json", config.dump()});
 }
 
 TEST(blip2_config, gives_absent_keys_the_defaults_of_transformers) {
@@ -65,22 +65,26 @@ TEST(blip2_config, reads_the_head_as_transformers_4_and_5_save_it) {
 TEST(blip2_config, names_what_it_would_compute_wrongly) {
   std::vector<std::pair<char const*, char const*>> const cases{
       {R"({"model_type": "instructblip"})", R"("model_type" is "instructblip")"},
-      {R"({"quantization_config": {"bits": 4}})", R"("quantization_config" is {"bits":4})"},
+      {R"({"quantization_config": {"bits": 4}})",
+       R"("quantization_config.quantization_config" is {"bits":4})"},
       {R"({"num_query_tokens": 0})", R"("num_query_tokens" is 0)"},
-      {R"({"vision_config": 3})", R"("vision_config" is 3, where an object)"},
-      {R"({"vision_config": {"hidden_act": "quick_gelu"}})", R"("hidden_act" is "quick_gelu")"},
-      {R"({"vision_config": {"qkv_bias": false}})", R"("qkv_bias" is false)"},
-      {R"({"vision_config": {"image_size": [224, 112]}})", R"("image_size" is [224,112])"},
+      {R"({"vision_config": 3})", R"("vision_config" is 3; write an object)"},
+      {R"({"vision_config": {"hidden_act": "quick_gelu"}})",
+       R"("vision_config.hidden_act" is "quick_gelu")"},
+      {R"({"vision_config": {"qkv_bias": false}})", R"("vision_config.qkv_bias" is false)"},
+      {R"({"vision_config": {"image_size": [224, 112]}})",
+       R"("vision_config.image_size" is [224,112])"},
       {R"({"vision_config": {"image_size": 225}})", "a divisor of the image's size 225"},
-      {R"({"qformer_config": {"hidden_size": 700}})",
-       R"(in "qformer_config": "num_attention_heads")"},
+      {R"({"qformer_config": {"hidden_size": 700}})", R"("qformer_config.num_attention_heads")"},
       {R"({"qformer_config": {"position_embedding_type": "relative_key"}})", R"("relative_key")"},
-      {R"({"text_config": {"model_type": "opt"}})", R"(is "opt", where one of "t5")"},
-      {R"({"text_config": {"feed_forward_proj": null}})", R"("feed_forward_proj" is missing)"},
-      {R"({"text_config": {"dense_act_fn": "relu"}})", R"("dense_act_fn" is "relu")"},
-      {R"({"text_config": {"d_kv": 12}})", R"("d_kv" is 12)"},
+      {R"({"text_config": {"model_type": "opt"}})", R"(is "opt"; write one of "t5")"},
+      {R"({"text_config": {"feed_forward_proj": null}})",
+       R"("text_config.feed_forward_proj" is missing)"},
+      {R"({"text_config": {"dense_act_fn": "relu"}})", R"("text_config.dense_act_fn" is "relu")"},
+      {R"({"text_config": {"d_kv": 12}})", R"("text_config.d_kv" is 12)"},
       {R"({"text_config": {"relative_attention_max_distance": 16}})", "more than half"},
-      {R"({"text_config": {"decoder_start_token_id": 2}})", R"("decoder_start_token_id" is 2)"}};
+      {R"({"text_config": {"decoder_start_token_id": 2}})",
+       R"("text_config.decoder_start_token_id" is 2)"}};
   for (auto const& [changes, message] : cases) {
     EXPECT_THAT([text = changes] { shape_with(text); },
                 testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr(message)))

@@ -26,7 +26,7 @@ class saved_decoder : public testing::TestWithParam<std::string> {
 
   [[nodiscard]] decoder load(cache_size cache, bool int8_experts = false) {
     return {memory,
-            read_decoder_shape(model_file{folder + "/config.json"}),
+            read_decoder_shape(model_config{folder + "/config.json"}),
             safetensors{folder},
             {dtype::fp32, int8_experts},
             cache};

@@ -38,7 +38,7 @@ std::string config_with(char const* changes) {
 }
 
 decoder_shape shape_with(char const* changes) {
-  return read_decoder_shape(model_file{"config.json", config_with(changes)});
+  return read_decoder_shape(model_config{"config.json", config_with(changes)});
 }
 
 TEST(decoder_config, gives_heads_their_own_width_or_a_share_of_the_model) {
@@ -69,30 +69,30 @@ TEST(decoder_config, reads_a_file_that_windows_saved) {
     text += letter == '\n' ? "\r\n" : std::string{letter};
   }
   test::scratch_folder const folder;
-  EXPECT_EQ(read_decoder_shape(model_file{folder.write("config.json", text)}).text(),
+  EXPECT_EQ(read_decoder_shape(model_config{folder.write("config.json", text)}).text(),
             shape_with("{}").text());
 }
 
 TEST(decoder_config, names_what_it_would_compute_wrongly) {
   std::vector<std::pair<char const*, char const*>> const cases{
-      {R"({"model_type": "gemma"})", R"("model_type" is "gemma", where one of "llama")"},
+      {R"({"model_type": "gemma"})", R"("model_type" is "gemma"; write one of "llama")"},
       {R"({"hidden_act": "mish"})", R"("hidden_act" is "mish")"},
-      {R"({"hidden_size": null})", R"("hidden_size" is null)"},
+      {R"({"hidden_size": null})", R"("hidden_size" is missing)"},
       {R"({"hidden_size": 2})", R"("num_attention_heads" is 4)"},
       {R"({"head_dim": 12})", R"("head_dim" is 12)"},
       {R"({"head_dim": 264})", R"("head_dim" is 264)"},
       {R"({"num_key_value_heads": 3})", "a divisor of the 4 heads"},
-      {R"({"rope_scaling": {"rope_type": "yarn"}})", R"(in "rope_scaling": "rope_type" is "yarn")"},
-      {R"({"rope_scaling": 2})", R"("rope_scaling" is 2, where an object)"},
+      {R"({"rope_scaling": {"rope_type": "yarn"}})", R"("rope_scaling.rope_type" is "yarn")"},
+      {R"({"rope_scaling": 2})", R"("rope_scaling" is 2; write an object)"},
       {R"({"rope_theta": 0})", R"("rope_theta" is 0)"},
-      {R"({"partial_rotary_factor": 0.5})", R"("partial_rotary_factor" is 0.5, where 1)"},
+      {R"({"partial_rotary_factor": 0.5})", R"("partial_rotary_factor" is 0.5; write 1)"},
       {R"({"mlp_bias": "yes"})", R"("mlp_bias" is "yes")"},
       {R"({"quantization_config": {"bits": 4}})", R"("quantization_config" is {"bits":4})"},
       {R"({"model_type": "mixtral", "num_experts_per_tok": 5})", "from 1 to 4"},
       {R"({"model_type": "phi", "qk_layernorm": true})", R"("qk_layernorm" is true)"},
       {R"({"model_type": "phi", "partial_rotary_factor": 0.2})", "an even number of channels"},
       {R"({"model_type": "opt", "do_layer_norm_before": false})", R"("do_layer_norm_before")"},
-      {R"({"model_type": "opt", "word_embed_proj_dim": 32})", "is 32, where 64"}};
+      {R"({"model_type": "opt", "word_embed_proj_dim": 32})", "is 32; write 64"}};
   for (auto const& [changes, message] : cases) {
     EXPECT_THAT([text = changes] { shape_with(text); },
                 testing::ThrowsMessage<std::runtime_error>(HasSubstr(message)))

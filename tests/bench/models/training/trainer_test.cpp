@@ -61,7 +61,7 @@ class saved_training : public testing::TestWithParam<std::string> {
 
   std::string family = GetParam().substr(0, 3);
   decoder_shape shape =
-      read_decoder_shape(model_file{DECODERS_SAVED "/" + family + "/config.json"});
+      read_decoder_shape(model_config{DECODERS_SAVED "/" + family + "/config.json"});
   safetensors base{DECODERS_SAVED "/" + family};
   safetensors adapters{TRAINING_SAVED "/" + family + "-adapters.safetensors"};
   safetensors saved{TRAINING_SAVED "/" + GetParam() + ".safetensors"};

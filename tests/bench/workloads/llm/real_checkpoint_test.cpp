@@ -27,7 +27,7 @@ TEST(smollm2, writes_what_transformers_writes) {
   ops::reference_backend device;
   ops::context memory{device, {.device_bytes = 560'000'000, .host_bytes = 4096}};
   decoder const model{memory,
-                      read_decoder_shape(model_file{std::string{folder} + "/config.json"}),
+                      read_decoder_shape(model_config{std::string{folder} + "/config.json"}),
                       safetensors{folder},
                       {dtype::fp32},
                       request.cache()};

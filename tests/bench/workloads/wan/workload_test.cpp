@@ -1,5 +1,7 @@
 // The workloads of the Wan worker: their settings, their model folders and their checks.
 
+#include <array>
+#include <bit>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -249,6 +251,30 @@ TEST_F(model_folder, a_missing_shard_is_named) {
       HasSubstr("model-00002-of-00002.safetensors is missing, and with it the tensor encoder."));
 }
 
+TEST_F(model_folder, an_index_and_a_header_may_list_thousands_of_tensors) {
+  std::string unused_shards;
+  std::string unused_tensors;
+  for (int i = 0; i < 2000; ++i) {
+    auto const key = "\"unused." + std::to_string(i) + "\": ";
+    unused_shards += key + R"("unused.safetensors", )";
+    unused_tensors += key + R"({"dtype": "F32", "shape": [0], "data_offsets": [0, 0]}, )";
+  }
+  auto const header = "{" + unused_tensors + R"("__metadata__": {}})";
+  auto const length = std::bit_cast<std::array<char, 8>>(std::uint64_t{header.size()});
+  scratch.write("text_encoder/unused.safetensors",
+                std::string{length.data(), length.size()} + header);
+  replace_text("text_encoder/model.safetensors.index.json", R"("weight_map": {)",
+               R"("weight_map": {)" + unused_shards);
+  EXPECT_EQ(refusal(), "(accepted)");
+}
+
+TEST_F(model_folder, a_damaged_entry_of_a_header_is_named) {
+  replace_text(vae_file, R"("decoder.conv_in.bias":{"dtype")",
+               R"("decoder.conv_in.bias":{"DTYPE")");
+  EXPECT_THAT(refusal(),
+              HasSubstr(vae_file + std::string{R"(: "decoder.conv_in.bias.dtype" is missing)"}));
+}
+
 TEST_F(model_folder, a_value_that_would_spoil_the_video_is_named) {
   struct edit {
     std::string file, key, from, to;
@@ -257,8 +283,8 @@ TEST_F(model_folder, a_value_that_would_spoil_the_video_is_named) {
            {"transformer/config.json", "eps", "1e-06", "-1e-06"},
            {"transformer/config.json", "eps", "1e-06", "true"},
            {"text_encoder/config.json", "layer_norm_epsilon", "1e-06", "1e60"},
-           {"vae/config.json", "latents_std", "2.8184", "true"},
-           {"vae/config.json", "latents_mean", "-0.7571", "1e60"},
+           {"vae/config.json", "latents_std[0]", "2.8184", "true"},
+           {"vae/config.json", "latents_mean[0]", "-0.7571", "1e60"},
            {"vae/config.json", "base_dim", R"("base_dim":)", R"("base_dim": 1, "was":)"}}) {
     replace_text(bad.file, bad.from, bad.to);
     EXPECT_THAT(refusal(), HasSubstr(bad.file + ": \"" + bad.key + "\" is"));
@@ -267,14 +293,16 @@ TEST_F(model_folder, a_value_that_would_spoil_the_video_is_named) {
   }
   fs::remove(scratch / "vae/config.json");
   fs::create_directory(scratch / "vae/config.json");
-  EXPECT_THAT(refusal(), HasSubstr("vae/config.json is missing or cannot be read"));
+  EXPECT_THAT(refusal(), HasSubstr("vae/config.json: cannot be read"));
 }
 
 TEST_F(model_folder, a_file_in_another_encoding_is_named_in_plain_text) {
-  for (auto const* const bytes : {"\xFF\xFE{", "{\"by\": \"Andr\xE9\"}"}) {
+  for (auto const& [bytes, cause] :
+       {std::pair{"\xFF\xFE{", "vae/config.json: is "},
+        {"{\"z_dim\": \"Andr\xE9\"}", "vae/config.json: \"z_dim\" is \"Andr"}}) {
     scratch.write("vae/config.json", bytes);
     auto const message = refusal();
-    EXPECT_THAT(message, HasSubstr("vae/config.json is not JSON in UTF-8"));
+    EXPECT_THAT(message, HasSubstr(cause));
     EXPECT_EQ(message.find_first_of("\xFF\xE9"), std::string::npos);
   }
 }
