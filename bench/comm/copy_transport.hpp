@@ -4,7 +4,8 @@
 
 namespace perflane::comm {
 
-/// CUDA's own copies, each queued by its sender. Unlike NCCL, it also takes two ranks on one GPU.
+/// A transport by cudaMemcpyAsync, each copy queued by its sender. Unlike NCCL, it also takes two
+/// ranks on one GPU.
 class copy_transport final : public gpu_transport {
  public:
   explicit copy_transport(per_rank<gpu_queue> const& queues);

@@ -8,7 +8,7 @@
 
 namespace perflane::comm {
 
-/// Where a rank queues its work. Someone else owns the stream.
+/// The device and the stream on which a rank queues its work. Someone else owns the stream.
 struct gpu_queue {
   int device = 0;
   cudaStream_t stream = nullptr;
@@ -26,14 +26,15 @@ class [[nodiscard]] device_scope {
   int previous_ = 0;
 };
 
-/// A stream or an event belongs to the device that was current when it was made.
+/// Creates a stream or an event on `device`. Each belongs to the device that was current when it
+/// was made.
 template <typename Resource>
 [[nodiscard]] Resource made_on(int device) {
   device_scope const current{device};
   return {};
 }
 
-/// Between ranks that each have a queue on a GPU.
+/// The base of the transports between ranks that each have a queue on a GPU.
 class gpu_transport : public transport {
  public:
   explicit gpu_transport(std::span<gpu_queue const> queues)
@@ -51,8 +52,8 @@ class gpu_transport : public transport {
   std::vector<gpu_queue> queues_;
 };
 
-/// Devices 0 and 1. Throws unless they are two GPUs, and not one or two slices of one: what ran
-/// there must never be recorded as the work of two.
+/// Returns devices 0 and 1. Throws unless they are two GPUs, and not one or two slices of one: what
+/// ran there must never be recorded as the work of two.
 [[nodiscard]] per_rank<int> two_gpus();
 
 /// Lets each of two GPUs reach the other's memory, if they can.
@@ -64,7 +65,7 @@ class queue_fence {
  public:
   explicit queue_fence(per_rank<gpu_queue> const& queues);
 
-  /// What either queue is given from now on starts after all that both hold.
+  /// Makes later work on either queue wait for all that both queues hold now.
   void join();
 
  private:

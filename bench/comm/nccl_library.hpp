@@ -17,10 +17,11 @@ namespace comm {
 /// The functions of NCCL that are used. It is loaded and not linked, so that a worker's other
 /// workloads neither need it nor pay for it.
 struct nccl_library {
-  /// Loads the first of `files` that can be, for good. Throws, with the remedy, if none can.
+  /// Loads the first of `files` that can be loaded, and never unloads it. Throws, with the remedy,
+  /// if none can.
   explicit nccl_library(std::vector<std::string> const& files);
 
-  /// Such as "2.28.9". Needs no GPU.
+  /// NCCL's version, such as "2.28.9". Needs no GPU.
   [[nodiscard]] std::string version() const;
 
   decltype(&ncclGetVersion) get_version = nullptr;
@@ -35,7 +36,7 @@ struct nccl_library {
   char const* (*get_last_error)(ncclComm_t) = nullptr;  ///< Null before NCCL 2.13.
 };
 
-/// The library that the build found, or else the system's.
+/// Loads, on first use, the NCCL that the build found, or else the system's.
 [[nodiscard]] nccl_library const& nccl();
 
 /// Adds NCCL's version to a workload's libraries, and the variables that change its route or its

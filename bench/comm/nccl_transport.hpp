@@ -8,7 +8,8 @@
 
 namespace perflane::comm {
 
-/// A communicator for each rank, all in this process. Each rank needs a GPU of its own.
+/// A transport by NCCL, with a communicator for each rank, all in this process. Each rank needs a
+/// GPU of its own.
 class nccl_transport final : public gpu_transport {
  public:
   explicit nccl_transport(std::span<gpu_queue const> queues);

@@ -13,7 +13,7 @@
 namespace perflane::comm {
 namespace {
 
-/// One rank's side of a trade.
+/// One rank's side of a send_recv.
 struct send_recv_operands {
   ops::tensor received;
   ops::tensor sent;
@@ -33,14 +33,14 @@ std::vector<message> messages_of(per_rank<send_recv_operands> const& operands) {
       throw std::logic_error{fmt::format("rank {} sends {}, but rank {} expects {}", from,
                                          text(sent), to, text(received))};
     }
-    ops::require(sent.is_dense() && received.is_dense(), "ranks trade only dense tensors");
+    ops::require(sent.is_dense() && received.is_dense(), "ranks send only dense tensors");
     messages.push_back({from, to, sent.data(), received.data(), sent.bytes()});
   }
   return messages;
 }
 
-/// A coroutine of the first rank. It has a thread only for its stack, since a trade lies deep in a
-/// model's calls; the two never run at once.
+/// Rank 1, as a coroutine of rank 0. It has a thread only for its stack, since a send_recv lies
+/// deep in a model's calls; the two never run at once.
 class second_rank final : public rank {
  public:
   second_rank(transport const& between, std::function<void(rank&)> const& work)
@@ -54,7 +54,8 @@ class second_rank final : public rank {
     turn_changed_.notify_one();
   }
 
-  /// Lets it run to its next trade, and gives its side of that; nothing once its work has ended.
+  /// Runs this rank to its next send_recv, and returns that call's operands; nothing once its work
+  /// has ended.
   std::optional<send_recv_operands> resume() {
     std::unique_lock lock{mutex_};
     has_turn_ = true;
@@ -114,7 +115,7 @@ class first_rank final : public rank {
   void send_recv(ops::tensor const& received, ops::tensor const& sent) override {
     auto const others = other_->resume();
     if (!others) {
-      throw std::logic_error{"rank 0 trades, but rank 1 has ended"};
+      throw std::logic_error{"rank 0 calls send_recv, but rank 1 has ended"};
     }
     between_->transfer(messages_of({send_recv_operands{received, sent}, *others}));
   }
@@ -131,7 +132,7 @@ void run_ranks(transport& between, std::function<void(rank&)> const& work) {
   first_rank first{between, second};
   between.on_rank(first.index(), [&] { work(first); });
   if (second.resume()) {
-    throw std::logic_error{"rank 1 trades, but rank 0 has ended"};
+    throw std::logic_error{"rank 1 calls send_recv, but rank 0 has ended"};
   }
 }
 

@@ -17,8 +17,8 @@ class rank {
 
   [[nodiscard]] int index() const noexcept { return index_; }
 
-  /// Queues `sent` to the other rank, and what that one sends into `received`. Both are dense, or
-  /// absent. The other rank must make the matching call.
+  /// Queues a send of `sent` to the other rank, and a receive from it into `received`. Both are
+  /// dense, or absent. The other rank must make the matching call.
   virtual void send_recv(ops::tensor const& received, ops::tensor const& sent) = 0;
 
  private:
@@ -26,9 +26,9 @@ class rank {
 };
 
 /// Calls `work` for both ranks, each on its own device, and returns when both have queued all of
-/// theirs. They take turns on the host from one trade to the next, so they need no locks, and plan
-/// their operators undisturbed. An exception in either ends both and comes out here, as does a
-/// std::logic_error for trades that do not match.
+/// theirs. They take turns on the host from one send_recv to the next, so they need no locks, and
+/// plan their operators undisturbed. An exception in either ends both and comes out here, as does a
+/// std::logic_error for calls of send_recv that do not match.
 void run_ranks(transport& between, std::function<void(rank&)> const& work);
 
 }  // namespace perflane::comm

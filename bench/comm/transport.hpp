@@ -24,8 +24,8 @@ struct message {
   std::size_t bytes = 0;
 };
 
-/// One call serves all ranks, so none can be left waiting on a GPU for a peer that is still busy on
-/// the host.
+/// Moves messages between ranks. One call serves all ranks, so none can be left waiting on a GPU
+/// for a peer that is still busy on the host.
 class transport {
  public:
   transport() = default;
@@ -40,18 +40,18 @@ class transport {
   /// Calls `work` with this rank's device as the current one.
   virtual void on_rank(int /*rank*/, std::function<void()> const& work) const { work(); }
 
-  /// The way that the bytes take, for a record's notes.
+  /// Describes the path that the bytes take, for a record's notes.
   [[nodiscard]] virtual std::string route() const = 0;
 };
 
-/// For the reference back end.
+/// A transport by memcpy, for the reference back end.
 class host_transport : public transport {
  public:
   void transfer(std::span<message const> messages) override;
   [[nodiscard]] std::string route() const override { return "copies in host memory"; }
 };
 
-/// For a dry pass, which has addresses but no memory.
+/// A transport that moves nothing, for a dry pass, which has addresses but no memory.
 class dry_transport final : public transport {
  public:
   void transfer(std::span<message const> /*messages*/) override {}

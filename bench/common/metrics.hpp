@@ -53,7 +53,7 @@ namespace perflane::bench {
   return {.name = "peak_memory_gb", .unit = "GB", .kind = metric_kind::peak_memory, .gated = gated};
 }
 
-/// Of one sample.
+/// The energy of one sample, which the runner derives from the GPU's measured power.
 [[nodiscard]] inline metric energy_metric() {
   return {.name = "energy_j",
           .unit = "J",

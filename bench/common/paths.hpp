@@ -8,14 +8,14 @@
 
 namespace perflane::bench {
 
-/// With the home folder for a leading `~`.
+/// Replaces a leading `~` by the home folder.
 [[nodiscard]] inline std::filesystem::path with_home_folder(std::string const& written) {
   char const* const home = std::getenv("HOME");
   return home != nullptr && (written == "~" || written.starts_with("~/")) ? home + written.substr(1)
                                                                           : written;
 }
 
-/// A path as a config writes it: a relative one starts at the config's folder.
+/// Resolves a path that a config gives: a relative one starts at the config's folder.
 [[nodiscard]] inline std::filesystem::path path_in_config(workload_config const& config,
                                                           std::string const& written) {
   return config.folder / with_home_folder(written);

@@ -20,19 +20,19 @@ namespace perflane::bench {
 /// Threads that are started once, outside the timed region, and then share out loops.
 class thread_pool {
  public:
-  /// Handles the indices from `first`, `count` of them. It must not throw.
+  /// A loop's body, which handles `count` indices from `first` on. It must not throw.
   using chunk_body = std::function<void(std::size_t first, std::size_t count)>;
   using chunk_check = std::function<output_check(std::size_t first, std::size_t count)>;
 
-  /// The calling thread is one of the `size`.
+  /// Starts `size` - 1 threads, since the calling thread works too.
   explicit thread_pool(std::size_t size);
 
   /// Covers the indices below `total` and returns when all are done. Each thread takes a new chunk
   /// as it finishes its last, so fast cores never wait for slow ones to finish an equal share.
   void for_each_chunk(std::size_t total, std::size_t chunk, chunk_body const& body);
 
-  /// Likewise for a check. Gives the failure at the lowest index, or a pass that says
-  /// `if_all_pass`.
+  /// Runs a check over the chunks, as for_each_chunk does. Returns the failure at the lowest index,
+  /// or a pass that says `if_all_pass`.
   [[nodiscard]] output_check check_chunks(std::size_t total, std::size_t chunk,
                                           chunk_check const& check, std::string const& if_all_pass);
 

@@ -17,7 +17,7 @@
 
 namespace perflane::bench {
 
-/// Stand-ins for a tokenizer's ids.
+/// Seeded token ids, which stand in for a tokenizer's.
 [[nodiscard]] inline models::token_list seeded_tokens(std::uint64_t seed, std::int64_t length,
                                                       std::int64_t vocab_size) {
   models::token_list tokens(length);
@@ -27,13 +27,14 @@ namespace perflane::bench {
   return tokens;
 }
 
-/// A prompt depends only on its number, its length and the vocabulary.
+/// Seeded prompt number `index`. It depends only on that number, its length and the vocabulary.
 [[nodiscard]] inline models::token_list seeded_prompt(std::uint64_t index, std::int64_t length,
                                                       std::int64_t vocab_size) {
   return seeded_tokens(index + 1, length, vocab_size);
 }
 
-/// Passes when every token was chosen from finite logits. `input` is what each list answers.
+/// Passes when every token was chosen from finite logits. `input` is the message's word for what
+/// each list answers, such as "image".
 [[nodiscard]] inline output_check check_tokens(std::span<models::token_list const> generated,
                                                std::string_view input = "prompt") {
   for (std::size_t i = 0; i < generated.size(); ++i) {

@@ -12,18 +12,21 @@
 
 namespace perflane::ops {
 
+/// The hyperparameters of AdamW and of its loss scaling.
 struct adamw {
   float learning_rate = 1e-3F;
   float beta1 = 0.9F;
   float beta2 = 0.999F;
   float epsilon = 1e-8F;
   float weight_decay = 0.01F;
-  /// A step with a gradient that is not finite is then skipped, and halves the loss scale.
+  /// Dynamic loss scaling: a step with a gradient that is not finite is skipped, and halves the
+  /// loss scale.
   bool scales_loss = false;
   float growth_interval = 2000;  ///< Updates in a row after which the loss scale doubles.
 };
 
-/// What changes from step to step. It lies on the device, so that one recorded step serves all.
+/// The optimizer's counters and loss scale. They lie on the device, so that one captured step
+/// serves all steps.
 struct optimizer_progress {
   static constexpr std::int64_t fields = 4;
 
@@ -39,22 +42,24 @@ struct optimizer_progress {
   }
 
   float loss_scale = 1;
-  float updates = 0;  ///< Steps that were not skipped.
-  float growth_tracker = 0;
-  float found_inf = 0;  ///< 1 within a step that is being skipped.
+  float updates = 0;         ///< The number of steps that were not skipped.
+  float growth_tracker = 0;  // Updates since the loss scale last changed.
+  float found_inf = 0;       ///< 1 within a step that is being skipped.
 };
 
-/// The first four are dense FP32 vectors of one size, a multiple of 4.
+/// The tensors that adamw_step updates. The first four are dense FP32 vectors of one size, a
+/// multiple of 4.
 struct optimizer_state {
   tensor weights;
-  tensor gradients;  ///< Times the loss scale.
+  tensor gradients;  ///< The gradients times the loss scale.
   tensor exp_avg;
   tensor exp_avg_sq;
-  tensor cast_weights;  ///< A copy of the first so many weights in any type; also a multiple of 4.
-  tensor progress;      ///< An optimizer_progress, as FP32 [fields].
+  /// A copy of the first so many weights in the activations' type. Its size is a multiple of 4.
+  tensor cast_weights;
+  tensor progress;  ///< An optimizer_progress, as FP32 [fields].
 };
 
-/// One step's rule for one weight.
+/// Applies one step of AdamW to one weight and its two moments.
 class adamw_update {
  public:
   PERFLANE_HOST_DEVICE adamw_update(adamw const& how, optimizer_progress const& before)

@@ -16,32 +16,34 @@ namespace perflane::ops {
 [[nodiscard]] double relative_error(std::span<float const> values,
                                     std::span<float const> reference);
 
+/// Passes when the relative_error of `values` is at most `limit`.
 [[nodiscard]] output_check check_against_reference(std::span<float const> values,
                                                    std::span<float const> reference, double limit);
 
-/// Relative errors that each count alone, so that a batch cannot hide a row that is wrong.
+/// Collects a relative error for each row, so that a batch cannot hide one wrong row.
 class row_errors {
  public:
   void add(std::span<float const> values, std::span<float const> reference) {
     errors_.push_back(relative_error(values, reference));
   }
 
-  /// The worst rows may be excused, up to this share of all. None may be NaN.
+  /// Passes when every row's error is within `limit`, but for the worst `excused_share` of the
+  /// rows. A NaN in any row fails.
   [[nodiscard]] output_check check(double limit, double excused_share = 0.0) const;
 
  private:
   std::vector<double> errors_;
 };
 
-/// What can be said of an output too large to compute twice.
+/// A hash and a few counts of an output that is too large to compare with a reference.
 class output_digest {
  public:
-  /// Reads `x` a part at a time.
+  /// Downloads `x` a part at a time, to keep the host's memory low.
   output_digest(context const& device, tensor const& x);
 
   /// Passes when every value is finite, and most differ from the one before.
   [[nodiscard]] output_check check_varied() const;
-  /// The same, and every bit must be as in `earlier`.
+  /// Passes when check_varied does and every bit is as in `earlier`.
   [[nodiscard]] output_check check_repeats(output_digest const& earlier) const;
 
   [[nodiscard]] std::uint64_t hash() const noexcept { return hash_; }

@@ -13,40 +13,44 @@
 
 namespace perflane::ops {
 
+/// Where a tensor's memory lies.
 enum class placement {
   device,
-  host,  ///< Operators can read it, slowly: for weights that are offloaded.
+  host,  ///< Host memory that operators can read, slowly: for weights that are offloaded.
 };
 
+/// Allocating, filling and moving tensors.
 class memory_ops : public operator_family {
  public:
-  /// Memory that lasts as long as the back end, aligned to 256 bytes. Arenas call this.
+  /// Allocates memory that lasts as long as the back end, aligned to 256 bytes. Arenas call this.
   [[nodiscard]] virtual std::uintptr_t allocate(placement where, std::size_t bytes) = 0;
 
-  /// False in a dry pass, which has no use for values that the host would compute.
+  /// Whether tensors have memory behind them. In a dry pass they have none, so the host need not
+  /// compute their values.
   [[nodiscard]] virtual bool holds_values() const { return true; }
 
   /// Sets every byte of a dense tensor.
   virtual void fill_bytes(tensor const& out, unsigned char byte) = 0;
   virtual void fill_seeded(tensor const& out, seeded_fill values) = 0;
-  /// To the device, from host placement or from the device; both dense, and of one type.
+  /// Queues a copy to the device, from host placement or from the device. Both tensors are dense,
+  /// and of one type.
   virtual void fetch(tensor const& out, tensor const& offloaded) = 0;
 
-  // These three wait for the device, so they are for set-up and checks. The side that is in
-  // ordinary host memory is dense; the other may have any strides and floating-point type.
+  // Uploads and downloads wait for the device, so they are for set-up and checks. The side that is
+  // in ordinary host memory is dense; the other may have any strides and floating-point type.
   virtual void upload(tensor const& out, tensor const& host) = 0;
   virtual void download(std::span<float> out, tensor const& x) = 0;
-  /// `x` is dense INT32.
+  /// Downloads `x`, which is dense INT32.
   virtual void download_integers(std::span<std::int32_t> out, tensor const& x) = 0;
 };
 
 class training_ops;
 
-/// Queues operators.
+/// A function that queues operators on a back end.
 using work = std::function<void()>;
 
-/// One device. The first call of an operator at a shape plans it. Later calls never allocate,
-/// synchronise or read back.
+/// Every operator on one device. The first call of an operator at a shape plans it. Later calls
+/// never allocate, synchronise or read back.
 class backend : public memory_ops,
                 public linear_ops,
                 public attention_ops,
@@ -59,7 +63,8 @@ class backend : public memory_ops,
   /// The operators of ops/training.hpp, on the same device and in the same queue.
   [[nodiscard]] virtual training_ops& training() = 0;
 
-  /// Something that does the same as `planned`, which must have run once, with less overhead.
+  /// Returns work that does the same as `planned` with less launch overhead: on a GPU, a CUDA
+  /// graph. `planned` must have run once.
   [[nodiscard]] virtual work capture(work planned) { return planned; }
 
   /// Runs `queue` to its end and gives the seconds that it took.
@@ -72,7 +77,7 @@ class backend : public memory_ops,
   /// Device memory that the back end holds for its own use.
   [[nodiscard]] virtual std::size_t workspace_bytes() const { return 0; }
 
-  /// A line for each plan in use.
+  /// The library algorithms in use, a line for each, for a record's notes.
   [[nodiscard]] virtual std::string plans() const { return {}; }
 };
 

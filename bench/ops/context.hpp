@@ -14,7 +14,7 @@ namespace perflane::ops {
 /// above them, at the same addresses in every run.
 class arena {
  public:
-  /// Gives back, when it ends, all that was taken during its life.
+  /// Frees, when it is destroyed, every tensor that was taken from the arena during its life.
   class [[nodiscard]] scope {
    public:
     explicit scope(arena& owner) noexcept : owner_{&owner}, used_{owner.used_} {}
@@ -29,10 +29,10 @@ class arena {
 
   arena(std::uintptr_t base, std::size_t capacity) noexcept : base_{base}, capacity_{capacity} {}
 
-  /// Uninitialised and dense. Throws std::length_error past the capacity.
+  /// Takes a dense, uninitialised tensor. Throws std::length_error past the capacity.
   [[nodiscard]] tensor take(dtype type, dims const& shape);
 
-  /// All that is not taken, as bytes.
+  /// The arena's free memory, as a tensor of bytes.
   [[nodiscard]] tensor unused() const;
   [[nodiscard]] std::size_t peak_bytes() const noexcept { return peak_; }
 
@@ -43,21 +43,23 @@ class arena {
   std::size_t peak_ = 0;
 };
 
-/// What a dry pass found that a model needs.
+/// The memory that a model needs, as a dry pass found it.
 struct memory_plan {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
 };
 
-/// All that a model has of one device: its operators, and its memory, which is allocated once.
+/// A model's handle on one device: its operators, and its memory, which is allocated once.
 struct context {
   context(backend& device_ops, memory_plan plan);
 
-  /// A tensor on the device with these values.
+  /// Takes a tensor from the device's arena, and uploads `host_values` to it.
   [[nodiscard]] tensor constant(tensor const& host_values);
-  /// The same in FP32, for values that grow with the work: a dry pass does not call `compute`.
+  /// Takes an FP32 tensor and uploads what `compute` returns. A dry pass does not call it, which
+  /// matters for tables that grow with the work.
   [[nodiscard]] tensor constant(dims const& shape,
                                 std::function<std::vector<float>()> const& compute);
+  /// Downloads `x` as FP32, in row-major order. Waits for the device.
   [[nodiscard]] std::vector<float> values_of(tensor const& x) const;
   [[nodiscard]] std::vector<std::int32_t> integers_of(tensor const& x) const;
 

@@ -11,15 +11,16 @@ namespace perflane::ops {
 
 inline constexpr std::int64_t max_experts = 64;
 
-/// Which experts each row goes to. Row r's i-th expert is its choice number r * picks + i. All are
-/// dense.
+/// The experts that each row goes to. Row r's i-th expert is its choice number r * top_k + i. All
+/// four tensors are dense.
 struct routing {
-  tensor experts;  ///< INT32 [rows, picks], the best first.
-  tensor probs;    ///< FP32 [rows, picks]; a row's sum to 1.
-  tensor counts;   ///< INT32 [experts]
+  tensor experts;  ///< INT32 [rows, top_k], the best first.
+  tensor probs;    ///< FP32 [rows, top_k]; a row's sum to 1.
+  tensor counts;   ///< INT32 [experts]: how many rows chose each.
   tensor members;  ///< INT32 [experts, rows]: the first `count` of each are its choices, ascending.
 };
 
+/// One matrix of every expert of a layer.
 struct expert_weights {
   tensor matrices;  ///< Dense [experts, out, in], in the activations' type or INT8.
   tensor scales;    ///< With INT8, FP32 [experts, out]: what each row is multiplied by.
@@ -27,17 +28,17 @@ struct expert_weights {
 
 class expert_ops : public operator_family {
  public:
-  /// Picks the experts with the greatest of logits[rows, experts], the first among equals, and
-  /// gives them the softmax of those logits. Adds the number of experts in use to `visits`, INT32
-  /// [1].
+  /// Top-k routing: picks the experts with the greatest of logits[rows, experts], the first among
+  /// equals, and gives them the softmax of those logits. Adds the number of experts in use to
+  /// `visits`, which is INT32 [1].
   virtual void route(routing const& out, tensor const& visits, tensor const& logits) = 0;
 
   /// out[r, i] = x[r, i] matrix^T, with the matrix of row r's i-th expert. Both are dense; x is
-  /// [rows, picks, in], or [rows, 1, in] where a row's experts all read the same.
+  /// [rows, top_k, in], or [rows, 1, in] where a row's experts all read the same.
   virtual void expert_linear(tensor const& out, tensor const& x, expert_weights const& weights,
                              routing const& chosen) = 0;
 
-  /// out[r] = the sum over i of shares[r, i] x[r, i], for dense tensors.
+  /// out[r] = the sum over i of probs[r, i] x[r, i], for dense tensors.
   virtual void mix_experts(tensor const& out, tensor const& x, tensor const& probs) = 0;
 
   /// Rounds dense x[rows, width] to INT8, to nearest even, with the FP32 scale for each row that

@@ -13,7 +13,8 @@ namespace perflane::ops {
 
 inline constexpr int nf4_levels = 16;
 
-/// Quantiles of the normal distribution, scaled to [-1, 1], with an exact zero.
+/// The value of a 4-bit code. The levels are quantiles of the normal distribution, scaled to [-1,
+/// 1], with an exact zero.
 [[nodiscard]] PERFLANE_HOST_DEVICE inline float nf4_level(unsigned code) {
   // NOLINTNEXTLINE(*-avoid-c-arrays): kernels cannot index a std::array.
   constexpr float levels[nf4_levels] = {-1.0F,        -0.69619280F, -0.52507305F,  -0.39491749F,
@@ -23,13 +24,14 @@ inline constexpr int nf4_levels = 16;
   return levels[code];
 }
 
-/// 64 neighbours in row-major order. Each is a level times the scale.
+/// 64 values that are neighbours in row-major order, each stored as a level times the block's
+/// scale.
 struct nf4_block {
   static constexpr int size = 64;
   static constexpr int codes_in_word = 8;
   static constexpr int words = size / codes_in_word;
 
-  /// Takes the greatest magnitude as the scale, and the nearest level for each value.
+  /// Quantises 64 values: their greatest magnitude is the scale, and each gets the nearest level.
   template <typename T>
   [[nodiscard]] PERFLANE_HOST_DEVICE static nf4_block of(T const* values) {
     nf4_block block{};

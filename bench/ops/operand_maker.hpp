@@ -7,11 +7,12 @@
 namespace perflane::bench {
 
 enum class kernel_size {
-  full,   ///< As in a video of 480 x 832 x 45.
+  full,   ///< The sizes of a Wan video of 480 x 832 x 45.
   small,  ///< The same widths, and few enough rows for the reference back end.
 };
 
-/// Makes a case's operands: it takes them from the arena, and fills the inputs.
+/// Makes operands for a benchmark or a test of one operator: it takes them from the arena, and
+/// fills the inputs with seeded values.
 class operand_maker {
  public:
   operand_maker(ops::context& context, dtype type, kernel_size size)
@@ -25,11 +26,11 @@ class operand_maker {
   [[nodiscard]] ops::tensor output(ops::dims const& shape) const {
     return context_->device.take(type_, shape);
   }
-  /// Of variance 1.
+  /// A seeded input of variance 1.
   [[nodiscard]] ops::tensor input(ops::dims const& shape);
-  /// It keeps its input's variance.
+  /// A seeded matrix or filter, scaled so that its output keeps its input's variance.
   [[nodiscard]] ops::tensor weights(ops::dims const& shape);
-  /// FP32, in [-1, 1).
+  /// A seeded FP32 tensor with values in [-1, 1), such as a norm's scale.
   [[nodiscard]] ops::tensor table(ops::dims const& shape);
 
  private:

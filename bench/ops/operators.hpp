@@ -14,7 +14,7 @@
 
 namespace perflane::ops {
 
-/// The base of each family: polymorphic, and held by reference.
+/// The base of each interface of operators: polymorphic, and held by reference.
 class operator_family {
  public:
   operator_family() = default;
@@ -29,8 +29,8 @@ struct seeded_fill {
   float centre = 0.0F;
   float half_width = 1.0F;
 
-  /// Element `index` in row-major order. It is cut to BF16's precision, so that every type holds
-  /// the same weights, and summed in double, where a fused multiply-add changes nothing.
+  /// The value of element `index` in row-major order. It is cut to BF16's precision, so that every
+  /// type holds the same weights, and summed in double, where a fused multiply-add changes nothing.
   [[nodiscard]] PERFLANE_HOST_DEVICE float operator()(std::uint64_t index) const {
     auto const value =
         static_cast<float>(centre + double{half_width} * seeded_uniform(seed, index));
@@ -40,11 +40,11 @@ struct seeded_fill {
 
 enum class activation {
   none,
-  gelu,        ///< The tanh form.
-  exact_gelu,  ///< The erf form. Norms do not fuse it.
+  gelu,        ///< GELU's tanh approximation.
+  exact_gelu,  ///< GELU with erf. Norms do not fuse it.
   relu,        ///< Norms do not fuse it.
   silu,
-  hardtanh,  ///< To [-1, 1].
+  hardtanh,  ///< Clamps to [-1, 1].
 };
 
 struct linear_weights {
@@ -61,9 +61,9 @@ class linear_ops : public operator_family {
 };
 
 struct attention_inputs {
-  tensor query;  ///< [queries, heads, head width]
-  tensor key;    ///< [keys, heads, head width]
-  tensor value;  ///< As key.
+  tensor query;  ///< [queries, num_heads, head_dim]
+  tensor key;    ///< [keys, num_heads, head_dim]
+  tensor value;  ///< [keys, num_heads, head_dim]
   float scale = 1.0F;
   tensor bias;  ///< FP32 [heads, queries, keys], or absent.
 };
@@ -76,14 +76,14 @@ class attention_ops : public operator_family {
 
 class convolution_ops : public operator_family {
  public:
-  /// Channels last, stride 1, no bias; zero padding keeps the size in space, and there is none in
-  /// time. x is [frames + kt - 1, h, w, in], filter [out, kt, kh, kw, in] with odd kh and kw, and
-  /// out [frames, h, w, out].
+  /// A 3D convolution with channels last, stride 1 and no bias. Zero padding keeps the size in
+  /// space, and there is none in time. x is [frames + kt - 1, h, w, in], filter [out, kt, kh, kw,
+  /// in] with odd kh and kw, and out [frames, h, w, out].
   virtual void conv3d(tensor const& out, tensor const& x, tensor const& filter) = 0;
 };
 
-/// The value x + gate * branch + bias. Leaving this sum to the next operator that reads it saves a
-/// pass over memory. All but x may be absent.
+/// A residual connection that is not summed yet: x + adaln_gate * branch + bias. Leaving the sum to
+/// the next operator that reads it saves a pass over memory. All but x may be absent.
 struct residual {
   tensor x;
   tensor branch;
@@ -98,7 +98,8 @@ enum class norm_kind {
   l2,     ///< x sqrt(width) / max(|x|, epsilon)
 };
 
-/// after(normalised * (scale_offset + scale) + shift), along each row.
+/// A norm with its weights and a fused activation. Along each row it computes after(normalised *
+/// (scale_offset + scale) + shift).
 struct norm {
   norm_kind kind = norm_kind::none;
   float epsilon = 0.0F;
@@ -108,20 +109,22 @@ struct norm {
   activation after = activation::none;
 };
 
-/// These work on rows: a tensor is dense, or else [rows, width]. An output may be one of the
+/// Norms over the last axis. A tensor is dense, or else [rows, width]. An output may be one of the
 /// inputs.
 class norm_ops : public operator_family {
  public:
-  /// out = how(in). The value of `in` is also stored in `sum`, unless that is absent.
+  /// Sums the residual `in` and normalises it: out = how(in). The sum is also stored in `sum`,
+  /// unless that is absent.
   virtual void add_norm(tensor const& out, tensor const& sum, residual const& in,
                         norm const& how) = 0;
 
-  /// out = how(x), after which each adjacent pair of channels turns by its angle. `cos_sin` is
-  /// FP32 [rows, pairs of a head, 2], a cosine and a sine; every head of a row turns alike.
+  /// A norm fused with RoPE: out = how(x), after which each adjacent pair of channels is rotated by
+  /// its angle. `cos_sin` is FP32 [rows, head_dim / 2, 2], and serves every head of a row.
   virtual void norm_rope(tensor const& out, tensor const& x, norm const& how,
                          tensor const& cos_sin) = 0;
 };
 
+/// One term of a weighted_sum.
 struct weighted {
   double weight = 0.0;
   tensor values;
@@ -130,20 +133,21 @@ inline constexpr std::size_t max_weighted_terms = 4;
 
 class pointwise_ops : public operator_family {
  public:
-  /// Between any strides and floating-point types, of equal shape.
+  /// Copies between tensors of equal shape, with any strides and floating-point types.
   virtual void copy(tensor const& out, tensor const& x) = 0;
 
   /// The weighted sum of up to `max_weighted_terms` dense FP32 tensors. `out` may be one of them.
   virtual void weighted_sum(tensor const& out, std::span<weighted const> terms) = 0;
 
-  /// out[r] = table[ids[r]], for INT32 ids.
+  /// Embedding look-up: out[r] = table[ids[r]], for INT32 ids.
   virtual void gather(tensor const& out, tensor const& table, tensor const& ids) = 0;
 
-  /// out[r] = kind(x[r, 0]) * x[r, 1], for dense x of [rows, 2, width].
+  /// A gated linear unit, such as SwiGLU: out[r] = kind(x[r, 0]) * x[r, 1], for dense x of [rows,
+  /// 2, width].
   virtual void glu(tensor const& out, tensor const& x, activation kind) = 0;
 
-  /// Nearest-neighbour, twice in height and width: [t, h, w, f * c] to [t * f, 2h, 2w, c], where
-  /// each group of c channels becomes a frame. All are dense, and `in` has no gate.
+  /// Nearest-neighbour upsampling, twice in height and width: [t, h, w, f * c] to [t * f, 2h, 2w,
+  /// c], where each group of c channels becomes a frame. All are dense, and `in` has no adaln_gate.
   virtual void upsample(tensor const& out, residual const& in) = 0;
 };
 

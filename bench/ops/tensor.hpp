@@ -38,11 +38,11 @@ class dims {
 
 /// A view of memory that someone else owns. The default one is "absent", for optional operands.
 struct tensor {
-  /// A number and not a pointer, since a dry pass has addresses but no memory.
+  /// The address is a number and not a pointer, since a dry pass has addresses but no memory.
   std::uintptr_t address = 0;
   dtype type = dtype::fp32;
   dims shape;
-  dims strides;  ///< In elements. They may be 0 or negative.
+  dims strides;  ///< Counted in elements. They may be 0 or negative.
 
   [[nodiscard]] static tensor dense(std::uintptr_t address, dtype type, dims const& shape);
 
@@ -54,9 +54,10 @@ struct tensor {
   }
   [[nodiscard]] std::int64_t size() const noexcept { return shape.product(); }
   [[nodiscard]] std::size_t bytes() const noexcept { return size() * size_of(type); }
+  /// The extent of the last axis.
   [[nodiscard]] std::int64_t width() const { return shape[shape.rank() - 1]; }
   [[nodiscard]] bool is_dense() const;
-  /// Type, shape and, unless dense, strides: all that a plan depends on.
+  /// The type, the shape and, unless dense, the strides, as text. It is all that a plan depends on.
   [[nodiscard]] std::string text() const;
 
   [[nodiscard]] tensor slice(int axis, std::int64_t first, std::int64_t count) const;
@@ -67,13 +68,13 @@ struct tensor {
   /// Splits the last axis into [parts, width / parts], such as heads.
   [[nodiscard]] tensor split_width(std::int64_t parts) const;
 
-  // These two need a dense tensor, or one that has the shape already.
+  /// A view in another shape. The tensor must be dense, or have that shape already.
   [[nodiscard]] tensor reshape(dims const& target) const;
-  /// [everything else, width]. An absent tensor stays absent.
+  /// The tensor reshaped to [everything else, width]. An absent tensor stays absent.
   [[nodiscard]] tensor rows() const;
 };
 
-/// Host values as a tensor, to upload.
+/// A view of host values as a tensor, to upload.
 [[nodiscard]] tensor host_view(std::span<float const> values, dims const& shape);
 [[nodiscard]] tensor host_view(std::span<std::int32_t const> values);
 

@@ -15,7 +15,7 @@ namespace {
 
 using nlohmann::json;
 
-/// As NVML and nvidia-smi spell it.
+/// A GPU's UUID as NVML and nvidia-smi spell it.
 std::string uuid_text(cudaUUID_t const& uuid) {
   std::string text = "GPU";
   int index = 0;
@@ -46,7 +46,7 @@ json failure(cudaError_t status) {
           {"error", {{"name", cudaGetErrorName(status)}, {"message", cudaGetErrorString(status)}}}};
 }
 
-/// Between the first two GPUs, both ways; null if CUDA cannot say.
+/// Whether the first two GPUs can reach each other's memory; null if CUDA cannot say.
 json peer_access(int count) {
   int forth = 0;
   int back = 0;

@@ -6,7 +6,7 @@
 
 namespace perflane::bench {
 
-/// As numpy.fromfile reads it.
+/// Writes raw FP32 values, as numpy.fromfile reads them.
 inline void save_raw(std::filesystem::path const& file, std::span<float const> values) {
   std::ofstream stream{file, std::ios::binary};
   stream.exceptions(std::ios::failbit | std::ios::badbit);

@@ -20,7 +20,7 @@ token_list counting(std::int64_t count) {
   return numbers;
 }
 
-/// Room of [batch, tokens, width] as [tokens, images, width].
+/// Views the start of a buffer of [batch, tokens, hidden_size] as [tokens, images, hidden_size].
 tensor by_token(tensor const& room, std::int64_t images) {
   return room.slice(0, 0, images).reshape({room.shape[1], images, room.width()});
 }

@@ -15,9 +15,10 @@
 namespace perflane::models::blip2 {
 
 struct caption_request {
-  token_list prompt;            ///< It follows the queries of every image.
-  std::int64_t batch = 1;       ///< The most images at once.
-  std::int64_t new_tokens = 1;  ///< For every image: an end of text does not stop it.
+  token_list prompt;       ///< The tokens that follow the queries of every image.
+  std::int64_t batch = 1;  ///< The most images at once.
+  /// Tokens to generate for every image: an end of text does not stop it.
+  std::int64_t new_tokens = 1;
 };
 
 /// One thing for each stage: the vision encoder, the Q-Former, and T5's encoder and decoder.
@@ -25,7 +26,7 @@ template <typename T>
 using by_stage = std::array<T, 4>;
 
 struct captioned_batch {
-  std::vector<token_list> tokens;  ///< Each image's new ones.
+  std::vector<token_list> tokens;  ///< Each image's new tokens.
   by_stage<double> stage_s{};
 };
 
@@ -39,18 +40,19 @@ class captioner {
   captioner& operator=(captioner const&) = delete;
   ~captioner() = default;
 
-  /// FP32 [batch, colours, height, width], normalised. The caller fills it.
+  /// The input, which the caller fills: normalised FP32 [batch, colours, height, width].
   [[nodiscard]] ops::tensor const& pixels() const noexcept { return pixels_; }
 
-  /// Runs each pass once, which plans its operators, and records it.
+  /// Runs each pass once, which plans its operators, and captures it.
   void capture_passes(std::int64_t images);
 
-  /// Needs capture_passes for this many images.
+  /// Captions and times a batch. capture_passes must come first, for this many images.
   [[nodiscard]] captioned_batch caption(std::int64_t images) const;
 
-  /// Queues all that comes before the first token.
+  /// Queues every stage before the first token: the vision encoder, the Q-Former and T5's encoder.
   void read_images(std::int64_t images) const;
-  /// Queues the choice of one token for each image, up to `new_tokens` times.
+  /// Queues one step of decoding, which samples a token for each image. It may be called up to
+  /// `new_tokens` times.
   void step(std::int64_t images) const;
 
   /// What each stage gave, with the images as the first axis. The decoder's are the logits from
@@ -82,7 +84,7 @@ class captioner {
   ops::tensor pixels_;
   ops::tensor image_states_;  // These two lie by token, so their layout depends on the images.
   ops::tensor features_;
-  ops::tensor encoded_;  // [batch, queries and prompt, width]
+  ops::tensor encoded_;  // [batch, queries and prompt, hidden_size]
   ops::tensor logits_;
   ops::tensor latest_tokens_;
   ops::token_places places_;

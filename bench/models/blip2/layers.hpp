@@ -2,8 +2,8 @@
 
 // What the vision encoder and the Q-Former have in common.
 //
-// Their activations are [tokens, images, width], and their projections are ordered by head. The
-// heads of all images are then evenly spaced, so one call of attention serves a whole batch.
+// Their activations are [tokens, images, hidden_size], and their projections are ordered by head.
+// The heads of all images are then evenly spaced, so one call of attention serves a whole batch.
 
 #include <cstdint>
 #include <string>
@@ -19,20 +19,21 @@ namespace perflane::models::blip2 {
 /// Some of the query, key and value projections as one product, ordered by head and then by part.
 class head_projection {
  public:
-  /// Unfilled.
+  /// Takes the weights' memory from the arena, and leaves it for `fill`.
   head_projection(ops::arena& memory, dtype type, stack_shape const& shape, std::int64_t parts,
                   std::int64_t input_width);
 
-  /// From a layer of the checkpoint that stacks `count` parts.
+  /// Fills `count` parts, from number `first` on, from a layer of the checkpoint that stacks them.
   void fill(weight_loader const& load, std::string const& layer, std::int64_t first,
             std::int64_t count) const;
 
-  /// [tokens, images * heads, parts, head width], which it takes from the device's arena.
+  /// Projects `x` to [tokens, images * num_heads, parts, head_dim], which it takes from the
+  /// device's arena.
   [[nodiscard]] ops::tensor apply(ops::context& context, ops::tensor const& x) const;
 
  private:
-  ops::tensor matrix_;  // [heads, parts, head width, input width]
-  ops::tensor bias_;    // [heads, parts, head width]
+  ops::tensor matrix_;  // [num_heads, parts, head_dim, input width]
+  ops::tensor bias_;    // [num_heads, parts, head_dim]
 };
 
 /// Attention and its output projection. The parts of the two inputs, as head_projection gives them,
@@ -40,6 +41,7 @@ class head_projection {
 void attend(ops::context& context, ops::tensor const& out, ops::tensor const& queries,
             ops::tensor const& keys_and_values, ops::linear_weights const& projection);
 
+/// A layer's MLP, with its weights.
 struct mlp_block {
   mlp_block(weight_loader const& load, stack_shape const& shape, char const* up_layer,
             char const* down_layer);

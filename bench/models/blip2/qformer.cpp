@@ -51,6 +51,7 @@ void qformer::query(tensor const& out, tensor const& image_states) const {
   auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
   auto const learned = for_each_image(queries_, image_states.shape[1]);
+  // Both are [queries, images, hidden_size]. Each add_norm first adds the last branch to x.
   auto const x = context_->device.take(out.type, learned.shape);
   auto const branch = context_->device.take(out.type, learned.shape);
 
@@ -59,7 +60,7 @@ void qformer::query(tensor const& out, tensor const& image_states) const {
   ops::residual const residual{.x = x, .branch = branch};
   for (auto const& own : layers_) {
     ops::arena::scope const projections{context_->device};
-    auto const qkv = own.qkv.apply(*context_, x);
+    auto const qkv = own.qkv.apply(*context_, x);  // [queries, images * num_heads, 3, head_dim]
     attend(*context_, branch, qkv, qkv, own.output.projection);
     ops.add_norm(x, {}, residual, own.output.norm);
     if (own.cross) {

@@ -14,7 +14,8 @@ class qformer {
   qformer(ops::context& context, model_shape const& shape, weight_source const& weights,
           dtype type);
 
-  /// From [image tokens, images, vision width] to [queries, images, language width], both dense.
+  /// The forward pass, from [image tokens, images, the ViT's hidden_size] to [queries, images, T5's
+  /// hidden_size], both dense.
   void query(ops::tensor const& out, ops::tensor const& image_states) const;
 
  private:
@@ -43,7 +44,7 @@ class qformer {
                                                      model_shape const& shape) const;
 
   ops::context* context_;
-  ops::tensor queries_;  // [queries, width]
+  ops::tensor queries_;  // [queries, hidden_size]
   ops::norm query_norm_;
   std::vector<layer> layers_;
   ops::linear_weights to_language_;

@@ -9,7 +9,7 @@
 
 namespace perflane::models::blip2 {
 
-/// Of the vision encoder, or of the Q-Former.
+/// The sizes of a stack of transformer layers: the vision encoder, or the Q-Former.
 struct stack_shape {
   std::int64_t num_layers = 0;
   std::int64_t hidden_size = 0;
@@ -30,12 +30,12 @@ struct model_shape {
   stack_shape qformer;
   t5_shape language;
 
-  /// A class token, then the patches.
+  /// The tokens of an image: a class token, then the patches.
   [[nodiscard]] std::int64_t image_tokens() const {
     return 1 + (image_size / patch_size) * (image_size / patch_size);
   }
 
-  /// All that decides the work, in words.
+  /// All that decides the work, in words, for a benchmark's recipe.
   [[nodiscard]] std::string text() const;
 };
 
@@ -47,7 +47,7 @@ inline constexpr std::string_view published_name = "blip2-flan-t5-xl";
 
 [[nodiscard]] std::optional<model_shape> known_shape(std::string_view name);
 
-/// A few narrow layers with the same kinds of heads, so that the same kernels run.
+/// A model of a few narrow layers with the same head_dim, so that the same kernels run.
 [[nodiscard]] model_shape miniature_of(model_shape shape);
 
 }  // namespace perflane::models::blip2

@@ -42,7 +42,8 @@ void vision_encoder::load_embeddings(weight_loader const& load, model_shape cons
   load.fill(positions_, {"position_embedding", {1, shape.image_tokens(), hidden_size}, 0.0F, 1.0F});
 }
 
-/// Patches do not overlap, so the convolution is one product.
+/// Embeds the class token and the patches. Patches do not overlap, so the convolution is one matrix
+/// product.
 void vision_encoder::embed(tensor const& out, tensor const& pixels) const {
   auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
@@ -64,6 +65,7 @@ void vision_encoder::embed(tensor const& out, tensor const& pixels) const {
 void vision_encoder::encode(tensor const& out, tensor const& pixels) const {
   auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
+  // All three are [tokens, images, hidden_size]. Each add_norm first adds the last branch to x.
   auto const x = context_->device.take(out.type, out.shape);
   auto const normed = context_->device.take(out.type, out.shape);
   auto const branch = context_->device.take(out.type, out.shape);
@@ -74,7 +76,7 @@ void vision_encoder::encode(tensor const& out, tensor const& pixels) const {
   for (auto const& own : layers_) {
     ops::arena::scope const projections{context_->device};
     ops.add_norm(normed, x, residual, own.attention_norm);
-    auto const qkv = own.qkv.apply(*context_, normed);
+    auto const qkv = own.qkv.apply(*context_, normed);  // [tokens, images * num_heads, 3, head_dim]
     attend(*context_, branch, qkv, qkv, own.out_proj);
     ops.add_norm(normed, x, residual, own.mlp_norm);
     own.mlp.apply(*context_, branch, normed);

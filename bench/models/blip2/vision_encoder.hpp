@@ -13,7 +13,8 @@ class vision_encoder {
   vision_encoder(ops::context& context, model_shape const& shape, weight_source const& weights,
                  dtype type);
 
-  /// From dense [images, colours, height, width] to dense [image tokens, images, width].
+  /// The forward pass, from dense [images, colours, height, width] to dense [image tokens, images,
+  /// hidden_size].
   void encode(ops::tensor const& out, ops::tensor const& pixels) const;
 
  private:
@@ -31,8 +32,8 @@ class vision_encoder {
   ops::context* context_;
   std::int64_t patch_size_;
   ops::linear_weights patch_filter_;  // with columns of zeros at the end
-  ops::tensor class_token_;           // [1, width]
-  ops::tensor positions_;             // [image tokens, width]
+  ops::tensor class_token_;           // [1, hidden_size]
+  ops::tensor positions_;             // [image tokens, hidden_size]
   std::vector<layer> layers_;
   ops::norm final_norm_;
 };

@@ -31,6 +31,7 @@ void decoder::forward(tensor const& out, tensor const& tokens,
                       ops::token_places const& places) const {
   auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
+  // All three are [rows, hidden_size]. Each add_norm first adds the last branch to x.
   auto const x = context_->device.take(type(), out.shape);
   auto const normed = context_->device.take(type(), out.shape);
   auto const branch = context_->device.take(type(), out.shape);
@@ -74,12 +75,12 @@ void decoder::self_attention(tensor const& out, tensor const& x, decoder_layer c
   auto const attended = context_->device.take(type(), {rows, shape_.num_heads * shape_.head_dim});
   auto const heads = qkv.split_width(shape_.qkv_heads());
 
-  ops.linear(qkv, x, layer.qkv, activation::none);
-  ops.append_to_cache(cache, heads, places, cos_sin_);
+  ops.linear(qkv, x, layer.qkv, activation::none);  // [rows, (num_heads + 2 num_kv_heads) head_dim]
+  ops.append_to_cache(cache, heads, places, cos_sin_);  // With RoPE.
   ops.attend_to_cache(
       attended.split_width(shape_.num_heads),
       {heads.slice(1, 0, shape_.num_heads), cache, places, shape_.attention_scale()});
-  ops.linear(out, attended, layer.out_proj, activation::none);
+  ops.linear(out, attended, layer.out_proj, activation::none);  // [rows, hidden_size]
 }
 
 void decoder::mlp(tensor const& out, tensor const& x, decoder_layer const& layer) const {
@@ -102,7 +103,7 @@ void decoder::moe(tensor const& out, tensor const& x, decoder_layer const& layer
   auto const intermediate = memory.take(type(), {rows, top_k, shape_.intermediate_size});
   auto const results = memory.take(type(), {rows, top_k, shape_.hidden_size});
 
-  ops.linear(logits, x, layer.router, activation::none);
+  ops.linear(logits, x, layer.router, activation::none);  // [rows, num_experts]
   ops.route(chosen, expert_visits_, logits);
   ops.expert_linear(gate_up_proj, x.split_width(1), layer.experts_up, chosen);
   ops.glu(intermediate.rows(), gate_up_proj.rows().split_width(2), shape_.activation);

@@ -9,32 +9,35 @@ namespace perflane::models {
 
 struct cache_size {
   std::int64_t slots = 1;
-  std::int64_t capacity = 1;  ///< Tokens in each.
+  std::int64_t capacity = 1;  ///< The most tokens in one slot.
 };
 
 /// Bytes that decoding cannot avoid reading.
 struct decoding_traffic {
   double per_step = 0.0;          ///< The matrices that every token passes.
   double per_expert_visit = 0.0;  ///< One expert of one layer.
-  double per_cached_token = 0.0;  ///< Its keys and values in all layers.
+  double per_cached_token = 0.0;  ///< One token's keys and values in all layers.
 };
 
-/// A decoder with its weights and its KV cache. A prompt and a step of decoding are the same pass,
-/// over other rows.
+/// A decoder-only transformer with its weights and its KV cache. A prefill and a step of decoding
+/// are the same forward pass, over other rows.
 class decoder {
  public:
   decoder(ops::context& context, decoder_shape const& shape, weight_source const& source,
           weight_types types, cache_size cache);
 
-  /// Adds these tokens to the cache, which must hold all that come before them and are not among
-  /// them. `out` is [rows, width], after the final norm.
+  /// The forward pass up to the final norm, from `tokens` [rows] to `out` [rows, hidden_size]. It
+  /// adds the tokens to the cache, which must already hold all earlier tokens that are not among
+  /// them.
   void forward(ops::tensor const& out, ops::tensor const& tokens,
                ops::token_places const& places) const;
 
-  /// `logits` is [rows, vocabulary], and `states` rows that `advance` gave.
+  /// Projects `states` [rows, hidden_size], as `forward` gives them, to `logits` [rows,
+  /// vocab_size].
   void lm_head(ops::tensor const& logits, ops::tensor const& states) const;
 
-  /// INT32 [1], which each layer of each pass raises by the experts that it used.
+  /// A counter of the experts that were read, INT32 [1]. Each layer of each pass adds those that it
+  /// used.
   [[nodiscard]] ops::tensor const& expert_visits() const noexcept { return expert_visits_; }
   [[nodiscard]] decoding_traffic traffic() const;
 

@@ -7,7 +7,8 @@ namespace {
 
 using ops::tensor;
 
-/// A prefill's rows are rounded up to this, so that few shapes need a plan and a graph.
+/// A prefill's rows are rounded up to a multiple of this, so that few shapes need a plan and a
+/// graph.
 constexpr std::int64_t row_multiple = 64;
 
 /// The inputs have this many lists for the prompts, and as many for the rows.

@@ -14,16 +14,19 @@ namespace perflane::models {
 struct text_request {
   std::vector<token_list> prompts;
   std::int64_t batch = 1;
-  std::int64_t new_tokens = 1;       ///< For every prompt: an end of text does not stop it.
-  std::int64_t prefill_rows = 2048;  ///< The most in one pass, which bounds the activations.
+  /// Tokens to generate for every prompt: an end of text does not stop it.
+  std::int64_t new_tokens = 1;
+  /// The most rows in one pass of a prefill, which bounds the activations.
+  std::int64_t prefill_rows = 2048;
 
+  /// The smallest KV cache that holds a batch.
   [[nodiscard]] cache_size cache() const;
 };
 
 struct generated_batch {
-  std::vector<token_list> tokens;  ///< Each prompt's new ones.
+  std::vector<token_list> tokens;  ///< Each prompt's new tokens.
   std::vector<double> laps_s;      ///< The time to the first token, then to each one after it.
-  double decoding_bytes = 0.0;     ///< What the laps after the first had to read.
+  double decoding_bytes = 0.0;     ///< The bytes that the steps after the prefill had to read.
 };
 
 /// Greedy decoding of prompts, a batch at a time. A batch's prompts lie end to end, so that a short
@@ -38,17 +41,18 @@ class generator {
 
   [[nodiscard]] std::size_t batches() const noexcept { return batches_.size(); }
 
-  /// Runs each pass that a batch needs once, which plans its operators, and records it.
+  /// Runs each pass that a batch needs once, which plans its operators, and captures it.
   void capture_passes();
 
-  /// Needs capture_passes.
+  /// Generates and times all the new tokens of one batch. capture_passes must come first.
   [[nodiscard]] generated_batch generate(std::size_t batch);
 
-  // Each of these queues the choice of one token for each prompt of a batch.
+  /// Queues a batch's prefill, which samples the first new token of each prompt.
   void read_prompts(std::size_t batch) const;
+  /// Queues one step of decoding, which samples the next token of each prompt.
   void step(std::size_t batch) const;
 
-  /// [prompts, vocabulary]: what the latest tokens were chosen from.
+  /// The logits that the latest tokens were sampled from, [prompts, vocab_size].
   [[nodiscard]] ops::tensor logits(std::size_t batch) const;
 
  private:

@@ -9,7 +9,7 @@
 namespace perflane::models {
 namespace {
 
-/// Radians for each position.
+/// The angle by which RoPE rotates a pair of channels for each position, in radians.
 double frequency_of(rope_config const& rope, std::int64_t pair) {
   double const plain =
       std::pow(rope.theta, -static_cast<double>(pair) / static_cast<double>(rope.pairs));
@@ -64,8 +64,7 @@ std::string decoder_shape::text() const {
 decoder_shape miniature_of(decoder_shape shape) {
   auto const sharing = std::min<std::int64_t>(shape.num_heads / shape.num_kv_heads, 4);
   shape.vocab_size = 256;
-  shape.hidden_size =
-      128;  // Like `intermediate_size`, the least that takes the kernels of the full size.
+  shape.hidden_size = 128;  // The least, here and below, that takes the kernels of the full size.
   shape.intermediate_size = 128;
   shape.num_layers = 2;
   shape.num_kv_heads = 2;

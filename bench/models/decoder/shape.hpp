@@ -14,22 +14,24 @@ namespace perflane::models {
 /// A config's `model_type`. It decides what a checkpoint calls its tensors, and nothing else.
 enum class decoder_family { llama, mixtral, phi, opt };
 
-/// How Llama 3.1 and later slow the low frequencies of their positions.
+/// How Llama 3.1 and later stretch RoPE's low frequencies for a longer context.
 struct rope_scaling {
   double factor = 1.0;
-  double low_freq_factor =
-      0.0;  ///< Fewer turns than this in the original context are slowed in full.
-  double high_freq_factor = 0.0;  ///< More than this are left alone.
+  /// A frequency with fewer wavelengths than this in the original context is divided by `factor`.
+  double low_freq_factor = 0.0;
+  double high_freq_factor = 0.0;  ///< One with more wavelengths than this is left alone.
   std::int64_t original_max_positions = 0;
 };
 
 struct rope_config {
-  std::int64_t pairs = 0;  ///< Of a head's channels. With 0, positions are learned instead.
+  /// The pairs of a head's channels that RoPE rotates. With 0, positions are learned instead.
+  std::int64_t pairs = 0;
   double theta = 0.0;
   std::optional<rope_scaling> scaling;
 };
 
-/// A decoder-only transformer that normalises before each branch and once at the end.
+/// The architecture of a pre-norm, decoder-only transformer. Its sizes are named as in
+/// transformers.
 struct decoder_shape {
   decoder_family family = decoder_family::llama;
   std::int64_t vocab_size = 0;
@@ -40,14 +42,14 @@ struct decoder_shape {
   std::int64_t num_kv_heads = 0;
   std::int64_t head_dim = 0;
   std::int64_t intermediate_size = 0;
-  std::int64_t num_experts = 0;  ///< 0 for one plain feed-forward network.
+  std::int64_t num_experts = 0;  ///< 0 for a dense MLP.
   std::int64_t experts_per_token = 0;
   rope_config rope;
   ops::norm_kind norm = ops::norm_kind::rms;
   float epsilon = 0.0F;
   ops::activation activation = ops::activation::silu;
-  bool gated_mlp = false;          ///< down(activation(gate x) * up x), as in SwiGLU.
-  bool parallel_residual = false;  ///< Attention and the network read one norm's output.
+  bool gated_mlp = false;          ///< down(activation(gate_proj x) * up_proj x), as in SwiGLU.
+  bool parallel_residual = false;  ///< Attention and the MLP read one norm's output.
   bool attention_bias = false;
   bool mlp_bias = false;
   bool head_bias = false;
@@ -55,29 +57,29 @@ struct decoder_shape {
 
   [[nodiscard]] bool learns_positions() const noexcept { return rope.pairs == 0; }
   [[nodiscard]] std::int64_t qkv_heads() const noexcept { return num_heads + 2 * num_kv_heads; }
-  /// Outputs of a network's first matrix: the gate's, then the others.
+  /// The outputs of an MLP's first matrix: gate_proj's, if there is one, and up_proj's.
   [[nodiscard]] std::int64_t up_width() const noexcept {
     return gated_mlp ? 2 * intermediate_size : intermediate_size;
   }
   [[nodiscard]] float attention_scale() const;
 
-  /// All that decides the work, for a recipe.
+  /// All that decides the work, in words. It is part of a benchmark's recipe, so its wording must
+  /// not change.
   [[nodiscard]] std::string text() const;
 };
 
-/// From a config.json of transformers 4 or 5. Throws std::runtime_error, naming the key, for what
-/// the decoder would compute wrongly.
+/// Reads a config.json of transformers 4 or 5. Throws input_error, naming the key, for what the
+/// decoder would compute wrongly.
 [[nodiscard]] decoder_shape read_decoder_shape(model_config const& config);
 
-/// "phi-2" and the other models whose shapes are built in.
+/// The names of the models whose shapes are built in, such as "phi-2".
 [[nodiscard]] std::vector<std::string_view> known_decoders();
 [[nodiscard]] std::optional<decoder_shape> known_decoder(std::string_view name);
 
-/// The same architecture and width of a head, and otherwise small enough for the reference back
-/// end.
+/// A model of the same architecture and head_dim that is small enough for the reference back end.
 [[nodiscard]] decoder_shape miniature_of(decoder_shape shape);
 
-/// FP32 [positions, pairs, 2]: the cosine and sine of each pair's angle.
+/// RoPE's table, FP32 [positions, pairs, 2]: the cosine and sine of each pair's angle.
 [[nodiscard]] std::vector<float> rope_table(rope_config const& rope, std::int64_t positions);
 
 }  // namespace perflane::models

@@ -63,7 +63,8 @@ std::optional<rope_scaling> read_scaling(json_field const& rope) {
   return scaling;
 }
 
-/// transformers 5 has one object for these; 4 has only the scaling in one, and the rest beside it.
+/// Reads RoPE's settings. transformers 5 has one object for them; 4 has only the scaling in one,
+/// and the rest beside it.
 rope_config read_rope(json_field const& config, decoder_shape const& shape) {
   auto const* const nested = config.find("rope_scaling") ? "rope_scaling" : "rope_parameters";
   auto const rope = config.find(nested).value_or(config);

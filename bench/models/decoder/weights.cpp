@@ -58,7 +58,8 @@ struct part_loader {
     return load.norm(name, shape.norm, shape.hidden_size, shape.epsilon);
   }
 
-  /// Only one matrix at a time is ever held in more than 4 bits.
+  /// Loads a layer's matrix, in NF4 if asked. Only one matrix at a time is then held in more than 4
+  /// bits.
   [[nodiscard]] ops::linear_weights layer_linear(weight_loader const& load,
                                                  layer_stack const& stack, bool biased) const {
     if (!types.nf4_layers) {
@@ -132,7 +133,8 @@ struct part_loader {
     return loaded;
   }
 
-  /// A seeded table has variance 1, unless it is also the head and must keep the logits' at 1.
+  /// Loads an embedding. A seeded one has variance 1, unless it is also lm_head and must keep the
+  /// logits' at 1.
   [[nodiscard]] tensor table(weight_loader const& load, char const* name, std::int64_t rows) const {
     auto const out = context.device.take(types.type, {rows, shape.hidden_size});
     load.fill_matrix(

@@ -14,20 +14,21 @@ struct decoder_layer {
   ops::norm attention_norm;
   ops::linear_weights qkv;  ///< The queries' rows, then the keys', then the values'.
   ops::linear_weights out_proj;
-  ops::norm mlp_norm;  ///< Of kind none with parallel branches.
+  ops::norm mlp_norm;  ///< Its kind is none with a parallel residual.
 
-  // A plain network has these two, and a mixture the three after them.
-  ops::linear_weights up;  ///< The gate's rows come first.
+  // A dense MLP has `up` and `down`; a mixture of experts has the three members after them.
+  ops::linear_weights up;  ///< In a gated MLP, gate_proj's rows come first.
   ops::linear_weights down;
   ops::linear_weights router;
   ops::expert_weights experts_up;
   ops::expert_weights experts_down;
 };
 
+/// The types in which a decoder holds its weights.
 struct weight_types {
   dtype type = dtype::bf16;
   bool int8_experts = false;
-  /// The matrices of attention and of plain networks are NF4 blocks, which only training reads.
+  /// The matrices of attention and of dense MLPs are NF4 blocks, which only training reads.
   bool nf4_layers = false;
 };
 
@@ -37,7 +38,8 @@ struct decoder_weights {
                   weight_types types);
 
   ops::tensor embedding;
-  ops::tensor positions;  ///< [unused rows + context, width], where they are learned.
+  /// Learned position embeddings, [unused rows + max_positions, hidden_size]; absent with RoPE.
+  ops::tensor positions;
   std::vector<decoder_layer> layers;
   ops::norm final_norm;
   ops::linear_weights lm_head;  ///< If tied, its matrix is the embedding.

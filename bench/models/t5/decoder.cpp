@@ -96,6 +96,7 @@ void t5_decoder::forward(tensor const& out, tensor const& tokens,
                          ops::token_places const& places) const {
   auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
+  // All three are [rows, hidden_size]. Each add_norm first adds the last branch to x.
   auto const x = context_->device.take(type_, out.shape);
   auto const normed = context_->device.take(type_, out.shape);
   auto const branch = context_->device.take(type_, out.shape);

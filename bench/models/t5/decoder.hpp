@@ -10,14 +10,14 @@ namespace perflane::models {
 
 struct t5_cache_size {
   std::int64_t slots = 1;
-  std::int64_t input_tokens = 1;  ///< From the encoder: exactly so many for every slot.
-  std::int64_t capacity = 1;      ///< The decoder's own tokens.
+  std::int64_t input_tokens = 1;  ///< The tokens from the encoder: exactly so many for every slot.
+  std::int64_t capacity = 1;      ///< The most tokens of the decoder's own in one slot.
 };
 
-/// The decoder of FlanT5, with caches for the keys and values of its own tokens and its input's.
+/// The decoder of FlanT5, with KV caches for self-attention and for cross-attention.
 class t5_decoder {
  public:
-  /// What every text begins with.
+  /// The token that every text begins with.
   static constexpr std::int32_t start_token = 0;
 
   /// `embedding` is the encoder's, and gives the type. `prefix` begins the name of every weight.
@@ -27,11 +27,13 @@ class t5_decoder {
   /// Caches the encoder's output for the first slots, whose texts lie end to end in `encoded`.
   void read_input(ops::tensor const& encoded) const;
 
-  /// Adds tokens to the cache, and gives their final states as [rows, width]. There may be as many
-  /// rows as there are slots, or as a slot holds.
+  /// The forward pass up to the final norm, from `tokens` [rows] to `out` [rows, hidden_size]. It
+  /// adds the tokens to the cache. There may be as many rows as there are slots, or as a slot
+  /// holds.
   void forward(ops::tensor const& out, ops::tensor const& tokens,
                ops::token_places const& places) const;
 
+  /// Projects `states` [rows, hidden_size] to `logits` [rows, vocab_size].
   void lm_head(ops::tensor const& logits, ops::tensor const& states) const;
 
  private:

@@ -54,6 +54,7 @@ void t5_encoder::encode_embedded(tensor const& out, tensor const& x,
   auto const branch = memory.take(type_, out.shape);
   auto const staged = offloaded_ ? memory.take(type_, {t5_matrices::size(shape_)}) : tensor{};
 
+  // x, normed and branch are [tokens, hidden_size]. Each add_norm first adds the last branch to x.
   ops::residual residual{.x = x};
   for (auto const& own : layers_) {
     if (offloaded_) {

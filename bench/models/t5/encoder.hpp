@@ -12,21 +12,22 @@ namespace perflane::models {
 /// The encoder of umT5 and of FlanT5.
 class t5_encoder {
  public:
-  /// With host placement, the matrices visit the device one layer at a time. `prefix` begins the
-  /// name of every weight.
+  /// With host placement, the matrices are copied to the device one layer at a time. `prefix`
+  /// begins the name of every weight.
   t5_encoder(ops::context& context, t5_shape const& shape, weight_source const& weights, dtype type,
              ops::placement where, std::int64_t max_tokens, std::string const& prefix = {});
 
-  /// `ids` holds texts of these lengths end to end, so that no padding is computed and the weights
-  /// are read once for all. `out` is [tokens, width].
+  /// The forward pass, from `ids` [tokens] to `out` [tokens, hidden_size]. `ids` holds texts of
+  /// these lengths end to end, so that no padding is computed and the weights are read once for
+  /// all.
   void encode(ops::tensor const& out, ops::tensor const& ids,
               std::span<std::int64_t const> lengths) const;
 
-  /// The same from embeddings in the shape of `out`, which it overwrites.
+  /// The forward pass from embeddings `x` in the shape of `out`. It overwrites `x`.
   void encode_embedded(ops::tensor const& out, ops::tensor const& x,
                        std::span<std::int64_t const> lengths) const;
 
-  /// [vocabulary, width]
+  /// The token embeddings, [vocab_size, hidden_size].
   [[nodiscard]] ops::tensor const& embedding() const noexcept { return embedding_; }
 
  private:

@@ -7,7 +7,8 @@
 
 namespace perflane::models {
 
-/// Views of a layer's self-attention and network, which lie together so that one copy fetches them.
+/// Views of a layer's self-attention and MLP matrices, which lie together so that one copy fetches
+/// them.
 struct t5_matrices {
   t5_matrices(t5_shape const& shape, ops::tensor const& packed);
   [[nodiscard]] static std::int64_t size(t5_shape const& shape);
@@ -22,11 +23,12 @@ struct t5_matrices {
 void fill_t5_attention(weight_loader const& attention, t5_shape const& shape,
                        ops::tensor const& qkv, ops::tensor const& out_proj);
 
-/// `mlp_index` is the number of the block's sub-layer that holds it.
+/// Fills a block's self-attention and MLP. `mlp_index` is the number of the sub-layer that holds
+/// the MLP.
 void fill_t5_matrices(weight_loader const& block, std::int64_t mlp_index, t5_shape const& shape,
                       t5_matrices const& out);
 
-/// FP32 [buckets, heads].
+/// Loads a block's table of relative position biases, FP32 [buckets, num_heads].
 [[nodiscard]] ops::tensor load_t5_position_bias(weight_loader const& block, t5_shape const& shape);
 
 [[nodiscard]] ops::norm load_t5_norm(weight_loader const& load, std::string const& name,

@@ -20,8 +20,8 @@ struct layer_adapters {
   adapter out_proj;
 };
 
-/// Fills them from `layers.N.PART.lora_A.weight` and `lora_B`, where PART is q, k, v or out. Seeded
-/// ones start as peft's do: b is zero, and a uniform within 1 / sqrt(in).
+/// Loads each layer's adapters from `layers.N.PART.lora_A.weight` and `lora_B`, where PART is q, k,
+/// v or out. Seeded ones start as peft's do: b is zero, and a uniform within 1 / sqrt(in).
 [[nodiscard]] std::vector<layer_adapters> load_adapters(ops::context& context,
                                                         decoder_shape const& shape,
                                                         weight_source const& source,

@@ -24,8 +24,8 @@ class linear_passes {
   void forward(ops::tensor const& out, linear_site const& site,
                write_mode how = write_mode::replace) const;
 
-  /// From the output's `gradient`. It also adds to the gradients of all that is trained, and reads
-  /// the site's input for nothing else.
+  /// Computes `input_gradient` from the output's `gradient`. It also adds to the gradients of the
+  /// layer's trained weights, and reads the site's input only for those.
   void backward(ops::tensor const& input_gradient, linear_site const& site,
                 ops::tensor const& gradient, write_mode how = write_mode::replace) const;
 

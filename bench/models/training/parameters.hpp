@@ -8,7 +8,7 @@
 
 namespace perflane::models {
 
-/// What training starts from. Both must outlive all that is made from them.
+/// The weights that training starts from. Both sources must outlive all that is made from them.
 struct starting_weights {
   weight_source const* base = nullptr;
   weight_source const* adapters = nullptr;
@@ -22,20 +22,20 @@ class parameters {
   parameters(ops::context& context, decoder_shape const& shape, starting_weights start,
              training_recipe const& recipe);
 
-  /// Back to the starting weights, with an optimizer that has seen nothing.
+  /// Reloads the starting weights, and resets the optimizer.
   void restart() const;
 
   [[nodiscard]] decoder_weights const& base() const noexcept { return loaded_.base; }
-  /// For each layer. They are absent where every weight is trained.
+  /// Each layer's LoRA adapters. They are absent where every weight is trained.
   [[nodiscard]] std::vector<layer_adapters> const& adapters() const noexcept {
     return loaded_.adapters;
   }
   [[nodiscard]] ops::optimizer_state const& state() const noexcept { return state_; }
   [[nodiscard]] ops::tensor loss_scale() const { return state_.progress.slice(0, 0, 1); }
-  /// Waits for the device.
+  /// Downloads the optimizer's counters and loss scale. Waits for the device.
   [[nodiscard]] ops::optimizer_progress progress() const;
 
-  /// Absent for a weight that is frozen or absent.
+  /// The gradient of a trained weight; absent for a weight that is frozen or absent.
   [[nodiscard]] ops::tensor gradient_of(ops::tensor const& weight) const;
 
   /// A weight in the activations' type, and in `shape`. Where no such copy is kept, one is made in
@@ -46,7 +46,7 @@ class parameters {
   }
 
   [[nodiscard]] std::vector<ops::tensor> trained() const;
-  /// Of all the model's values, the adapters' among them.
+  /// The share of all the model's values, with the adapters', that is trained.
   [[nodiscard]] double trained_share() const;
 
  private:

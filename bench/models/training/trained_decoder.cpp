@@ -70,6 +70,7 @@ trained_decoder::layer_sites trained_decoder::place_layer(decoder_layer const& l
 void trained_decoder::forward(tensor const& losses, tensor const& tokens,
                               ops::loss_targets const& targets) const {
   ops::arena::scope const temporaries{context_->device};
+  // Both are [batch * tokens, hidden_size]. Each norm first adds the last branch to the residual.
   auto const branch = take_rows(shape_.hidden_size);
   ops::residual residual{.x = take_rows(shape_.hidden_size)};
   auto const normalise = [&](norm_site const& site) {
@@ -91,13 +92,13 @@ void trained_decoder::forward(tensor const& losses, tensor const& tokens,
     mlp(branch, layer, shape_.parallel_residual ? write_mode::add : write_mode::replace);
   }
   normalise(final_norm_);
-  linear_.forward(logits_, head_);
+  linear_.forward(logits_, head_);  // [batch * tokens, vocab_size]
   training_->cross_entropy(losses, logits_, targets);
 }
 
 void trained_decoder::backward(tensor const& tokens) const {
   ops::arena::scope const temporaries{context_->device};
-  // Gradients: of the residual stream, and of a norm's output.
+  // The gradients of the residual stream and of a norm's output: [batch * tokens, hidden_size].
   auto const residual = take_rows(shape_.hidden_size);
   auto const normed = take_rows(shape_.hidden_size);
 
@@ -162,7 +163,7 @@ void trained_decoder::self_attention_backward(tensor const& out, layer_sites con
 void trained_decoder::mlp(tensor const& out, layer_sites const& layer, write_mode how) const {
   ops::arena::scope const temporaries{context_->device};
   linear_site const down{layer.down, take_rows(shape_.intermediate_size)};
-  linear_.forward(layer.intermediate, layer.up);
+  linear_.forward(layer.intermediate, layer.up);  // [batch * tokens, intermediate_size]
   training_->activate(down.input, layer.intermediate, shape_.activation);
   linear_.forward(out, down, how);
 }

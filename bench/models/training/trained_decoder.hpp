@@ -10,11 +10,12 @@ namespace perflane::models {
 /// A decoder's forward and backward pass over one batch, with the activations that lie between.
 class trained_decoder {
  public:
-  /// The context and the weights must outlive it.
+  /// The context and the weights must outlive this object.
   trained_decoder(ops::context& context, decoder_shape const& shape, parameters const& weights,
                   training_recipe const& recipe);
 
-  /// `tokens` is INT32 [rows], a sequence after another. `losses` is as cross_entropy gives it.
+  /// The forward pass with its loss. `tokens` is INT32 [rows], one sequence after another. `losses`
+  /// is FP32 [rows], as cross_entropy gives it.
   void forward(ops::tensor const& losses, ops::tensor const& tokens,
                ops::loss_targets const& targets) const;
 
@@ -32,9 +33,10 @@ class trained_decoder {
     linear_site qkv;
     ops::causal_attention attention;
     linear_site out_proj;
-    norm_site mlp_norm;  // Absent with parallel branches.
+    norm_site mlp_norm;  // Absent with a parallel residual.
     linear_site up;
-    ops::tensor intermediate;  // Before the activation, which is cheaper to repeat than to keep.
+    // The MLP's values before the activation, which is cheaper to repeat than to keep.
+    ops::tensor intermediate;
     ops::linear_weights down;
   };
 
@@ -64,7 +66,7 @@ class trained_decoder {
   std::vector<layer_sites> layers_;
   norm_site final_norm_;
   linear_site head_;
-  ops::tensor logits_;  // After a forward pass, their gradient.
+  ops::tensor logits_;  // [rows, vocab_size]. After a forward pass, it holds their gradient.
   ops::tensor cos_sin_;
   ops::tensor position_rows_;  // Where positions are learned: each token's row of their table.
 };

@@ -12,9 +12,10 @@ namespace perflane::models {
 using sample_source = std::function<std::vector<std::int32_t>(std::int64_t index)>;
 
 struct training_log {
-  std::vector<float> losses;  ///< Of each step, before its update: the mean over all its targets.
+  /// Each step's loss before its update: the mean over all its targets.
+  std::vector<float> losses;
   std::int64_t skipped_steps = 0;
-  float loss_scale = 1;  ///< At the end.
+  float loss_scale = 1;  ///< The loss scale after the last step.
   double forward_s = 0.0;
   double backward_s = 0.0;
   double optimizer_s = 0.0;
@@ -30,19 +31,20 @@ class trainer {
   trainer& operator=(trainer const&) = delete;
   ~trainer() = default;
 
-  /// Plans a batch's two passes and the update, by running each once, and records them.
+  /// Plans a batch's two passes and the update, by running each once, and captures them.
   void capture_passes();
 
-  /// The first `steps` steps from the starting weights, queued without a wait between them.
+  /// Trains and times the first `steps` steps from the starting weights, with no wait between them.
   [[nodiscard]] training_log train(std::int64_t steps);
 
-  // These use the weights as they are, and a step's samples.
+  /// The loss on a step's samples, with the weights as they are now.
   [[nodiscard]] float loss_of(std::int64_t step);
+  /// Runs both passes over a step's samples, and adds to the gradients.
   void add_gradients(std::int64_t step);
   void update() { update_(); }
 
   [[nodiscard]] parameters const& weights() const noexcept { return weights_; }
-  /// In the samples of all steps, without their padding.
+  /// The tokens in the samples of all steps, without their padding.
   [[nodiscard]] std::int64_t tokens() const noexcept { return tokens_; }
 
  private:
@@ -53,9 +55,10 @@ class trainer {
   training_recipe recipe_;
   parameters weights_;
   trained_decoder model_;
-  ops::tensor
-      inputs_;  // INT32: a batch's tokens, then its targets, then its step's count of those.
-  ops::tensor all_inputs_;  // On the host: [steps, accumulation, the same].
+  // INT32: a batch's tokens, then its targets, then its step's count of targets.
+  ops::tensor inputs_;
+  // Every batch's inputs, on the host: [steps, accumulation, the size of inputs_].
+  ops::tensor all_inputs_;
   ops::tensor row_losses_;
   ops::tensor step_losses_;
   std::int64_t tokens_ = 0;

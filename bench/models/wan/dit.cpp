@@ -143,11 +143,11 @@ void dit::predict(tensor const& velocity, tensor const& latent, text_context con
   ops.copy(patches.reshape(by_token.shape), by_token);
   ops.linear(x, own_patches, patch_embedding_, activation::none);
 
-  // Each branch is added to x by the norm that follows it.
+  // x, normed and branch are [tokens, hidden_size]. Each add_norm first adds the last branch to x.
   ops::residual residual{.x = x};
   for (std::int64_t i = 0; i < shape_.num_layers; ++i) {
     auto const& own = blocks_[i];
-    auto const mod = step.blocks[i];
+    auto const mod = step.blocks[i];  // [6, hidden_size]
     ops.add_norm(normed, i == 0 ? tensor{} : x, residual, modulated(mod[0], mod[1]));
     self_attention(branch, normed, own, split);
     ops.add_norm(normed, x, {.x = x, .branch = branch, .adaln_gate = mod[2]}, own.cross_norm);
@@ -160,7 +160,7 @@ void dit::predict(tensor const& velocity, tensor const& latent, text_context con
 
   // It comes out as (dy, dx, channel).
   auto const by_patch = velocity.reshape(cut).permute({1, 2, 4, 3, 5, 0});
-  ops.linear(own_patches, normed, head_, activation::none);
+  ops.linear(own_patches, normed, head_, activation::none);  // [tokens, values in a patch]
   if (split) {
     split->complete(patches);
   }
@@ -184,7 +184,7 @@ void dit::self_attention(tensor const& out, tensor const& x, block const& own,
   auto const query = qkv.split_width(3).at(1, 0);
   auto const key = qkv.split_width(3).at(1, 1);
   auto const cos_sin = split ? split->own(cos_sin_) : cos_sin_;
-  ops.linear(qkv, x, own.qkv, activation::none);
+  ops.linear(qkv, x, own.qkv, activation::none);  // [tokens, 3 hidden_size]
   // These norms span all heads, so they come before the heads are dealt out.
   ops.norm_rope(query, query, rms(own.query_norm), cos_sin);
   ops.norm_rope(key, key, rms(own.key_norm), cos_sin);

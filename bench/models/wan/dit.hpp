@@ -13,30 +13,31 @@ namespace perflane::models::wan {
 /// Wan's diffusion transformer, for one size of latent and one schedule.
 class dit {
  public:
-  /// What the blocks need of one text: [blocks, rows, 2, width], the keys and values of
-  /// cross-attention. They do not depend on the step, so they are made once.
+  /// One text's keys and values for cross-attention, [num_layers, rows, 2, hidden_size]. They do
+  /// not depend on the step, so they are made once.
   struct text_context {
     ops::tensor keys_and_values;
   };
 
-  /// What the blocks need of one timestep, in FP32.
+  /// One timestep's AdaLN modulation, in FP32.
   struct modulation {
-    ops::tensor
-        blocks;  ///< [blocks, 6, width]: shift, scale and gate, for attention and for the FFN.
-    ops::tensor head;  ///< [2, width]: shift and scale.
+    /// [num_layers, 6, hidden_size]: shift, scale and gate, for attention and then for the MLP.
+    ops::tensor blocks;
+    ops::tensor head;  ///< [2, hidden_size]: shift and scale.
   };
 
   /// `latent` is [channels, frames, height, width].
   dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
       ops::dims const& latent, std::span<int const> timesteps);
 
-  // These two take their results from the device's arena.
-  /// `text` is [rows, text_dim].
+  /// Embeds `text` [rows, text_dim]. The result is taken from the device's arena.
   [[nodiscard]] text_context embed_text(ops::tensor const& text) const;
+  /// Embeds the timestep of step number `step`. The result is taken from the device's arena.
   [[nodiscard]] modulation embed_step(std::int64_t step) const;
 
-  /// One pass. `velocity` and `latent` have the latent's shape. With a `rank`, the other rank
-  /// makes the same call, each computes its share of the tokens, and both get the whole velocity.
+  /// One forward pass. `velocity` and `latent` have the latent's shape. With a `rank`, the other
+  /// rank makes the same call, each computes its share of the tokens, and both get the whole
+  /// velocity.
   void predict(ops::tensor const& velocity, ops::tensor const& latent, text_context const& text,
                modulation const& step, comm::rank* rank = nullptr) const;
 

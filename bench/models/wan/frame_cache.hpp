@@ -25,8 +25,9 @@ class frame_cache {
   /// arena, and starts with frames of zeros.
   frame_cache(ops::context& context, dtype type, std::int64_t layers, ops::dims const& chunk);
 
-  /// The next layer's remembered frames, then room for `frames` new ones, which the caller must
-  /// write. The layers must take turns in one order, all with the same count in a round.
+  /// Returns the next layer's remembered frames, followed by room for `frames` new ones, which the
+  /// caller must write. The layers must take turns in one order, all with the same count in a
+  /// round.
   [[nodiscard]] ops::tensor next_window(std::int64_t frames);
 
  private:

@@ -7,7 +7,7 @@
 
 namespace perflane::models::wan {
 
-/// One video to make.
+/// The settings of one video to generate.
 struct generation {
   std::int64_t height = 480;
   std::int64_t width = 832;

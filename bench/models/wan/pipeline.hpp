@@ -14,7 +14,7 @@ namespace perflane::models::wan {
 /// The sizes of the three networks, and where the weights of each come from.
 struct checkpoint {
   [[nodiscard]] static checkpoint seeded(model_shape shape);
-  /// A diffusers folder, with text_encoder/, transformer/ and vae/.
+  /// Opens a diffusers folder, with text_encoder/, transformer/ and vae/.
   [[nodiscard]] static checkpoint open(std::filesystem::path const& folder);
 
   model_shape shape;
@@ -33,17 +33,18 @@ class pipeline {
   void encode_text() const;
   void denoise() const;
   void decode() const;
-  /// The three above, in order.
+  /// encode_text, denoise and decode, in that order.
   [[nodiscard]] std::array<ops::work, stage_count> stages() const;
 
-  /// FP32 [channels, frames, height, width]. It is filled from the seed, and only read after that.
+  /// The initial noise, FP32 [channels, frames, height, width]. It is filled from the seed, and
+  /// only read after that.
   [[nodiscard]] ops::tensor const& noise() const noexcept { return data_.noise; }
-  /// [prompts, text_rows, width], the negative prompt second.
+  /// The encoded prompts, [prompts, text_rows, text_dim], the negative one second.
   [[nodiscard]] ops::tensor const& texts() const noexcept { return data_.texts; }
   [[nodiscard]] ops::tensor const& latent() const noexcept { return data_.latent; }
   [[nodiscard]] ops::tensor const& video() const noexcept { return video_; }
 
-  // For a second rank to join in.
+  // The denoiser and its tensors, which two_rank_denoiser shares with a second rank.
   [[nodiscard]] denoiser const& denoising() const noexcept { return denoiser_; }
   [[nodiscard]] denoising_tensors const& denoising_data() const noexcept { return data_; }
 
@@ -64,7 +65,8 @@ struct pipeline_cost {
   std::array<double, pipeline::stage_count> flops{};
 };
 
-/// A pass that computes nothing. It also finds any tensor that is missing from the checkpoint.
+/// Finds a pipeline's memory and FLOPs on the dry back end, and any tensor that is missing from the
+/// checkpoint.
 [[nodiscard]] pipeline_cost dry_pass(checkpoint const& model, generation const& request);
 
 }  // namespace perflane::models::wan

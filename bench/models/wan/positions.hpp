@@ -10,11 +10,11 @@
 
 namespace perflane::models::wan {
 
-/// [tokens, head_dim / 2, 2]: a cosine and a sine for each pair of a head's channels. The pairs
-/// are shared among the frame, the row and the column of the token in `grid`.
+/// The table of 3D RoPE, [tokens, head_dim / 2, 2]: a cosine and a sine for each pair of a head's
+/// channels. The pairs are shared among the frame, the row and the column of the token in `grid`.
 [[nodiscard]] std::vector<float> rope_table(ops::dims const& grid, std::int64_t head_dim);
 
-/// [timesteps, width]: cosines, then sines.
+/// Sinusoidal timestep embeddings, [timesteps, width]: cosines, then sines.
 [[nodiscard]] std::vector<float> timestep_table(std::span<int const> timesteps, std::int64_t width);
 
 }  // namespace perflane::models::wan

@@ -10,7 +10,7 @@ namespace perflane::models::wan {
 /// FastVideo's noise levels, from nearly 1 down to 0: one more than there are steps.
 [[nodiscard]] std::vector<double> flow_sigmas(int steps, double shift);
 
-/// What the DiT is told of each step.
+/// The integer timestep that the DiT gets at each step.
 [[nodiscard]] std::vector<int> timesteps_of(std::vector<double> const& sigmas);
 
 /// Flow-matching UniPC of order 2, variant bh2, predicting the clean latent. Every update is a

@@ -11,7 +11,7 @@
 namespace perflane::models::wan {
 
 struct dit_shape {
-  std::int64_t channels = 16;  ///< Of the latent.
+  std::int64_t channels = 16;  ///< The latent's channels.
   std::int64_t num_layers = 30;
   std::int64_t num_heads = 12;
   std::int64_t head_dim = 128;
@@ -24,12 +24,12 @@ struct dit_shape {
 };
 
 struct vae_shape {
-  /// From the latent's resolution to the video's. Each stage but the last ends by doubling the
-  /// height and width, and halving the channels.
+  /// Each stage's channels, from the latent's resolution to the video's. Each stage but the last
+  /// ends by doubling the height and width, and halving the channels.
   std::vector<std::int64_t> stage_widths{384, 384, 192, 96};
   std::vector<bool> doubles_time{true, true, false};
   std::int64_t blocks_per_stage = 3;
-  /// For each channel of the latent.
+  /// The mean and the deviation of each channel of the latent.
   std::vector<float> latent_mean{-0.7571F, -0.7089F, -0.9113F, 0.1075F,  -0.1745F, 0.9653F,
                                  -0.1517F, 1.5508F,  0.4134F,  -0.0715F, 0.5517F,  -0.3632F,
                                  -0.1922F, -0.9497F, 0.2503F,  -0.2921F};
@@ -50,11 +50,11 @@ struct model_shape {
   vae_shape vae;
 };
 
-/// The same layers at a size that the reference back end runs in a fraction of a second.
+/// Wan's layers at a size that the reference back end runs in a fraction of a second.
 [[nodiscard]] model_shape tiny_shape();
 
-// From the config.json of a diffusers folder's parts. They throw std::runtime_error for what is
-// missing or is not implemented.
+// Each reads the config.json of a diffusers folder's parts, and throws std::runtime_error for what
+// is missing or is not implemented.
 [[nodiscard]] dit_shape read_dit_shape(std::filesystem::path const& folder);
 [[nodiscard]] vae_shape read_vae_shape(std::filesystem::path const& folder);
 [[nodiscard]] model_shape read_model_shape(std::filesystem::path const& folder);

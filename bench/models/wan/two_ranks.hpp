@@ -10,11 +10,12 @@ namespace perflane::models::wan {
 /// noise and the texts. The pipeline can still denoise alone, with the same weights.
 class two_rank_denoiser {
  public:
-  /// `first` was made of the same model and request, and must outlive this, as must the others.
+  /// `first` must have been made from the same model and request. It, `second` and `between` must
+  /// outlive this object.
   two_rank_denoiser(pipeline const& first, ops::context& second, comm::transport& between,
                     checkpoint const& model, generation const& request);
 
-  // As a denoiser's.
+  // Each queues the denoiser's function of that name on both ranks.
   void denoise() const;
   void first_pass() const;
 
@@ -30,7 +31,8 @@ class two_rank_denoiser {
   comm::per_rank<denoising_tensors> data_;
 };
 
-/// From a dry pass. The first rank's has room for all of its pipeline's own stages too.
+/// The memory that each rank needs, from a dry pass. The first rank's has room for all of its
+/// pipeline's own stages too.
 [[nodiscard]] comm::per_rank<ops::memory_plan> memory_of_two_ranks(checkpoint const& model,
                                                                    generation const& request);
 

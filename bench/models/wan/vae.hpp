@@ -8,8 +8,9 @@
 
 namespace perflane::models::wan {
 
+/// The weights of the VAE's decoder, in a device's arena.
 struct vae_weights {
-  /// Its bias is FP32, and is added by the operator that reads the result.
+  /// A convolution's weights. The bias is FP32, and is added by the operator that reads the result.
   struct convolution {
     ops::tensor filter;
     ops::tensor bias;
@@ -20,7 +21,7 @@ struct vae_weights {
     convolution first;
     ops::tensor second_norm;
     convolution second;
-    ops::linear_weights shortcut;  ///< Only where the width changes.
+    ops::linear_weights shortcut;  ///< Absent unless the block changes the channels.
   };
 
   struct attention_block {
@@ -50,7 +51,8 @@ struct vae_weights {
   convolution last;  ///< Its three colours are padded with zeros to a width that tensor cores take.
 };
 
-/// [frames, height, width, 3] for a latent of [channels, frames, height, width].
+/// The video's shape, [frames, height, width, 3], for a latent of [channels, frames, height,
+/// width].
 [[nodiscard]] ops::dims video_shape(ops::dims const& latent);
 
 /// Wan's causal 3D decoder. The first latent frame is decoded alone, and the rest `chunk_frames` at

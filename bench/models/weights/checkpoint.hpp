@@ -18,6 +18,7 @@
 
 namespace perflane::models {
 
+/// A model's shape, with its weights: seeded, or from safetensors files.
 template <typename Shape>
 struct checkpoint {
   Shape shape;
@@ -40,7 +41,7 @@ auto load_or_reject(settings const& section, std::string_view key, Load const& l
   }
 }
 
-/// Where a kind of model gets its shapes.
+/// How one kind of model finds its shape: by a built-in name, or in a config.json.
 template <typename Shape>
 struct shape_catalogue {
   std::vector<std::string_view> names;

@@ -14,10 +14,10 @@ namespace perflane::models {
 /// Every error is a std::runtime_error that names the file, and the tensor if there is one.
 class safetensors final : public weight_source {
  public:
-  /// One file, or a folder with one file or with the shards that its index names.
+  /// Opens one file, or a folder with one file or with the shards that its index names.
   explicit safetensors(std::filesystem::path const& location);
 
-  /// In host memory that lasts as long as this object.
+  /// The tensor of this name, in host memory that lasts as long as this object.
   [[nodiscard]] ops::tensor at(std::string const& name) const;
 
   void fill(ops::backend& device, ops::tensor const& out, weight_spec const& spec) const override;
@@ -29,7 +29,7 @@ class safetensors final : public weight_source {
   struct entry {
     std::string file;
     ops::tensor values;
-    std::string problem;  // Kept until the tensor is asked for, as many never are.
+    std::string problem;  // An error, kept until the tensor is asked for, as many never are.
   };
 
   void add_file(std::filesystem::path const& file);

@@ -16,6 +16,7 @@ struct weight_spec {
   float half_width = 0.0F;
 };
 
+/// Where a model's weights come from, by their names in its checkpoint.
 class weight_source {
  public:
   weight_source() = default;
@@ -23,11 +24,12 @@ class weight_source {
   weight_source& operator=(weight_source const&) = delete;
   virtual ~weight_source() = default;
 
-  /// `out` takes the values in row-major order. It may be a permuted view, and may lack axes of 1.
+  /// Fills `out` with a weight's values in row-major order. It may be a permuted view, and may lack
+  /// axes of 1.
   virtual void fill(ops::backend& device, ops::tensor const& out,
                     weight_spec const& spec) const = 0;
 
-  /// False for a tensor that a checkpoint leaves out.
+  /// Whether there is a tensor of this name. A checkpoint may leave some out.
   [[nodiscard]] virtual bool offers(std::string const& /*name*/) const { return true; }
 };
 
@@ -37,17 +39,18 @@ class seeded_weights final : public weight_source {
   void fill(ops::backend& device, ops::tensor const& out, weight_spec const& spec) const override;
 };
 
-/// FNV-1a, which unlike std::hash is the same everywhere.
+/// A seed from a text, by FNV-1a, which unlike std::hash is the same everywhere.
 [[nodiscard]] std::uint64_t seed_of(std::string_view text);
 
 /// Layers with one input, whose matrices lie one under another so that one product serves them all.
 struct layer_stack {
   struct part {
     char const* layer;
-    ops::dims stored;  ///< In the checkpoint: [out, in], or a convolution's that comes to the same.
+    /// The shape in the checkpoint: [out, in], or a convolution's that comes to the same.
+    ops::dims stored;
   };
 
-  /// [all outputs, inputs]
+  /// The shape of the stacked matrix, [all outputs, inputs].
   [[nodiscard]] ops::dims matrix_shape() const;
 
   std::vector<part> parts;
@@ -59,27 +62,27 @@ class weight_loader {
   weight_loader(ops::context& context, weight_source const& source, dtype type,
                 std::string prefix = {});
 
-  /// For the names under `prefix.`.
+  /// A loader for the names under `prefix.`, or under `list.index.`.
   [[nodiscard]] weight_loader in(std::string const& prefix) const;
   [[nodiscard]] weight_loader in(std::string const& list, std::int64_t index) const;
   [[nodiscard]] weight_loader with_type(dtype type) const;
 
-  /// FP32, dense, in the spec's shape.
+  /// Loads a weight as dense FP32, in the spec's shape.
   [[nodiscard]] ops::tensor table(weight_spec spec) const;
-  /// A norm's FP32 weight. `stored` is its shape in the checkpoint, such as [width, 1, 1].
+  /// Loads a norm's FP32 weight. `stored` is its shape in the checkpoint, such as [width, 1, 1].
   [[nodiscard]] ops::tensor norm_scale(std::string const& name, ops::dims const& stored) const;
   [[nodiscard]] ops::tensor fp32_bias(std::string const& layer, std::int64_t width) const;
-  /// With its weight, and for a layer norm its bias.
+  /// Loads a norm with its weight, and for a layer norm its bias.
   [[nodiscard]] ops::norm norm(std::string const& layer, ops::norm_kind kind, std::int64_t width,
                                float epsilon) const;
 
   [[nodiscard]] ops::linear_weights linear(layer_stack const& stack, bool biased) const;
-  /// A stack of layers that are all `stored` alike, and have biases.
+  /// Loads a stack of layers that all have the shape `stored`, and biases.
   [[nodiscard]] ops::linear_weights linear(std::initializer_list<char const*> layers,
                                            ops::dims const& stored) const;
 
-  // Into memory that the caller has placed. A seeded matrix keeps its input's variance, times
-  // gain^2.
+  // The fill functions load into memory that the caller has placed. A seeded matrix keeps its
+  // input's variance, times gain^2.
   void fill(ops::tensor const& out, weight_spec spec) const;
   void fill_matrix(ops::tensor const& out, std::string const& layer, ops::dims const& stored,
                    float gain = 1.0F) const;

@@ -17,13 +17,13 @@ void throw_on_failure(cublasStatus_t status, char const* call, char const* file,
 
 namespace ops {
 
-/// Such as "13.1.0", of the library that was loaded. Needs no GPU.
+/// The version of the cuBLASLt that was loaded, such as "13.1.0". Needs no GPU.
 [[nodiscard]] std::string cublaslt_version();
 
 /// What the matmuls of one stream share: the library's handle and its scratch memory.
 class cublaslt_context {
  public:
-  /// The size that cuBLAS recommends from Hopper on.
+  /// The size of the scratch memory, as cuBLAS recommends it from Hopper on.
   static constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;
 
   /// The stream must outlive the context.

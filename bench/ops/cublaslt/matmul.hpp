@@ -12,8 +12,8 @@
 
 namespace perflane::ops {
 
-/// y[m, n] = x[m, k] w[n, k]^T with dense rows, as a Linear layer computes it. This is also the one
-/// layout that the FP8 and INT8 kernels take.
+/// The sizes of y[m, n] = x[m, k] w[n, k]^T with dense rows, as a Linear layer computes it. This is
+/// also the one layout that the FP8 and INT8 kernels take.
 struct matmul_shape {
   std::int64_t m = 0;
   std::int64_t n = 0;
@@ -22,14 +22,14 @@ struct matmul_shape {
   [[nodiscard]] double flops() const noexcept { return 2.0 * static_cast<double>(m * n * k); }
 };
 
-/// Products are summed in FP32, or in INT32 for integers.
+/// A matmul's element types. Products are summed in FP32, or in INT32 for integers.
 struct matmul_types {
   dtype input = dtype::fp32;
   dtype output = dtype::fp32;
   bool tf32 = false;  ///< Lets tensor cores cut FP32 inputs to 10 bits of mantissa.
 };
 
-/// Distances in elements. A `row` of 0 means that rows are dense.
+/// A matrix's strides, in elements. A `row` of 0 means that rows are dense.
 struct matrix_strides {
   std::int64_t row = 0;
   std::int64_t batch = 0;
@@ -38,22 +38,23 @@ struct matrix_strides {
 /// What sets a matmul apart from the plain one.
 struct matmul_options {
   bool bias = false;         ///< Adds a vector of n values, in the output's type.
-  bool gelu = false;         ///< The tanh form, after the bias.
+  bool gelu = false;         ///< Applies the tanh GELU, after the bias.
   bool w_is_k_by_n = false;  ///< y = x w, as attention's weights times its values.
   bool x_is_k_by_m = false;  ///< y = x^T w^T, as in the gradient of a matrix.
   bool accumulate = false;   ///< Adds to y.
-  float factor = 1.0F;       ///< Of the product, before the bias. Neither of these is for integers.
+  /// Scales the product before the bias is added. Neither this nor `accumulate` works for integers.
+  float factor = 1.0F;
   std::int64_t batches = 1;
   matrix_strides x;
   matrix_strides w;
   matrix_strides y;
   std::uint32_t alignment = 256;  ///< Bytes that every operand's address is a multiple of.
 
-  /// Empty for the plain matmul.
+  /// The options as the end of a plan's key; empty for the plain matmul.
   [[nodiscard]] std::string text() const;
 };
 
-/// Device memory.
+/// A matmul's operands, all in device memory.
 struct matmul_operands {
   void const* x = nullptr;
   void const* w = nullptr;
@@ -68,6 +69,7 @@ class matmul {
   matmul(cublaslt_context const& context, matmul_shape shape, matmul_types types,
          matmul_options const& options = {});
 
+  /// Adopts the cached plan, and returns whether there is one among the library's suggestions.
   [[nodiscard]] bool try_cached_plan(plan_cache const& cache);
 
   /// Adopts the cached plan, or else times the suggestions on `operands` and caches the fastest.

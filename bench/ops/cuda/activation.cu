@@ -6,7 +6,7 @@
 namespace perflane::ops::kernels {
 namespace {
 
-/// `count` is of packs.
+/// Applies the activation in place to `count` packs.
 template <typename T, int Size>
 __global__ void activate_in_place_kernel(T* x, activation kind, std::size_t count) {
   for_each_index(count, [&](std::size_t index) {

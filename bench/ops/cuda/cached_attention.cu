@@ -12,13 +12,13 @@ namespace {
 /// A step is bound by latency, so a team asks for this many keys and values before it uses one.
 constexpr int keys_in_flight = 4;
 
-/// One lane's part of a softmax-weighted sum, scaled by exp(-highest).
+/// One lane's part of an online softmax: the weighted sum of values, scaled by exp(-row_max).
 struct online_softmax {
   float row_max = lowest_score;
   float total = 0.0F;
   float channels[pack_size] = {};
 
-  /// Makes room for scores up to `score`.
+  /// Raises row_max to `score`, if that is greater, and rescales the sums to match.
   __device__ void rescale_to(float score) {
     float const raised = fmaxf(row_max, score);
     float const rescale = __expf(row_max - raised);
@@ -41,7 +41,8 @@ struct online_softmax {
   }
 };
 
-/// Every thread of the block must call it. `out` is the head's `head_dim` channels.
+/// Merges the teams' softmaxes into `out`, the head's channels. Every thread of the block must call
+/// it.
 template <int Lanes, typename T>
 __device__ void merge_teams(T* out, int head_dim, online_softmax const& own) {
   constexpr int max_teams = default_block_size / Lanes;

@@ -7,9 +7,11 @@
 
 namespace perflane::ops::kernels {
 
-/// Below any score, and finite, so that a softmax with no key yet never computes inf - inf.
+/// A value below any score, yet finite, so that a softmax with no key so far never computes inf -
+/// inf.
 inline constexpr float lowest_score = -1e30F;
 
+/// The operands of attend_to_cache, as a kernel takes them.
 template <typename T>
 struct cache_reader {
   cache_reader(tensor const& result, cached_attention const& in)
@@ -34,7 +36,7 @@ struct cache_reader {
   __device__ T* out_of(int row, int head) const {
     return out + (std::int64_t{row} * num_heads + head) * head_dim;
   }
-  /// Of one token, in the keys and in the values.
+  /// The offset of one token's head, in the keys and in the values alike.
   __device__ std::int64_t offset_of(int slot, int kv_head, int position) const {
     return ((std::int64_t{slot} * num_kv_heads + kv_head) * capacity + position) * head_dim;
   }

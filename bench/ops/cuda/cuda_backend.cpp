@@ -145,7 +145,8 @@ void cuda_backend::attention(tensor const& out, attention_inputs const& in) {
   }
 }
 
-/// For a bias, FP32, or a head too wide for cuDNN: as many queries at a time as the scratch holds.
+/// Unfused attention, for a bias, FP32, or a head too wide for cuDNN. It takes as many queries at a
+/// time as the scratch memory holds.
 void cuda_backend::attend_by_matmuls(tensor const& out, attention_inputs const& in) {
   auto const by_head = [](tensor const& x) { return x.permute({1, 0, 2}); };
   auto const heads = out.shape[1];

@@ -14,10 +14,10 @@ namespace perflane::ops {
 /// kernels. Those that training calls also take FP16.
 class cuda_backend final : public backend {
  public:
-  /// For cuDNN, for the scores of unfused attention, and for uploads.
+  /// The scratch memory for cuDNN, for the scores of unfused attention, and for uploads.
   static constexpr std::size_t scratch_bytes = std::size_t{256} << 20U;
 
-  /// Names and versions, for a workload's description. Needs no GPU.
+  /// The libraries' names and versions, for a workload's description. Needs no GPU.
   [[nodiscard]] static std::map<std::string, std::string> libraries();
 
   explicit cuda_backend(tuning mode);

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the kernels share: wide loads and stores, and the activations.
+// What the kernels share: vectorised loads and stores, dispatch by type, activations and
+// reductions.
 
 #include <algorithm>
 #include <cstdint>
@@ -13,13 +14,14 @@ namespace perflane::ops::kernels {
 
 using bf16 = __nv_bfloat16;
 
-/// Eight BF16 values make the widest access there is, 16 bytes.
+/// The elements in a vectorised access. Eight BF16 values make the widest one there is, 16 bytes.
 inline constexpr int pack_size = 8;
 
 /// The most blocks for a kernel whose threads have set-up work and then loop over the elements:
 /// several times what a GPU runs at once, and few enough that the set-up is soon repaid.
 inline constexpr std::size_t max_looping_blocks = 4096;
 
+/// `Size` neighbouring elements that are loaded or stored together.
 template <typename T, int Size>
 struct alignas(sizeof(T) * Size < 16 ? sizeof(T) * Size : 16) pack {
   T values[Size];
@@ -42,7 +44,7 @@ __device__ void store(T* to, float const (&values)[Size]) {
   *reinterpret_cast<pack<T, Size>*>(to) = rounded;
 }
 
-/// Whether every row can be read as packs. So can an absent tensor.
+/// Whether every row of `x` is aligned and sized for packs. An absent tensor counts as packable.
 inline bool is_packable(tensor const& x) {
   bool packable = !x || (x.address % 16 == 0 && x.width() % pack_size == 0);
   for (int axis = 0; axis + 1 < x.shape.rank(); ++axis) {
@@ -59,7 +61,7 @@ void for_type(dtype type, Launch launch) {
   PERFLANE_CUDA_CHECK(cudaGetLastError());
 }
 
-/// The same with FP16 too, for the kernels that training calls.
+/// As for_type, but it takes FP16 too, for the kernels that training calls.
 template <typename Launch>
 void for_any_type(dtype type, Launch launch) {
   type == dtype::fp16 ? launch(__half{}) : for_type(type, launch);
@@ -84,7 +86,7 @@ __device__ void for_each_column(int width, Visit visit) {
   }
 }
 
-/// The activations that norms fuse.
+/// Applies one of the activations that norms fuse.
 __device__ inline float activate(float x, activation kind) {
   switch (kind) {
     case activation::gelu:
@@ -98,7 +100,7 @@ __device__ inline float activate(float x, activation kind) {
   }
 }
 
-/// Any activation. The rarer ones are kept out of the norms, whose registers are full.
+/// Applies any activation. The rarer ones are kept out of the norms, whose registers are full.
 __device__ inline float activate_any(float x, activation kind) {
   if (kind == activation::exact_gelu) {
     return 0.5F * x * (1.0F + erff(0.7071067812F * x));
@@ -116,7 +118,7 @@ __device__ Value warp_reduce(Value value, Combine combine) {
   return value;
 }
 
-/// The same over a block of default_block_size threads.
+/// Combines `value` over a block of default_block_size threads, all of which must call it.
 template <typename Combine>
 __device__ float block_reduce(float value, Combine combine) {
   constexpr int warps = default_block_size / 32;

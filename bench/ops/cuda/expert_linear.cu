@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(default_block_size, 2)
       });
 }
 
-/// Any size and type: a warp for each output of each choice.
+/// The fallback for any size and type: a warp for each output of each choice.
 template <typename T, typename Weight>
 __global__ void experts_by_warps(expert_job<T, Weight> job) {
   int const choice = blockIdx.x;

@@ -9,12 +9,13 @@
 
 namespace perflane::ops {
 
+/// How a library's algorithm is chosen.
 enum class tuning {
   timed,       ///< Times the libraries' suggestions, or takes the cached choice.
-  first_plan,  ///< For work whose speed does not matter.
+  first_plan,  ///< Takes the library's first suggestion, for work whose speed does not matter.
 };
 
-/// A matrix as a batch of one. A batch stays as it is.
+/// A view of a matrix as a batch of one. A batch stays as it is.
 [[nodiscard]] tensor as_batch(tensor const& matrix);
 
 /// The work that cuBLASLt and cuDNN do on one stream. Each problem is planned when first met.
@@ -23,15 +24,16 @@ class library_plans {
   /// The stream, the timer and cuDNN's workspace must outlive this object.
   library_plans(cudaStream_t stream, gpu_timer& timer, std::span<std::byte> workspace, tuning mode);
 
-  /// Batched over the first axis: y[b, m, n] = x[b, m, k] w[b, n, k]^T, or with x[b, k, m] or
-  /// w[b, k, n] if the options say so. The options' strides are filled in here.
+  /// A matrix product, batched over the first axis: y[b, m, n] = x[b, m, k] w[b, n, k]^T, or with
+  /// x[b, k, m] or w[b, k, n] if the options say so. The options' strides are filled in here.
   void gemm(tensor const& y, tensor const& x, tensor const& w, tensor const& bias,
             matmul_options options);
 
-  /// False, with nothing queued, where cuDNN has no kernel for the operands or the GPU.
+  /// Queues cuDNN's fused attention. Returns false, with nothing queued, where cuDNN has no kernel
+  /// for the operands or the GPU.
   [[nodiscard]] bool try_fused_attention(tensor const& out, attention_inputs const& in);
 
-  // These two are false in the same way.
+  // The two passes of causal attention. Each returns false where cuDNN has no kernel for it.
   [[nodiscard]] bool try_causal_attention(causal_attention const& pass);
   [[nodiscard]] bool try_attention_backward(tensor const& qkv_gradient,
                                             causal_attention const& pass,
@@ -39,6 +41,7 @@ class library_plans {
 
   void conv3d(tensor const& out, tensor const& x, tensor const& filter);
 
+  /// The plans in use, a line for each.
   [[nodiscard]] std::string text() const;
 
  private:

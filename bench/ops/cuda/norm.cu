@@ -57,7 +57,7 @@ struct row_job {
     }
   }
 
-  /// values = x + gate * branch + bias
+  /// values = x + adaln_gate * branch + bias
   template <int Size>
   __device__ void add(float (&values)[Size], pack<T, Size> const& own, pack<T, Size> const& other,
                       int column) const {
@@ -157,8 +157,8 @@ __global__ void __launch_bounds__(default_block_size) rows_in_registers(row_job<
   }
 }
 
-/// Any width and type: a block for each row. A thread keeps its first packs, which cover a row of
-/// 4096, and reads any others up to three times, mostly from cache.
+/// The norm for any width and type, with a block for each row. A thread keeps its first packs,
+/// which cover a row of 4096, and reads any others up to three times, mostly from cache.
 template <typename T, int Size>
 __global__ void __launch_bounds__(default_block_size) row_in_block(row_job<T> job) {
   constexpr int kept_packs = 2;

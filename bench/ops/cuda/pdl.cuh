@@ -1,15 +1,16 @@
 #pragma once
 
-// A decoding step is hundreds of kernels of a few microseconds each. From compute capability 9.0, a
-// kernel can be put on the GPU while the one before it still runs (programmatic dependent launch),
-// which hides the time of the launch.
+// Programmatic dependent launch (PDL). A decoding step is hundreds of kernels of a few microseconds
+// each. From compute capability 9.0, a kernel can be put on the GPU while the one before it still
+// runs, which hides the time of the launch.
 
 #include <perflane/cuda/kernel.cuh>
 
 namespace perflane::ops::kernels {
 
-/// A kernel that launch_pdl starts must call this in every thread, before it reads or writes
-/// global memory and before it returns. It also lets the next kernel start, as far as its own wait.
+/// Waits for the kernels before this one, and lets the next one start, as far as its own wait. A
+/// kernel that launch_pdl starts must call this in every thread, before it reads or writes global
+/// memory and before it returns.
 __device__ inline void pdl_wait() {
 #if __CUDA_ARCH__ >= 900
   cudaTriggerProgrammaticLaunchCompletion();
@@ -17,11 +18,12 @@ __device__ inline void pdl_wait() {
 #endif
 }
 
-/// Only a hint to the L2 cache, and so allowed before the wait, whatever is still being written.
+/// Prefetches into the L2 cache. It is only a hint, and so is allowed before pdl_wait.
 __device__ inline void prefetch(void const* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
 }
 
+/// Launches a kernel that calls pdl_wait, with PDL where its code supports that.
 template <typename... Parameters, typename... Arguments>
 void launch_pdl(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
                 Arguments... arguments) {

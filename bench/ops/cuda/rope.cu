@@ -51,8 +51,8 @@ struct cache_writer {
   int rope_pairs;
 };
 
-/// A thread takes two channels: a pair that turns, or past those, two neighbours. The grid's x is
-/// the row.
+/// A thread takes two channels: a pair that RoPE rotates, or past those, two neighbours. The grid's
+/// x is the row.
 template <typename T>
 __global__ void append_to_cache_kernel(cache_writer<T> job) {
   pdl_wait();

@@ -60,7 +60,7 @@ __device__ void list_members(routing_job const& job, int expert) {
   }
 }
 
-/// One block, since the lists need every row's choice and a step has few rows.
+/// Runs as one block, since the experts' lists need every row's choice and a step has few rows.
 template <typename T>
 __global__ void route_kernel(routing_job job, T const* logits) {
   pdl_wait();

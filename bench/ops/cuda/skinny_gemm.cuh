@@ -7,7 +7,7 @@
 
 namespace perflane::ops::kernels {
 
-/// One block's part: 32 outputs for up to `Products` x 8 rows. Its warps share the
+/// One block's part of a skinny GEMM: 32 outputs for up to `Products` x 8 rows. Its warps share the
 /// inputs, and their sums are added in a fixed order.
 template <typename Weight, int Products>
 class skinny_gemm {
@@ -20,9 +20,9 @@ class skinny_gemm {
   /// The inputs that four lanes load together. A row must be a whole number of them.
   static constexpr int stretch = 4 * piece::size;
 
-  /// Every thread of the block must call it. `weights_of(output)` and `input_of(row)` give the
-  /// start of `inputs` values, aligned to 16 bytes; `finish(row, output, sum)` takes each result
-  /// once.
+  /// Computes the block's outputs; every thread must call it. `weights_of(output)` and
+  /// `input_of(row)` give the start of `inputs` values, aligned to 16 bytes; `finish(row, output,
+  /// sum)` takes each result once.
   template <typename WeightsOf, typename InputOf, typename Finish>
   __device__ void operator()(int rows, int inputs, WeightsOf weights_of, InputOf input_of,
                              Finish finish) {

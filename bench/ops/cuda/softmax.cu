@@ -21,7 +21,7 @@ struct block_row {
   std::int64_t head, query, key;
 };
 
-/// The row is read three times, the last two from cache.
+/// A block takes a row, and reads it three times, the last two from cache.
 template <typename T>
 __global__ void softmax_kernel(block_row<T> out, block_row<float const> scores, float scale,
                                block_row<float const> bias, int keys) {

@@ -6,7 +6,8 @@
 namespace perflane::ops::kernels {
 namespace {
 
-/// Two packs are one 32-byte sector. Wider strips would leave too few blocks to fill the GPU.
+/// The packs across a strip of columns. Two make one 32-byte sector; wider strips would leave too
+/// few blocks to fill the GPU.
 constexpr int strip_packs = 2;
 constexpr int strip_rows = default_block_size / strip_packs;
 

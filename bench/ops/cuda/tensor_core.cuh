@@ -34,8 +34,9 @@ __device__ inline void mma_m16n8k16(float (&sums)[4], bf16_quad upper, bf16_quad
 #endif
 }
 
-/// Exact, and without the converter, which is too slow to keep up with DRAM: a byte, offset by 128,
-/// becomes the last bits of 2^23, and the upper half of the difference is its BF16.
+/// Converts four INT8 values to BF16 exactly, and without the converter, which is too slow to keep
+/// up with DRAM: a byte, offset by 128, becomes the last bits of 2^23, and the upper half of the
+/// difference is its BF16.
 __device__ inline bf16_quad quad_from_int8(std::uint32_t bytes) {
   auto const widen = [&](unsigned byte) {
     auto const placed = __byte_perm(bytes ^ 0x80808080U, 0x4b000000U, 0x7440U + byte);
@@ -57,7 +58,7 @@ template <typename Element>
 struct row_piece {
   static constexpr int size = 16 / sizeof(Element);
 
-  /// Zeros, and no access, unless `present`.
+  /// Loads the piece at row[first] if `present`; else gives zeros, without touching memory.
   __device__ static row_piece load_if(bool present, Element const* row, int first) {
     return {present ? *reinterpret_cast<uint4 const*>(row + first) : uint4{}};
   }

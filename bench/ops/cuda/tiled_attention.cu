@@ -28,7 +28,7 @@ struct tile_plan {
 template <int Spans>
 class tile_softmax {
  public:
-  /// `query` is null where the tile has none.
+  /// Loads one of the lane's two queries. `query` is null where the tile has none.
   __device__ void set_query(int half, bf16 const* query, int head_dim) {
 #pragma unroll
     for (int p = 0; p < pieces; ++p) {
@@ -77,7 +77,7 @@ class tile_softmax {
   /// Adds the other warps' parts to the first's, in a fixed order. The whole block must call it.
   __device__ void gather_in_first_warp() {
     __shared__ float2 sums[warps - 1][2][Spans * piece::size][32];
-    __shared__ float2 softmax[warps - 1][2][32];  // highest, and total
+    __shared__ float2 softmax[warps - 1][2][32];  // row_max, and total
     int const warp = threadIdx.x / 32;
     int const lane = threadIdx.x % 32;
 #pragma unroll
@@ -105,7 +105,8 @@ class tile_softmax {
     }
   }
 
-  /// The whole warp must call it. `out` is null where the tile has no query.
+  /// Normalises one half's results and stores them in `out`, which is null where the tile has no
+  /// query. The whole warp must call it.
   __device__ void finish(int half, bf16* out, int head_dim) const {
     float const total = warp_reduce<4>(total_[half], plus{});
 #pragma unroll

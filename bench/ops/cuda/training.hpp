@@ -7,10 +7,11 @@
 
 namespace perflane::ops {
 
-/// Attention is cuDNN's alone, and so needs BF16 or FP16.
+/// The CUDA back end's operators of training. Attention is cuDNN's alone, and so needs BF16 or
+/// FP16.
 class cuda_training final : public training_ops {
  public:
-  /// All three must outlive this object.
+  /// The stream, the plans and the scratch memory must outlive this object.
   cuda_training(cudaStream_t stream, library_plans& plans, std::span<std::byte> scratch)
       : stream_{stream}, plans_{&plans}, scratch_{scratch} {}
 

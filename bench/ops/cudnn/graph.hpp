@@ -14,7 +14,7 @@ struct cudnnContext;
 
 namespace perflane::ops {
 
-/// Such as "9.14.0", of the library that was loaded. Needs no GPU.
+/// The version of the cuDNN that was loaded, such as "9.14.0". Needs no GPU.
 [[nodiscard]] std::string cudnn_version();
 
 /// What the cuDNN plans of one stream share. The stream and the workspace must outlive it.
@@ -43,26 +43,30 @@ class cudnn_graph {
 
   /// Fused attention without a bias.
   cudnn_graph(cudnn_context const& context, tensor const& out, attention_inputs const& in);
-  /// As convolution_ops::convolve.
+  /// A convolution, as convolution_ops::conv3d defines it.
   cudnn_graph(cudnn_context const& context, tensor const& out, tensor const& x,
               tensor const& filter);
-  /// As training_ops::attend. Operands are the output, its sums, and the queries, keys and values.
+  /// Causal attention, as training_ops::attend defines it. Operands are the output, its logsumexp,
+  /// and the queries, keys and values.
   cudnn_graph(cudnn_context const& context, causal_attention const& pass);
-  /// Its backward pass. After those five come the gradients of the output and of the last three.
+  /// The backward pass of causal attention. Operands are the forward pass's five, then the
+  /// gradients of the output, the queries, the keys and the values.
   cudnn_graph(cudnn_context const& context, causal_attention const& pass, summation order);
   cudnn_graph(cudnn_graph const&) = delete;
   cudnn_graph& operator=(cudnn_graph const&) = delete;
   ~cudnn_graph();
 
-  // One of these comes before any launch. They are false when cuDNN has no plan for this GPU.
+  /// Adopts cuDNN's first usable plan; false if it has none for this GPU. This or `tune` must come
+  /// before any launch.
   [[nodiscard]] bool take_first_plan();
-  /// Adopts the cached plan, or else times the plans on `data` and caches the fastest.
+  /// Adopts the cached plan, or else times the plans on `data` and caches the fastest. Returns
+  /// false if cuDNN has no plan for this GPU.
   [[nodiscard]] bool tune(std::string const& problem, operands data, gpu_timer& timer,
                           plan_cache const& cache);
 
   void launch(operands data) const;
 
-  /// Names the engine in use and its settings.
+  /// Names the cuDNN algorithm in use and its settings.
   [[nodiscard]] std::string plan() const;
 
  private:

@@ -11,7 +11,7 @@ void expect_places(token_places const& places, std::int64_t rows) {
   expect_dense("the positions", places.positions, dtype::int32, {rows});
 }
 
-/// `heads` is [rows, any number of heads, head width].
+/// `heads` is [rows, any number of heads, head_dim].
 void expect_cache_for(kv_cache const& cache, tensor const& heads) {
   auto const& shape = cache.keys.shape;
   expect_dense("the cached keys", cache.keys, heads.type,
@@ -32,7 +32,7 @@ void dry_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
   require(qkv.shape[1] >= 2 * cache.keys.shape[1], "a row lacks some keys or values");
   if (cos_sin) {
     expect_dense("the rotations", cos_sin, dtype::fp32, {cache.keys.shape[2], cos_sin.shape[1], 2});
-    require(2 * cos_sin.shape[1] <= qkv.width(), "more channels turn than a head has");
+    require(2 * cos_sin.shape[1] <= qkv.width(), "RoPE rotates more channels than a head has");
   }
 }
 
@@ -55,7 +55,7 @@ void dry_backend::argmax_sample(tensor const& tokens, tensor const& output_ids,
   auto const rows = logits.shape[0];
   expect_dense("the logits", logits, logits.type, {rows, logits.width()});
   expect_dense("the tokens", tokens, dtype::int32, {rows});
-  expect_dense("the transcript", output_ids, dtype::int32,
+  expect_dense("the output ids", output_ids, dtype::int32,
                {output_ids.shape[0], output_ids.width()});
   expect_places(places, rows);
 }

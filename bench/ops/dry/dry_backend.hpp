@@ -5,14 +5,15 @@
 
 namespace perflane::ops {
 
-/// Computes nothing. A pass over it checks every operand, so that the other back ends need not, and
-/// counts the FLOPs; its arenas then know the memory. It needs no GPU.
+/// A back end that computes nothing and needs no GPU. A pass over it checks every operand, so that
+/// the other back ends need not, and counts the FLOPs; its arenas then know the memory that the
+/// model needs.
 class dry_backend final : public backend {
  public:
-  /// More than any machine has.
+  /// A memory plan larger than any machine's memory, for the context of a dry pass.
   static constexpr memory_plan unlimited{std::size_t{1} << 60U, std::size_t{1} << 60U};
 
-  /// Of matrix products, attention and convolutions, since the last call.
+  /// The FLOPs of matrix products, attention and convolutions since the last call.
   [[nodiscard]] double take_flops() noexcept;
 
   [[nodiscard]] training_ops& training() override { return training_; }

@@ -6,9 +6,10 @@ namespace {
 
 void expect_routing(routing const& chosen, std::int64_t rows, std::int64_t experts) {
   auto const top_k = chosen.experts.width();
-  require(top_k <= experts && experts <= max_experts, "there are too many experts or picks");
+  require(top_k <= experts && experts <= max_experts,
+          "there are too many experts, or top_k exceeds them");
   dry::expect_dense("the chosen experts", chosen.experts, dtype::int32, {rows, top_k});
-  dry::expect_dense("the experts' shares", chosen.probs, dtype::fp32, {rows, top_k});
+  dry::expect_dense("the experts' probabilities", chosen.probs, dtype::fp32, {rows, top_k});
   dry::expect_dense("the experts' counts", chosen.counts, dtype::int32, {experts});
   dry::expect_dense("the experts' members", chosen.members, dtype::int32, {experts, rows});
 }
@@ -40,7 +41,7 @@ void dry_backend::expert_linear(tensor const& out, tensor const& x, expert_weigh
 void dry_backend::mix_experts(tensor const& out, tensor const& x, tensor const& probs) {
   auto const rows = x.shape[0];
   dry::expect_dense("the experts' results", x, out.type, {rows, x.shape[1], out.width()});
-  dry::expect_dense("the experts' shares", probs, dtype::fp32, {rows, x.shape[1]});
+  dry::expect_dense("the experts' probabilities", probs, dtype::fp32, {rows, x.shape[1]});
   dry::expect_dense("the mixture", out, x.type, {rows, x.width()});
 }
 

@@ -114,8 +114,8 @@ void dry_backend::gather(tensor const& out, tensor const& table, tensor const& i
 }
 
 void dry_backend::glu(tensor const& out, tensor const& x, activation /*kind*/) {
-  expect("a gate's input", x, out.type, {out.shape[0], 2, out.width()}, packing::dense);
-  expect("a gate's output", out, x.type, {x.shape[0], x.width()}, packing::dense);
+  expect("a GLU's input", x, out.type, {out.shape[0], 2, out.width()}, packing::dense);
+  expect("a GLU's output", out, x.type, {x.shape[0], x.width()}, packing::dense);
 }
 
 void dry_backend::upsample(tensor const& out, residual const& in) {

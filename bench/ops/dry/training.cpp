@@ -81,7 +81,7 @@ void dry_training::activate_backward(tensor const& gradient, tensor const& x, ac
 void dry_training::rope(tensor const& qkv, tensor const& cos_sin) {
   expect_qkv(qkv);
   dry::expect_dense("the rotations", cos_sin, dtype::fp32, {qkv.shape[1], cos_sin.shape[1], 2});
-  require(2 * cos_sin.shape[1] <= qkv.width(), "more channels turn than a head has");
+  require(2 * cos_sin.shape[1] <= qkv.width(), "RoPE rotates more channels than a head has");
 }
 
 void dry_training::rope_backward(tensor const& qkv_gradient, tensor const& cos_sin) {

@@ -4,9 +4,10 @@
 
 namespace perflane::ops {
 
+/// The dry back end's operators of training.
 class dry_training final : public training_ops {
  public:
-  /// Adds to `flops`, which must outlive it.
+  /// Counts its FLOPs in `flops`, which must outlive it.
   explicit dry_training(double& flops) : flops_{&flops} {}
 
   void gemm(tensor const& out, gemm_inputs const& in) override;

@@ -60,7 +60,7 @@ void reference_backend::argmax_sample(tensor const& tokens, tensor const& output
     auto const best = static_cast<std::int32_t>(std::ranges::max_element(scores) - scores.begin());
     bool const finite = std::ranges::all_of(scores, [](float x) { return std::isfinite(x); });
     auto const position = ++reference::integers(places.positions)[r];
-    require(position < output_ids.width(), "a transcript is full");
+    require(position < output_ids.width(), "the output ids are full");
     reference::integers(tokens)[r] = best;
     reference::integers(output_ids[reference::integers(places.slots)[r]])[position] =
         finite ? best : no_token;

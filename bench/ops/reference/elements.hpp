@@ -22,23 +22,23 @@ template <typename... Index>
   return x.data<float>() + offset;
 }
 
-/// The last axis at these leading indices.
+/// The row of an FP32 tensor at these leading indices.
 template <typename... Index>
 [[nodiscard]] std::span<float> row(tensor const& x, Index... indices) {
   return {element(x, indices...), static_cast<std::size_t>(x.width())};
 }
 
-/// All of a dense FP32 tensor.
+/// The elements of a dense FP32 tensor.
 [[nodiscard]] inline std::span<float> floats(tensor const& x) {
   return {element(x), static_cast<std::size_t>(x.size())};
 }
 
-/// All of a dense INT32 tensor.
+/// The elements of a dense INT32 tensor.
 [[nodiscard]] inline std::span<std::int32_t> integers(tensor const& x) {
   return {x.data<std::int32_t>(), static_cast<std::size_t>(x.size())};
 }
 
-/// Where element `index` of the row-major order lies.
+/// The offset, in elements, of element `index` of the row-major order.
 [[nodiscard]] inline std::int64_t offset_of(tensor const& x, std::int64_t index) {
   std::int64_t offset = 0;
   for (int axis = x.shape.rank() - 1; axis >= 0; index /= x.shape[axis--]) {
@@ -56,8 +56,8 @@ inline void add_multiple(std::span<float> sums, float factor, std::span<float co
                          [&](float sum, float value) { return sum + factor * value; });
 }
 
-/// Turns channel j with channel j + pairs, by rotations[position] if there are any. A `sign` of -1
-/// turns back.
+/// Rotates channel j with channel j + pairs by cos_sin[position], unless that table is absent. A
+/// `sign` of -1 gives the backward pass.
 inline void apply_rope(std::span<float> head, tensor const& cos_sin, std::int64_t position,
                        float sign = 1.0F) {
   auto const pairs = cos_sin ? cos_sin.shape[1] : 0;

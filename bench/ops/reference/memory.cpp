@@ -8,7 +8,7 @@
 namespace perflane::ops {
 namespace {
 
-/// Files give no alignment.
+/// Reads an element of a mapped file, in which it may have any alignment.
 template <typename T>
 T load_unaligned(tensor const& host, std::int64_t index) {
   T value;

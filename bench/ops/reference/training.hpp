@@ -4,6 +4,7 @@
 
 namespace perflane::ops {
 
+/// The reference back end's operators of training.
 class reference_training : public training_ops {
  public:
   void gemm(tensor const& out, gemm_inputs const& in) override;

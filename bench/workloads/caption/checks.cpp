@@ -21,12 +21,13 @@ using models::blip2::captioner;
 using models::blip2::model_shape;
 
 constexpr double fp32_limit = 1e-4;
-/// Eight layers round to BF16 some eighty times, each by up to 2^-9.
+/// The miniature's error limit: its eight layers round to BF16 some eighty times, each by up to
+/// 2^-9.
 constexpr double miniature_limit = 0.03;
-/// Each of two passes rounds some hundred times, in its own order.
+/// The error limit between two passes, each of which rounds some hundred times, in its own order.
 constexpr double recomputed_limit = 0.1;
 
-/// One check from each stage's.
+/// Combines the checks of all stages into one.
 template <typename Check>
 output_check check_stages(Check const& check_stage) {
   auto const named = [&](std::size_t stage) {

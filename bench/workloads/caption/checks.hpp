@@ -13,7 +13,7 @@ namespace perflane::bench {
 inline constexpr models::blip2::by_stage<char const*> caption_stages{
     "vision_encoder", "qformer", "text_encoder", "text_decoder"};
 
-/// A dry pass of captioning a batch, and of check_recomputed_captions.
+/// The memory for captioning a batch and for check_recomputed_captions, from a dry pass.
 [[nodiscard]] ops::memory_plan plan_checked_captions(models::blip2::model_shape const& shape,
                                                      models::weight_source const& weights,
                                                      dtype type,
@@ -25,13 +25,13 @@ inline constexpr models::blip2::by_stage<char const*> caption_stages{
                                                     models::blip2::model_shape const& shape,
                                                     dtype type);
 
-/// `captions` are those that the model has just written. For the first and the last of them, one
-/// pass over the whole caption must give the logits of its last token again.
+/// Checks the KV cache. For the first and the last of `captions`, which the model has just written,
+/// one pass over the whole caption must give the logits of its last token again.
 [[nodiscard]] output_check check_recomputed_captions(ops::context& context,
                                                      models::blip2::captioner const& model,
                                                      std::span<models::token_list const> captions);
 
-/// What every stage gave for a batch.
+/// A digest of each stage's output for a batch.
 class stage_digests {
  public:
   stage_digests(ops::context const& context, models::blip2::by_stage<ops::tensor> const& outputs);

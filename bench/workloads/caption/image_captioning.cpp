@@ -124,7 +124,7 @@ class image_captioning final : public workload {
     return model_->caption(images);
   }
 
-  /// Of the first batch.
+  /// Poisons the outputs, and then captions the first batch.
   [[nodiscard]] std::vector<models::token_list> caption_over_poison() {
     model_->fill_outputs(poison_byte);
     backend_->fill_bytes(context_->device.unused(), poison_byte);

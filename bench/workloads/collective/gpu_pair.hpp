@@ -9,7 +9,7 @@
 
 namespace perflane::bench {
 
-/// A stream on each of two devices. A subclass adds the transport.
+/// Two ranks on GPUs, with a stream on each device. A subclass adds the transport.
 class gpu_pair : public rank_pair {
  public:
   explicit gpu_pair(comm::per_rank<int> const& devices);
@@ -28,7 +28,7 @@ class gpu_pair : public rank_pair {
   std::vector<buffer> allocations_;
 };
 
-/// Joined by CUDA's copies, which cannot sum.
+/// Two ranks joined by CUDA's copies. They cannot all-reduce.
 class copying_pair final : public gpu_pair {
  public:
   using gpu_pair::gpu_pair;

@@ -10,7 +10,7 @@ using comm::rank_count;
 /// The share of a rank's bytes that an all-to-all sends away; an all-reduce sends it twice.
 constexpr double share_sent = (rank_count - 1.0) / rank_count;
 
-/// The two are proportional, so one gate is enough.
+/// algbw and busbw. They are proportional, so only one is gated.
 std::vector<pattern::rate> nccl_rates(double bus_factor) {
   return {{"algbw_gbps", 1.0, false}, {"busbw_gbps", bus_factor, true}};
 }

@@ -12,8 +12,9 @@ namespace perflane::bench {
 /// Element `index` of a rank's input. The sum of two is exact in FP32, so no check has a tolerance.
 [[nodiscard]] float collective_input(int rank, std::size_t index);
 
+/// One collective, such as an all-reduce: how it is queued, checked and counted.
 struct pattern {
-  /// `factor` times the bytes of one rank's input, over the time.
+  /// A reported bandwidth: `factor` times the bytes of one rank's input, over the time.
   struct rate {
     std::string metric;
     double factor = 1.0;
@@ -28,10 +29,10 @@ struct pattern {
   std::function<float(int rank, std::size_t index, std::size_t count)> expected;
 };
 
-/// Each way alone, then both at once.
+/// Copies between two GPUs: each way alone, then both at once.
 [[nodiscard]] std::vector<pattern> peer_copy_patterns();
 
-// Their `algbw` and `busbw` are those of nccl-tests.
+// NCCL's collectives. Their metrics `algbw` and `busbw` are those of nccl-tests.
 [[nodiscard]] pattern all_reduce_pattern();
 [[nodiscard]] pattern all_to_all_pattern();
 

@@ -19,11 +19,11 @@ class rank_pair {
   rank_pair& operator=(rank_pair const&) = delete;
   virtual ~rank_pair() = default;
 
-  /// Memory that lasts as long as the pair.
+  /// Allocates `count` floats on a rank, which last as long as the pair.
   [[nodiscard]] virtual std::span<float> allocate(int rank, std::size_t count) = 0;
 
-  /// Between the host and a rank's memory, either way, after all that the rank has queued. It
-  /// waits.
+  /// Copies between the host and a rank's memory, either way, after all that the rank has queued.
+  /// It waits for the copy.
   virtual void copy(int rank, std::span<float> to, std::span<float const> from) = 0;
 
   [[nodiscard]] virtual comm::transport& between() = 0;

@@ -11,7 +11,8 @@
 namespace perflane::bench::dataframe {
 namespace {
 
-/// The one aggregate that rounds on the way. Its terms are below 100, so rounding stays near 1e-14.
+/// The variance is the one aggregate that rounds on the way. Its terms are below 100, so rounding
+/// stays near 1e-14.
 constexpr double variance_tolerance = 1e-12;
 
 output_check check_order(std::uint64_t misplaced) {
@@ -29,7 +30,7 @@ bool has_variance(double deviation, group_tally const& tally) {
          std::abs(deviation * deviation - in_steps * value_step * value_step) <= variance_tolerance;
 }
 
-/// Its name, or nothing if all eight are right.
+/// The name of the first wrong aggregate, or nothing if all eight are right.
 std::string_view wrong_aggregate(group_row const& group, group_tally const& tally) {
   auto const value = [](long long steps) { return static_cast<double>(steps) * value_step; };
   auto const rows = static_cast<double>(tally.rows);

@@ -18,7 +18,7 @@ class context {
 
   [[nodiscard]] cuda_stream const& stream() const noexcept { return stream_; }
 
-  /// Usable, and to be freed, in the order of the stream.
+  /// Allocates from the pool. The memory is usable, and must be freed, in the order of the stream.
   [[nodiscard]] void* allocate(std::size_t bytes) const;
 
   /// While on, new memory holds poison instead of what an earlier run left there.
@@ -28,8 +28,8 @@ class context {
   [[nodiscard]] std::size_t peak_bytes() const;
   void reset_peak();
 
-  /// Reads a count in two steps, one at a time. Work that is queued between them keeps the GPU busy
-  /// while the host waits for the count and acts on it.
+  /// Starts to read a count back, for await_count; only one may be under way. Work that is queued
+  /// between the two calls keeps the GPU busy while the host waits for the count and acts on it.
   void request_count(unsigned const* on_device) const;
   [[nodiscard]] std::size_t await_count() const;
 
@@ -41,7 +41,7 @@ class context {
   bool poisons_ = false;
 };
 
-/// Owns uninitialised device memory. Its context must outlive it.
+/// A column of a table: it owns uninitialised device memory. Its context must outlive it.
 template <typename T>
 class column {
  public:
@@ -72,7 +72,7 @@ template <typename T>
   return made;
 }
 
-/// Waits for the stream.
+/// Copies device values to the host. Waits for the stream.
 template <typename T>
 [[nodiscard]] std::vector<T> to_host(context const& gpu, std::span<T> values) {
   return read_back<T>(std::as_bytes(values), gpu.stream());

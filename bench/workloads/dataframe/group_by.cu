@@ -14,7 +14,8 @@ constexpr unsigned warp_size = 32;
 constexpr unsigned warps_per_block = default_block_size / warp_size;
 constexpr unsigned cached_groups = default_block_size;  // A thread clears and flushes one each.
 
-/// In a table that is at most half full, fewer than one key in 10^10 passes this many others.
+/// The most slots that a search tries. In a table that is at most half full, fewer than one key in
+/// 10^10 passes this many others.
 constexpr row_index usual_max_probes = 128;
 
 struct group_slot {
@@ -76,7 +77,8 @@ template <typename T, unsigned Sums>
 struct staged_terms {
   T terms[Sums][warp_size + warp_size / Sums / 2];  // The padding spreads reads over all banks.
 
-  /// By the whole warp. A lane with nothing to add passes no_slot.
+  /// Adds each lane's terms to its group. The whole warp must call it; a lane with nothing to add
+  /// passes no_slot.
   __device__ void add(T const (&mine)[Sums], row_index slot, totals* groups,
                       T (totals::*sums)[Sums]) {
     auto const lane = threadIdx.x % warp_size;
@@ -175,7 +177,7 @@ unsigned resident_blocks() {
   return each * device_attribute(cudaDevAttrMultiProcessorCount);
 }
 
-/// Nothing if the keys do not fit a table made for `room` of them.
+/// The groups, or nothing if the keys do not fit a table made for `room` of them.
 std::optional<table<group_row>> try_group_by(context const& gpu, table<keyed_row> const& input,
                                              std::size_t room) {
   auto const slots = zeros<group_slot>(gpu, group_table::slots_for(room));

@@ -24,8 +24,8 @@ struct group_row {
   std::int64_t count_sum;
 };
 
-/// A row for each key, in any order. `expected_groups` sizes the hash table; too low a guess costs
-/// more passes, and changes no result.
+/// Aggregates the input to a row for each key, in any order. `expected_groups` sizes the hash
+/// table; too low a guess costs more passes, and changes no result.
 [[nodiscard]] table<group_row> group_by(context const& gpu, table<keyed_row> const& input,
                                         std::size_t expected_groups);
 

@@ -7,7 +7,7 @@
 
 namespace perflane::bench::dataframe {
 
-/// Equal for two tables that hold the same rows, in any order.
+/// A hash of a table that is equal for two tables with the same rows, in any order.
 struct fingerprint {
   std::uint64_t rows = 0;
   std::uint64_t checksum = 0;  ///< The sum of the rows' hashes.
@@ -28,9 +28,10 @@ struct fingerprint {
                                            table_with_text<left_row> const& left,
                                            table<right_row> const& right);
 
-/// How many rows do not follow the one before by category, value and timestamp; or by timestamp.
+/// Counts the rows that do not follow the one before by category, value and timestamp.
 [[nodiscard]] std::uint64_t rows_out_of_key_order(context const& gpu,
                                                   table<event_row> const& events);
+/// Counts the rows that do not follow the one before by timestamp.
 [[nodiscard]] std::uint64_t rows_out_of_time_order(context const& gpu,
                                                    table<event_row> const& events);
 
@@ -46,7 +47,7 @@ struct group_tally {
   long long count_sum;
 };
 
-/// By the number behind the key.
+/// Each group's totals, indexed by the number that its key was made from.
 [[nodiscard]] std::vector<group_tally> tally_groups(context const& gpu, grouping_shape shape,
                                                     grouped_input const& input);
 

@@ -23,8 +23,9 @@ struct joined_row {
   std::int64_t right_category;
 };
 
-/// A row for each pair with equal ids, in the left table's order; one left row's partners come in
-/// any order. Ids may repeat on both sides. Throws std::length_error past max_rows pairs.
+/// An inner hash join: a row for each pair with equal ids, in the left table's order; one left
+/// row's partners come in any order. Ids may repeat on both sides. Throws std::length_error past
+/// max_rows pairs.
 [[nodiscard]] table_with_text<joined_row> inner_join(context const& gpu,
                                                      table_with_text<left_row> const& left,
                                                      table<right_row> const& right);

@@ -11,7 +11,7 @@ struct key_table {
   static constexpr row_index no_slot = ~row_index{0};
 
   Slot* slots;
-  row_index capacity;  ///< Without that last slot.
+  row_index capacity;  ///< The number of slots, without that of the key 0.
 
   explicit key_table(column<Slot> const& storage)
       : slots{storage.data()}, capacity{static_cast<row_index>(storage.size() - 1)} {}
@@ -38,7 +38,7 @@ struct key_table {
     return no_slot;
   }
 
-  /// The key's slot, or a free one. Only once all claims are done.
+  /// Returns the key's slot, or a free one if it has none. All claims must be done by then.
   __device__ Slot find(word key) const {
     for (auto at = key == 0 ? capacity : home_of(key);; at = after(at)) {
       Slot const slot = slots[at];

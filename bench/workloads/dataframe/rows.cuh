@@ -87,7 +87,7 @@ void run_with_scratch(context const& gpu, Algorithm algorithm) {
   PERFLANE_CUDA_CHECK(algorithm(scratch.data(), bytes));
 }
 
-/// The first `count` entries of `indices`.
+/// Selected rows: the first `count` entries of `indices`.
 struct selection {
   column<row_index> indices;
   std::size_t count;

@@ -9,7 +9,7 @@
 
 namespace perflane::bench::dataframe {
 
-/// A different key for each number.
+/// Scrambles a number into a key. No two numbers give the same one.
 [[nodiscard]] PERFLANE_HOST_DEVICE constexpr std::int64_t key_of(std::uint64_t number) {
   return static_cast<std::int64_t>(seeded_bits(0, number));
 }
@@ -25,7 +25,7 @@ struct join_shape {
   }
 };
 
-/// "text_0" to "text_999".
+/// The length of the longest text in the left table, whose texts are "text_0" to "text_999".
 inline constexpr std::size_t longest_text = 8;
 
 [[nodiscard]] table_with_text<left_row> seeded_left(context const& gpu, join_shape shape);
@@ -48,7 +48,7 @@ struct grouped_input {
 
 [[nodiscard]] grouped_input seeded_groups(context const& gpu, grouping_shape shape);
 
-/// Timestamps count up from 0.
+/// A seeded table of events, whose timestamps count up from 0.
 [[nodiscard]] table<event_row> seeded_events(context const& gpu, std::size_t rows);
 
 }  // namespace perflane::bench::dataframe

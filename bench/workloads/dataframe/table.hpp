@@ -17,9 +17,11 @@ namespace perflane::bench::dataframe {
 
 using row_index = std::uint32_t;
 
-/// cuDF's limit too. One less than the largest int, since a column of offsets has one more entry.
+/// The most rows in a table, as in cuDF. It is one less than the largest int, since a column of
+/// offsets has one more entry.
 inline constexpr std::size_t max_rows = std::numeric_limits<std::int32_t>::max() - 1;
 
+/// A view of a table's columns, which a kernel takes by value.
 template <typename Row>
 struct table_view {
   static constexpr std::size_t columns = sizeof(Row) / sizeof(std::uint64_t);
@@ -47,6 +49,7 @@ struct table_view {
   }
 };
 
+/// Owns a table's columns in device memory.
 template <typename Row>
 class table {
  public:
@@ -68,7 +71,7 @@ class table {
   column<std::uint64_t> words_;
 };
 
-/// Waits for the stream.
+/// Copies a table to the host as rows. Waits for the stream.
 template <typename Row>
 [[nodiscard]] std::vector<Row> rows_on_host(context const& gpu, table<Row> const& from) {
   auto words = to_host(gpu, from.words());
@@ -80,7 +83,7 @@ template <typename Row>
   return rows;
 }
 
-/// Arrow's large strings: row i is letters[offsets[i], offsets[i + 1]).
+/// A column of text, as Arrow's large strings: row i is chars[offsets[i], offsets[i + 1]).
 struct text_column {
   column<std::int64_t> offsets;
   column<char> chars;

@@ -10,10 +10,11 @@
 namespace perflane::bench::dataframe {
 namespace {
 
-/// Fewer rows take about as long as the launches and read-backs around them.
+/// The fewest rows whose rate is gated. Fewer take about as long as the launches and read-backs
+/// around them.
 constexpr std::size_t min_gated_rows = 5'000'000;
 
-/// A pool grows in steps, and has gaps.
+/// Adds slack to a size, since a pool grows in steps, and has gaps.
 constexpr std::size_t with_pool_slack(std::size_t bytes) {
   return bytes + bytes / 4 + (std::size_t{128} << 20U);
 }

@@ -14,7 +14,7 @@ namespace perflane::bench::dataframe {
 /// An operation's size, known without a GPU.
 struct footprint {
   std::size_t input_rows;
-  std::size_t device_bytes;  ///< At most, with its inputs and its check.
+  std::size_t device_bytes;  ///< An upper bound, with the inputs and the check.
   std::size_t host_bytes = 0;
 };
 
@@ -23,13 +23,14 @@ struct footprint {
 [[nodiscard]] description describe_table_work(footprint size);
 [[nodiscard]] std::map<std::string, std::string> table_work_notes();
 
-/// The mean of launches back to back. They stay below the power limit, so a short window is steady.
+/// The length of a sample, which is the mean of launches back to back. They stay below the power
+/// limit, so a short window is steady.
 inline constexpr seconds table_sample_window{0.25};
 
 [[nodiscard]] sample table_sample(double time_s, std::size_t rows, std::size_t moved_bytes,
                                   std::size_t peak_bytes);
 
-/// An Operation has:
+/// The workload that times and checks one operation on tables. An Operation has:
 ///
 ///     static Shape read_shape(settings& params);
 ///     static footprint footprint_of(Shape);

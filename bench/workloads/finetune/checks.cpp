@@ -30,7 +30,8 @@ step_limits limits_for(dtype type, ops::activation kind) {
   return {.loss = 0.002, .gradient = kind == ops::activation::relu ? 0.15 : 0.03, .fall = 0.1};
 }
 
-/// Of the loss. Weight decay alone, with no gradient, changes it less.
+/// The least fall of the loss that shows learning. Weight decay alone, with no gradient, changes it
+/// less.
 constexpr double least_fall = 1e-3;
 constexpr double reordered_sums_limit = 0.01;
 
@@ -38,7 +39,8 @@ constexpr double reordered_sums_limit = 0.01;
 /// 2000 steps. Beyond that the weights stand still, behind losses that stay finite.
 constexpr std::int64_t most_skipped_steps(std::int64_t steps) { return 16 + steps / 100; }
 
-/// Seeded, and never zero: behind a b of zeros, an adapter's a has no gradient to compare.
+/// Seeded adapters that are never zero: behind a b of zeros, an adapter's a has no gradient to
+/// compare.
 class started_adapters final : public models::weight_source {
  public:
   void fill(ops::backend& device, ops::tensor const& out,
@@ -72,7 +74,7 @@ step_outcome one_step(ops::backend& device, models::decoder_shape const& shape,
   return outcome;
 }
 
-/// The first that is NaN, or else the greatest.
+/// The first error of a gradient that is NaN, or else the greatest.
 double worst_gradient_error(step_outcome const& actual, step_outcome const& expected) {
   double worst = 0.0;
   for (std::size_t i = 0; i < expected.gradients.size() && !std::isnan(worst); ++i) {

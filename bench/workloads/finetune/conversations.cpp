@@ -14,7 +14,7 @@ constexpr std::uint64_t lengths_seed = 1;
 constexpr std::uint64_t successors_seed = 2;
 constexpr std::uint64_t first_sample_seed = 3;
 
-/// From 0 to `count` - 1.
+/// A seeded number from 0 to `count` - 1.
 std::int64_t seeded_below(std::int64_t count, std::uint64_t seed, std::int64_t index) {
   return static_cast<std::int64_t>(seeded_bits(seed, index) >> 40U) % count;
 }

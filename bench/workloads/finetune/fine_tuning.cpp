@@ -21,7 +21,7 @@ namespace {
 constexpr std::int64_t max_checked_steps = 8;
 constexpr std::size_t max_curve_points = 100;
 
-/// A point for each step, or in a long run the mean of so many.
+/// The loss curve: a point for each step, or in a long run the mean of `steps_in_point` of them.
 std::vector<double> curve_of(std::span<float const> losses, std::size_t steps_in_point) {
   std::vector<double> points;
   while (!losses.empty()) {

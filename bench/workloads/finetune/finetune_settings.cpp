@@ -12,8 +12,8 @@ using models::finetune_method;
 
 constexpr std::int64_t default_steps = 8;
 constexpr std::int64_t max_sample_tokens = 8192;
-/// For other lengths, cuDNN's front end copies a mask from the host at each call, which a graph
-/// must not record.
+/// On a GPU a sequence's length must be a multiple of this. For other lengths, cuDNN's front end
+/// copies a mask from the host at each call, which a graph must not capture.
 constexpr std::int64_t gpu_token_multiple = 128;
 constexpr std::int64_t max_gpu_head_width = 128;
 

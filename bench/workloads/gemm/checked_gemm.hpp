@@ -15,7 +15,8 @@ namespace perflane::bench {
 /// A matmul with its seeded inputs, its output, and a reference for every element of that output.
 class checked_gemm {
  public:
-  /// The context must outlive it. The output starts poisoned.
+  /// Makes the inputs and the reference, and poisons the output. The context must outlive this
+  /// object.
   checked_gemm(ops::cublaslt_context const& context, precision const& format,
                ops::matmul_shape shape);
 
@@ -25,7 +26,7 @@ class checked_gemm {
   void launch() const { matmul_.launch(operands()); }
   void poison_output() const { poison(output(), stream_); }
 
-  /// Holds the output to the accuracy of `claimed`.
+  /// Compares the output with the reference, within the tolerance of the precision `claimed`.
   [[nodiscard]] output_check check_output(precision const& claimed) const;
 
   [[nodiscard]] std::span<std::byte> output() const noexcept { return y_.bytes(); }

@@ -15,13 +15,13 @@ struct precision {
   std::string_view name;  ///< Also the name of its GPU feature and of its peak.
   ops::matmul_types types;
   float input_stddev = 1.0F;
-  std::int64_t row_multiple = 1;  ///< What cuBLASLt requires of n and k.
+  std::int64_t row_multiple = 1;  ///< cuBLASLt needs n and k to be multiples of this.
 
   /// The error that a sum of `k` products may have.
   [[nodiscard]] tolerance tolerance_for(std::int64_t k) const;
 };
 
-/// Throws std::invalid_argument for an unknown name.
+/// The precision of this name. Throws std::invalid_argument for an unknown one.
 [[nodiscard]] precision const& precision_named(std::string_view name);
 
 /// Reads the param `precision`.

@@ -10,7 +10,7 @@
 namespace perflane::bench {
 
 struct named_shape {
-  std::string prefix;  ///< Opens the names of its metric and its note.
+  std::string prefix;  ///< What the names of this shape's metric and note begin with.
   ops::matmul_shape shape;
 };
 

@@ -18,13 +18,14 @@ struct factor_errors {
   std::vector<float> values;
   std::vector<float> residuals;   ///< |matrix right[j] - values[j] left[j]|
   std::vector<float> right_gram;  ///< |right right[j] - identity[j]|
-  std::vector<float> left_gram;   ///< Likewise; empty for eigenvectors.
+  std::vector<float> left_gram;   ///< |left left[j] - identity[j]|; empty for eigenvectors.
 };
 
 /// The largest error allowed; residuals count relative to the largest value.
 [[nodiscard]] double error_limit(std::int64_t size);
 
-/// Multiplies without the libraries under test, in one more matrix of device memory. Waits.
+/// Measures a decomposition's errors without the libraries under test, in one more matrix of device
+/// memory. Waits for the stream.
 [[nodiscard]] factor_errors measure_errors(std::span<float> matrix, factors const& result,
                                            cudaStream_t stream);
 

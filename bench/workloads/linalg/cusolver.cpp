@@ -9,7 +9,7 @@
 namespace perflane {
 namespace {
 
-/// The library has no function for this.
+/// The text of a status, for which cuSOLVER has no function.
 char const* cusolver_status_text(cusolverStatus_t status) {
   switch (status) {
     case CUSOLVER_STATUS_NOT_INITIALIZED:

@@ -20,7 +20,7 @@ void throw_on_failure(cusolverStatus_t status, char const* call, char const* fil
 
 namespace bench::linalg {
 
-/// Such as "12.0.4", of the library that was loaded. Needs no GPU.
+/// The version of the cuSOLVER that was loaded, such as "12.0.4". Needs no GPU.
 [[nodiscard]] std::string cusolver_version();
 
 /// The handles of cuSOLVER and cuBLAS for one stream, and option objects left at their defaults.

@@ -13,10 +13,11 @@ namespace perflane::bench::linalg {
 /// A seeded matrix, with all the memory that one routine needs to decompose it.
 class decomposition {
  public:
-  /// The context must outlive it. The output starts poisoned.
+  /// Seeds the matrix and poisons the output. The context must outlive this object.
   decomposition(cusolver_context const& library, routine const& how, std::int64_t size);
 
-  /// An upper bound, which includes what `check_output` takes for a moment. Needs no GPU.
+  /// An upper bound on the device memory, which includes what `check_output` takes for a moment.
+  /// Needs no GPU.
   [[nodiscard]] static std::uint64_t device_bytes(routine const& how, std::int64_t size);
 
   /// Copies the matrix, since the routines overwrite theirs, and decomposes the copy.
@@ -41,7 +42,7 @@ class decomposition {
   buffer input_;
   buffer values_;
   buffer left_;   // Empty for eigenvectors, which replace the input.
-  buffer right_;  // Likewise.
+  buffer right_;  // Empty for eigenvectors too.
   buffer status_;
   solver_workspace workspace_;
 };

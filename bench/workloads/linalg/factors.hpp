@@ -12,7 +12,7 @@ enum class problem { svd, eigen };
   return kind == problem::svd ? "svd" : "eigen";
 }
 
-/// Of one FP32 matrix of `size` square.
+/// The bytes of one FP32 matrix of `size` square.
 [[nodiscard]] constexpr std::uint64_t square_bytes(std::int64_t size) {
   return static_cast<std::uint64_t>(size * size) * sizeof(float);
 }

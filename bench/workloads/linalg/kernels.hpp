@@ -1,6 +1,7 @@
 #pragma once
 
-// Each takes row-major matrices of `size` square in device memory, and only queues its work.
+// Launchers of the kernels around cuSOLVER's routines. Each takes row-major matrices of `size`
+// square in device memory, and only queues its work.
 
 #include <cstddef>
 #include <span>

@@ -11,7 +11,7 @@ namespace perflane::bench::linalg {
 
 /// What an operation on matrices of n square counts as, whichever algorithm does it.
 struct nominal_work {
-  int flops_per_cube = 0;  ///< Times n^3.
+  int flops_per_cube = 0;  ///< The FLOPs are this times n^3.
   int matrices_moved = 0;  ///< Inputs read once and outputs written once.
 };
 
@@ -23,7 +23,7 @@ class matrix_job {
 
   [[nodiscard]] std::int64_t size() const noexcept { return size_; }
 
-  /// The caller adds its memory and its libraries.
+  /// The workload's description, to which the caller adds its memory and its libraries.
   [[nodiscard]] description describe() const;
 
   /// Repeats `launch`, at least once, until the sample's seconds are spent. The time is the mean.

@@ -29,8 +29,8 @@ struct routine_choice {
 [[nodiscard]] routine_trial try_routine(cusolver_context const& library, routine const& how,
                                         std::int64_t size, gpu_timer& timer);
 
-/// The only candidate or the cached one; or else the fastest accurate one, which it then caches.
-/// If none is accurate it gives the first, whose output check will say what is wrong.
+/// Returns the only candidate or the cached one; or else the fastest accurate one, which it then
+/// caches. If none is accurate it gives the first, whose output check will say what is wrong.
 [[nodiscard]] routine_choice choose_routine(
     std::span<routine const> candidates, std::function<routine_trial(routine const&)> const& trial,
     plan_cache const& cache, plan_key const& key);

@@ -12,10 +12,11 @@
 
 namespace perflane::bench::linalg {
 
-/// From about here cuSOLVER refuses its eigensolver, on which its largest SVD rests too.
+/// The largest matrix to decompose. From about here cuSOLVER refuses its eigensolver, on which its
+/// largest SVD rests too.
 inline constexpr std::int64_t max_decomposition_size = 23000;
 
-/// Device memory, laid out as in `factors`.
+/// A routine's operands in device memory, laid out as in `factors`.
 struct solver_operands {
   std::int64_t size = 0;
   float* input = nullptr;  ///< Overwritten; by the eigenvectors, if there are any.
@@ -45,14 +46,14 @@ struct routine {
   std::int64_t max_size = 0;
   int workspace_matrices = 0;  ///< See workspace_allowance.
   workspace_bytes (*workspace)(cusolver_context const&, solver_operands const&) = nullptr;
-  /// May wait for the GPU.
+  /// Decomposes the input. It may wait for the GPU.
   void (*solve)(cusolver_context const&, solver_operands const&, solver_workspace const&) = nullptr;
 
   /// An upper bound on the device workspace. The library tells the real size only on a GPU.
   [[nodiscard]] std::uint64_t workspace_allowance(std::int64_t size) const;
 };
 
-/// Those that take this size, the one to prefer in a tie first.
+/// The routines that take this size, with the one to prefer in a tie first.
 [[nodiscard]] std::vector<routine> routines_for(problem kind, std::int64_t size);
 
 }  // namespace perflane::bench::linalg

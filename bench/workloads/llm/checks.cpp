@@ -15,7 +15,7 @@ namespace {
 using models::token_list;
 
 constexpr double fp32_limit = 1e-4;
-/// Two layers round to BF16 some twenty times, each by up to 2^-9.
+/// The miniature's error limit: its two layers round to BF16 some twenty times, each by up to 2^-9.
 constexpr double miniature_limit = 0.03;
 // In PyTorch, narrow models of the full depth err by up to 0.03 in BF16, and by 0.5 or more with
 // another prompt in the cache. With experts it is 0.3 and 1.2, since rounding changes a token's

@@ -15,9 +15,9 @@ namespace perflane::bench {
 [[nodiscard]] output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
                                            models::weight_types types, std::int64_t batch = 1);
 
-/// `logits` are those from which each prompt's last token was chosen, after decoding with the
-/// cache. For the first and the last prompt, one pass over the whole text must give them again. It
-/// overwrites the cache.
+/// Checks the KV cache. `logits` are those from which each prompt's last token was sampled. For the
+/// first and the last prompt, one pass over the whole text must give them again. It overwrites the
+/// cache.
 [[nodiscard]] output_check check_recomputation(ops::context& context, models::decoder const& model,
                                                std::span<models::token_list const> prompts,
                                                std::span<models::token_list const> generated,

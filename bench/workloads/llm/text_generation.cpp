@@ -17,7 +17,7 @@
 namespace perflane::bench {
 namespace {
 
-/// By nearest rank, so that it is a time that occurred.
+/// A percentile by nearest rank, so that it is a time that occurred.
 double percentile(std::vector<double> values, double share) {
   auto const rank = std::ceil(share * static_cast<double>(values.size()));
   auto const place = values.begin() + static_cast<std::ptrdiff_t>(rank) - 1;

@@ -10,7 +10,7 @@ namespace perflane::bench {
 namespace {
 
 constexpr std::int64_t max_tokens = 1 << 17;
-/// Over all prompts, which the description holds in memory.
+/// The most tokens in all prompts together, since describing the workload holds them in memory.
 constexpr std::int64_t max_prompt_tokens = 1 << 24;
 
 models::text_request read_request(settings& params, models::decoder_shape const& shape) {

@@ -6,7 +6,8 @@
 
 namespace perflane::bench {
 
-/// Unlike a vector it leaves its pages untouched, so each lands near the thread that first uses it.
+/// An array in host memory. Unlike a vector it leaves its pages untouched, so each lands near the
+/// thread that first uses it.
 template <typename T>
 class host_array {
  public:

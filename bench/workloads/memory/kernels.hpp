@@ -1,6 +1,7 @@
 #pragma once
 
-// Every span starts at a multiple of 16 bytes, in memory that the GPU can reach.
+// Launchers of the memory workloads' kernels. Every span starts at a multiple of 16 bytes, in
+// memory that the GPU can reach.
 
 #include <cstddef>
 #include <cstdint>

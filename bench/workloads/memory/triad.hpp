@@ -10,7 +10,8 @@
 
 namespace perflane::bench::triad {
 
-/// A power of two: the product is then exact, and a fused multiply-add gives the same bits.
+/// The triad's factor is a power of two: the product is then exact, and a fused multiply-add gives
+/// the same bits.
 inline constexpr float scale = 2.0F;
 
 // The inputs are seeded_uniform(seed, index).

@@ -41,7 +41,8 @@ std::vector<mount> mounts_of(fs::path const& root) {
   return mounts;
 }
 
-/// The innermost one, and of those at one point the latest, which hides the others.
+/// The mount that holds a folder: the innermost, and of those at one point the latest, which hides
+/// the others.
 std::optional<mount> mount_holding(fs::path const& folder, std::vector<mount> const& mounts) {
   for (auto path = folder;; path = path.parent_path()) {
     auto const found = std::ranges::find(mounts.rbegin(), mounts.rend(), path, &mount::point);
@@ -54,7 +55,8 @@ std::optional<mount> mount_holding(fs::path const& folder, std::vector<mount> co
   }
 }
 
-/// Its folder in /sys. Btrfs has a number of its own, so there the source must tell.
+/// The folder in /sys of a mount's block device. Btrfs has a number of its own, so there the source
+/// must tell.
 std::optional<fs::path> block_device_of(mount const& mounted, fs::path const& root) {
   std::error_code absent;
   auto found = fs::canonical(root / "sys/dev/block" / mounted.device_number, absent);

@@ -10,6 +10,7 @@
 
 namespace perflane::bench::storage {
 
+/// How much of a block is compared when it is read.
 enum class verify_mode { stamps, every_byte };
 
 /// What a job's file should hold. No core makes fresh random bytes as fast as a good drive takes
@@ -23,12 +24,13 @@ class file_contents {
   static constexpr std::size_t period = mebibyte;
   static constexpr std::size_t smallest_grain = 64;
 
-  /// The largest divisor of the job's alignment, up to 4 KiB.
+  /// The size of a job's grains: the largest divisor of its alignment, up to 4 KiB.
   [[nodiscard]] static std::size_t grain_of(io_job const& job);
 
   file_contents(io_job const& job, std::uint64_t seed);
 
-  /// A buffer that still holds the noise of an offset a whole `period` away needs only new stamps.
+  /// Fills a buffer with the noise for `offset`. One that still holds the noise of an offset a
+  /// whole `period` away needs only new stamps.
   void fill_noise(std::span<std::byte> buffer, std::uint64_t offset) const;
 
   /// Stamps the next version of this range, which the file is expected to hold from now on.
@@ -45,7 +47,7 @@ class file_contents {
   std::size_t grain_;
   std::uint64_t seed_;
   std::vector<std::byte> noise_;  ///< One period, and its beginning again so that no grain wraps.
-  std::vector<std::uint8_t> versions_;  ///< For each grain; 0 until it is written.
+  std::vector<std::uint8_t> versions_;  ///< Each grain's version; 0 until it is written.
 };
 
 }  // namespace perflane::bench::storage

@@ -7,7 +7,7 @@
 
 namespace perflane::bench::storage {
 
-/// What the options so far have said. It starts at fio's defaults.
+/// A job's settings, from the options read so far. They start at fio's defaults.
 struct fio_settings {
   io_job job{.blocking = true, .direct = false};
   int kb_base = 1024;
@@ -17,7 +17,8 @@ struct fio_settings {
   std::optional<fio_line> directory;
 };
 
-/// Throws input_error for an option or a value that is not supported.
+/// Applies a section's options to `settings`. Throws input_error for an option or a value that is
+/// not supported.
 void apply_fio_section(fio_section const& section, fio_settings& settings);
 
 }  // namespace perflane::bench::storage

@@ -24,7 +24,7 @@ struct fio_section {
   std::vector<fio_line> options;
 };
 
-/// Throws input_error.
+/// Reads a job file into its sections. Throws input_error for bad syntax.
 [[nodiscard]] std::vector<fio_section> read_fio_sections(fs::path const& file);
 
 }  // namespace perflane::bench::storage

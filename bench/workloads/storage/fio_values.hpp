@@ -11,16 +11,17 @@
 
 namespace perflane::bench::storage {
 
-/// A bare key is true.
+/// Reads a boolean option. A bare key is true.
 [[nodiscard]] bool fio_flag(fio_line const& option);
 
 [[nodiscard]] int fio_count(fio_line const& option, bounds<std::int64_t> allowed);
 
-/// `4k` and `4KB` are 4 times `kb_base`. `4KiB` is 4 times the other base: by default, 4000.
+/// Reads a size. `4k` and `4KB` are 4 times `kb_base`. `4KiB` is 4 times the other base: by
+/// default, 4000.
 [[nodiscard]] std::uint64_t fio_bytes(fio_line const& option, int kb_base,
                                       bounds<std::int64_t> allowed);
 
-/// Seconds unless it has a unit; `1m` is a minute.
+/// Reads a time, which is in seconds unless it has a unit; `1m` is a minute.
 [[nodiscard]] double fio_seconds(fio_line const& option);
 
 }  // namespace perflane::bench::storage

@@ -10,8 +10,9 @@
 
 namespace perflane::bench::storage {
 
-/// What an engine keeps in flight: at most one request for each of its slots. Different slots may
-/// be served by different threads at once. Nothing here throws, so none is ever left in flight.
+/// Supplies the requests that an I/O engine keeps in flight: at most one for each of its slots.
+/// Different slots may be served by different threads at once. Nothing here throws, so no request
+/// is ever left in flight.
 class request_source {
  public:
   struct transfer {
@@ -24,14 +25,14 @@ class request_source {
   request_source& operator=(request_source const&) = delete;
   virtual ~request_source() = default;
 
-  /// The slot's next request, or nothing if it is to rest.
+  /// The slot's next request, or nothing if it is to stay idle.
   [[nodiscard]] virtual std::optional<transfer> start(std::size_t slot) noexcept = 0;
 
-  /// `result` is the count of bytes moved, or minus an error's number.
+  /// Takes a request's `result`: the count of bytes moved, or minus an error's number.
   virtual void finish(std::size_t slot, std::int64_t result) noexcept = 0;
 };
 
-/// Belongs to the thread that made it.
+/// A way to issue requests, as fio's ioengine is. Only the thread that made it may use it.
 class io_engine {
  public:
   io_engine() = default;
@@ -39,16 +40,16 @@ class io_engine {
   io_engine& operator=(io_engine const&) = delete;
   virtual ~io_engine() = default;
 
-  /// Returns when every slot rests.
+  /// Issues the source's requests to `file`, and returns when every slot is idle.
   virtual void run(int file, request_source& source) = 0;
 };
 
 enum class io_engine_kind { io_uring, threads };
 
-/// A thread for each slot, in pread and pwrite.
+/// An I/O engine with a thread for each slot, in pread and pwrite.
 [[nodiscard]] std::unique_ptr<io_engine> make_thread_engine(std::size_t slots);
 
-/// One thread and one ring.
+/// An I/O engine with one thread and one io_uring.
 [[nodiscard]] std::unique_ptr<io_engine> make_uring_engine(std::size_t slots);
 
 /// Why io_uring cannot be used here; empty if it can.

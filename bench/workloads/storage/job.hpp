@@ -23,25 +23,27 @@ struct io_job {
   std::uint64_t bytes = 0;
   std::size_t read_block = 4096;
   std::size_t write_block = 4096;
-  int read_percent = 100;  ///< Of the requests.
+  int read_percent = 100;  ///< The share of the requests that are reads.
   bool random = false;
   std::size_t depth = 1;
   bool blocking = false;  ///< Asks for pread and pwrite, whatever else the machine allows.
   bool direct = true;
-  bool short_last_block = false;  ///< Else, as in fio, what is left over at the end is not used.
+  /// Uses a last block that is short. Without this, as in fio, what is left over at the end is not
+  /// used.
+  bool short_last_block = false;
 
   int loops = 1;
-  double runtime_s = 0.0;   ///< Stops it early; 0 for no limit.
+  double runtime_s = 0.0;   ///< Stops the job early; 0 for no limit.
   bool time_based = false;  ///< Goes round the file until `runtime_s` is over.
-  double ramp_s = 0.0;      ///< Untimed, before each timed run.
+  double ramp_s = 0.0;      ///< Seconds of untimed work before each timed run.
 
-  int fsync_every = 0;  ///< In writes; 0 for never.
+  int fsync_every = 0;  ///< The writes between two calls of fsync; 0 for never.
   int fdatasync_every = 0;
   bool end_fsync = false;
   bool overwrite = false;     ///< Fills the file first even for a sequential write.
   bool starts_empty = false;  ///< Each run allocates the file anew, on the clock.
 
-  int copies = 1;          ///< Side by side, each with a file of its own.
+  int copies = 1;          ///< Copies that run side by side, each with a file of its own.
   bool stonewall = false;  ///< Waits for the jobs before it, instead of running beside them.
 
   [[nodiscard]] bool reads() const { return read_percent > 0; }
@@ -63,7 +65,7 @@ struct io_job {
 
 struct job_plan {
   std::vector<io_job> jobs;
-  std::string folder;  ///< If the jobs name one.
+  std::string folder;  ///< The folder that the jobs name; or empty.
 };
 
 struct io_request {

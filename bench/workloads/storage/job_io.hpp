@@ -15,7 +15,7 @@
 
 namespace perflane::bench::storage {
 
-/// What one run did.
+/// The time, bytes and latencies of one run of a job.
 struct io_stats {
   double time_s = 0.0;
   double end_fsync_s = 0.0;  ///< A part of `time_s`.
@@ -37,7 +37,7 @@ class job_io final : private request_source {
   job_io(io_job const& job, scratch_file const& file, file_contents& contents,
          verify_mode checking);
 
-  /// Goes on from the block where the last run stopped. Throws if a request fails.
+  /// Runs the job, from the block where the last run stopped. Throws if a request fails.
   [[nodiscard]] io_stats run(io_engine_kind kind, block_sink const& sink = {});
 
   /// The offset of the first wrong grain that any run has read.
@@ -53,7 +53,8 @@ class job_io final : private request_source {
     std::span<std::byte> buffer;
     io_request request;
     clock::time_point started;
-    std::optional<std::uint64_t> noise_phase;  ///< Of the noise that the buffer still holds.
+    /// Where in the period the noise starts that the buffer still holds.
+    std::optional<std::uint64_t> noise_phase;
   };
 
   std::optional<transfer> start(std::size_t slot) noexcept override;
@@ -71,7 +72,7 @@ class job_io final : private request_source {
   std::vector<slot_state> slots_;
   block_sink sink_;
 
-  std::mutex mutex_;  // Guards the rest while an engine runs.
+  std::mutex mutex_;  // Guards the rest while an I/O engine runs.
   request_order order_;
   std::uint64_t bytes_left_ = 0;
   clock::time_point deadline_;

@@ -9,7 +9,7 @@ namespace perflane::bench::storage {
 /// One copy of a job, with its file.
 class job_runner {
  public:
-  /// The memory that one takes.
+  /// The host memory that one runner of this job takes.
   [[nodiscard]] static std::uint64_t host_bytes(io_job const& job);
 
   /// Allocates the file, and fills it unless the job is to do just that.
@@ -18,13 +18,14 @@ class job_runner {
   /// Does a little of the job, and compares every byte that it reads.
   [[nodiscard]] output_check trial_run();
 
-  /// Checks only the stamps of what it reads, which costs next to nothing.
+  /// Runs and times the job. It checks only the stamps of what it reads, which costs next to
+  /// nothing.
   [[nodiscard]] io_stats run(block_sink const& sink = {});
 
   /// Whether the runs read what was written. Throws if they went through the page cache.
   [[nodiscard]] output_check check_runs() const;
 
-  /// The same, and then reads the whole file and compares every byte.
+  /// Does check_runs, and then reads the whole file and compares every byte.
   [[nodiscard]] output_check check_after_runs();
 
   [[nodiscard]] file_contents const& contents() const noexcept { return contents_; }

@@ -17,8 +17,8 @@ namespace perflane::bench::storage {
 /// What a job does, in words and exact numbers.
 [[nodiscard]] std::string summary_of(io_job const& job);
 
-/// What every storage workload is: jobs on files in one folder. It reads the params `scratch_dir`
-/// and `io_engine`.
+/// The base of every storage workload: jobs on files in one folder. It reads the params
+/// `scratch_dir` and `io_engine`.
 class job_workload : public workload {
  public:
   job_workload(workload_config& config, job_plan plan);

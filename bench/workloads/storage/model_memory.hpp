@@ -9,7 +9,7 @@
 
 namespace perflane::bench::storage {
 
-/// Where a model is loaded to. Each call is complete when it returns.
+/// The memory that a model is loaded into. Each call is complete when it returns.
 class model_memory {
  public:
   model_memory() = default;
@@ -17,17 +17,19 @@ class model_memory {
   model_memory& operator=(model_memory const&) = delete;
   virtual ~model_memory() = default;
 
-  /// Threads may store different ranges at once.
+  /// Copies a block to `offset`. Threads may store different ranges at once.
   virtual void store(std::span<std::byte const> block, std::uint64_t offset) = 0;
   virtual void fetch(std::span<std::byte> block, std::uint64_t offset) = 0;
   virtual void poison_all() = 0;
 };
 
-/// Only in a build with CUDA. `staging`, which blocks are stored from, is pinned while it lives.
+/// A model's memory on the GPU; defined only in a build with CUDA. `staging`, which blocks are
+/// stored from, is pinned while it lives.
 [[nodiscard]] std::unique_ptr<model_memory> make_gpu_memory(std::size_t bytes,
                                                             std::span<std::byte> staging);
 
-/// Likewise: what that uses, for description::libraries.
+/// The libraries that make_gpu_memory uses, for description::libraries; defined only in a build
+/// with CUDA.
 [[nodiscard]] std::map<std::string, std::string> gpu_memory_libraries();
 
 }  // namespace perflane::bench::storage

@@ -13,7 +13,7 @@ class request_order {
  public:
   request_order(io_job job, std::uint64_t seed);
 
-  /// Gives nothing once at the end of each pass.
+  /// The next request; or nothing, once at the end of each pass.
   [[nodiscard]] std::optional<io_request> next();
 
  private:

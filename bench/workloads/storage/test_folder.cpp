@@ -16,7 +16,7 @@ namespace perflane::bench::storage {
 namespace {
 
 constexpr char const* folder_variable = "PERFLANE_SCRATCH_DIR";
-/// Left free, so that a test never makes another program's write fail.
+/// The space that is left free, so that a test never makes another program's write fail.
 constexpr std::uint64_t spare_bytes = 512 * mebibyte;
 
 bool is_folder(fs::path const& path) {
@@ -33,7 +33,8 @@ fs::path named_folder(std::string const& key, fs::path const& path, char const* 
   return fs::canonical(path);
 }
 
-/// Free space plays no part, or a filling disk would move the benchmark to another cohort.
+/// The first usual place that is on a drive. Free space plays no part, or a filling disk would move
+/// the benchmark to another cohort.
 fs::path usual_folder() {
   std::vector<fs::path> usable;
   for (fs::path const path : {std::string{"/var/tmp"}, environment("HOME"), std::string{"."}}) {

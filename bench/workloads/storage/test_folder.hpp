@@ -10,11 +10,11 @@
 
 namespace perflane::bench::storage {
 
-/// Where the scratch files go, and so the drive under test.
+/// The folder that the scratch files go to, which decides the drive under test.
 class test_folder {
  public:
-  /// The param `scratch_dir`, else `of_job`, else PERFLANE_SCRATCH_DIR, else the first usual place
-  /// that is on a drive. Throws bad_setting if the user names something that is no folder.
+  /// Takes the param `scratch_dir`, else `of_job`, else PERFLANE_SCRATCH_DIR, else the first usual
+  /// place that is on a drive. Throws bad_setting if the user names something that is no folder.
   test_folder(workload_config& config, fs::path const& of_job);
 
   [[nodiscard]] fs::path const& path() const noexcept { return path_; }

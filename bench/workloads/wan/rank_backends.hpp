@@ -14,7 +14,8 @@ struct rank_backends {
   std::unique_ptr<comm::transport> between;  // Last, since it uses their streams.
 };
 
-/// Two `devices` are two GPUs, joined by NCCL. `open` makes one of the engine's back ends.
+/// Opens two ranks, each with a back end that `open` makes. With two `devices` they are on two
+/// GPUs, joined by NCCL.
 [[nodiscard]] rank_backends open_ranks(backend_choice const& kind, int devices,
                                        std::unique_ptr<ops::backend> (backend_choice::*open)()
                                            const);

@@ -12,14 +12,16 @@ namespace perflane::bench {
 [[nodiscard]] output_check check_stages_against_reference(ops::backend& device,
                                                           models::wan::generation const& like);
 
-/// The same for denoising on two ranks, against one on the reference back end.
+/// Denoises at the tiny shape on two ranks, and compares that with one rank on the reference back
+/// end.
 [[nodiscard]] output_check check_two_ranks_against_reference(rank_backends const& ranks,
                                                              models::wan::generation const& like);
 
 /// The relative error allowed to a stage that computes in `type`.
 [[nodiscard]] double stage_limit(dtype type);
 
-/// For the reference back end itself: decoding a frame at a time must equal decoding all at once.
+/// Checks the reference back end itself: decoding a frame at a time must equal decoding all at
+/// once.
 [[nodiscard]] output_check check_frame_cache();
 
 }  // namespace perflane::bench

@@ -15,10 +15,11 @@ class split_denoising {
 
   void denoise() const { both_->denoise(); }
 
-  /// A pass on two ranks against the same on one. The first rank's texts must be encoded.
+  /// Compares a pass of the DiT on two ranks with the same on one. The first rank's texts must be
+  /// encoded.
   [[nodiscard]] output_check check_first_pass(double limit) const;
 
-  /// Each rank steps its own latent, and the two must stay equal to the bit.
+  /// Passes when the latents, which each rank steps for itself, are equal to the bit.
   [[nodiscard]] output_check check_ranks_agree() const;
 
   void poison_second_rank() const;

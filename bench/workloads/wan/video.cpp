@@ -80,7 +80,8 @@ class text_to_video final : public workload {
     }
   }
 
-  /// The first video also plans every operator, so the stages can be recorded after it.
+  /// Makes the first video, which also plans every operator, so that the stages can be captured
+  /// after it.
   [[nodiscard]] output_check check() override {
     poison_outputs();
     stages_ = pipeline_->stages();
@@ -158,7 +159,7 @@ class text_to_video final : public workload {
            (ranks_share_a_device() ? peak_device_bytes(split_->second_context()) : 0.0);
   }
 
-  /// Makes the video again with the DiT on both ranks. That stage is not recorded, since NCCL warns
+  /// Makes the video again with the DiT on both ranks. That stage is not captured, since NCCL warns
   /// that graphs may deadlock a process with several GPUs.
   [[nodiscard]] output_check go_over_to_two_ranks() {
     auto const pass = split_->check_first_pass(stage_limit(settings_.request.type));

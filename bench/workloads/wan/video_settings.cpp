@@ -18,7 +18,7 @@ namespace wan = models::wan;
 
 constexpr std::string_view hub_name = "Wan-AI/Wan2.1-T2V-1.3B-Diffusers";
 
-/// Empty where the config asks for seeded weights.
+/// The model's folder; empty where the config asks for seeded weights.
 fs::path read_folder(settings& model) {
   auto const written = model.text("model_path", hub_name);
   if (written == hub_name) {

@@ -17,7 +17,7 @@ struct video_settings {
 
   backend_choice backend;
   parallelism layout;
-  std::string weights;  ///< Where they come from, in words.
+  std::string weights;  ///< Where the weights come from, in words.
   models::wan::checkpoint model;
   models::wan::generation request;
   models::wan::pipeline_cost cost;  ///< With two ranks, its memory is the first's.

@@ -1,4 +1,4 @@
-// Two ranks that take turns and trade tensors.
+// Two ranks that take turns and send each other tensors.
 
 #include "comm/ranks.hpp"
 
@@ -75,7 +75,8 @@ TEST(ranks, a_send_recv_without_its_match_is_an_error_and_no_hang) {
         self.send_recv({}, {});
       }
     };
-    EXPECT_THAT(failure_of(work), HasSubstr("rank " + std::to_string(lonely) + " trades, but"));
+    EXPECT_THAT(failure_of(work),
+                HasSubstr("rank " + std::to_string(lonely) + " calls send_recv, but"));
   }
 }
 

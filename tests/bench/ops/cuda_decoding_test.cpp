@@ -179,7 +179,7 @@ routing routing_of(backend& ops, context& memory, tensor const& logits, std::int
 }
 
 TEST_P(cuda_operators, route_and_mix) {
-  // Rows, experts and picks.
+  // Rows, experts and top_k.
   for (auto const& size : {dims{1, 8, 2}, dims{301, 8, 2}, dims{9, 64, 5}, dims{3, 1, 1}}) {
     SCOPED_TRACE(size.text());
     expect_equality([&](operand_maker& make, backend& ops, context& memory) {

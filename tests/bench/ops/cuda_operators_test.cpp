@@ -46,7 +46,7 @@ TEST_P(cuda_operators, linear) {
 }
 
 TEST_P(cuda_operators, attention) {
-  // Queries, keys, heads and head width.
+  // Queries, keys, heads and head_dim.
   for (auto const& size :
        {dims{131, 67, 3, 128}, dims{1, 1, 2, 16}, dims{9, 301, 2, 5}, dims{33, 35, 1, 384}}) {
     SCOPED_TRACE(size.text());

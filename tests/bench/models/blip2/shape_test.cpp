@@ -65,8 +65,7 @@ TEST(blip2_config, reads_the_head_as_transformers_4_and_5_save_it) {
 TEST(blip2_config, names_what_it_would_compute_wrongly) {
   std::vector<std::pair<char const*, char const*>> const cases{
       {R"({"model_type": "instructblip"})", R"("model_type" is "instructblip")"},
-      {R"({"quantization_config": {"bits": 4}})",
-       R"("quantization_config.quantization_config" is {"bits":4})"},
+      {R"({"quantization_config": {"bits": 4}})", R"("quantization_config" is {"bits":4})"},
       {R"({"num_query_tokens": 0})", R"("num_query_tokens" is 0)"},
       {R"({"vision_config": 3})", R"("vision_config" is 3; write an object)"},
       {R"({"vision_config": {"hidden_act": "quick_gelu"}})",

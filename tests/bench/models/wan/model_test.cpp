@@ -208,7 +208,7 @@ TEST(full_size_wan, a_dry_pass_of_the_largest_video_makes_none_of_its_tables) {
   auto const cost = dry_pass(
       checkpoint::seeded({}),
       {.height = 4096, .width = 4096, .frames = 1021, .steps = 1, .guidance = 1, .prompt = {1}});
-  // Its noise takes 4 GiB, and its rotations 8 GiB.
+  // Its noise takes 4 GiB, and its RoPE table 8 GiB.
   EXPECT_LT(peak_resident_kib() - before, 1 << 20);
   constexpr double tokens = 256.0 * 256 * 256;
   EXPECT_NEAR(cost.flops[1] / (30 * 4 * tokens * tokens * 1536), 1, 1e-3);
