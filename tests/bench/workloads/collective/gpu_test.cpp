@@ -11,6 +11,12 @@
 namespace perflane::bench {
 namespace {
 
+std::vector<workload_entry> collective_entries() {
+  auto entries = registered_workloads();
+  std::erase_if(entries, [](auto const& entry) { return entry.family != "collective"; });
+  return entries;
+}
+
 using both_ranks_on_one_gpu = gpu_test;
 
 TEST_F(both_ranks_on_one_gpu, copies_and_an_all_to_all_are_sound) {
@@ -43,15 +49,15 @@ TEST_F(both_ranks_on_one_gpu, is_never_what_a_benchmark_falls_back_to) {
   if (visible_gpus() > 1) {
     GTEST_SKIP() << "there is a second GPU";
   }
-  for (auto const& entry : registered_workloads()) {
+  for (auto const& entry : collective_entries()) {
     EXPECT_THAT([&] { create_workload(entry.name)->set_up(); },
                 testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("needs 2 GPUs")));
   }
 }
 
 TEST(collective_workloads, ask_for_two_gpus_and_their_link) {
-  ASSERT_THAT(registered_workloads(), testing::Not(testing::IsEmpty()));
-  for (auto const& entry : registered_workloads()) {
+  ASSERT_THAT(collective_entries(), testing::Not(testing::IsEmpty()));
+  for (auto const& entry : collective_entries()) {
     auto const about = create_workload(entry.name)->describe();
     EXPECT_EQ(about.gpus, 2);
     EXPECT_TRUE(about.uses_gpu_link);
@@ -60,7 +66,7 @@ TEST(collective_workloads, ask_for_two_gpus_and_their_link) {
 }
 
 TEST_F(on_two_gpus, every_collective_is_sound) {
-  for (auto const& entry : registered_workloads()) {
+  for (auto const& entry : collective_entries()) {
     SCOPED_TRACE(entry.name);
     expect_sound(*create_workload(entry.name, {{"bytes", 1'000'008}}));
   }
