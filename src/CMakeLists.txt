@@ -15,6 +15,7 @@ function(perflane_add_layer name)
     perflane_apply_settings(perflane_${name} GLUE)
   else()
     perflane_apply_settings(perflane_${name} UNTIMED)
+    set(optimised_layers ${optimised_layers} $<TARGET_FILE:perflane_${name}> PARENT_SCOPE)
   endif()
 endfunction()
 
@@ -54,6 +55,10 @@ target_sources(perflane_dashboard PRIVATE "${page}")
 # Every layer, for the programs on top.
 add_library(perflane_core INTERFACE)
 target_link_libraries(perflane_core INTERFACE perflane_ci perflane_dashboard)
+# The linker keeps the first copy that it meets of each template, such as std::string's. As options,
+# these come before a program's unoptimised objects, whose copies would halve the speed of all.
+target_link_options(perflane_core INTERFACE
+  LINKER:--whole-archive ${optimised_layers} LINKER:--no-whole-archive)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(perflane ${command_sources})
