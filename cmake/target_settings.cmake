@@ -74,7 +74,10 @@ function(_perflane_precompile kind)
   set(target perflane_${kind}_headers)
   file(CONFIGURE OUTPUT empty.cc CONTENT "")
   add_library(${target} OBJECT EXCLUDE_FROM_ALL "${CMAKE_CURRENT_BINARY_DIR}/empty.cc")
-  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  set(launcher sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/without_stale_header"
+      ${CMAKE_CXX_COMPILER_LAUNCHER})
+  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}"
+                                             EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(${target} PRIVATE fmt::fmt ${arg_LIBRARIES})
   target_precompile_headers(${target} PRIVATE
     <algorithm> <array> <chrono> <cmath> <filesystem> <fstream> <functional> <map> <memory>

@@ -48,7 +48,9 @@ test_another_checkout_compiles_nothing_but_what_differs() {
   echo 'inline int const value = 1;' >first/src/value.hpp
   printf '#include "value.hpp"\nint get() { return value; }\n' >first/src/get.cpp
   cp -r first "the second"
-  expect_exit 0 build first
+  # What a folder has built before must not matter.
+  expect_exit 0 build first -DPERFLANE_WERROR=ON
+  expect_exit 0 build first -DPERFLANE_WERROR=OFF
   CCACHE_STATSLOG=$PWD/same expect_exit 0 build "the second"
   expect_equal "$(grep -c '^direct_cache_hit' same)" "$(grep -c '^#' same)"
 
