@@ -43,7 +43,7 @@ inline constexpr std::int64_t colours = 3;
 inline constexpr std::string_view published_name = "blip2-flan-t5-xl";
 
 /// Reads a config.json. A key that is left out defaults as in transformers.
-[[nodiscard]] model_shape read_shape(model_config const& config);
+[[nodiscard]] model_shape read_shape(model_config const& file);
 
 [[nodiscard]] std::optional<model_shape> known_shape(std::string_view name);
 

@@ -70,7 +70,7 @@ struct decoder_shape {
 
 /// Reads a config.json of transformers 4 or 5. Throws input_error, naming the key, for what the
 /// decoder would compute wrongly.
-[[nodiscard]] decoder_shape read_decoder_shape(model_config const& config);
+[[nodiscard]] decoder_shape read_decoder_shape(model_config const& file);
 
 /// The names of the models whose shapes are built in, such as "phi-2".
 [[nodiscard]] std::vector<std::string_view> known_decoders();
