@@ -299,7 +299,7 @@ TEST_F(model_folder, a_value_that_would_spoil_the_video_is_named) {
 TEST_F(model_folder, a_file_in_another_encoding_is_named_in_plain_text) {
   for (auto const& [bytes, cause] :
        {std::pair{"\xFF\xFE{", "vae/config.json: is "},
-        {"{\"z_dim\": \"Andr\xE9\"}", "vae/config.json: \"z_dim\" is \"Andr"}}) {
+        {"{\"z_dim\": \"Andr\xE9\"}", R"(vae/config.json: "z_dim" is "Andr)"}}) {
     scratch.write("vae/config.json", bytes);
     auto const message = refusal();
     EXPECT_THAT(message, HasSubstr(cause));
