@@ -4,7 +4,10 @@ set -euo pipefail
 
 build=$(readlink -f "$1")
 python=$build/browser-venv/bin/python
-PERFLANE_CHROMIUM=${PERFLANE_CHROMIUM:-$(command -v chromium || command -v google-chrome || true)}
+# The shell, which draws no window around a page, takes half the time.
+for browser in chromium-headless-shell chromium google-chrome; do
+  PERFLANE_CHROMIUM=${PERFLANE_CHROMIUM:-$(command -v "$browser" || true)}
+done
 if [[ -z $PERFLANE_CHROMIUM ]]; then
   echo "SKIPPED: there is no Chromium; run .ci/browser, or name one in PERFLANE_CHROMIUM"
   exit 77

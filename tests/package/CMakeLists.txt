@@ -24,7 +24,8 @@ if(PERFLANE_HAVE_CUDA)
 endif()
 foreach(topic IN ITEMS installed add_tests fetched)
   perflane_add_shell_tests(package ${topic} tests)
-  set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800)
+  # COST starts them first, since they are long and most must take turns.
+  set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800 COST 60)
   if(NOT topic STREQUAL fetched)
     # Installing writes a manifest into the build folder.
     set_tests_properties(${tests} PROPERTIES RESOURCE_LOCK install_manifest)
