@@ -52,7 +52,7 @@ function(_perflane_finish_target target kind)
   endif()
   # A header is precompiled for one set of options, which position-independent code does not share.
   get_property(is_position_independent TARGET ${target} PROPERTY POSITION_INDEPENDENT_CODE)
-  if(NOT is_position_independent)
+  if(TARGET perflane_${kind}_headers AND NOT is_position_independent)
     target_precompile_headers(${target} REUSE_FROM perflane_${kind}_headers)
     get_property(libraries TARGET perflane_${kind}_headers PROPERTY LINK_LIBRARIES)
     target_link_libraries(${target} PRIVATE "$<BUILD_INTERFACE:${libraries}>")
@@ -86,7 +86,8 @@ function(_perflane_precompile kind)
   _perflane_add_compile_options(${target} ${kind})
 endfunction()
 
-if(PERFLANE_UNITY)
+# Clang's precompiled headers hold paths and times, so no other checkout would share their users.
+if(PERFLANE_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   _perflane_precompile(timed)
   foreach(kind IN ITEMS untimed glue)
     _perflane_precompile(${kind} HEADERS <nlohmann/json.hpp> LIBRARIES nlohmann_json::nlohmann_json)

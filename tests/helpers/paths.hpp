@@ -1,7 +1,7 @@
 #pragma once
 
-// Where this checkout is. Only paths.cpp is compiled with that knowledge, so every other test object
-// is the same in all checkouts, and comes from the compiler's cache.
+// Where this checkout is. Only paths.cpp is compiled with that knowledge, so every other test
+// object is the same in all checkouts, and comes from the compiler's cache.
 
 #include <string>
 

@@ -18,7 +18,7 @@ foreach(library IN ITEMS fmt::fmt nlohmann_json::nlohmann_json GTest::gmock)
 endforeach()
 include(target_settings)
 # The real headers take seconds to compile.
-if(PERFLANE_UNITY)
+if(TARGET perflane_timed_headers)
   set_property(TARGET perflane_timed_headers PROPERTY PRECOMPILE_HEADERS <cstdint>)
 endif()
 file(GLOB_RECURSE sources src/*.cpp)
@@ -60,6 +60,7 @@ test_another_checkout_compiles_nothing_but_what_differs() {
 }
 
 test_without_batches_a_missing_include_is_found() {
+  export CXX=g++
   echo 'std::int32_t get() { return 1; }' >first/src/get.cpp
   expect_exit 0 build first -DPERFLANE_CCACHE=OFF
   expect_exit failure build first -DPERFLANE_UNITY=OFF
