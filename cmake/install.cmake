@@ -7,7 +7,7 @@ set(package_folder lib/cmake/perflane)
 
 install(DIRECTORY configs DESTINATION share/perflane)
 install(DIRECTORY docs examples DESTINATION share/doc/perflane PATTERN build EXCLUDE)
-install(FILES LICENSE README.md DESTINATION share/doc/perflane)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/perflane)
 install(DIRECTORY fixtures/include/perflane DESTINATION include)
 
 # Exports perflane_NAME as perflane::NAME, for each NAME after `part`.

@@ -16,15 +16,17 @@ function(perflane_add_worker name)
   endif()
 endfunction()
 
-# perflane_declare_unbuilt(FAMILY WORKLOADS name... NEEDS text)
+# perflane_declare_unbuilt(FAMILY WORKLOADS name... NEEDS text [LIBRARY name])
 #
 # Tells the runner of workloads that this build left out, so that their configs skip and name what
 # to install instead of failing as unknown. Call it after perflane_add_worker for that family.
+# LIBRARY is the one that is missing, for `perflane doctor`.
 function(perflane_declare_unbuilt family)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NEEDS" "WORKLOADS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NEEDS;LIBRARY" "WORKLOADS")
   list(JOIN arg_WORKLOADS "\", \"" names)
   file(WRITE "${PERFLANE_WORKER_DIR}/perflane-${family}.unbuilt.json"
-       "{\"family\": \"${family}\", \"workloads\": [\"${names}\"], \"needs\": \"${arg_NEEDS}\"}\n")
+       "{\"family\": \"${family}\", \"workloads\": [\"${names}\"], \"needs\": \"${arg_NEEDS}\", "
+       "\"library\": \"${arg_LIBRARY}\"}\n")
   install(FILES "${PERFLANE_WORKER_DIR}/perflane-${family}.unbuilt.json" DESTINATION libexec/perflane)
   if(NOT TARGET perflane-${family})
     file(REMOVE "${PERFLANE_WORKER_DIR}/perflane-${family}")

@@ -5,10 +5,9 @@
 
 #include "machine/detect.hpp"
 #include "report/results.hpp"
-#include "runner/lane_guard.hpp"
 #include "runner/selection.hpp"
 #include "soak/report.hpp"
-#include "soak/soaking.hpp"
+#include "soak/soak_loop.hpp"
 #include "support/text.hpp"
 
 namespace perflane::perf_tests {
@@ -32,9 +31,8 @@ config find_config(std::string const& benchmark_id, fs::path const& file) {
 std::vector<outcome> run_config(config const& chosen, std::string const& family) {
   // Most tests of a lane are above its tier. They skip before any program is started.
   if (auto reason = skip_for_tier(chosen, chosen_tier())) {
-    return {{.benchmark_id = chosen.benchmark_id,
-             .is_above_tier = true,
-             .skip_reason = std::move(*reason)}};
+    return {
+        {.benchmark_id = chosen.benchmark_id, .is_above_tier = true, .skip = std::move(reason)}};
   }
   auto const lanes = load_lanes(default_configs_folder());
   worker_catalog workers;
@@ -53,7 +51,7 @@ std::vector<outcome> run_config(config const& chosen, std::string const& family)
 
 }  // namespace
 
-void lane_is_right(ledger const& outcomes) {
+void lane_is_right(outcome_log const& outcomes) {
   outcomes.clear();
   if (!lane_is_guarded()) {
     print_line("PERFLANE_LANE is not set, so any machine will do.");
@@ -67,13 +65,14 @@ void lane_is_right(ledger const& outcomes) {
 }
 
 void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
-                     std::string const& family, ledger const& outcomes, exit_status& on_failure) {
+                     std::string const& family, outcome_log const& outcomes,
+                     exit_status& on_failure) {
   bool const require_baseline = environment_requires_baseline();
   auto overall = exit_status::passed;
   for (auto const& made : run_config(find_config(benchmark_id, file), family)) {
     outcomes.add(benchmark_id, made);
     if (!made.result) {
-      GTEST_SKIP() << printable(made.skip_reason);
+      GTEST_SKIP() << printable(made.skip_text());
     }
     // Without the first word, CTest keeps only a kilobyte of a passing test's output.
     print_line(fmt::format("CTEST_FULL_OUTPUT\n{}{}record: {}", soak::reports_of({&made, 1}),
@@ -81,13 +80,13 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
                            made.file.empty() ? "not stored" : made.file.string()));
     if (auto const status = made.exit_status(require_baseline); status != exit_status::passed) {
       on_failure = overall = worse(overall, status);
-      ADD_FAILURE() << made.result->text("comparison_status")
+      ADD_FAILURE() << made.result->status_name()
                     << (made.result->success ? ", and PERFLANE_REQUIRE_BASELINE is set" : "");
     }
   }
 }
 
-void lane_was_measured(ledger const& outcomes) {
+void lane_was_measured(outcome_log const& outcomes) {
   if (auto const problem = empty_lane(outcomes.read())) {
     outcomes.set_problem(*problem);
     FAIL() << printable(*problem);

@@ -5,18 +5,19 @@
 
 #include <string>
 
-#include "runner/ledger.hpp"
+#include "runner/outcome.hpp"
 
 namespace perflane::perf_tests {
 
 /// Runs first: fails when this machine is not in the lane that PERFLANE_LANE names.
-void lane_is_right(ledger const& outcomes);
+void lane_is_right(outcome_log const& outcomes);
 
 /// Measures one benchmark of a config file, and passes, fails or skips by its verdict.
 void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
-                     std::string const& family, ledger const& outcomes, exit_status& on_failure);
+                     std::string const& family, outcome_log const& outcomes,
+                     exit_status& on_failure);
 
 /// Runs last: fails when PERFLANE_LANE is set and nothing was measured.
-void lane_was_measured(ledger const& outcomes);
+void lane_was_measured(outcome_log const& outcomes);
 
 }  // namespace perflane::perf_tests

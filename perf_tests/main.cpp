@@ -1,6 +1,8 @@
 // The GoogleTest program behind every test of a lane. cmake/package/discover_tests.cmake calls it
 // once for each, so that every test has a process, labels and an exit status of its own.
 
+#include <unistd.h>
+
 #include <functional>
 #include <string>
 #include <utility>
@@ -18,12 +20,12 @@ namespace perflane::perf_tests {
 namespace {
 
 constexpr char const* usage =
-    "usage: perflane-tests LEDGER_DIR lane-is-right | lane-was-measured | summary\n"
-    "       perflane-tests LEDGER_DIR benchmark ID FILE FAMILY\n"
-    "       perflane-tests LEDGER_DIR bad-config NAME MESSAGE\n"
+    "usage: perflane-tests LOG_DIR lane-is-right | lane-was-measured | summary\n"
+    "       perflane-tests LOG_DIR benchmark ID FILE FAMILY\n"
+    "       perflane-tests LOG_DIR bad-config NAME MESSAGE\n"
     "CTest calls this program; to measure by hand use `perflane run`.\n";
 
-/// It may say which exit status its failure means.
+/// The body of a test, which may say which exit status its failure means.
 using test_body = std::function<void(exit_status& on_failure)>;
 
 class lane_test : public testing::Test {
@@ -64,10 +66,12 @@ exit_status dispatch(std::vector<std::string> const& words) {
   auto const is = [&](std::string_view verb, std::size_t operands) {
     return words.size() == operands + 2 && words[1] == verb;
   };
-  // A caller that names the ledger reads it afterwards.
-  auto const callers_file = environment(ledger_variable);
-  ledger const outcomes{callers_file.empty() ? ledger_of_this_ctest(words.empty() ? "" : words[0])
-                                             : fs::path{callers_file}};
+  // A caller that names the outcome log reads it afterwards.
+  auto const callers_file = environment(outcome_log_variable);
+  // Else it is named after CTest's process, so that two calls of CTest at once stay apart.
+  auto const own_file =
+      fs::path{words.empty() ? "" : words[0]} / fmt::format("perflane-{}.jsonl", ::getppid());
+  outcome_log const outcomes{callers_file.empty() ? own_file : fs::path{callers_file}};
   if (is("benchmark", 3)) {
     return run_test("benchmark", words[2], [&](auto& on_failure) {
       benchmark_holds(words[2], words[3], words[4], outcomes, on_failure);

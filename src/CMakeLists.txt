@@ -21,14 +21,13 @@ endfunction()
 
 # From the bottom up. Workers may link `support`, and no other.
 perflane_add_layer(support LIBRARIES fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-                                     Boost::headers OpenSSL::Crypto)
+                                     Boost::headers OpenSSL::Crypto ICU::i18n ICU::uc)
 perflane_add_layer(telemetry USES support LIBRARIES ${CMAKE_DL_LIBS})
 perflane_add_layer(record USES telemetry)
 perflane_add_layer(config USES record)
 perflane_add_layer(machine USES record)
 perflane_add_layer(gate USES config machine)
-perflane_add_layer(store USES gate
-  LIBRARIES $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>)
+perflane_add_layer(store USES gate LIBRARIES SQLiteCpp)
 perflane_add_layer(formats USES store)
 perflane_add_layer(runner USES formats)
 perflane_add_layer(report USES runner)

@@ -26,7 +26,10 @@ std::unique_ptr<ops::backend> open_gpu(bool tuned) {
 
 constexpr char const* not_built = "not built: install " PERFLANE_CUDNN_NEEDS " and run ./run again";
 
-void describe_gpu(description& about) { about.skip_reason = not_built; }
+void describe_gpu(description& about) {
+  about.skip_reason = not_built;
+  about.missing_library = "cudnn";
+}
 
 std::unique_ptr<ops::backend> open_gpu(bool /*tuned*/) { throw std::runtime_error{not_built}; }
 

@@ -13,7 +13,7 @@ if(NOT DEFINED perflane_root)
 endif()
 set(perflane_command "${perflane_root}/bin/perflane")
 set(perflane_tests "${perflane_root}/bin/perflane-tests")
-set(perflane_ledger "${perflane_build_dir}/Testing/Temporary")
+set(perflane_outcome_log "${perflane_build_dir}/Testing/Temporary")
 set(perflane_environment "")
 if(perflane_project)
   set(perflane_environment "PERFLANE_PROJECT=${perflane_project}")
@@ -27,7 +27,7 @@ if(NOT IS_DIRECTORY "${perflane_start_dir}")
 endif()
 
 function(perflane_benchmark_test id file family labels)
-  add_test("${id}" "${perflane_tests}" "${perflane_ledger}" benchmark "${id}" "${file}" "${family}")
+  add_test("${id}" "${perflane_tests}" "${perflane_outcome_log}" benchmark "${id}" "${file}" "${family}")
   # RUN_SERIAL also keeps out tests that do not take the machine's lock.
   set_tests_properties("${id}" PROPERTIES
     LABELS "${labels}" RUN_SERIAL ON SKIP_RETURN_CODE 77 FIXTURES_REQUIRED perflane_lane
@@ -35,7 +35,7 @@ function(perflane_benchmark_test id file family labels)
 endfunction()
 
 function(perflane_bad_config_test name message labels)
-  add_test("bad-config:${name}" "${perflane_tests}" "${perflane_ledger}" bad-config "${name}" "${message}")
+  add_test("bad-config:${name}" "${perflane_tests}" "${perflane_outcome_log}" bad-config "${name}" "${message}")
   set_tests_properties("bad-config:${name}" PROPERTIES LABELS "${labels}")
 endfunction()
 
@@ -62,8 +62,8 @@ else()
 endif()
 
 # Any selection of benchmarks pulls in these two, before and after.
-add_test(lane.is_right "${perflane_tests}" "${perflane_ledger}" lane-is-right)
-add_test(lane.was_measured "${perflane_tests}" "${perflane_ledger}" lane-was-measured)
+add_test(lane.is_right "${perflane_tests}" "${perflane_outcome_log}" lane-is-right)
+add_test(lane.was_measured "${perflane_tests}" "${perflane_outcome_log}" lane-was-measured)
 set_tests_properties(lane.is_right PROPERTIES
   FIXTURES_SETUP perflane_lane WORKING_DIRECTORY "${perflane_start_dir}"
   ENVIRONMENT "${perflane_environment}")

@@ -1,4 +1,4 @@
-# A project that gates its own code with perflane. docs/own-project.md walks through it.
+# A project that gates its own code with perflane. docs/your-project.md walks through it.
 
 cmake_minimum_required(VERSION 3.25...4.0)
 project(saxpy LANGUAGES CXX)

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <iterator>
 #include <span>
 
 #include <fmt/format.h>
 
-#include "runner/programs/command/invocation.hpp"
-#include "runner/project.hpp"
+#include "machine/detect.hpp"
 #include "support/error.hpp"
 
 namespace perflane {
@@ -18,7 +18,7 @@ bool leads_down(fs::path const& path) {
   return !path.empty() && path.is_relative() && *path.begin() != "..";
 }
 
-/// The way to `configs` from the top of a checkout that holds it.
+/// The path to `configs` from the top of a checkout that holds it.
 std::optional<fs::path> place_in_checkouts(fs::path const& configs,
                                            std::span<fs::path const> tops) {
   auto const written = configs.lexically_normal();
@@ -38,7 +38,7 @@ std::optional<fs::path> place_in_checkouts(fs::path const& configs,
 
 bool needs_a_worker(fs::path const& file) {
   try {
-    return !std::ranges::all_of(read_config(file), is_command);
+    return std::ranges::any_of(read_config(file), needs_build);
   } catch (input_error const&) {
     return false;  // Loading the suite reports it, unless it is a command's file of results.
   }
@@ -49,7 +49,7 @@ std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::pat
     return {};  // As in the BASE of the change that adds the first config.
   }
   auto loaded = load_suite(folder, worker_catalog{}, load_lanes(folder));
-  std::erase_if(loaded.benchmarks, [](benchmark const& item) { return !is_command(item.config); });
+  std::erase_if(loaded.benchmarks, [](benchmark const& item) { return needs_build(item.config); });
   std::erase_if(loaded.problems, [](auto const& problem) { return needs_a_worker(problem.file); });
   if (!loaded.problems.empty()) {
     throw input_error{loaded.problems.front().message};
@@ -60,10 +60,10 @@ std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::pat
   return loaded.benchmarks;
 }
 
-/// Such a pair would pass whatever the change does.
+/// Refuses two sides that would run the same command, which would pass whatever the change does.
 void refuse_same_call(benchmark const& base, benchmark const& head) {
-  auto const before = invocation_of(base, "/");
-  auto const after = invocation_of(head, "/");
+  auto const before = base.workload.program->configured_call(base, "/").value();
+  auto const after = head.workload.program->configured_call(head, "/").value();
   if (before.arguments == after.arguments && before.setting.variables == after.setting.variables &&
       fs::weakly_canonical(fs::path{before.setting.folder} / "") ==
           fs::weakly_canonical(fs::path{after.setting.folder} / "")) {
@@ -75,6 +75,39 @@ void refuse_same_call(benchmark const& base, benchmark const& head) {
 }
 
 }  // namespace
+
+fs::path build_checkout(fs::path const& checkout) {
+  auto build = checkout / "build";
+  // A compiler can take 2 GiB, and running out of memory hangs a Spark.
+  auto const affordable = static_cast<int>(available_host_bytes().value_or(0) >> 31U);
+  auto const jobs = std::clamp(affordable, 1, std::max(1, detect_host().cpus));
+  std::vector<std::string> configure{"cmake", "-S", checkout, "-B", build};
+  if (!fs::exists(build / "CMakeCache.txt")) {
+    // The last two are for a project that uses perflane.
+    configure.insert(configure.end(), {"-DPERFLANE_BUILD_TESTS=OFF", "-DCMAKE_BUILD_TYPE=Release",
+                                       "-Dperflane_ROOT=" + install_root().string()});
+  }
+  for (auto const& step :
+       {configure,
+        {"cmake", "--build", build, "--config", "Release", "--parallel", std::to_string(jobs)}}) {
+    if (auto const ended = run_process(step, std::chrono::hours{2}); !ended.failure.empty()) {
+      throw input_error{
+          fmt::format("{} does not build: cmake {}", checkout.string(), ended.failure_with_log())};
+    }
+  }
+  return build;
+}
+
+fs::path checkout_of(fs::path const& side) {
+  constexpr std::string_view key = "CMAKE_HOME_DIRECTORY:INTERNAL=";
+  std::ifstream cache{side / "CMakeCache.txt"};
+  for (std::string line; std::getline(cache, line);) {
+    if (line.starts_with(key)) {
+      return line.substr(key.size());
+    }
+  }
+  return side;
+}
 
 std::optional<checkout_commands> commands_of_checkouts(fs::path const& base, fs::path const& head,
                                                        std::optional<fs::path> const& configs,

@@ -1,6 +1,6 @@
 #pragma once
 
-// `perflane ab` on two checkouts of any project, for the configs that are commands.
+// The checkouts that `perflane ab` is given: how they are built, and which commands they hold.
 
 #include <cstdint>
 #include <optional>
@@ -10,6 +10,13 @@
 
 namespace perflane {
 
+/// Brings the checkout's build/ up to date, since a stale one would compare the wrong code, and
+/// gives its path. Throws input_error with CMake's log.
+fs::path build_checkout(fs::path const& checkout);
+
+/// The source folder of a CMake build folder. Any other path is returned as it is.
+[[nodiscard]] fs::path checkout_of(fs::path const& side);
+
 struct checkout_commands {
   std::vector<benchmark> base;
   std::vector<benchmark> head;
@@ -18,10 +25,11 @@ struct checkout_commands {
 /// What to do about configs that are not commands.
 enum class worker_configs : std::uint8_t { give_up, leave_out };
 
-/// Each side has its own copy of `configs`, by default configs/, if that is a folder of either.
-/// Configs from anywhere else serve both, and start at each side's top.
+/// The command benchmarks of two checkouts. Each side has its own copy of `configs`, by default
+/// configs/, if that is a folder of either. Configs from anywhere else serve both, and start at
+/// each side's top.
 ///
-/// Nothing if a side is no folder or is a build, or if it gives up. Throws
+/// Returns nothing if a side is no folder or is a build, or if `others` says to give up. Throws
 /// input_error for a bad config, and for one that would run the very same thing on both sides.
 [[nodiscard]] std::optional<checkout_commands> commands_of_checkouts(
     fs::path const& base, fs::path const& head, std::optional<fs::path> const& configs,

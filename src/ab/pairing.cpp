@@ -5,18 +5,17 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "gate/machine_evidence.hpp"
-#include "record/compose.hpp"
+#include "gate/machine_checks.hpp"
+#include "gate/paired.hpp"
 #include "runner/result_set.hpp"
 
 namespace perflane {
 namespace {
 
-/// A result with nothing to compare it with. Its output is still checked, and its static limits.
-judgement unpaired(saved_result const& result, std::string const& why) {
-  auto judged = judge(result.measured, cohort_in(*result.identity), {}, result.limits);
+/// Judges a result that has no partner, by its output check and its static limits.
+judgement unpaired(run_result const& result, std::string const& why) {
+  auto judged = judge_alone(result);
   if (is_success(judged.status)) {
     judged.reason = why + ", so it was not compared." + sensitivity_of(judged);
   }
@@ -24,8 +23,8 @@ judgement unpaired(saved_result const& result, std::string const& why) {
   return {result.measured, judged};
 }
 
-/// What HEAD no longer runs cannot fail it: removing a broken benchmark is a way to mend it.
-judgement left_behind(saved_result const& result, std::string const& why) {
+/// Judges a result that only BASE has. It cannot fail: HEAD may remove a broken benchmark.
+judgement left_behind(run_result const& result, std::string const& why) {
   auto made = unpaired(result, why);
   if (!is_success(made.result.status)) {
     made.result.warnings.push_back("in BASE, " + made.result.reason);
@@ -35,12 +34,13 @@ judgement left_behind(saved_result const& result, std::string const& why) {
   return made;
 }
 
-std::optional<judgement> different_work(saved_result const& base, saved_result const& head) {
-  auto const before = cohort_in(*base.identity);
-  auto const after = cohort_in(*head.identity);
+std::optional<judgement> different_work(run_result const& base, run_result const& head) {
+  auto const& before = base.identity.cohort;
+  auto const& after = head.identity.cohort;
   // A command that crashed has its config's identity, and not the one that it would have written.
-  bool const one_is_unknown = wrote_its_result(base) != wrote_its_result(head) &&
-                              (base.measured.is_broken() || head.measured.is_broken());
+  bool const one_is_unknown =
+      base.identity.command.has_value() != head.identity.command.has_value() &&
+      (base.measured.is_broken() || head.measured.is_broken());
   if (one_is_unknown || before.recipe_fingerprint == after.recipe_fingerprint) {
     return std::nullopt;
   }
@@ -54,24 +54,25 @@ std::optional<judgement> different_work(saved_result const& base, saved_result c
                  "in HEAD's config, or undo the change."}};
 }
 
-outcome paired_outcome(json const& identity, provenance origin, judgement const& judged,
+/// The outcome of a run of `ab`, whose `origin` replaces the result's own.
+outcome paired_outcome(run_result const& result, provenance origin, judgement const& judged,
                        std::span<measurement const> runs = {}) {
   if (origin.run_source == "scheduled_main") {
     origin.run_source = "unknown";  // It would be eligible, and nothing says that HEAD is main.
   }
-  auto made = compose_record(identity, origin, judged.standing, judged.result, now(), runs);
-  return {.benchmark_id = made.benchmark_id, .result = made};
+  run_result const run{result.identity, std::move(origin), now(), judged.reported, result.limits};
+  return {.benchmark_id = result_id(run), .result = compose_record(run, judged.result, runs)};
 }
 
 /// One process of each side.
 struct paired_round {
-  std::vector<saved_result> base;
-  std::vector<saved_result> head;
+  std::vector<run_result> base;
+  std::vector<run_result> head;
   std::string order;
 };
 
-/// Random order keeps heat, and whatever else drifts, from favouring one side.
-paired_round run_round(contestant const& base, contestant const& head) {
+/// Runs the sides in random order, which keeps heat and other drift from favouring one.
+paired_round run_round(ab_case const& base, ab_case const& head) {
   if (std::random_device coin; std::bernoulli_distribution{}(coin)) {
     auto before = base.measure();
     return {std::move(before), head.measure(), "base first"};
@@ -83,7 +84,7 @@ paired_round run_round(contestant const& base, contestant const& head) {
 /// A result that both sides give.
 class paired_result {
  public:
-  /// `first` must outlive it. The indices are into its sides.
+  /// `first` must outlive this object. The indices are those of the result in its two sides.
   paired_result(paired_round const& first, std::size_t in_base, std::size_t in_head)
       : base_{&first.base.at(in_base)},
         head_{&first.head.at(in_head)},
@@ -109,36 +110,35 @@ class paired_result {
   [[nodiscard]] outcome conclude(provenance const& origin) const {
     auto judged = *judged_;
     // Both sides share the machine's faults, so those explain noise but not a difference.
-    if (auto const& telemetry = judged.standing.telemetry) {
+    if (auto const& telemetry = judged.reported.telemetry) {
       judged.result.machine_evidence =
           machine_evidence(*telemetry, {}, head_->limits.min_clock_mhz, std::nullopt);
       std::ranges::copy(judged.result.machine_evidence, std::back_inserter(judged.result.warnings));
     }
     std::vector<measurement> runs(pairs_.size());
     std::ranges::transform(pairs_, runs.begin(), &measured_pair::head);
-    runs.back().log = judged.standing.log;  // BASE's, if that side failed.
-    return paired_outcome(identity(), origin, judged, runs);
+    runs.back().log = judged.reported.log;  // The log is BASE's, if that side failed.
+    auto made = paired_outcome(*head_, origin, judged, runs);
+    made.result->paired = summary();
+    return made;
   }
 
  private:
-  /// HEAD's, and how the pairs went.
-  [[nodiscard]] json identity() const {
-    auto fields = *head_->identity;
-    auto& paired = fields["paired"] = {
-        {"pairs", pairs_.size()}, {"order", order_}, {"base_values", json::object()}};
-    paired["base_failed"] = judged_->base_failed;
-    paired["base_software_profile"] = base_->identity->value("software_profile", json{});
+  [[nodiscard]] paired_summary summary() const {
+    paired_summary made{.pairs = pairs_.size(),
+                        .order = order_,
+                        .base_failed = judged_->base_failed,
+                        .base_software_profile = base_->identity.software_profile};
     for (auto const& pair : pairs_) {
-      for (auto const& metric : pair.base.readings) {
-        paired["base_values"][metric.spec.name].push_back(metric.value ? json(*metric.value)
-                                                                       : json{});
+      for (auto const& item : pair.base.readings) {
+        made.base_values[item.spec.name].push_back(item.value);
       }
     }
-    return fields;
+    return made;
   }
 
-  saved_result const* base_;
-  saved_result const* head_;
+  run_result const* base_;
+  run_result const* head_;
   std::size_t in_base_;
   std::size_t in_head_;
   std::vector<std::string> order_;
@@ -159,26 +159,25 @@ std::vector<paired_result> match_results(paired_round const& first, provenance c
         partner != first.base.end()) {
       shared.emplace_back(first, partner - first.base.begin(), i);
     } else {
-      alone.push_back(
-          paired_outcome(*result.identity, origin, unpaired(result, "only HEAD gives it")));
+      alone.push_back(paired_outcome(result, origin, unpaired(result, "only HEAD gives it")));
     }
   }
   for (auto result : first.base) {
     auto const id = result_id(result);
-    if (is_lost(*result.identity, first.head)) {
-      result.measured = {.failure = "in HEAD, " + loss_of_results({id}),
-                         .log = first.head.front().measured.log};
-      alone.push_back(paired_outcome(*result.identity, origin,
-                                     {result.measured, judge(result.measured, {}, {}, {})}));
-    } else if (std::ranges::count(first.head, id, result_id) == 0) {
+    if (is_lost(result.identity, first.head)) {
+      auto failure = missing_results_failure({id});
+      failure.text.insert(0, "in HEAD, ");
+      result.measured = {.failure = failure, .log = first.head.front().measured.log};
       alone.push_back(
-          paired_outcome(*result.identity, origin, left_behind(result, "only BASE gives it")));
+          paired_outcome(result, origin, {result.measured, judge(result.measured, {}, {}, {})}));
+    } else if (std::ranges::count(first.head, id, result_id) == 0) {
+      alone.push_back(paired_outcome(result, origin, left_behind(result, "only BASE gives it")));
     }
   }
   return shared;
 }
 
-std::vector<outcome> run_both(contestant const& base, contestant const& head,
+std::vector<outcome> run_both(ab_case const& base, ab_case const& head,
                               pairing_settings const& settings, provenance const& origin) {
   auto const deadline_s = monotonic_s() + settings.time_limit_s;
   auto const first = run_round(base, head);
@@ -203,27 +202,35 @@ std::vector<outcome> run_both(contestant const& base, contestant const& head,
 
 }  // namespace
 
-std::vector<outcome> run_paired(contestant const* base, contestant const* head,
+std::vector<outcome> run_paired(ab_case const* base, ab_case const* head,
                                 pairing_settings const& settings, provenance const& origin) {
-  auto const why_not = [](contestant const* side) {
-    return side == nullptr ? "it has no such benchmark" : side->skip_reason();
+  // Either side's word is enough, since both sides share the machine.
+  bool const tests_machine =
+      (base != nullptr && base->is_machine_test) || (head != nullptr && head->is_machine_test);
+  auto const why_not = [&](ab_case const* side) -> std::optional<skip> {
+    if (side == nullptr) {
+      return skip{skip_code::absent, "it has no such benchmark"};
+    }
+    return tests_machine
+               ? skip{skip_code::machine_test, "tests the machine, which both sides share"}
+               : side->skip_reason();
   };
   auto const not_in_base = why_not(base);
   auto const not_in_head = why_not(head);
-  if (not_in_base.empty() && not_in_head.empty()) {
+  if (!not_in_base && !not_in_head) {
     return run_both(*base, *head, settings, origin);
   }
-  if (!not_in_base.empty() && !not_in_head.empty()) {
+  if (not_in_base && not_in_head) {
     return {{.benchmark_id = (head == nullptr ? base : head)->benchmark_id,
-             .skip_reason = head == nullptr ? not_in_base : not_in_head}};
+             .skip = head == nullptr ? not_in_base : not_in_head}};
   }
-  bool const in_head = not_in_head.empty();
-  auto const why = in_head ? fmt::format("only HEAD runs it (BASE: {})", not_in_base)
-                           : fmt::format("only BASE runs it (HEAD: {})", not_in_head);
+  bool const in_head = !not_in_head;
+  auto const why = in_head ? fmt::format("only HEAD runs it (BASE: {})", not_in_base->text)
+                           : fmt::format("only BASE runs it (HEAD: {})", not_in_head->text);
   std::vector<outcome> outcomes;
   for (auto const& alone : (in_head ? head : base)->measure()) {
-    outcomes.push_back(paired_outcome(*alone.identity, origin,
-                                      in_head ? unpaired(alone, why) : left_behind(alone, why)));
+    outcomes.push_back(
+        paired_outcome(alone, origin, in_head ? unpaired(alone, why) : left_behind(alone, why)));
   }
   return outcomes;
 }

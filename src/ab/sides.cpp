@@ -8,36 +8,97 @@
 #include <fmt/format.h>
 
 #include "ab/checkouts.hpp"
-#include "runner/programs/command/invocation.hpp"
-#include "ab/checkout_build.hpp"
-#include "ab/program_side.hpp"
+#include "formats/gbench.hpp"
+#include "runner/programs/programs.hpp"
 #include "runner/selection.hpp"
+#include "support/json_text.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-std::vector<contestant> of_benchmarks(std::vector<benchmark> const& benchmarks,
-                                      runner& machine_runner) {
-  std::vector<contestant> all;
+constexpr std::chrono::minutes case_time_limit{10};
+
+struct case_run {
+  gbench_case timed;
+  json context = json::object();
+};
+
+case_run run_case(fs::path const& program, std::string const& name) {
+  memory_file const results;
+  auto const ended =
+      run_process({program, filter_for_case(name), "--benchmark_out=" + results.path(),
+                   "--benchmark_out_format=json", "--benchmark_list_tests=false"},
+                  case_time_limit);
+  // Whatever else a program prints, such as a banner, arrives among its list of cases.
+  if (matched_no_case(ended)) {
+    return {{.name = name,
+             .error = "the program printed this line, but has no such case",
+             .skipped = true}};
+  }
+  if (!ended.failure.empty()) {
+    return {{.name = name, .error = "the program " + ended.failure_with_log()}};
+  }
+  try {
+    auto const document = parse_json(results.contents(), "its output", json_source::generated);
+    json_field const root{document, "its output"};
+    return {read_gbench(root).front(), root.section("context").value()};
+  } catch (input_error const& error) {
+    return {{.name = name, .error = error.what()}};
+  }
+}
+
+/// The cases of a Google Benchmark program that is a side by itself, with no config.
+std::vector<ab_case> cases_of_program(fs::path const& program) {
+  auto const listed = run_process(
+      {program, "--benchmark_list_tests=true", "--benchmark_filter=all"}, std::chrono::minutes{1});
+  auto const names = split(listed.output, '\n');
+  if (!listed.failure.empty() || names.empty()) {
+    throw input_error{fmt::format("{} lists no Google Benchmark case: {}", program.string(),
+                                  listed.failure_with_log())};
+  }
+  std::vector<ab_case> all;
+  all.reserve(names.size());
+  for (auto const& name : names) {
+    all.push_back(
+        {.benchmark_id = name,
+         // Only a run tells whether a case skips. It also warms up what the pairs will use.
+         .skip_reason =
+             [=] {
+               auto const tried = run_case(program, name).timed;
+               return tried.skipped ? std::optional{skip{skip_code::workload, tried.error}}
+                                    : std::nullopt;
+             },
+         .measure =
+             [=] {
+               auto const ran = run_case(program, name);
+               auto timed = ran.timed;
+               timed.name = name;
+               return std::vector{result_of_gbench(timed, ran.context)};
+             }});
+  }
+  return all;
+}
+
+std::vector<ab_case> of_benchmarks(std::vector<benchmark> const& benchmarks,
+                                   runner& machine_runner) {
+  std::vector<ab_case> all;
   all.reserve(benchmarks.size());
   for (auto const& item : benchmarks) {
     all.push_back(
         {.benchmark_id = item.config.benchmark_id,
          .labels = item.labels,
          .needs_gpu = item.config.gpus > 0 && !skip_for_tier(item.config, chosen_tier()),
-         .skip_reason =
-             [item, &machine_runner] {
-               return item.workload.family == "telemetry"
-                          ? "tests the machine, which both sides share"
-                          : machine_runner.why_not_now(item);
-             },
+         .is_machine_test = item.workload.machine_test != machine_test_kind::none,
+         .runs_in_checkout = !needs_build(item.config),
+         .skip_reason = [item, &machine_runner] { return machine_runner.why_not_now(item); },
          .measure = [item, &machine_runner] { return machine_runner.measure_once(item); }});
   }
   return all;
 }
 
-std::vector<contestant> of_build(fs::path const& root, std::optional<fs::path> const& configs,
-                                 runner& machine_runner) {
+std::vector<ab_case> of_build(fs::path const& root, std::optional<fs::path> const& configs,
+                              runner& machine_runner) {
   auto const folder =
       configs.value_or(find_project_file(root).value_or(root / shipped_configs_folder));
   auto loaded = load_suite(folder, worker_catalog{root}, load_lanes(folder));
@@ -50,9 +111,8 @@ std::vector<contestant> of_build(fs::path const& root, std::optional<fs::path> c
   return of_benchmarks(loaded.benchmarks, machine_runner);
 }
 
-std::vector<contestant> of_side(fs::path const& side, std::optional<fs::path> const& configs,
-                                runner& machine_runner,
-                                std::function<void(std::string const&)> const& notify) {
+std::vector<ab_case> of_side(fs::path const& side, std::optional<fs::path> const& configs,
+                             runner& machine_runner, notifier const& notify) {
   auto const path = fs::absolute(side);
   if (fs::is_directory(path / worker_folder) || find_project_file(path)) {
     return of_build(path, configs, machine_runner);
@@ -71,20 +131,16 @@ std::vector<contestant> of_side(fs::path const& side, std::optional<fs::path> co
       side.string())};
 }
 
-bool runs_a_command(contestant const& item) {
-  return std::ranges::count(item.labels, command_workload) > 0;
-}
-
-void replace_commands(std::vector<contestant>& side, std::vector<contestant> commands) {
-  std::erase_if(side, runs_a_command);
+void replace_commands(std::vector<ab_case>& side, std::vector<ab_case> commands) {
+  std::erase_if(side, std::mem_fn(&ab_case::runs_in_checkout));
   std::ranges::move(commands, std::back_inserter(side));
 }
 
 }  // namespace
 
-contest contest_of(fs::path const& base, fs::path const& head,
-                   std::optional<fs::path> const& configs, runner& machine_runner,
-                   std::function<void(std::string const&)> const& notify) {
+ab_sides sides_of(fs::path const& base, fs::path const& head,
+                  std::optional<fs::path> const& configs, runner& machine_runner,
+                  notifier const& notify) {
   if (auto const commands = commands_of_checkouts(base, head, configs)) {
     for (auto const& side : {base, head}) {
       if (fs::exists(side / "CMakeLists.txt") && fs::exists(side / "build/CMakeCache.txt")) {
@@ -95,10 +151,10 @@ contest contest_of(fs::path const& base, fs::path const& head,
     return {of_benchmarks(commands->base, machine_runner),
             of_benchmarks(commands->head, machine_runner)};
   }
-  contest both{of_side(base, configs, machine_runner, notify),
-               of_side(head, configs, machine_runner, notify)};
+  ab_sides both{of_side(base, configs, machine_runner, notify),
+                of_side(head, configs, machine_runner, notify)};
   // Workers need a checkout's build, but the commands beside them still belong in the checkout.
-  if (configs && std::ranges::any_of(both.head, runs_a_command) &&
+  if (configs && std::ranges::any_of(both.head, &ab_case::runs_in_checkout) &&
       (fs::exists(base / "CMakeLists.txt") || fs::exists(head / "CMakeLists.txt")) &&
       fs::weakly_canonical(checkout_of(base)) != fs::weakly_canonical(checkout_of(head))) {
     if (auto const commands = commands_of_checkouts(checkout_of(base), checkout_of(head), configs,

@@ -2,7 +2,6 @@
 
 // What `perflane ab` can be given as BASE or HEAD.
 
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,17 +10,17 @@
 
 namespace perflane {
 
-struct contest {
-  std::vector<contestant> base;
-  std::vector<contestant> head;
+struct ab_sides {
+  std::vector<ab_case> base;
+  std::vector<ab_case> head;
 };
 
-/// Each side is a build or an installed tree, a checkout (which is built first) or a Google
-/// Benchmark program; or both are checkouts with commands (command/checkouts.hpp). `configs`
-/// replaces a build's own. Throws input_error for anything else. The runner must outlive the
-/// contestants.
-[[nodiscard]] contest contest_of(fs::path const& base, fs::path const& head,
-                                 std::optional<fs::path> const& configs, runner& machine_runner,
-                                 std::function<void(std::string const&)> const& notify);
+/// The benchmarks of both sides. Each side is a build or an installed tree, a checkout (which is
+/// built first) or a Google Benchmark program; or both are checkouts with commands (checkouts.hpp).
+/// `configs` replaces a build's own. Throws input_error for anything else. The runner must outlive
+/// the cases.
+[[nodiscard]] ab_sides sides_of(fs::path const& base, fs::path const& head,
+                                std::optional<fs::path> const& configs, runner& machine_runner,
+                                notifier const& notify);
 
 }  // namespace perflane

@@ -1,6 +1,5 @@
-#include "ci/gate.hpp"
-
 #include <algorithm>
+#include <chrono>
 #include <iterator>
 #include <map>
 #include <set>
@@ -10,19 +9,74 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "ci/base_checkout.hpp"
-#include "ci/loosening.hpp"
-#include "runner/programs/command/invocation.hpp"
+#include "ci/job.hpp"
 #include "runner/result_set.hpp"
 #include "runner/suite.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 
 namespace perflane::ci {
 namespace {
 
+std::string git_for_base(std::string const& base, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), "git");
+  auto const ended = run_process(arguments, std::chrono::minutes{30});
+  if (!ended.failure.empty()) {
+    throw input_error{fmt::format(
+        "--base is \"{}\", and git {} {}: {}\nRun this in a git checkout, and give a folder, or a "
+        "revision that is fetched as far back as where HEAD left it.",
+        base, arguments.at(1), ended.failure, trimmed(ended.errors))};
+  }
+  return trimmed(ended.output);
+}
+
+/// The code that a change starts from, beside the checkout that holds the working folder.
+class base_checkout {
+ public:
+  /// `base` is a folder with a checkout, or a git revision. For the latter, the commit where HEAD
+  /// left it is checked out in `scratch`, which is emptied first. Throws input_error.
+  base_checkout(std::string const& base, fs::path const& scratch);
+
+  /// The counterpart of the working folder.
+  [[nodiscard]] fs::path const& folder() const noexcept { return folder_; }
+
+  /// Where the base has what HEAD has at this path; nothing if that lies outside the checkout.
+  [[nodiscard]] std::optional<fs::path> counterpart(fs::path const& in_head) const;
+
+ private:
+  fs::path head_root_;
+  fs::path root_;
+  fs::path folder_;
+};
+
+base_checkout::base_checkout(std::string const& base, fs::path const& scratch)
+    : head_root_{git_for_base(base, {"rev-parse", "--show-toplevel"})} {
+  // A branch may share its name with a folder of the project, so only a checkout counts as one.
+  if (fs::exists(fs::path{base} / ".git")) {
+    root_ = fs::canonical(base);
+  } else {
+    root_ = fs::absolute(scratch);
+    auto const commit = git_for_base(base, {"merge-base", "--end-of-options", "HEAD", base});
+    fs::remove_all(root_);
+    git_for_base(base, {"worktree", "add", "--force", "--detach", root_, commit});
+  }
+  folder_ = counterpart(fs::current_path()).value_or(root_);
+}
+
+std::optional<fs::path> base_checkout::counterpart(fs::path const& in_head) const {
+  auto const inside = fs::weakly_canonical(in_head).lexically_relative(head_root_);
+  if (inside.empty() || *inside.begin() == "..") {
+    return std::nullopt;
+  }
+  return inside == "." ? root_ : root_ / inside;
+}
+
 /// HEAD as `ab` takes it. Commands run in a checkout, and workers come from a build.
 fs::path head_side(job_setting const& job) {
   bool const runs_only_commands =
-      job.configs_were_named && std::ranges::all_of(read_configs(job.configs).configs, is_command);
+      job.configs_were_named &&
+      std::ranges::none_of(read_configs(job.configs).configs, needs_build);
   return runs_only_commands ? fs::current_path() : job.build;
 }
 
@@ -86,8 +140,8 @@ class gate_run {
   void note_skips() {
     std::map<std::string, std::vector<std::string>> by_reason;
     for (auto const& made : result_->outcomes) {
-      if (!made.result && !made.skip_reason.empty() && !made.is_above_tier) {
-        by_reason[made.skip_reason].push_back(made.benchmark_id);
+      if (made.skip && !made.is_above_tier) {
+        by_reason[made.skip->text].push_back(made.benchmark_id);
       }
     }
     for (auto const& [reason, ids] : by_reason) {
@@ -127,7 +181,7 @@ class gate_run {
     return true;
   }
 
-  std::vector<ledger_entry> through_ctest(std::set<std::string> const& tests) {
+  std::vector<logged_outcome> through_ctest(std::set<std::string> const& tests) {
     auto done = run_ctest(*job_, tests);
     for (auto const& problem : done.problems) {
       result_->fail(problem);
@@ -163,7 +217,7 @@ class gate_run {
   gate_setting const* gate_;
   lane_result* result_;
   store records_;
-  std::vector<ledger_entry> entries_;
+  std::vector<logged_outcome> entries_;
 };
 
 void compare_configs(job_setting const& job, base_checkout const& base, lane_result& result) {
@@ -187,7 +241,7 @@ void compare_configs(job_setting const& job, base_checkout const& base, lane_res
       }
     }
   }
-  result.loosened = find_loosenings(before, after, load_lanes(job.configs));
+  result.loosened = find_relaxed_limits(before, after, load_lanes(job.configs));
 }
 
 }  // namespace

@@ -1,19 +1,17 @@
 #include "ci/github.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <regex>
 #include <stdexcept>
 #include <vector>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "ci/github_event.hpp"
-#include "support/json_text.hpp"
 #include "store/store.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
-#include "support/lookup.hpp"
+#include "support/json_field.hpp"
+#include "support/json_text.hpp"
 #include "support/process.hpp"
 #include "support/secrets.hpp"
 #include "support/text.hpp"
@@ -46,9 +44,10 @@ json find_on_github(std::string const& path, char const* query, Predicate is_wan
   for (int page = 1;; ++page) {
     auto const items = call_github(
         "GET", fmt::format("{}?{}per_page={}&page={}", path, query, items_per_page, page));
-    if (auto const found = std::find_if(items.begin(), items.end(), is_wanted);
-        found != items.end()) {
-      return *found;
+    for (auto const& item : items) {
+      if (is_wanted(json_field{item})) {
+        return item;
+      }
     }
     if (items.size() < items_per_page) {
       return {};
@@ -60,23 +59,28 @@ std::string mark_of(std::string const& topic) {
   return fmt::format("<!-- perflane {} -->", safe_file_name(topic));
 }
 
-/// Anyone can write the mark, and must not thereby own the text that reviewers trust.
+/// Our post on a topic, or null. Its author is checked too, since anyone can write the mark.
 json find_our_post(std::string const& path, char const* query, std::string const& topic) {
   // A workflow's token is an app's, and GitHub will not say who that is.
   auto const asked = run_process({"gh", "api", "user", "--jq", ".login"}, gh_time_limit);
   auto const login = asked.failure.empty() ? trimmed(asked.output) : "";
-  return find_on_github(path, query, [&](json const& post) {
-    return text_at(post, {"body"}).starts_with(mark_of(topic)) &&
-           (login.empty() ? text_at(post, {"user", "type"}) == "Bot"
-                          : text_at(post, {"user", "login"}) == login);
+  return find_on_github(path, query, [&](json_field const& post) {
+    return post["body"].as_text().starts_with(mark_of(topic)) &&
+           (login.empty() ? post["user"]["type"].as_text() == "Bot"
+                          : post["user"]["login"].as_text() == login);
   });
 }
 
 posting posted(char const* action, json const& answer) {
-  return {action, text_at(answer, {"html_url"})};
+  return {action, json_field{answer}["html_url"].as_text()};
 }
 
 }  // namespace
+
+json github_event() {
+  auto const file = environment("GITHUB_EVENT_PATH");
+  return file.empty() ? json{} : read_json(file, json_source::generated);
+}
 
 github_repository::github_repository(std::string const& name) : path_{"repos/" + name} {
   if (!std::regex_match(name, std::regex{R"([\w-]+/[\w.-]+)"})) {
@@ -87,15 +91,15 @@ github_repository::github_repository(std::string const& name) : path_{"repos/" +
 
 std::optional<int> github_repository::pull_request_of_finished_run() const {
   auto const event = github_event();
-  auto const& run = value_at(event, {"workflow_run"});
-  if (run.is_null()) {
+  auto const run = json_field{event}["workflow_run"];
+  if (run.value().is_null()) {
     throw input_error{"give --pull-request; only a workflow_run event says which one is meant"};
   }
-  auto const found = find_on_github(path_ + "/pulls", "state=open&", [&](json const& pull) {
-    return text_at(pull, {"head", "sha"}) == text_at(run, {"head_sha"}) &&
-           text_at(pull, {"head", "ref"}) == text_at(run, {"head_branch"}) &&
-           text_at(pull, {"head", "repo", "full_name"}) ==
-               text_at(run, {"head_repository", "full_name"});
+  auto const found = find_on_github(path_ + "/pulls", "state=open&", [&](json_field const& pull) {
+    return pull["head"]["sha"].as_text() == run["head_sha"].as_text() &&
+           pull["head"]["ref"].as_text() == run["head_branch"].as_text() &&
+           pull["head"]["repo"]["full_name"].as_text() ==
+               run["head_repository"]["full_name"].as_text();
   });
   return found.is_null() ? std::nullopt : std::optional{found.at("number").get<int>()};
 }

@@ -1,9 +1,15 @@
 #include "ci/job.hpp"
 
+#include <algorithm>
 #include <exception>
+#include <map>
+#include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "gate/baseline.hpp"
+#include "runner/result_set.hpp"
 #include "support/secrets.hpp"
 
 namespace perflane::ci {
@@ -20,6 +26,58 @@ bool try_step(lane_result& result, char const* on_failure, std::function<void()>
                 is_users ? exit_status::bad_input : exit_status::gate_failed);
     return false;
   }
+}
+
+/// Takes a verb's outcomes as the job's, and says so if it failed for a reason that they lack.
+void take_outcomes(verb_run done, char const* verb, lane_result& result) {
+  auto const explained = worst_of(done.outcomes, false);
+  if (done.status != explained) {
+    result.fail(fmt::format("`perflane {}` did not succeed; the job's log says why.", verb),
+                done.status);
+  }
+  result.status = worse(result.status, explained);
+  result.outcomes = std::move(done.outcomes);
+}
+
+/// Calibration gives several records of each benchmark, and a summary wants one.
+void keep_last_of_each(std::vector<outcome>& outcomes) {
+  std::map<std::string, outcome> last;
+  for (auto const& made : outcomes) {
+    last.insert_or_assign(made.benchmark_id, made);
+  }
+  outcomes.clear();
+  for (auto const& [id, made] : last) {
+    outcomes.push_back(made);
+  }
+}
+
+void note_baselines(char const* done, std::set<std::string> const& ids,
+                    baseline_request const& request, lane_result& result) {
+  result.notes.push_back(ids.empty() ? "No baseline changed."
+                                     : fmt::format("{} by `{}`: `{}`. The reason: {}", done,
+                                                   request.operator_name, fmt::join(ids, "`, `"),
+                                                   request.reason));
+}
+
+/// A baseline's worth of runs of each benchmark that regressed in `first`, by id.
+std::map<std::string, std::vector<record>> measure_shifts(job_setting const& job,
+                                                          std::span<outcome const> first) {
+  std::map<std::string, std::vector<record>> runs;
+  std::set<std::string> configs;
+  for (auto const& made : first) {
+    if (made.result && made.status() == status::regression) {
+      runs[made.benchmark_id] = {*made.result};
+      configs.insert(config_id_of(*made.result));
+    }
+  }
+  for (int taken = 1; !runs.empty() && std::cmp_less(taken, baseline_window); ++taken) {
+    for (auto const& made : run_verb(job, {"run", pattern_of(configs)}).outcomes) {
+      if (made.result && runs.contains(made.benchmark_id)) {
+        runs[made.benchmark_id].push_back(*made.result);
+      }
+    }
+  }
+  return runs;
 }
 
 }  // namespace
@@ -48,6 +106,56 @@ lane_result run_job(job_setting const& job, history_setting const& history,
              push);
   }
   return result;
+}
+
+void run_calibration(job_setting const& job, std::string const& pattern,
+                     baseline_request const& request, lane_result& result) {
+  take_outcomes(run_verb(job, {"calibrate", "--reason=" + request.reason,
+                               "--operator=" + request.operator_name, "--", pattern}),
+                "calibrate", result);
+  keep_last_of_each(result.outcomes);
+  std::set<std::string> seeded;
+  for (auto const& made : result.outcomes) {
+    seeded.insert(made.benchmark_id);
+  }
+  note_baselines("Seeded", seeded, request, result);
+}
+
+void accept_shifts(job_setting const& job, std::string const& pattern, baseline_request request,
+                   lane_result& result) {
+  store const records{job.store, job.notify};
+  auto done = run_verb(job, {"run", "--", pattern});
+  std::set<std::string> accepted;
+  for (auto const& [id, runs] : measure_shifts(job, done.outcomes)) {
+    try {
+      request.time = now();
+      auto const made =
+          make_baseline_records(runs, records.history_of(runs.front().identity.cohort), request);
+      for (auto const& added : made) {
+        records.append(added);
+      }
+      std::ranges::find(done.outcomes, id, &outcome::benchmark_id)->result = made.back();
+      accepted.insert(id);
+    } catch (input_error const& refusal) {
+      result.fail(refusal.what());
+    }
+  }
+  if (!accepted.empty()) {
+    done.status = worst_of(done.outcomes, false);
+  }
+  take_outcomes(std::move(done), "run", result);
+  note_baselines("Accepted", accepted, request, result);
+}
+
+void run_soak(job_setting const& job, std::string const& pattern, std::string const& duration,
+              lane_result& result) {
+  // `run` soaks the configs that ask for it, and measures the tier's long benchmarks only once.
+  auto const* const verb = pattern.empty() && duration.empty() ? "run" : "soak";
+  std::vector<std::string> arguments{verb, "--", pattern.empty() ? "^soak$" : pattern};
+  if (!duration.empty()) {
+    arguments.insert(arguments.begin() + 1, "--duration=" + duration);
+  }
+  take_outcomes(run_verb(job, arguments), verb, result);
 }
 
 }  // namespace perflane::ci

@@ -1,23 +1,94 @@
 #pragma once
 
+// The jobs of `perflane ci`, and what they are made of.
+
+#include <chrono>
 #include <functional>
 #include <optional>
+#include <set>
+#include <string>
+#include <vector>
 
 #include "ci/lane_result.hpp"
-#include "ci/programs.hpp"
+#include "ci/waiver.hpp"
+#include "gate/seeding.hpp"
+#include "runner/outcome.hpp"
 #include "store/remote/sync.hpp"
 
 namespace perflane::ci {
+
+/// Where a job measures, and what.
+struct job_setting {
+  std::string lane;
+  std::string tier;
+  fs::path build;
+  fs::path project;  ///< Its list of targets, if the build is another project's.
+  fs::path store;
+  fs::path configs;
+  /// The user named the configs, so a build's own do not apply.
+  bool configs_were_named = false;
+  std::function<void(std::string const&)> notify;
+};
+
+// A job measures through the programs that a person would run, so its log can be replayed by hand.
+
+struct ctest_run {
+  std::vector<logged_outcome> entries;
+  /// What failed without a verdict: a guard of the lane, a bad config, another test.
+  std::vector<std::string> problems;
+};
+
+/// Runs `ctest -L LANE` under the lane guard, and only `tests` if any are given.
+[[nodiscard]] ctest_run run_ctest(job_setting const& job, std::set<std::string> const& tests = {});
+
+struct verb_run {
+  exit_status status = exit_status::passed;
+  std::vector<outcome> outcomes;
+};
+
+/// Runs `perflane --json ARGUMENTS` under the lane guard. It says why it fails on our standard
+/// error.
+[[nodiscard]] verb_run run_verb(job_setting const& job, std::vector<std::string> const& arguments);
+
+/// A regular expression for just these names, as both CTest and `perflane` read it.
+[[nodiscard]] std::string pattern_of(std::set<std::string> const& names);
 
 struct history_setting {
   std::optional<remote_address> remote;
   upload_policy policy = upload_policy::never;
 };
 
-/// Pulls, works and pushes. Whatever goes wrong becomes a problem of the result, so that the job
-/// still has something to show. After a failed pull nothing is measured: an empty history would
-/// pass any slowdown.
+/// Pulls the history, calls `work`, and pushes. Whatever goes wrong becomes a problem of the
+/// result, so that the job still has something to show. After a failed pull nothing is measured: an
+/// empty history would pass any slowdown.
 [[nodiscard]] lane_result run_job(job_setting const& job, history_setting const& history,
                                   std::function<void(lane_result&)> const& work);
+
+struct gate_setting {
+  std::string base;  ///< A git revision or a checkout; empty if there is none.
+  std::optional<ci::waiver> waiver;
+  bool require_baseline = false;
+  std::chrono::duration<double> retry_pause{};
+};
+
+/// Runs the lane through CTest, and pairs with the base whatever has no baseline. What an unfit
+/// machine left undecided is tried once more.
+void run_gate(job_setting const& job, gate_setting const& gate, lane_result& result);
+
+// The jobs `ci calibrate`, `ci accept` and `ci soak`. Each takes a regular expression on ids and
+// labels.
+
+/// Seeds the baselines that the lane lacks.
+void run_calibration(job_setting const& job, std::string const& pattern,
+                     baseline_request const& request, lane_result& result);
+
+/// Measures once, then a baseline's worth of runs of whatever regressed, and accepts those.
+void accept_shifts(job_setting const& job, std::string const& pattern, baseline_request request,
+                   lane_result& result);
+
+/// Soaks the matching benchmarks, or with no pattern the soak tier. With no duration, each config
+/// says how long.
+void run_soak(job_setting const& job, std::string const& pattern, std::string const& duration,
+              lane_result& result);
 
 }  // namespace perflane::ci

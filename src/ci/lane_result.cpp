@@ -4,9 +4,8 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/json_field.hpp"
+#include "record/record_json.hpp"
 #include "support/json_text.hpp"
 
 namespace perflane::ci {
@@ -26,8 +25,8 @@ lane_result read_lane_result(fs::path const& file) {
         {item.require("change", R"("")").text(), item.require("benchmarks", "[]").texts()});
   }
   for (auto const& item : root.require("records", "[]").items()) {
-    auto const run = parse_record(item.value(), file.string());
-    read.outcomes.push_back({.benchmark_id = run.benchmark_id, .result = run});
+    auto const run = parse_record({item.value(), file.string()});
+    read.outcomes.push_back({.benchmark_id = run.identity.benchmark_id, .result = run});
   }
   return read;
 }
@@ -44,15 +43,15 @@ std::vector<record> lane_result::records() const { return records_of(outcomes); 
 void write_lane_result(lane_result const& result, fs::path const& folder) {
   json document{{"lane", result.lane},         {"status", static_cast<int>(result.status)},
                 {"problems", result.problems}, {"notes", result.notes},
-                {"loosened", json::array()},   {"records", documents_of(result.records())}};
+                {"loosened", json::array()},   {"records", to_json(result.records())}};
   for (auto const& item : result.loosened) {
     document["loosened"].push_back({{"change", item.change}, {"benchmarks", item.benchmarks}});
   }
   write_output(folder / lane_file_name, to_text(document));
 }
 
-std::vector<lane_result> gather_lane_results(fs::path const& folder,
-                                             std::span<std::string const> expected) {
+std::vector<lane_result> collect_lane_results(fs::path const& folder,
+                                              std::span<std::string const> expected) {
   std::vector<lane_result> lanes;
   for (auto const& file : fs::exists(folder) ? find_json_files(folder) : std::vector<fs::path>{}) {
     try {

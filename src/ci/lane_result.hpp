@@ -4,12 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "runner/assessment.hpp"
+#include "config/config.hpp"
+#include "machine/lanes.hpp"
+#include "runner/outcome.hpp"
 
 namespace perflane::ci {
 
 /// One way in which a change weakens the gate, and the benchmarks that it touches.
-struct loosening {
+struct relaxed_limit {
   std::string change;
   std::vector<std::string> benchmarks;
 };
@@ -21,7 +23,7 @@ struct lane_result {
   std::vector<outcome> outcomes;      ///< The verdicts that stand, after retries and pairs.
   std::vector<std::string> problems;  ///< Failures that are no benchmark's verdict.
   std::vector<std::string> notes;
-  std::vector<loosening> loosened;
+  std::vector<relaxed_limit> loosened;
 
   void fail(std::string problem, exit_status how = exit_status::gate_failed);
   [[nodiscard]] std::vector<record> records() const;
@@ -30,11 +32,27 @@ struct lane_result {
 /// Writes `lane.json` in the folder.
 void write_lane_result(lane_result const& result, fs::path const& folder);
 
-/// Every `lane.json` under the folder, and a failure for each of `expected` that has none. The
-/// files may come from a fork's code, so one that cannot be read is a failure too, not an error.
-[[nodiscard]] std::vector<lane_result> gather_lane_results(fs::path const& folder,
-                                                           std::span<std::string const> expected);
+/// Reads every `lane.json` under the folder, and a failure for each of `expected` that has none.
+/// The files may come from a fork's code, so one that cannot be read is a failure too, not an
+/// error.
+[[nodiscard]] std::vector<lane_result> collect_lane_results(fs::path const& folder,
+                                                            std::span<std::string const> expected);
 
 [[nodiscard]] exit_status overall_status(std::span<lane_result const> lanes);
+
+/// Markdown that fits a comment: each lane's state, the limits that were loosened, then the
+/// results. Whatever the lanes' texts hold, they make no link, mention or HTML.
+[[nodiscard]] std::string summary_of_lanes(std::span<lane_result const> results,
+                                           lane_table const& lanes);
+
+/// Writes a job's artifacts: `summary.md`, `junit.xml`, `records.json` and `lane.json`.
+void write_artifacts(lane_result const& result, lane_table const& lanes, bool require_baseline,
+                     fs::path const& folder);
+
+/// Each way in which `head` may pass a slowdown that `base` would fail, on any lane. A pull request
+/// is judged by its own configs, so its reviewers must hear of these.
+[[nodiscard]] std::vector<relaxed_limit> find_relaxed_limits(std::span<config const> base,
+                                                             std::span<config const> head,
+                                                             lane_table const& lanes);
 
 }  // namespace perflane::ci

@@ -1,13 +1,12 @@
-#include "ci/programs.hpp"
-
 #include <algorithm>
 #include <chrono>
 #include <string_view>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
+#include "ci/job.hpp"
+#include "record/record_json.hpp"
 #include "support/json_text.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -35,11 +34,11 @@ process_setting setting_for(job_setting const& job, echo shown) {
 
 /// `log` is CTest's list of failed tests, a line of NUMBER:NAME for each.
 std::vector<std::string> failures_without_verdict(fs::path const& log,
-                                                  std::span<ledger_entry const> entries) {
+                                                  std::span<logged_outcome const> entries) {
   std::vector<std::string> problems;
   for (auto const& line : split(read_system_file(log), '\n')) {
     auto const test = line.substr(line.find(':') + 1);
-    if (std::ranges::none_of(entries, [&](ledger_entry const& entry) {
+    if (std::ranges::none_of(entries, [&](logged_outcome const& entry) {
           return entry.test == test && entry.made.result && !entry.made.result->success;
         })) {
       problems.push_back(fmt::format("The test `{}` failed; the job's log says why.", test));
@@ -53,8 +52,8 @@ std::vector<std::string> failures_without_verdict(fs::path const& log,
 ctest_run run_ctest(job_setting const& job, std::set<std::string> const& tests) {
   auto const scratch = job.build / "Testing/Temporary";
   auto const failed_tests = scratch / "LastTestsFailed.log";
-  auto const ledger_file = scratch / "perflane-ci.jsonl";
-  ledger const outcomes{ledger_file};
+  auto const log_file = scratch / "perflane-ci.jsonl";
+  outcome_log const outcomes{log_file};
   outcomes.clear();
   fs::remove(failed_tests);
 
@@ -65,7 +64,7 @@ ctest_run run_ctest(job_setting const& job, std::set<std::string> const& tests) 
     command.insert(command.end(), {"-R", pattern_of(tests)});
   }
   auto setting = setting_for(job, echo::everything);
-  setting.variables[ledger_variable] = ledger_file.string();
+  setting.variables[outcome_log_variable] = log_file.string();
   auto const ended = run_process(command, longest_job, setting);
 
   ctest_run done{.entries = outcomes.entries()};
@@ -92,8 +91,8 @@ verb_run run_verb(job_setting const& job, std::vector<std::string> const& argume
   if (is_ours && !ended.output.empty()) {
     auto const name = "the output of perflane " + arguments.front();
     for (auto const& document : parse_json(ended.output, name, json_source::generated)) {
-      auto const run = parse_record(document, name);
-      done.outcomes.push_back({.benchmark_id = run.benchmark_id, .result = run});
+      auto const run = parse_record({document, name});
+      done.outcomes.push_back({.benchmark_id = run.identity.benchmark_id, .result = run});
     }
   }
   return done;

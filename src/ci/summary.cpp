@@ -1,19 +1,17 @@
-#include "ci/summary.hpp"
-
 #include <algorithm>
 #include <iterator>
 #include <vector>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
+#include "ci/lane_result.hpp"
 #include "ci/waiver.hpp"
 #include "formats/exported.hpp"
 #include "formats/junit.hpp"
-#include "support/json_text.hpp"
+#include "record/record_json.hpp"
 #include "report/markdown.hpp"
-#include "report/markdown_text.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::ci {
 namespace {
@@ -60,8 +58,8 @@ std::vector<std::string> lane_lines(std::span<lane_result const> results) {
   return lines;
 }
 
-/// Each once, as every lane finds the same ones.
-std::vector<std::string> loosening_lines(std::span<lane_result const> results) {
+/// A line for each relaxed limit, and only one, though every lane finds the same ones.
+std::vector<std::string> relaxed_limit_lines(std::span<lane_result const> results) {
   std::vector<std::string> lines;
   for (auto const& result : results) {
     for (auto const& [change, benchmarks] : result.loosened) {
@@ -82,24 +80,25 @@ std::vector<std::string> loosening_lines(std::span<lane_result const> results) {
 
 /// JUnit must agree with the job: red for a problem, and not for what a label let through.
 std::string junit_of(lane_result const& result, bool require_baseline) {
-  auto cases = result.outcomes;
-  for (auto& made : cases) {
-    if (made.result && is_waived(*made.result)) {
-      made.skip_reason = fmt::format("let through by the label {}: {}", waiver_label,
-                                     made.result->text("comparison_status_reason"));
-      made.result.reset();
+  std::vector<record> judged;
+  std::vector<skipped_benchmark> skipped;
+  for (auto const& made : result.outcomes) {
+    if (!made.result) {
+      skipped.push_back({made.benchmark_id, made.skip_text()});
+    } else if (made.result->waiver) {
+      skipped.push_back(
+          {made.benchmark_id, fmt::format("let through by the label {}: {}", waiver_label,
+                                          made.result->verdict.reason)});
+    } else {
+      judged.push_back(*made.result);
     }
   }
   if (!result.problems.empty()) {
-    json failure{{"perflane_schema", perflane_schema},
-                 {"model_id", "perflane ci"},
-                 {"lane", result.lane},
-                 {"metrics", json::object()},
-                 {"comparison_status", status_names[status::infra_error]},
-                 {"comparison_status_reason", fmt::to_string(fmt::join(result.problems, " "))}};
-    cases.push_back({.result = parse_record(std::move(failure), "the job's problems")});
+    judged.push_back({.identity = {.benchmark_id = "perflane ci", .lane = result.lane},
+                      .verdict = {.status = status::infra_error,
+                                  .reason = fmt::to_string(fmt::join(result.problems, " "))}});
   }
-  return junit_xml(cases, require_baseline);
+  return junit_xml(judged, skipped, require_baseline);
 }
 
 }  // namespace
@@ -107,7 +106,7 @@ std::string junit_of(lane_result const& result, bool require_baseline) {
 std::string summary_of_lanes(std::span<lane_result const> results, lane_table const& lanes) {
   auto text = fmt::format("## perflane: {}\n\n{}", state_in_words(overall_status(results)),
                           list_that_fits(lane_lines(results)));
-  if (auto const loosened = loosening_lines(results); !loosened.empty()) {
+  if (auto const loosened = relaxed_limit_lines(results); !loosened.empty()) {
     text += "\n### This change loosens the gate\n\n" + list_that_fits(loosened);
   }
   std::vector<record> records;
@@ -120,7 +119,7 @@ std::string summary_of_lanes(std::span<lane_result const> results, lane_table co
 
 void write_artifacts(lane_result const& result, lane_table const& lanes, bool require_baseline,
                      fs::path const& folder) {
-  write_output(folder / "records.json", to_text(documents_of(result.records())));
+  write_output(folder / "records.json", to_text(to_json(result.records())));
   write_output(folder / "junit.xml", junit_of(result, require_baseline));
   write_output(folder / "summary.md", summary_of_lanes({&result, 1}, lanes));
   write_lane_result(result, folder);

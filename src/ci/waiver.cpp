@@ -3,13 +3,9 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "ci/github_event.hpp"
-#include "gate/seeding.hpp"
-#include "record/verdict.hpp"
+#include "ci/github.hpp"
 #include "support/environment.hpp"
-#include "support/lookup.hpp"
 
 namespace perflane::ci {
 
@@ -19,39 +15,32 @@ std::string waiver::in_words() const {
 }
 
 std::optional<waiver> detect_waiver() {
-  auto const event = github_event();
+  auto const document = github_event();
+  json_field const event{document};
   auto labels = split(environment("BUILDKITE_PULL_REQUEST_LABELS"), ',');
-  for (auto const& label : value_at(event, {"pull_request", "labels"})) {
-    labels.push_back(text_at(label, {"name"}));
+  for (auto const& label : event["pull_request"]["labels"].value()) {
+    labels.push_back(json_field{label}["name"].as_text());
   }
   auto const is_ours = [](std::string const& name) { return lower_case(name) == waiver_label; };
   if (std::ranges::none_of(labels, is_ours)) {
     return std::nullopt;
   }
   bool const is_new =
-      text_at(event, {"action"}) == "labeled" && is_ours(text_at(event, {"label", "name"}));
-  return waiver{is_new ? text_at(event, {"sender", "login"}) : ""};
+      event["action"].as_text() == "labeled" && is_ours(event["label"]["name"].as_text());
+  return waiver{is_new ? event["sender"]["login"].as_text() : ""};
 }
 
 bool is_waivable(record const& run) {
-  auto const verdict = status_names.parse(run.text("comparison_status"));
-  if (verdict == status::regression) {
-    return !broke_static_limit(run);
+  if (run.verdict.status == status::regression) {
+    return !run.verdict.broke_static_limit();
   }
-  auto const& paired = value_at(*run.document, {"paired"});
-  return paired.is_object() &&
-         (verdict == status::inconclusive || value_at(paired, {"base_failed"}) == true);
+  return run.paired && (run.verdict.status == status::inconclusive || run.paired->base_failed);
 }
 
-record with_waiver(record const& run, waiver const& granted) {
-  auto document = *run.document;
-  document["timestamp"] = format_timestamp(now());
-  document["waiver"] = {{"label", waiver_label},
-                        {"added_by", or_null(granted.added_by)},
-                        {"source_timestamp", run.text("timestamp")}};
-  return parse_record(std::move(document), run.benchmark_id);
+record with_waiver(record run, waiver const& granted) {
+  run.waiver = {waiver_label, granted.added_by, run.timestamp()};
+  run.time = now();
+  return run;
 }
-
-bool is_waived(record const& run) { return run.document->contains("waiver"); }
 
 }  // namespace perflane::ci

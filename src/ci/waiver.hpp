@@ -20,16 +20,15 @@ struct waiver {
   [[nodiscard]] std::string in_words() const;
 };
 
-/// From the event of GitHub Actions, or Buildkite's list of labels.
+/// The waiver of this pull request, from the event of GitHub Actions, or Buildkite's list of
+/// labels.
 [[nodiscard]] std::optional<waiver> detect_waiver();
 
 /// Whether a label may excuse this verdict: a slowdown that `baseline accept` could take, or a pair
 /// that BASE or noise spoilt. Never a wrong output or a static limit, which main would fail too.
 [[nodiscard]] bool is_waivable(record const& run);
 
-/// A copy with the field `waiver`. Its verdict stays, so it enters no baseline.
-[[nodiscard]] record with_waiver(record const& run, waiver const& granted);
-
-[[nodiscard]] bool is_waived(record const& run);
+/// A copy of a record that notes the waiver. Its verdict stays, so it enters no baseline.
+[[nodiscard]] record with_waiver(record run, waiver const& granted);
 
 }  // namespace perflane::ci

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "ab/sides.hpp"
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
 #include "report/results.hpp"
-#include "ab/sides.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -25,25 +25,25 @@ std::optional<double> read_margin(std::string const& text) {
   return is_percent ? *number / 100 : *number;
 }
 
-struct matchup {
-  contestant const* base = nullptr;
-  contestant const* head = nullptr;
+struct case_pair {
+  ab_case const* base = nullptr;
+  ab_case const* head = nullptr;
 
-  [[nodiscard]] contestant const& either() const { return head == nullptr ? *base : *head; }
+  [[nodiscard]] ab_case const& either() const { return head == nullptr ? *base : *head; }
 };
 
-/// HEAD's benchmarks in their order, then those that only BASE has.
-std::vector<matchup> match_up(std::vector<contestant> const& base,
-                              std::vector<contestant> const& head, std::string const& pattern) {
-  std::vector<matchup> all(head.size());
+/// Pairs the benchmarks by id: HEAD's in their order, then those that only BASE has.
+std::vector<case_pair> match_up(std::vector<ab_case> const& base, std::vector<ab_case> const& head,
+                                std::string const& pattern) {
+  std::vector<case_pair> all(head.size());
   std::ranges::transform(head, all.begin(),
-                         [](contestant const& item) { return matchup{.head = &item}; });
+                         [](ab_case const& item) { return case_pair{.head = &item}; });
   for (auto const& item : base) {
-    auto const partner = std::ranges::find(head, item.benchmark_id, &contestant::benchmark_id);
+    auto const partner = std::ranges::find(head, item.benchmark_id, &ab_case::benchmark_id);
     (partner == head.end() ? all.emplace_back() : all[partner - head.begin()]).base = &item;
   }
   auto const is_chosen = pattern_filter(pattern);
-  std::erase_if(all, [&](matchup const& item) {
+  std::erase_if(all, [&](case_pair const& item) {
     return !is_chosen(item.either().benchmark_id, item.either().labels);
   });
   if (all.empty()) {
@@ -68,16 +68,16 @@ exit_status ab(options const& given, ab_options const& own) {
 
   auto const configs =
       given.configs.empty() ? std::nullopt : std::optional<fs::path>{given.configs};
-  auto const [base, head] = contest_of(own.base, own.head, configs, machine_runner, tell);
+  auto const [base, head] = sides_of(own.base, own.head, configs, machine_runner, tell);
   std::vector<outcome> outcomes;
-  auto const matchups = match_up(base, head, given.pattern);
-  for (progress shown{matchups.size()}; auto const& item : matchups) {
+  auto const case_pairs = match_up(base, head, given.pattern);
+  for (progress shown{case_pairs.size()}; auto const& item : case_pairs) {
     shown.start(item.either().benchmark_id);
     auto const held = machine_runner.lock();
     for (auto& made : run_paired(item.base, item.head, settings, machine_runner.origin())) {
       made.gpu_work_was_due = item.either().needs_gpu;
       if (made.result) {
-        tell(fmt::format("{}: {}", made.benchmark_id, made.result->text("comparison_status")));
+        tell(fmt::format("{}: {}", made.benchmark_id, made.result->status_name()));
       }
       outcomes.push_back(made);
     }
@@ -111,7 +111,7 @@ void declare_ab(command_line& line) {
       ->capture_default_str();
 }
 
-verb_registration const ab_verb{topic::judging, declare_ab};
+verb_registration const ab_verb{topic::judging, 1, declare_ab};
 
 }  // namespace
 }  // namespace perflane::cli

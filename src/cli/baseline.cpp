@@ -2,15 +2,15 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "support/json_text.hpp"
 #include "gate/baseline.hpp"
-#include "gate/decisive_runs.hpp"
+#include "gate/history_filter.hpp"
+#include "gate/judge.hpp"
+#include "record/record_json.hpp"
 #include "report/table.hpp"
 #include "store/store.hpp"
-#include "support/lookup.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -20,37 +20,42 @@ namespace {
 std::string origin_of(std::vector<record> const& cohort_history) {
   std::string origin = "scheduled runs of main";
   for (auto const& past : cohort_history) {
-    for (auto const& [prefix, verb] :
-         {std::pair{"baseline_seed_", "seeded"}, {"baseline_reseed_", "accepted"}}) {
-      if (auto const reason = past.text(std::string{prefix} + "reason"); !reason.empty()) {
-        origin =
-            fmt::format("{} by {} on {:.10}: {}", verb, past.text(std::string{prefix} + "operator"),
-                        past.text("timestamp"), reason);
+    for (auto const& [made, verb] :
+         {std::pair{past.seeded, "seeded"}, {past.accepted, "accepted"}}) {
+      if (made && !made->reason.empty()) {
+        origin = fmt::format("{} by {} on {:.10}: {}", verb, made->operator_name, past.timestamp(),
+                             made->reason);
       }
     }
   }
   return origin;
 }
 
-json describe_baseline(std::vector<record> const& cohort_history) {
+/// Adds a cohort's baseline to the output of `baseline show`, in both its forms.
+void describe_baseline(std::vector<record> const& cohort_history, json& entries,
+                       std::string& text) {
   auto const& newest = cohort_history.back();
-  baseline const base{cohort_history, newest.cohort};
-  json entry{{"benchmark_id", newest.benchmark_id}};
-  for (auto const* const key :
-       {"gpu_type", "workload_id", "variant_id", "benchmark_version", "recipe_fingerprint",
-        "hardware_profile_id", "software_profile_id"}) {
-    entry[key] = newest.document->value(key, json{});
-  }
+  auto const& subject = newest.identity;
+  baseline const base{cohort_history, subject.cohort};
+  json entry{{"benchmark_id", subject.benchmark_id}, {"gpu_type", or_null(subject.gpu_type)}};
+  entry.update(to_json(subject.cohort));
   entry["origin"] = origin_of(cohort_history);
-  for (auto const& past : base.records()) {
-    entry["timestamps"].push_back(past.text("timestamp"));
+  for (auto const* const past : base.records()) {
+    entry["timestamps"].push_back(past->timestamp());
   }
   entry["metrics"] = json::object();
-  for (auto const& [name, value] : newest.values) {
-    entry["metrics"][name] = {{"value", base.median_of(name).value_or(value)},
-                              {"unit", text_at(*newest.document, {"metrics", name, "unit"})}};
+  table medians;
+  for (auto const& [name, value] : newest.measured.values()) {
+    auto const centre = base.median_of(name).value_or(value);
+    auto const unit = newest.is_fastvideo ? "" : newest.measured.find(name)->spec.unit;
+    entry["metrics"][name] = {{"value", centre}, {"unit", unit}};
+    medians.add({"", name, format_quantity(centre, unit)});
   }
-  return entry;
+  entries.push_back(entry);
+  text += fmt::format("{} on {} ({}, {})\n  median of {} run(s); {}\n{}", subject.benchmark_id,
+                      subject.gpu_type, subject.cohort.hardware_profile_id,
+                      subject.cohort.software_profile_id, base.records().size(),
+                      origin_of(cohort_history), medians.render());
 }
 
 exit_status change_baseline(options const& given, baseline_change change) {
@@ -58,15 +63,15 @@ exit_status change_baseline(options const& given, baseline_change change) {
   std::vector<record> runs;
   for (auto const& result : given_results(given)) {
     // FastVideo's oldest records have no status.
-    bool const has_status = result.stored && !result.stored->text("comparison_status").empty();
-    runs.push_back(has_status ? *result.stored : record_without_history(result));
+    bool const has_status = result.stored && result.stored->foreign_status != "";
+    runs.push_back(has_status ? *result.stored : compose_record(result, judge_alone(result)));
   }
   store const records{store_folder(given), tell};
   std::set<cohort> subjects;
   std::vector<record> history;
   for (auto const& run : runs) {
-    if (subjects.insert(run.cohort).second) {
-      std::ranges::move(records.history_of(run.cohort), std::back_inserter(history));
+    if (subjects.insert(run.identity.cohort).second) {
+      std::ranges::move(records.history_of(run.identity.cohort), std::back_inserter(history));
     }
   }
   std::ranges::stable_sort(history, {}, &record::time);
@@ -75,7 +80,7 @@ exit_status change_baseline(options const& given, baseline_change change) {
   std::map<std::string, int> counts;
   for (auto const& added : made) {
     records.append(added);
-    ++counts[added.benchmark_id];
+    ++counts[added.identity.benchmark_id];
   }
   if (given.as_json) {
     print_records(made);
@@ -90,7 +95,7 @@ exit_status change_baseline(options const& given, baseline_change change) {
 
 exit_status show_baselines(options const& given) {
   store const records{store_folder(given), tell};
-  std::map<cohort, decisive_runs> cohorts;
+  std::map<cohort, history_filter> cohorts;
   records.for_each([&](record_summary const& past) {
     if (past.eligible && past.cohort.is_complete()) {
       cohorts.try_emplace(past.cohort, past.cohort).first->second.add(past);
@@ -99,27 +104,16 @@ exit_status show_baselines(options const& given) {
 
   auto entries = json::array();
   std::string text;
-  for (auto const& [subject, decisive] : cohorts) {
+  for (auto const& [subject, filter] : cohorts) {
     std::vector<record> history;
-    for (auto const& file : decisive.files()) {
+    for (auto const& file : filter.files()) {
       if (auto past = records.load({.file = file})) {
         history.push_back(std::move(*past));
       }
     }
-    if (history.empty()) {
-      continue;
+    if (!history.empty()) {
+      describe_baseline(history, entries, text);
     }
-    auto const& entry = entries.emplace_back(describe_baseline(history));
-    table medians;
-    for (auto const& metric : entry.at("metrics").items()) {
-      medians.add({"", metric.key(),
-                   format_quantity(metric.value().at("value"),
-                                   metric.value().at("unit").get<std::string>())});
-    }
-    text += fmt::format(
-        "{} on {} ({}, {})\n  median of {} run(s); {}\n{}", history.back().benchmark_id,
-        history.back().text("gpu_type"), subject.hardware_profile_id, subject.software_profile_id,
-        entry.at("timestamps").size(), entry.at("origin").get<std::string>(), medians.render());
   }
   if (cohorts.empty()) {
     text = fmt::format("No baseline in {}; make one with `perflane calibrate`.\n",
@@ -147,7 +141,7 @@ void declare_baseline(command_line& line) {
   line.add_verb(parent, "show", "The baselines in force", "baseline show --json", show_baselines);
 }
 
-verb_registration const baseline_verbs{topic::judging, declare_baseline};
+verb_registration const baseline_verbs{topic::judging, 2, declare_baseline};
 
 }  // namespace
 }  // namespace perflane::cli

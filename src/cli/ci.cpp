@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <memory>
@@ -6,11 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "ci/gate.hpp"
 #include "ci/job.hpp"
-#include "ci/summary.hpp"
-#include "ci/upkeep.hpp"
-#include "cli/ci_posts.hpp"
+#include "ci/lane_result.hpp"
 #include "cli/common.hpp"
 #include "report/results.hpp"
 #include "runner/project.hpp"
@@ -170,7 +166,7 @@ void declare_ci(command_line& line) {
   declare_ci_posts(line, gate);
 }
 
-verb_registration const ci_verbs{topic::judging, declare_ci};
+verb_registration const ci_verbs{topic::judging, 3, declare_ci};
 
 }  // namespace
 }  // namespace perflane::cli

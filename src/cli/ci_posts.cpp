@@ -1,18 +1,14 @@
-#include "cli/ci_posts.hpp"
-
 #include <algorithm>
 #include <memory>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "ci/github.hpp"
-#include "ci/summary.hpp"
+#include "ci/lane_result.hpp"
 #include "cli/common.hpp"
-#include "support/json_text.hpp"
 #include "gate/cohort_change.hpp"
 #include "support/environment.hpp"
-#include "support/lookup.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -36,7 +32,7 @@ lanes_report report_on_lanes(options const& given, post_options const& own) {
   auto expected = lower_case(own.lanes);
   std::ranges::replace_if(
       expected, [](char letter) { return letter == ',' || letter == '\n' || letter == '\r'; }, ' ');
-  auto const results = ci::gather_lane_results(own.results, split(expected, ' '));
+  auto const results = ci::collect_lane_results(own.results, split(expected, ' '));
   auto const lost_one = [](ci::lane_result const& lane) {
     return std::ranges::any_of(lane.records(), lost_its_baseline);
   };

@@ -11,15 +11,16 @@ namespace {
 
 constexpr enum_names<topic, 4> headings{{"This machine", "Measuring", "Judging", "History"}};
 
-std::multimap<topic, void (*)(command_line&)>& registered_verbs() {
-  static std::multimap<topic, void (*)(command_line&)> verbs;
+std::multimap<std::pair<topic, int>, void (*)(command_line&)>& registered_verbs() {
+  static std::multimap<std::pair<topic, int>, void (*)(command_line&)> verbs;
   return verbs;
 }
 
 }  // namespace
 
-verb_registration::verb_registration(topic heading, void (*declare)(command_line&)) noexcept {
-  registered_verbs().emplace(heading, declare);
+verb_registration::verb_registration(topic heading, int position,
+                                     void (*declare)(command_line&)) noexcept {
+  registered_verbs().emplace(std::pair{heading, position}, declare);
 }
 
 command_line::command_line()
@@ -30,8 +31,8 @@ command_line::command_line()
       "Exit status: 0 passed; 1 the gate failed; 2 bad usage or input; 3 the machine was unfit.");
   app_.require_subcommand(0, 1);
   add_shared_options(app_);
-  for (auto const& [heading, declare] : registered_verbs()) {
-    heading_ = headings[heading];
+  for (auto const& [place, declare] : registered_verbs()) {
+    heading_ = headings[place.first];
     declare(*this);
   }
 }

@@ -49,21 +49,22 @@ class command_line {
   void add_require_baseline(CLI::App& verb);
   void add_save(CLI::App& verb);
   void add_files(CLI::App& verb, std::string const& kinds);
-  /// Adds --operator too.
+  /// Adds --reason and --operator, and returns the first.
   CLI::Option& add_reason(CLI::App& verb);
 
  private:
   void add_shared_options(CLI::App& app);
 
   CLI::App app_;
-  std::string heading_;  // of the verbs being added
+  std::string heading_;  // The heading of the verbs that are being added.
   options given_;
   action chosen_;
 };
 
-/// Defined at namespace scope, beside the verbs that `declare` adds.
+/// Registers the verbs that `declare` adds. Define one at namespace scope, beside them.
 struct verb_registration {
-  verb_registration(topic heading, void (*declare)(command_line&)) noexcept;
+  /// `--help` lists the verbs of a topic in the order of `position`.
+  verb_registration(topic heading, int position, void (*declare)(command_line&)) noexcept;
 };
 
 }  // namespace perflane::cli

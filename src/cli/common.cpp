@@ -4,14 +4,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/terminal.hpp"
-#include "support/json_text.hpp"
-#include "import/gather.hpp"
-#include "runner/lane_guard.hpp"
+#include "import/collect.hpp"
+#include "record/record_json.hpp"
+#include "runner/selection.hpp"
 #include "store/store.hpp"
 #include "support/environment.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -28,11 +28,9 @@ std::string user_name() {
 
 }  // namespace
 
-void tell(std::string const& message) { print_message(printable(message)); }
+void tell(std::string const& message) { print_lines(stderr, printable(message) + '\n'); }
 
-void print_records(std::span<record const> records) {
-  fmt::print("{}", to_text(documents_of(records)));
-}
+void print_records(std::span<record const> records) { fmt::print("{}", to_text(to_json(records))); }
 
 exit_status report_outcomes(std::span<outcome const> outcomes, std::string const& summary,
                             bool as_json, bool require_baseline) {
@@ -62,8 +60,8 @@ void announce_lane(machine const& here, lane_table const& lanes) {
   tell(lane_line(here, lanes));
 }
 
-std::vector<saved_result> given_results(options const& given) {
-  auto found = gather_results(given.files, detect_provenance(), tell);
+std::vector<run_result> given_results(options const& given) {
+  auto found = collect_results(given.files, detect_provenance(), tell);
   if (!found.problems.empty()) {
     throw input_error{fmt::format("{}", fmt::join(found.problems, "\nerror: "))};
   }

@@ -6,7 +6,7 @@
 
 #include "cli/command_line.hpp"
 #include "gate/seeding.hpp"
-#include "runner/assessment.hpp"
+#include "runner/runner.hpp"
 #include "runner/suite.hpp"
 
 namespace perflane::cli {
@@ -21,7 +21,7 @@ void print_records(std::span<record const> records);
                                           std::string const& summary, bool as_json,
                                           bool require_baseline);
 
-/// `status`, or a failure if PERFLANE_LANE is set and nothing was measured.
+/// Returns `status`, or a failure if PERFLANE_LANE is set and nothing was measured.
 [[nodiscard]] exit_status guarded(std::span<outcome const> outcomes, exit_status status);
 
 /// Says which lane this is, and throws if PERFLANE_LANE names another.
@@ -32,13 +32,13 @@ inline constexpr char const* result_file_kinds =
     "Our records, or other tools' results in any format that `import` reads";
 
 /// The results in the files that the command line names.
-[[nodiscard]] std::vector<saved_result> given_results(options const& given);
+[[nodiscard]] std::vector<run_result> given_results(options const& given);
 
 [[nodiscard]] fs::path store_folder(options const& given);
 [[nodiscard]] fs::path configs_folder(options const& given);
-/// By the option, or by PERFLANE_REQUIRE_BASELINE.
+/// Whether --require-baseline or PERFLANE_REQUIRE_BASELINE is set.
 [[nodiscard]] bool requires_baseline(options const& given);
-/// Throws input_error for a blank reason, and in a pull request.
+/// The request to seed or accept. Throws input_error for a blank reason, and in a pull request.
 [[nodiscard]] baseline_request request_for(options const& given, baseline_change change);
 
 /// The benchmarks that the pattern picks. Throws input_error with every bad config's message, so
@@ -50,7 +50,10 @@ inline constexpr char const* result_file_kinds =
 /// "Lane h100: NVIDIA H100 80GB HBM3", or that no GPU was found.
 [[nodiscard]] std::string lane_line(machine const& target, lane_table const& lanes);
 
-/// Throws input_error with every problem of the suite, if it has any.
+/// A suite's benchmarks. Throws input_error with every problem of the suite, if it has any.
 [[nodiscard]] std::vector<benchmark> sound_benchmarks(suite loaded);
+
+/// Adds the verbs that tell GitHub of all lanes' results: `ci comment` and `ci issue`.
+void declare_ci_posts(command_line& line, CLI::App& parent);
 
 }  // namespace perflane::cli

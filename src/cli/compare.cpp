@@ -25,7 +25,7 @@ void declare_compare(command_line& line) {
   line.add_save(verb);
 }
 
-verb_registration const compare_verb{topic::judging, declare_compare};
+verb_registration const compare_verb{topic::judging, 4, declare_compare};
 
 }  // namespace
 }  // namespace perflane::cli

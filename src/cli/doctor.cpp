@@ -1,31 +1,30 @@
+#include <unistd.h>
+
+#include <algorithm>
+
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "support/canonical_json.hpp"
-#include "support/json_text.hpp"
-#include "health/diagnosis.hpp"
-#include "health/survey.hpp"
+#include "health/doctor.hpp"
 #include "machine/detect.hpp"
 #include "machine/machine_lock.hpp"
 #include "machine/profiles.hpp"
+#include "record/record_json.hpp"
 #include "report/table.hpp"
-#include "runner/lane_guard.hpp"
 #include "runner/selection.hpp"
-#include "support/lookup.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "telemetry/source.hpp"
 
 namespace perflane::cli {
 namespace {
 
-/// The findings, kept both for --json and for people.
-struct diagnosis {
+/// What `doctor` found, kept both for --json and for people.
+struct doctor_report {
   json document = json::object();
   table rows;
   std::vector<std::string> problems;
-  std::vector<std::string> warnings;  ///< They leave the status alone.
+  std::vector<std::string> warnings;  ///< Unlike problems, these leave `status` alone.
   exit_status status = exit_status::passed;
 
   void add(std::string const& key, std::string title, std::string const& value) {
@@ -39,7 +38,7 @@ struct diagnosis {
   }
 };
 
-void add_identity(diagnosis& found, machine const& target, lane_table const& lanes) {
+void add_identity(doctor_report& found, machine const& target, lane_table const& lanes) {
   auto const hardware = hardware_profile(target, 1);
   found.add("lane", "Lane", lanes.lane_of(target));
   found.add("hardware_profile_id", "Hardware id", profile_id("hw-", hardware));
@@ -61,24 +60,25 @@ void add_identity(diagnosis& found, machine const& target, lane_table const& lan
   found.add("cpu_model", "CPU", target.host.cpu_model);
 }
 
-void add_telemetry(diagnosis& found, json const& sensors) {
-  auto const source = text_at(sensors, {"source"});
-  found.document["telemetry_source"] = or_null(source);
-  found.rows.add({"Telemetry", source});
-  for (auto const name : sensor_names.all) {
-    auto const value = number_at(sensors, {name, "value"});
-    found.document["telemetry"][std::string{name}] = value_at(sensors, {name});
-    found.rows.add({fmt::format("  {}", name),
-                    value ? format_quantity(*value, "") : text_at(sensors, {name, "reason"})});
+void add_telemetry(doctor_report& found, telemetry_summary const& telemetry) {
+  found.document["telemetry_source"] = or_null(telemetry.source);
+  found.rows.add({"Telemetry", telemetry.source});
+  for (auto const which : all_sensors) {
+    std::string const name{sensor_names[which]};
+    auto const& sensed = telemetry[which];
+    found.document["telemetry"][name] =
+        telemetry.sensors.contains(which) ? as_json(sensed) : json{};
+    found.rows.add(
+        {"  " + name, sensed.value ? format_quantity(*sensed.value, "") : sensed.missing_reason});
   }
 }
 
-void add_checks(diagnosis& found, machine const& target, json const& survey) {
-  if (auto const& sensors = value_at(survey, {"telemetry"}); sensors.is_object()) {
-    add_telemetry(found, sensors);
+void add_checks(doctor_report& found, machine const& target, system_info const& info) {
+  if (info.telemetry) {
+    add_telemetry(found, *info.telemetry);
   }
   found.rows.add({"Checks"});
-  for (auto const& check : diagnose(target, survey)) {
+  for (auto const& check : doctor_checks(target, info)) {
     auto const state = range_state_names[check.state];
     found.document["checks"].push_back({{"name", check.name},
                                         {"state", state},
@@ -94,7 +94,7 @@ void add_checks(diagnosis& found, machine const& target, json const& survey) {
   }
 }
 
-void add_benchmarks(diagnosis& found, suite const& loaded, machine const& target) {
+void add_benchmarks(doctor_report& found, suite const& loaded, machine const& target) {
   for (auto const& problem : loaded.problems) {
     found.add_problem(problem.worker_failed ? exit_status::machine_unfit : exit_status::bad_input,
                       problem.message);
@@ -107,7 +107,7 @@ void add_benchmarks(diagnosis& found, suite const& loaded, machine const& target
                                  loaded.benchmarks.size(), tier_names[highest])});
 }
 
-void add_store(diagnosis& found, fs::path const& folder) {
+void add_store(doctor_report& found, fs::path const& folder) {
   found.add("store", "Store", folder.string());
   auto const existing = nearest_existing(folder);
   if (!fs::is_directory(existing) || ::access(existing.c_str(), W_OK | X_OK) != 0) {
@@ -120,7 +120,7 @@ void add_store(diagnosis& found, fs::path const& folder) {
 
 /// Makes a check that a run would stop at, and keeps its refusal beside the other findings.
 template <typename Check>
-void add_refusal(diagnosis& found, Check check) {
+void add_refusal(doctor_report& found, Check check) {
   try {
     static_cast<void>(check());
   } catch (input_error const& error) {
@@ -128,7 +128,7 @@ void add_refusal(diagnosis& found, Check check) {
   }
 }
 
-void add_settings(diagnosis& found, options const& given, machine const& here,
+void add_settings(doctor_report& found, options const& given, machine const& here,
                   lane_table const& lanes) {
   found.add("host_hardware_profile_id", "Host hardware id",
             profile_id("hw-", host_profile(here.host)));
@@ -144,10 +144,10 @@ void add_settings(diagnosis& found, options const& given, machine const& here,
   }
 }
 
-void print_diagnosis(diagnosis& found, bool as_json) {
+void print_doctor_report(doctor_report& found, bool wants_json) {
   found.document["problems"] = found.problems;
   found.document["warnings"] = found.warnings;
-  if (as_json) {
+  if (wants_json) {
     fmt::print("{}", to_text(found.document));
   } else {
     fmt::print("{}", found.rows.render());
@@ -173,30 +173,30 @@ exit_status doctor(options const& given, std::string const& snapshot_file) {
   auto const target =
       is_local ? detect_machine(workers.probe(), library) : read_machine(given.machine_file);
   auto const loaded = load_suite(configs_folder(given), workers, lanes);
-  auto const survey =
-      is_local ? survey_machine(target, library, workers, loaded, store_folder(given))
-               : read_json(given.machine_file, json_source::handwritten).value("snapshot", json{});
+  auto const info = is_local
+                        ? read_system_info(target, library, workers, loaded, store_folder(given))
+                        : saved_system_info(given.machine_file);
 
-  diagnosis found;
+  doctor_report found;
   add_identity(found, target, lanes);
   add_benchmarks(found, loaded, target);
   if (is_local) {
     add_settings(found, given, target, lanes);
-  } else if (value_at(survey, {"gpu_is_unusable"}) == true) {
+  } else if (info && info->gpu_is_unusable) {
     found.add_problem(exit_status::machine_unfit, "that machine has a GPU that CUDA cannot use");
   }
-  if (survey.is_object()) {
-    add_checks(found, target, survey);
+  if (info) {
+    add_checks(found, target, *info);
   }
   if (!snapshot_file.empty()) {
     add_refusal(found, [&] {
       auto snapshot = to_json(target);
-      snapshot["snapshot"] = survey;
+      snapshot["snapshot"] = as_json(info);
       write_output(snapshot_file, to_text(snapshot));
       found.add("snapshot", "Snapshot", snapshot_file);
     });
   }
-  print_diagnosis(found, given.as_json);
+  print_doctor_report(found, given.as_json);
   return found.status;
 }
 
@@ -213,7 +213,7 @@ void declare_doctor(command_line& line) {
       ->excludes("--machine");
 }
 
-verb_registration const doctor_verb{topic::machine, declare_doctor};
+verb_registration const doctor_verb{topic::machine, 2, declare_doctor};
 
 }  // namespace
 }  // namespace perflane::cli

@@ -1,70 +1,39 @@
-#include <array>
+#include <algorithm>
+#include <functional>
+#include <iterator>
 #include <map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
 #include "cli/record_choice.hpp"
-#include "formats/dgx_pixels.hpp"
-#include "formats/gdx_suite.hpp"
-#include "formats/google_benchmark.hpp"
-#include "formats/junit.hpp"
-#include "formats/prometheus.hpp"
-#include "support/json_text.hpp"
+#include "formats/exported.hpp"
 #include "report/reference_figures.hpp"
-#include "support/text.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::cli {
 namespace {
 
 constexpr std::string_view standard_output = "-";
 
-struct export_job {
-  std::span<record const> verdicts;
-  std::span<record const> figures;
-  lane_table const* lanes;
-  bool require_baseline;
-  omission_sink tell;
-};
-
-/// A format of one file gives it no name, since the user does.
-using export_files = std::vector<exported_file>;
-
-struct export_format {
-  char const* option;
-  bool fills_folder;
-  char const* help;
-  export_files (*write)(export_job const&);
-};
-
-export_files as_junit(export_job const& job) {
-  std::vector<outcome> outcomes;
-  for (auto const& run : job.verdicts) {
-    outcomes.push_back({.benchmark_id = run.benchmark_id, .result = run});
-  }
-  return {{.bytes = junit_xml(outcomes, job.require_baseline)}};
+std::vector<exported_file> write_reference_figures(export_job const& job) {
+  return {{.bytes = reference_figures_text(results_of_one_machine(job.figures, job.notify))}};
 }
 
-constexpr std::array<export_format, 6> export_formats{
-    {{"--dgx-pixels", true, "dgx-pixels' four baseline files",
-      [](export_job const& job) { return dgx_pixels_files(job.figures, *job.lanes, job.tell); }},
-     {"--gdx", true, "The GDX suite's results, telemetry and config for each run",
-      [](export_job const& job) { return gdx_suite_files(job.figures, *job.lanes, job.tell); }},
-     {"--gbench", false, "Google Benchmark's JSON",
-      [](export_job const& job) {
-        return export_files{{.bytes = google_benchmark_json(job.figures, job.tell)}};
-      }},
-     {"--junit", false, "JUnit XML", as_junit},
-     {"--reference", false, "A lane's reference figures, as `platforms` ships them",
-      [](export_job const& job) {
-        return export_files{
-            {.bytes = reference_figures_text(results_of_one_machine(job.figures, job.tell))}};
-      }},
-     {"--prometheus", false, "Prometheus's text format", [](export_job const& job) {
-        return export_files{{.bytes = prometheus_text(job.verdicts, *job.lanes)}};
-      }}}};
+/// The table's formats that can be written, with those that fill a folder first. The reference
+/// figures are a report, which the table cannot reach, so their row is added here.
+std::vector<result_format> export_formats() {
+  std::vector<result_format> formats;
+  std::ranges::copy_if(result_formats(), std::back_inserter(formats),
+                       [](result_format const& format) { return format.write != nullptr; });
+  std::ranges::stable_sort(formats, std::greater{}, &result_format::fills_folder);
+  formats.insert(formats.end() - 1,
+                 {.option = "--reference",
+                  .help = "A lane's reference figures, as `platforms` ships them",
+                  .write = write_reference_figures});
+  return formats;
+}
 
 struct export_options {
   record_choice choice;
@@ -74,7 +43,7 @@ struct export_options {
 void check_export_targets(options const& given, export_options const& asked) {
   std::vector<std::string> usages;
   std::map<fs::path, std::string> option_of_file;
-  for (auto const& format : export_formats) {
+  for (auto const& format : export_formats()) {
     usages.push_back(fmt::format("{} {}", format.option, format.fills_folder ? "DIR" : "FILE"));
     auto const target = asked.targets.find(format.option);
     if (target == asked.targets.end()) {
@@ -100,13 +69,13 @@ void check_export_targets(options const& given, export_options const& asked) {
   }
 }
 
-/// Every format is made before any is written, so a refusal leaves no half of an export.
+/// Makes every file before any is written, so that a refusal leaves no half of an export.
 std::vector<exported_file> files_to_export(options const& given, export_options const& asked) {
   auto const records = asked.choice.records(given);
   auto const lanes = load_lanes(configs_folder(given));
   bool const require_baseline = requires_baseline(given);
   std::vector<exported_file> all;
-  for (auto const& format : export_formats) {
+  for (auto const& format : export_formats()) {
     if (!asked.targets.contains(format.option)) {
       continue;
     }
@@ -150,7 +119,7 @@ void declare_export(command_line& line) {
       line.add_verb("export", "Write the newest results in other tools' formats",
                     "export --lane gb10 --junit perf.xml --dgx-pixels baselines",
                     [asked](options const& given) { return export_records(given, *asked); });
-  for (auto const& format : export_formats) {
+  for (auto const& format : export_formats()) {
     verb.add_option_function<std::string>(
             format.option,
             [asked, option = format.option](std::string const& path) {
@@ -164,7 +133,7 @@ void declare_export(command_line& line) {
   line.add_require_baseline(verb);
 }
 
-verb_registration const export_verb{topic::history, declare_export};
+verb_registration const export_verb{topic::history, 4, declare_export};
 
 }  // namespace
 }  // namespace perflane::cli

@@ -3,21 +3,18 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
-#include "runner/programs/command/invocation.hpp"
+#include "fleet/collect.hpp"
 #include "fleet/dispatch.hpp"
 #include "fleet/node_job.hpp"
-#include "fleet/slurm.hpp"
-#include "support/json_field.hpp"
-#include "support/json_text.hpp"
-#include "fleet/report.hpp"
 #include "runner/selection.hpp"
 #include "soak/duration.hpp"
 #include "support/environment.hpp"
 #include "support/interruption.hpp"
+#include "support/json_field.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -31,12 +28,13 @@ struct fleet_options {
   std::vector<std::string> sbatch_options;
   std::string time_limit = "1h";
   std::string shared;
-  // Of the verbs under it.
+  // The arguments of `fleet gather` and `fleet node`.
   std::string folder;
   std::string node;
 };
 
-/// A closed terminal, or a `tee` that Ctrl-C has ended too, must not cost the jobs or the records.
+/// As `tell`, but it never throws: a closed terminal, or a `tee` that Ctrl-C has ended too, must
+/// not cost the jobs or the records.
 void tell_if_heard(std::string const& message) {
   try {
     tell(message);
@@ -66,14 +64,13 @@ fleet::dispatch_settings dispatch_settings_of(fleet_options const& own) {
           .notify = tell_if_heard};
 }
 
-/// All nodes run a command at once and in one folder, where each would take another's file for its
-/// own. Only {scratch} is made anew for each start.
+/// Refuses a command whose results nodes would share. All nodes run it at once and in one folder,
+/// where each would take another's file for its own. Only {scratch} is made anew for each start.
 void check_results_are_private(benchmark const& item) {
-  if (!is_command(item.config)) {
-    return;
-  }
   std::string const scratch = "/{scratch}/";
-  auto const results = fs::path{invocation_of(item, scratch).results_glob}.lexically_normal();
+  auto const& runs = item.workload.program;
+  auto const call = runs ? runs->configured_call(item, scratch) : std::nullopt;
+  auto const results = fs::path{call ? call->results_glob : ""}.lexically_normal();
   if (!results.empty() && !results.string().starts_with(scratch)) {
     throw input_error{key_problem(
         item.config.file.string(), "params.results",
@@ -84,7 +81,8 @@ void check_results_are_private(benchmark const& item) {
   }
 }
 
-/// Those that the plan asks for, so that a mistake shows before any job waits in a queue.
+/// The benchmarks that the plan asks for, loaded here so that a mistake shows before any job waits
+/// in a queue.
 std::vector<benchmark> planned_benchmarks(options const& given, fleet::plan const& wanted,
                                           lane_table const& lanes) {
   auto benchmarks = chosen_benchmarks(given, worker_catalog{}, lanes);
@@ -117,10 +115,10 @@ exit_status gather_fleet(options const& given, fleet::run_folder const& run) {
   auto const& planned = run.plan().store;
   store const records{given.store.empty() && !planned.empty() ? planned : store_folder(given),
                       tell_if_heard};
-  auto const report = fleet::gather(run, records, tell_if_heard);
-  print_lines(given.as_json ? stderr : stdout, '\n' + fleet_text(report));
+  auto const report = fleet::collect(run, records, tell_if_heard);
+  print_lines(given.as_json ? stderr : stdout, '\n' + fleet::report_text(report));
   if (given.as_json) {
-    fmt::print("{}", to_text(fleet_json(report)));
+    fmt::print("{}", to_text(fleet::report_json(report)));
   }
   if (!report.store_error.empty()) {
     tell(fmt::format("error: {}. The records wait in {} for `perflane fleet gather`",
@@ -213,7 +211,7 @@ void declare_fleet(command_line& line) {
   job.add_option("NODE", own->node)->required();
 }
 
-verb_registration const fleet_verb{topic::measuring, declare_fleet};
+verb_registration const fleet_verb{topic::measuring, 3, declare_fleet};
 
 }  // namespace
 }  // namespace perflane::cli

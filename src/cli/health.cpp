@@ -1,55 +1,55 @@
-#include "health/report.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "runner/programs/command/invocation.hpp"
-#include "support/json_text.hpp"
 #include "health/brief_storage.hpp"
+#include "health/health_check.hpp"
 #include "machine/detect.hpp"
 #include "machine/machine_lock.hpp"
 #include "runner/measure.hpp"
 #include "runner/selection.hpp"
+#include "support/json_text.hpp"
 #include "telemetry/source.hpp"
 
 namespace perflane::cli {
 namespace {
 
-/// One or two of each hardware family, which together take under half a minute.
+/// The usual benchmarks: one or two of each hardware family, which together take under half a
+/// minute.
 constexpr char const* health_pattern =
     "^(telemetry-idle|telemetry-load|gemm-rested-bf16|device-copy|transfer-pinned|host-triad|"
     "storage-seq-read|storage-seq-write|storage-rand-read-depth64)$";
 
 /// Measures benchmarks on this machine, and sets them beside its lane's ranges.
-struct examiner {
+struct health_runner {
   machine here;
   lane_table const* lanes;
   nvml const* library;
   bool is_brief;  ///< Storage is cut to fit the half minute.
 
-  health_result examine(benchmark const& item) {
+  health_result check(benchmark const& item) {
     auto const& id = item.config.benchmark_id;
     refresh_free_memory(here, *library);
-    if (auto reason = is_command(item.config) ? "a command has no healthy range"
-                                              : skip_reason(item, here, tier::soak)) {
-      return {
-          .benchmark_id = id, .uses_gpu = item.config.gpus > 0, .skip_reason = std::move(*reason)};
+    if (auto const skipped = needs_build(item.config)
+                                 ? skip_reason(item, here, tier::soak)
+                                 : skip{skip_code::workload, "a command has no healthy range"}) {
+      return {.benchmark_id = id, .uses_gpu = item.config.gpus > 0, .skip_reason = skipped->text};
     }
     tell("Measuring " + id);
-    auto result = examine_once(item, attempt::first);
+    auto result = check_once(item, attempt_kind::first);
     if (result.is_degraded()) {
       tell(id + " is out of range; measuring it again");
-      result = examine_once(item, attempt::confirmation);
+      result = check_once(item, attempt_kind::confirmation);
     }
     return result;
   }
 
-  [[nodiscard]] health_result examine_once(benchmark const& item, attempt kind) const {
+  [[nodiscard]] health_result check_once(benchmark const& item, attempt_kind kind) const {
     auto const measure_as = [&](config const& asked) {
-      return measure({asked, item.workload, item.labels}, here, *lanes, *library, kind);
+      return measure({asked, item.workload, item.labels}, here, *lanes, *library, kind)
+          .front()
+          .measured;
     };
     if (!is_brief || !can_be_brief(item.config)) {
       return judge_health(item, measure_as(item.config), here, *lanes);
@@ -62,8 +62,7 @@ struct examiner {
   }
 };
 
-/// A broken worker of another family does not stop them. A project's own configs have none of
-/// them.
+/// Loads just the usual benchmarks, so that a broken worker of another family does not stop them.
 std::vector<benchmark> usual_benchmarks(fs::path const& folder, worker_catalog const& workers,
                                         lane_table const& lanes) {
   auto benchmarks = sound_benchmarks(load_suite(folder, workers, lanes, health_pattern));
@@ -84,18 +83,19 @@ exit_status check_health(options const& given) {
   auto benchmarks = is_brief ? usual_benchmarks(configs_folder(given), workers, lanes)
                              : chosen_benchmarks(given, workers, lanes);
   // The idle test is at its best before other work has warmed the GPU.
-  std::stable_partition(benchmarks.begin(), benchmarks.end(),
-                        [](benchmark const& item) { return item.workload.family == "telemetry"; });
+  std::stable_partition(benchmarks.begin(), benchmarks.end(), [](benchmark const& item) {
+    return item.workload.machine_test != machine_test_kind::none;
+  });
   nvml const library;
   auto const here = detect_machine(workers.probe(), library);
   announce_lane(here, lanes);
 
   auto const held = lock_machine(tell);
-  examiner checkup{here, &lanes, &library, is_brief};
+  health_runner machine_runner{here, &lanes, &library, is_brief};
   std::vector<health_result> results;
   results.reserve(benchmarks.size());
   for (auto const& item : benchmarks) {
-    results.push_back(checkup.examine(item));
+    results.push_back(machine_runner.check(item));
   }
 
   auto const verdict = conclude_health(results, here, lanes.lane_of(here));
@@ -114,7 +114,7 @@ void declare_health(command_line& line) {
       "health --json", check_health));
 }
 
-verb_registration const health_verb{topic::machine, declare_health};
+verb_registration const health_verb{topic::machine, 3, declare_health};
 
 }  // namespace
 }  // namespace perflane::cli

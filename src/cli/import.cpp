@@ -5,7 +5,8 @@
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "import/gather.hpp"
+#include "formats/format.hpp"
+#include "import/collect.hpp"
 #include "import/importer.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
@@ -16,16 +17,16 @@ namespace {
 std::vector<std::string> import_row(imported_run const& run, bool save) {
   auto const summary = summarize(run.result);
   auto const& metrics = summary.metrics;
-  auto headline = std::ranges::find(metrics, true, &metric_summary::gated);
+  auto headline = std::ranges::find_if(metrics, [](auto const& item) { return item.spec.gated; });
   headline = headline == metrics.end() ? metrics.begin() : headline;
   auto const* const if_new = save ? "added" : "new";
   return {summary.benchmark_id,
           summary.engine,
           summary.gpu_type,
-          format_timestamp(summary.time).substr(0, 16),
-          metrics.empty() ? "-" : headline->name,
-          metrics.empty() ? "-" : format_quantity(headline->value, headline->unit),
-          summary.status,
+          format_timestamp(run.time).substr(0, 16),
+          metrics.empty() ? "-" : headline->spec.name,
+          metrics.empty() ? "-" : format_quantity(headline->value, headline->spec.unit),
+          summary.status_name,
           run.is_new ? if_new : "known"};
 }
 
@@ -35,9 +36,9 @@ std::string import_summary(std::span<imported_run const> runs, store const& reco
   std::string failures;
   for (auto const& run : runs) {
     rows.add(import_row(run, save));
-    if (run.result.text("comparison_status") == status_names[status::infra_error]) {
-      failures += fmt::format("INFRA_ERROR: {}: {}\n", run.result.benchmark_id,
-                              run.result.text("comparison_status_reason"));
+    if (run.result.verdict.status == status::infra_error && !run.result.foreign_status) {
+      failures += fmt::format("INFRA_ERROR: {}: {}\n", run.result.identity.benchmark_id,
+                              run.result.verdict.reason);
     }
   }
   auto const fresh = std::ranges::count(runs, true, &imported_run::is_new);
@@ -49,7 +50,7 @@ std::string import_summary(std::span<imported_run const> runs, store const& reco
 
 exit_status import_files(options const& given) {
   auto const here = detect_provenance();
-  auto found = gather_results(given.files, origin_of_imports(here), tell);
+  auto found = collect_results(given.files, origin_of_imports(here), tell);
   if (!found.results.empty()) {
     place_in_lanes(found.results, configs_folder(given));
     store const records{store_folder(given), tell};
@@ -71,13 +72,11 @@ exit_status import_files(options const& given) {
 void declare_import(command_line& line) {
   auto& verb = line.add_verb("import", "Turn other tools' results into records",
                              "import logs/ baselines/*.json --save", import_files);
-  line.add_files(verb,
-                 "Files or folders: records, or results of FastVideo, Google Benchmark, fio, "
-                 "dgx-pixels or the GDX suite");
+  line.add_files(verb, "Files or folders: records, or results of " + readable_format_names(false));
   line.add_save(verb);
 }
 
-verb_registration const import_verb{topic::history, declare_import};
+verb_registration const import_verb{topic::history, 5, declare_import};
 
 }  // namespace
 }  // namespace perflane::cli

@@ -2,15 +2,13 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
 #include "config/recipe.hpp"
-#include "support/json_text.hpp"
 #include "machine/detect.hpp"
 #include "report/table.hpp"
-#include "runner/lane_guard.hpp"
 #include "runner/selection.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -25,13 +23,13 @@ std::string cmake_literal(std::string const& text) {
   return fmt::format("[{0}[{1}]{0}]", level, text);
 }
 
-/// A project has several folders, so there the name of the file's own one is kept.
+/// Names a config file in a test. A project has several folders, so there the name has one too.
 std::string short_config_name(fs::path const& file, fs::path const& folder) {
   return is_project_file(folder) ? file.parent_path().filename() / file.filename()
                                  : file.lexically_relative(folder);
 }
 
-/// Calls of the functions in cmake/package/discover_tests.cmake. It needs no look at the machine.
+/// Prints calls of the functions in cmake/package/discover_tests.cmake, the same on any machine.
 void print_ctest_script(fs::path const& folder, suite const& loaded, lane_table const& lanes) {
   auto const lane_names = lanes.names();
   std::set<std::string> every_label{lane_names.begin(), lane_names.end()};
@@ -70,14 +68,14 @@ void print_listing(std::vector<benchmark> const& benchmarks, machine const& targ
         {{"benchmark_id", item.config.benchmark_id},
          {"labels", item.labels},
          {"runs", !reason},
-         {"skip_reason", reason ? json(*reason) : json{}},
+         {"skip_reason", reason ? json(reason->text) : json{}},
          {"recipe_fingerprint", recipe_fingerprint(item.config, item.workload.inputs)},
          {"workload_id", item.config.workload_id},
          {"variant_id", item.config.variant_id},
          {"file", item.config.file.string()}});
     auto const* const unskipped = fails ? "fails: the GPU cannot be used" : "runs";
     rows.add({item.config.benchmark_id, fmt::format("{}", fmt::join(item.labels, " ")),
-              reason ? "skips: " + *reason : unskipped});
+              reason ? "skips: " + reason->text : unskipped});
   }
   fmt::print("{}", as_json ? to_text(entries)
                            : printable(lane_line(target, lanes)) + "\n\n" + rows.render());
@@ -111,7 +109,7 @@ void declare_list(command_line& line) {
   verb.add_flag("--ctest", *for_ctest)->group("");  // Hidden: for test discovery.
 }
 
-verb_registration const list_verb{topic::machine, declare_list};
+verb_registration const list_verb{topic::machine, 1, declare_list};
 
 }  // namespace
 }  // namespace perflane::cli

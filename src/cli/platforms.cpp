@@ -1,54 +1,50 @@
-#include "report/platforms.hpp"
-
 #include <sys/utsname.h>
 
 #include <array>
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "support/canonical_json.hpp"
-#include "support/json_text.hpp"
 #include "machine/detect.hpp"
 #include "machine/profiles.hpp"
+#include "report/platforms.hpp"
 #include "report/reference_figures.hpp"
 #include "report/side_by_side.hpp"
 #include "report/table.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
 namespace {
 
-constexpr std::string_view reference_suffix = "-reference";
-
 struct platform_options {
   std::array<std::string, 2> names;
-  std::vector<std::string> prices;  // none, or one for each name
+  std::vector<std::string> prices;  // None, or one for each name.
 };
 
-/// Any machine with this one's hardware counts. A drive's id is known only to its benchmark, so a
-/// run also counts if it names this very host or GPU.
-platform_survey::filter ran_on_this_hardware() {
+/// Picks the runs of any machine with this one's hardware. A drive's id is known only to its
+/// benchmark, so a run also counts if it names this very host or GPU.
+platform_results::filter ran_on_this_hardware() {
   auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
   utsname system{};
   ::uname(&system);
   std::set<std::string> ids{profile_id("hw-", host_profile(here.host))};
-  std::set<std::pair<std::string, std::string>> units{{"cpu", std::data(system.nodename)}};
+  std::set<std::pair<std::string, std::string>> machines{{"cpu", std::data(system.nodename)}};
   int count = 0;
   for (auto const& device : here.gpus) {
     ids.insert(profile_id("hw-", hardware_profile(here, ++count)));
-    units.emplace(device.name, device.uuid);
+    machines.emplace(device.name, device.uuid);
   }
-  return [ids, units](record_summary const& run) {
-    return ids.contains(run.cohort.hardware_profile_id) || units.contains({run.gpu_type, run.unit});
+  return [ids, machines](record_summary const& run) {
+    return ids.contains(run.cohort.hardware_profile_id) ||
+           machines.contains({run.gpu_type, run.machine_id});
   };
 }
 
-std::string platforms_on_offer(platform_survey const& survey) {
+std::string platforms_on_offer(platform_results const& results) {
   std::set<std::vector<std::string>> known;
-  for (auto const& run : survey.runs()) {
+  for (auto const& [key, run] : results.runs()) {
     known.insert({"  " + run.lane, run.cohort.hardware_profile_id, run.gpu_type});
   }
   if (known.empty()) {
@@ -70,33 +66,25 @@ std::string references_on_offer() {
   return lines;
 }
 
-/// A lane's name stands for its reference figures too, where the store has nothing of that lane.
-std::optional<json> reference_named(std::string const& name) {
-  for (auto const& [lane, file] : reference_files(shipped_references())) {
-    if (auto const full_name = lane + std::string{reference_suffix};
-        name == lane || name == full_name) {
-      return reference_platform(full_name, file);
-    }
-  }
-  return std::nullopt;
-}
-
-shared_json platform_named(std::string const& written, platform_survey& survey,
-                           store const& records) {
+platform platform_named(std::string const& written, platform_results& results,
+                        store const& records) {
   auto const name = lower_case(plainly_spaced(written));
   auto const is_named = [&](record_summary const& run) {
     return !name.empty() &&
            (name == run.lane || name == lower_case(run.cohort.hardware_profile_id));
   };
-  auto found = survey.platform(name, name == "here" ? ran_on_this_hardware() : is_named);
-  if (!found.at("work").empty()) {
-    return std::make_shared<json const>(std::move(found));
+  auto found = results.platform_of(name, name == "here" ? ran_on_this_hardware() : is_named);
+  if (!found.work.empty()) {
+    return found;
   }
-  if (auto reference = reference_named(name)) {
-    return std::make_shared<json const>(std::move(*reference));
+  // A lane's name stands for its reference figures too, where the store has nothing of that lane.
+  for (auto const& [lane, file] : reference_files(shipped_references())) {
+    if (auto const full_name = lane + "-reference"; name == lane || name == full_name) {
+      return reference_platform(full_name, file);
+    }
   }
   throw input_error{fmt::format("the store {} has no sound result of \"{}\"; {}{}",
-                                records.folder().string(), written, platforms_on_offer(survey),
+                                records.folder().string(), written, platforms_on_offer(results),
                                 references_on_offer())};
 }
 
@@ -112,19 +100,20 @@ double hourly_price(std::string const& written) {
 }
 
 exit_status compare_platforms(options const& given, platform_options const& asked) {
-  std::array<priced_platform, 2> sides;
+  std::array<std::optional<double>, 2> prices;
   for (std::size_t i = 0; i < asked.prices.size(); ++i) {
-    sides.at(i).hourly_price = hourly_price(asked.prices[i]);
+    prices.at(i) = hourly_price(asked.prices[i]);
   }
   auto const lanes = load_lanes(configs_folder(given));
   store const records{store_folder(given), tell};
-  platform_survey survey{records, lanes};
-  records.for_each([&](record_summary const& run) { survey.add(run); });
-  for (std::size_t i = 0; i < sides.size(); ++i) {
-    sides.at(i).figures = platform_named(asked.names.at(i), survey, records);
-  }
-  auto const comparison = side_by_side(sides[0], sides[1]);
-  fmt::print("{}", given.as_json ? to_text(comparison) : side_by_side_text(comparison));
+  platform_results results{records, lanes};
+  records.for_each([&](record_summary const& run) { results.add(run); });
+  auto a = platform_named(asked.names[0], results, records);
+  auto b = platform_named(asked.names[1], results, records);
+  a.hourly_price = prices[0];
+  b.hourly_price = prices[1];
+  auto const compared = side_by_side(a, b);
+  fmt::print("{}", given.as_json ? to_text(as_json(compared)) : side_by_side_text(compared));
   return exit_status::passed;
 }
 
@@ -143,7 +132,7 @@ void declare_platforms(command_line& line) {
       ->type_name("PRICE");
 }
 
-verb_registration const platforms_verb{topic::history, declare_platforms};
+verb_registration const platforms_verb{topic::history, 1, declare_platforms};
 
 }  // namespace
 }  // namespace perflane::cli

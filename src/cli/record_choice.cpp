@@ -5,7 +5,8 @@
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "record/newest.hpp"
+#include "gate/judge.hpp"
+#include "record/summary.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -16,7 +17,7 @@ using summary_filter = std::function<bool(record_summary const&)>;
 chosen_records records_in_files(options const& given, summary_filter const& is_chosen) {
   std::vector<record> found;
   for (auto const& result : given_results(given)) {
-    found.push_back(result.stored ? *result.stored : record_without_history(result));
+    found.push_back(result.stored ? *result.stored : compose_record(result, judge_alone(result)));
   }
   std::erase_if(found, [&](record const& run) { return !is_chosen(summarize(run)); });
   return {found, found};

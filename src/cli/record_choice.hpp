@@ -8,8 +8,8 @@
 
 namespace perflane::cli {
 
-/// The two differ only where a soak, whose summary has a verdict but no figures to pass on, came
-/// after a benchmark's last run.
+/// The two lists differ only where a soak, whose summary has a verdict but no figures to pass on,
+/// came after a benchmark's last run.
 struct chosen_records {
   std::vector<record> for_verdicts;
   std::vector<record> for_figures;

@@ -1,13 +1,12 @@
 #include <memory>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
-#include "support/json_text.hpp"
 #include "store/remote/git.hpp"
 #include "store/remote/sync.hpp"
 #include "support/environment.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -66,7 +65,7 @@ void declare_pull_and_push(command_line& line) {
   }
 }
 
-verb_registration const remote_verbs{topic::history, declare_pull_and_push};
+verb_registration const remote_verbs{topic::history, 2, declare_pull_and_push};
 
 }  // namespace
 }  // namespace perflane::cli

@@ -3,15 +3,12 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/common.hpp"
 #include "cli/record_choice.hpp"
 #include "dashboard/page.hpp"
-#include "dashboard/page_data.hpp"
-#include "support/json_text.hpp"
 #include "report/markdown.hpp"
-#include "store/store.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -126,7 +123,7 @@ void declare_report(command_line& line) {
   }
 }
 
-verb_registration const report_verb{topic::history, declare_report};
+verb_registration const report_verb{topic::history, 3, declare_report};
 
 }  // namespace
 }  // namespace perflane::cli

@@ -8,10 +8,9 @@
 #include "report/results.hpp"
 #include "report/table.hpp"
 #include "runner/calibration.hpp"
-#include "runner/lane_guard.hpp"
 #include "runner/selection.hpp"
 #include "soak/report.hpp"
-#include "soak/soaking.hpp"
+#include "soak/soak_loop.hpp"
 #include "support/interruption.hpp"
 
 namespace perflane::cli {
@@ -26,10 +25,9 @@ struct lane_run {
     announce_lane(machine_runner.here(), lanes);
   }
 
-  /// Whether it will run, if there is the memory when its turn comes.
+  /// Whether a benchmark will run, if there is the memory when its turn comes.
   [[nodiscard]] bool is_due(benchmark const& item) const {
-    return !skip_for_tier(item.config, chosen_tier()) &&
-           !skip_for_machine(item, machine_runner.here());
+    return !outcome_so_far(item, machine_runner.here(), chosen_tier()).skip;
   }
 
   [[nodiscard]] std::size_t longest_due_id() const {
@@ -47,7 +45,7 @@ struct lane_run {
         std::ranges::count_if(benchmarks, [&](benchmark const& item) { return is_due(item); });
     progress shown{static_cast<std::size_t>(total)};
     for (auto const& item : benchmarks) {
-      if (was_interrupted()) {  // In a soak, which winds up instead of dying.
+      if (was_interrupted()) {  // Only a soak outlives a signal, to wind up.
         return;
       }
       if (is_due(item)) {
@@ -114,7 +112,7 @@ exit_status calibrate_lane(options const& given, int runs) {
   if (std::ranges::none_of(outcomes, [](outcome const& made) { return made.result.has_value(); })) {
     throw std::runtime_error{
         fmt::format("nothing was measured, so nothing is calibrated ({} skipped: {})",
-                    outcomes.back().benchmark_id, outcomes.back().skip_reason)};
+                    outcomes.back().benchmark_id, outcomes.back().skip_text())};
   }
   return overall;
 }
@@ -137,7 +135,7 @@ void declare_run_and_calibrate(command_line& line) {
   line.add_reason(calibrating);
 }
 
-verb_registration const run_verbs{topic::measuring, declare_run_and_calibrate};
+verb_registration const run_verbs{topic::measuring, 1, declare_run_and_calibrate};
 
 }  // namespace
 }  // namespace perflane::cli

@@ -7,7 +7,7 @@
 #include "runner/selection.hpp"
 #include "soak/duration.hpp"
 #include "soak/report.hpp"
-#include "soak/soaking.hpp"
+#include "soak/soak_loop.hpp"
 #include "support/interruption.hpp"
 
 namespace perflane::cli {
@@ -30,7 +30,7 @@ soak_length length_asked(soak_options const& own) {
   return given;
 }
 
-/// Whoever names only benchmarks of a higher tier wants them to run.
+/// The highest tier that runs. Whoever names only benchmarks of a higher tier wants them to run.
 tier tier_to_soak(options const& given, std::span<benchmark const> benchmarks) {
   auto const highest = chosen_tier();
   bool const all_are_above = std::ranges::all_of(
@@ -73,7 +73,7 @@ void declare_soak(command_line& line) {
       ->type_name("TIME");
 }
 
-verb_registration const soak_verb{topic::measuring, declare_soak};
+verb_registration const soak_verb{topic::measuring, 2, declare_soak};
 
 }  // namespace
 }  // namespace perflane::cli

@@ -90,6 +90,4 @@ void print_lines(std::FILE* stream, std::string const& lines) {
   fmt::print(stderr, "{}", shown_progress());
 }
 
-void print_message(std::string const& line) { print_lines(stderr, line + '\n'); }
-
 }  // namespace perflane::cli

@@ -31,7 +31,4 @@ class progress {
 /// warnings if `stream` is a terminal and neither NO_COLOR nor TERM=dumb says otherwise.
 void print_lines(std::FILE* stream, std::string const& lines);
 
-/// The same for one line to standard error.
-void print_message(std::string const& line);
-
 }  // namespace perflane::cli

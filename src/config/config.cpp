@@ -3,18 +3,80 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "config/axes.hpp"
-#include "config/soak_length.hpp"
 #include "support/json_field.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
+
+constexpr std::size_t max_axis_points = 256;
+/// Each point is a copy of the config, so this bounds their size together.
+constexpr std::size_t max_expanded_mib = 4;
+
+std::string id_suffix(json_field const& axis, json const& value) {
+  return '-' + (value.is_string() ? value.get<std::string>() : axis.key() + canonical_text(value));
+}
+
+void check_axis(json_field const& axis, json_field const& params) {
+  if (params.value().contains(axis.key())) {
+    axis.fail("is also in params; keep it in one place");
+  }
+  std::set<std::string> suffixes;
+  for (auto const& item : axis.items()) {
+    if (item.value().is_structured() || item.value().is_null()) {
+      item.expected("a number, a text, true or false");
+    }
+    if (!suffixes.insert(id_suffix(axis, item.value())).second) {
+      item.fail("repeats an earlier value; remove it");
+    }
+  }
+  if (suffixes.empty()) {
+    axis.fail("is empty; list at least one value");
+  }
+}
+
+/// One document for each point of the config's `axes`, the last axis varying fastest. The point
+/// joins `params`, and both ids gain "-VALUE" for a text and "-KEYVALUE" for anything else.
+std::vector<json> expand_axes(json_field const& root) {
+  auto const axes = root.section("axes");
+  std::size_t count = 1;
+  for (auto const& axis : axes.members()) {
+    count *= axis.value().size();
+    if (count > max_axis_points) {
+      axes.fail(
+          fmt::format("has more than the limit of {} points; split the config", max_axis_points));
+    }
+    check_axis(axis, root.section("params"));
+  }
+
+  std::vector<json> points(1, root.value());
+  points.front().erase("axes");
+  if (count > 1 && count * points.front().dump().size() > max_expanded_mib << 20U) {
+    axes.fail(
+        fmt::format("makes {} copies of this config, together past the limit of {} MiB; "
+                    "shorten or split it",
+                    count, max_expanded_mib));
+  }
+  for (auto const& axis : axes.members()) {
+    std::vector<json> longer;
+    for (auto const& point : points) {
+      for (auto const& value : axis.value()) {
+        auto& added = longer.emplace_back(point);
+        added["params"][axis.key()] = value;
+        for (auto const* const id : {"benchmark_id", "variant_id"}) {
+          added[id].get_ref<std::string&>() += id_suffix(axis, value);
+        }
+      }
+    }
+    points = std::move(longer);
+  }
+  return points;
+}
 
 constexpr std::size_t max_id_bytes = 200;  // An id becomes a folder name in the store.
 constexpr int max_gpus = 1024;
@@ -165,6 +227,29 @@ std::vector<config> parse_config(json const& document, fs::path const& file) {
 
 std::vector<config> read_config(fs::path const& file) {
   return parse_config(read_json(file, json_source::handwritten), file);
+}
+
+soak_length soak_length_in(json_field const& run_config) {
+  soak_length given;
+  if (auto const runs = run_config.find("soak_runs")) {
+    given.runs = static_cast<int>(runs->integer(1, soak_length::most_runs));
+  }
+  if (auto const duration = run_config.find("soak_duration_s")) {
+    given.duration_s = duration->amount();
+    if (given.duration_s == 0.0) {
+      duration->expected("the seconds for which to repeat the benchmark");
+    }
+  }
+  return given;
+}
+
+soak_length soak_length_of(config const& benchmark) {
+  return soak_length_in(
+      json_field{*benchmark.document, benchmark.file.string()}.section("run_config"));
+}
+
+bool is_soaked(config const& benchmark) {
+  return benchmark.tier == tier::soak && soak_length_of(benchmark).is_given();
 }
 
 }  // namespace perflane

@@ -2,17 +2,35 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "config/limits.hpp"
+#include "record/limits.hpp"
 #include "support/enum_names.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 
 namespace perflane {
 
-/// Each tier includes those before it.
+/// One entry of `thresholds`.
+struct limit_block {
+  std::string device;  ///< Whole words of a device's name, or "default".
+  std::vector<static_limit> limits;
+};
+
+/// Refuses `words`, from `field`, if no device's name can hold them. They would quietly switch off
+/// a limit or a whole benchmark.
+void check_device_words(json_field const& field, std::string const& words);
+
+[[nodiscard]] std::vector<limit_block> read_static_limits(json_field const& thresholds);
+
+/// The limits of the first block that names the device, else of "default", else none.
+[[nodiscard]] std::vector<static_limit> limits_for(std::span<limit_block const> blocks,
+                                                   std::string_view device_name);
+
+/// How often a benchmark runs. Each tier includes those before it.
 enum class tier { pr, nightly, soak };
 inline constexpr enum_names<tier, 3> tier_names{{"pr", "nightly", "soak"}};
 
@@ -46,5 +64,22 @@ struct config {
 /// The benchmarks of one document: one for each point of its axes. Throws input_error.
 [[nodiscard]] std::vector<config> parse_config(json const& document, fs::path const& file);
 [[nodiscard]] std::vector<config> read_config(fs::path const& file);
+
+/// How long a soak lasts. It ends at whichever limit comes first.
+struct soak_length {
+  static constexpr int most_runs = 1'000'000;
+
+  std::optional<int> runs;
+  std::optional<double> duration_s;
+
+  [[nodiscard]] bool is_given() const noexcept { return runs || duration_s; }
+};
+
+/// Reads `run_config.soak_runs` and `.soak_duration_s`. Throws input_error.
+[[nodiscard]] soak_length soak_length_in(json_field const& run_config);
+[[nodiscard]] soak_length soak_length_of(config const& benchmark);
+
+/// Whether CTest and `perflane run` soak a config, instead of measuring it once.
+[[nodiscard]] bool is_soaked(config const& benchmark);
 
 }  // namespace perflane

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "support/canonical_json.hpp"
 #include "support/environment.hpp"
-#include "support/lookup.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -14,11 +12,11 @@ namespace {
 
 json model_identity(config const& benchmark) {
   auto const model = benchmark.section("model");
-  auto revision = trimmed(text_at(model, {"revision"}));
+  auto revision = trimmed(json_field{model}["revision"].as_text());
   if (revision.empty()) {
-    revision = trimmed(text_at(*benchmark.document, {"revision"}));
+    revision = trimmed(json_field{*benchmark.document}["revision"].as_text());
   }
-  return {{"model_path", or_null(normal_model_path(text_at(model, {"model_path"})))},
+  return {{"model_path", or_null(normal_model_path(json_field{model}["model_path"].as_text()))},
           {"revision", or_null(revision)}};
 }
 

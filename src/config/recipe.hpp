@@ -11,10 +11,10 @@ namespace perflane {
 /// What a worker says of the files that the params name, such as a fio job.
 using described_inputs = std::map<std::string, std::string>;
 
-/// What decides the work done, in FastVideo's form, with `params` added as written.
+/// The recipe: what decides the work done, in FastVideo's form, with `params` added as written.
 [[nodiscard]] json make_recipe(config const& benchmark, described_inputs const& inputs = {});
 
-/// Equal to FastVideo's for any config that it can read.
+/// The hash of the recipe, which is equal to FastVideo's for any config that it can read.
 [[nodiscard]] std::string recipe_fingerprint(config const& benchmark,
                                              described_inputs const& inputs = {});
 

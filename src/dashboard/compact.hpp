@@ -1,11 +1,12 @@
 #pragma once
 
-// Values as the page holds them: small, and of a known type.
+// Helpers that keep the page's data small.
 
 #include <cstddef>
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -14,19 +15,18 @@
 
 namespace perflane::dashboard {
 
-/// Six significant digits, or a whole number as it is; null for nothing.
+/// Rounds to six significant digits, but keeps a whole number as it is. Null if there is no value.
 [[nodiscard]] json short_number(std::optional<double> value);
 
 /// Seconds since 1970; null for a record without a time.
 [[nodiscard]] json page_time(instant time);
 
-/// An array of those items that are texts.
-[[nodiscard]] json texts_among(json const& list);
+using column_view = std::span<std::optional<double> const>;
 
-/// `{"x": [...], "y": [...]}` for the array `ys` against the array `xs`, or else against the count
-/// from 1. Of a long one it keeps the lowest and highest of each stretch, so that no spike is lost.
-/// Null if `ys` holds no number.
-[[nodiscard]] json thinned_curve(json const& xs, json const& ys);
+/// A Curve of web/types.js: `ys` against `xs`, or if that is empty against the count from 1. A long
+/// one keeps the lowest and highest of each stretch, so no spike is lost. Null if `ys` has no
+/// value.
+[[nodiscard]] json thinned_curve(column_view xs, column_view ys);
 
 /// Adds `item`, and lets the oldest go if there are then more than `most`.
 template <typename Item>

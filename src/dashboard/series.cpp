@@ -5,11 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
-#include "dashboard/shifts.hpp"
 #include "record/readings.hpp"
-#include "record/verdict.hpp"
 
 namespace perflane::dashboard {
 namespace {
@@ -35,29 +31,27 @@ json column_json(std::vector<double> const& column) {
 }  // namespace
 
 void series::add(record_summary const& run, shared_texts& texts) {
-  auto const verdict = run.verdict();
-  bool const is_pull_request = run.is_pull_request();
   bool const opens_batch = run.is_anchor && (points_.empty() || !points_.back().is_anchor);
   auto const cohorts_before = cohorts_.values().size();
   bookmark latest{points_.size(), run};
 
   points_.push_back(
       {.time = run.time,
-       .status = texts.statuses.number_of(run.status),
+       .status = texts.statuses.number_of(run.status_name),
        .origin = texts.origins.number_of({run.run_source, run.commit, run.branch, run.pr_number}),
        .cohort = cohorts_.number_of(run.cohort),
        .eligible = run.eligible,
        .is_anchor = run.is_anchor,
        .is_on_main = run.run_source == "scheduled_main",
-       .may_show_shift = !is_pull_request && is_sound(run)});
-  for (auto const& metric : run.metrics) {
-    add_metric(metric);
+       .may_show_shift = !run.is_pull_request() && is_sound(run)});
+  for (auto const& item : run.metrics) {
+    add_metric(item);
   }
 
   if (cohorts_before > 0 && points_.back().cohort == cohorts_before) {
     keep_latest(openings_, {latest, newest_.listed}, openings_kept);
   }
-  if (!is_success(verdict)) {
+  if (!is_success(run.status)) {
     keep_latest(failures_, latest, failures_kept);
   }
   if (opens_batch || run.restarts_baseline) {
@@ -67,17 +61,18 @@ void series::add(record_summary const& run, shared_texts& texts) {
   newest_ = std::move(latest);
 }
 
-void series::add_metric(metric_summary const& metric) {
-  auto const found = std::ranges::find_if(
-      metrics_, [&](metric_column const& known) { return known.newest.name == metric.name; });
+void series::add_metric(metric_summary const& item) {
+  auto const found = std::ranges::find_if(metrics_, [&](metric_column const& known) {
+    return known.newest.spec.name == item.spec.name;
+  });
   auto& column = found == metrics_.end() ? metrics_.emplace_back() : *found;
   auto const at = points_.size() - 1;
-  column.newest = metric;
-  set_cell(column.values, at, metric.value);
-  set_cell(column.baselines, at, metric.baseline);
-  set_cell(column.limits, at, metric.limit);
-  set_cell(column.shares, at, metric.share_of_peak);
-  if (!metric.passed) {
+  column.newest = item;
+  set_cell(column.values, at, item.value);
+  set_cell(column.baselines, at, item.baseline);
+  set_cell(column.limits, at, item.limit);
+  set_cell(column.shares, at, item.share_of_peak);
+  if (!item.passed) {
     column.failures.push_back(at);
   }
 }
@@ -111,7 +106,8 @@ json series::runs_json() const {
           {"role", column(role)}};
 }
 
-/// Within each cohort, among main's scheduled runs if it has any: others may be of any code.
+/// Looks for shifts within each cohort. If the cohort has scheduled runs of main, only those and
+/// its baseline's runs count, since the others may be of any code.
 json series::shifts_json(metric_column const& column) const {
   std::map<std::size_t, std::vector<std::size_t>> runs_by_cohort;
   for (std::size_t at = 0; at < column.values.size(); ++at) {
@@ -139,16 +135,16 @@ json series::shifts_json(metric_column const& column) const {
 }
 
 json series::metric_json(metric_column const& column) const {
-  return {{"name", column.newest.name},
-          {"unit", column.newest.unit},
-          {"better", direction_names[column.newest.better]},
-          {"gated", column.newest.gated},
+  return {{"name", column.newest.spec.name},
+          {"unit", column.newest.spec.unit},
+          {"better", better_names[column.newest.spec.direction]},
+          {"gated", column.newest.spec.gated},
           {"values", column_json(column.values)},
           {"baselines", column_json(column.baselines)},
           {"limits", column_json(column.limits)},
           {"shares", column_json(column.shares)},
           {"failures", column.failures},
-          {"shifts", column.newest.gated ? shifts_json(column) : json::array()}};
+          {"shifts", column.newest.spec.gated ? shifts_json(column) : json::array()}};
 }
 
 json series::to_json() const {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,18 @@
 
 namespace perflane::dashboard {
 
-/// What runs have in common, which each gives by its number.
+/// A lasting step from one level to another.
+struct shift {
+  std::size_t at = 0;   ///< The first value at the new level.
+  double before = 0.0;  ///< The medians of the few values on either side.
+  double after = 0.0;
+};
+
+/// The steps in positive `values`, oldest first. One or two outliers are no step, and nor is a
+/// slow drift, which no single commit caused. docs/reports.md gives the rule.
+[[nodiscard]] std::vector<shift> find_shifts(std::span<double const> values);
+
+/// The texts that many runs share. A run refers to one by its number.
 struct shared_texts {
   numbering<std::string> statuses;
   numbering<std::array<std::string, 4>> origins;  ///< Source, commit, branch and pull request.
@@ -33,17 +45,17 @@ class series {
     record_summary previous;
   };
 
-  /// Runs come oldest first.
+  /// Takes the runs oldest first.
   void add(record_summary const& run, shared_texts& texts);
 
   [[nodiscard]] bookmark const& newest() const noexcept { return newest_; }
   /// The few other runs worth showing in full: the newest from each source, then the latest
   /// failures, then the latest seeds and acceptances.
   [[nodiscard]] std::vector<bookmark const*> notable() const;
-  /// Of the latest cohorts, oldest first.
+  /// Where each of the latest cohorts began, oldest first.
   [[nodiscard]] std::deque<cohort_opening> const& openings() const noexcept { return openings_; }
 
-  /// `runs` and `metrics`, as web/types.js describes them.
+  /// The series' `runs` and `metrics`, as web/types.js describes them.
   [[nodiscard]] json to_json() const;
 
  private:

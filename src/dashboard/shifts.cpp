@@ -1,9 +1,10 @@
-#include "dashboard/shifts.hpp"
+// Finds the lasting steps in a metric's history.
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "dashboard/series.hpp"
 #include "support/statistics.hpp"
 
 namespace perflane::dashboard {
@@ -15,7 +16,8 @@ constexpr double least_noise = 0.0005;
 /// A smaller step cannot be pinned to one run, nor told from a drift.
 constexpr double least_step_in_noise = 4.0;
 constexpr double false_step_tail = 1e-5;
-/// In variances of the noise. A step of six deviations, ten runs a side, gains about 45.
+/// How much better than a slope a step must fit, in variances of the noise. A step of six
+/// deviations, with ten runs a side, gains about 45.
 constexpr double least_gain_over_slope = 14.0;
 
 constexpr std::size_t shortest_level = 3;
@@ -27,7 +29,7 @@ double median_level(std::span<double const> levels) {
   return median({levels.begin(), levels.end()});
 }
 
-/// The standard deviation from one run to the next. A step or a stray value spoils only one or two
+/// The standard deviation from one run to the next. A step or an outlier spoils only one or two
 /// differences, which their median ignores.
 double noise_between_runs(std::span<double const> levels) {
   constexpr double median_difference_of_normals = 0.9539;
@@ -38,10 +40,10 @@ double noise_between_runs(std::span<double const> levels) {
   return std::max(least_noise, median(differences) / median_difference_of_normals);
 }
 
-/// Hampel's test: a stray is far from the median of the five values around it, as the edge of a
-/// step is not. Strays are left out, since a neighbour's value in their place can fake a short
+/// Hampel's test: an outlier is far from the median of the five values around it, as the edge of a
+/// step is not. Outliers are left out, since a neighbour's value in their place can fake a short
 /// level.
-std::vector<std::size_t> places_without_strays(std::span<double const> levels, double noise) {
+std::vector<std::size_t> places_without_outliers(std::span<double const> levels, double noise) {
   constexpr std::size_t width = 2 * shortest_level - 1;
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < levels.size(); ++i) {
@@ -131,7 +133,7 @@ std::vector<shift> find_shifts(std::span<double const> values) {
     logarithms.push_back(std::log(value));
   }
   auto const noise = noise_between_runs(logarithms);
-  auto const places = places_without_strays(logarithms, noise);
+  auto const places = places_without_outliers(logarithms, noise);
   if (places.size() < 2 * shortest_level) {
     return {};
   }

@@ -17,10 +17,10 @@ inline constexpr std::size_t fewest_comparable_nodes = 3;
 
 /// How far behind the median a node may be, as fractions of it.
 struct margins {
-  double least = 0.05;  ///< However alike the nodes are.
-  double most = 0.20;   ///< However few they are.
+  double least = 0.05;  ///< The margin however alike the nodes are.
+  double most = 0.20;   ///< The margin however few they are.
 
-  /// However much they differ. Where half of them run at half speed, those are a third behind.
+  /// The margin however much they differ. Where half run at half speed, those are a third behind.
   [[nodiscard]] double widest() const { return std::max(most, 0.30); }
 };
 
@@ -28,24 +28,22 @@ struct margins {
 struct cohort_metric {
   std::string benchmark_id;
   perflane::cohort cohort;
-  std::string name;
-  std::string unit;
-  direction better = direction::lower;
+  metric spec;
   fleet::margins margins;
-  double absolute_margin = 0.0;          ///< In the metric's unit; a loss must pass this too.
+  double absolute_margin = 0.0;          ///< In the metric's unit; a shortfall must pass this too.
   std::map<std::string, double> values;  ///< Each node's best.
 
   // What compare_nodes finds.
   double median = 0.0;
   std::optional<double> limit;  ///< The worst value that passes; nothing among too few nodes.
-  bool is_too_spread = false;   ///< So that to be within the limit says nothing of a node.
+  bool is_too_spread = false;   ///< The nodes differ so much that a pass says nothing.
 
-  /// How much worse than the median, as a fraction of it.
-  [[nodiscard]] double loss_of(double value) const;
+  /// How much worse than the median a value is, as a fraction of the median.
+  [[nodiscard]] double shortfall_of(double value) const;
   [[nodiscard]] bool is_behind(double value) const;
 };
 
-/// Gives each its median and limit. All share one allowance of false alarms.
+/// Gives each metric its median and limit. All share one allowance of false alarms.
 void compare_nodes(std::vector<cohort_metric>& metrics);
 
 /// Keeps of each record only what the comparison needs, since a fleet makes many.
@@ -53,7 +51,7 @@ class fleet_values {
  public:
   void add(std::string const& node, record const& result);
 
-  /// By benchmark.
+  /// The metrics with their medians and limits, in order of benchmark.
   [[nodiscard]] std::vector<cohort_metric> compared() const;
 
  private:

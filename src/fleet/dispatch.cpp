@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "fleet/slurm.hpp"
 #include "soak/duration.hpp"
 #include "support/interruption.hpp"
 
@@ -15,9 +14,10 @@ namespace {
 
 /// NFS may show a file a minute after another machine wrote it.
 constexpr double slowest_file_s = 70;
+/// Progress is told at least this often.
 constexpr double quietest_spell_s = 60;
 
-/// Brisk at first; then rare enough for a controller that serves a whole cluster.
+/// Polls are brisk at first, and then rare enough for a controller that serves a whole cluster.
 void pause_between_polls(double elapsed_s, double left_s) {
   auto const until_s = monotonic_s() + std::min(std::clamp(elapsed_s / 10, 0.5, 15.0), left_s);
   while (monotonic_s() < until_s && !was_interrupted()) {
@@ -120,7 +120,7 @@ class dispatcher {
     awaited_ = std::move(left);
   }
 
-  /// Whether there is no more to wait for. If so, the node has its answer or its absence.
+  /// Whether the wait for a node is over. If so, the node has its answer or its absence.
   bool settle(awaited_node& node, std::span<slurm_node const> nodes) const {
     auto const folder = run_->node(node.name);
     if (folder.has_answered()) {

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "fleet/run_folder.hpp"
-#include "fleet/slurm_text.hpp"
+#include "fleet/slurm.hpp"
 #include "store/store.hpp"
 
 namespace perflane::fleet {
 
 struct dispatch_settings {
-  /// For the whole run, with its time in the queue.
+  /// The limit for the whole run, with its time in the queue.
   std::chrono::duration<double> time_limit;
   std::vector<std::string> sbatch_options;
   store::warning_sink notify;  ///< Told of progress.

@@ -6,16 +6,16 @@
 #include <thread>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "runner/programs/command/invocation.hpp"
-#include "config/soak_length.hpp"
+#include "config/config.hpp"
+#include "record/record_json.hpp"
 #include "report/results.hpp"
-#include "runner/lane_guard.hpp"
-#include "soak/soaking.hpp"
+#include "runner/selection.hpp"
+#include "soak/soak_loop.hpp"
 #include "support/environment.hpp"
+#include "support/files.hpp"
 #include "support/interruption.hpp"
-#include "support/temporary_folder.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::fleet {
 namespace {
@@ -45,7 +45,8 @@ provenance origin_on_a_node(plan const& wanted) {
   return origin;
 }
 
-/// Slurm signals a job's processes one by one. A worker that got its signal first has not crashed.
+/// Whether a signal is ending the job. Slurm signals a job's processes one by one, so a worker that
+/// seems to have crashed may only have got its signal first.
 bool job_is_ending(std::span<outcome const> latest) {
   if (std::ranges::count(latest, status::infra_error, &outcome::status) > 0) {
     std::this_thread::sleep_for(std::chrono::milliseconds{500});
@@ -53,16 +54,8 @@ bool job_is_ending(std::span<outcome const> latest) {
   return was_interrupted();
 }
 
-void mark_origin(outcome& made, plan const& wanted, std::string const& node) {
-  if (made.result) {
-    auto document = *made.result->document;
-    document["fleet"] = {{"run", wanted.name}, {"node", node}};
-    made.result = parse_record(std::move(document), made.benchmark_id);
-  }
-}
-
-/// `handed_over` counts the outcomes in the node's folder, and holds after an exception too.
-ending measure_lane(run_folder const& run, std::string const& node, int& handed_over,
+/// Runs the plan's benchmarks. `outcomes` are those in the node's folder, also after an exception.
+ending measure_lane(run_folder const& run, std::string const& node, std::vector<outcome>& outcomes,
                     store::warning_sink const& notify) {
   auto const& wanted = run.plan();
   temporary_folder const own_store;
@@ -79,8 +72,16 @@ ending measure_lane(run_folder const& run, std::string const& node, int& handed_
   }
   auto const benchmarks = matching(std::move(loaded.benchmarks), wanted.pattern);
 
+  auto const hand_over = [&](outcome made) {
+    if (made.result) {
+      made.result->fleet = fleet_node{wanted.name, node};
+    }
+    run.node(node).add(made, outcomes.size() + 1);
+    if (auto const verdict = outcomes.emplace_back(std::move(made)).status()) {
+      notify(fmt::format("{}: {}", outcomes.back().benchmark_id, status_names[*verdict]));
+    }
+  };
   // The whole lane in turn, so that one disturbance does not spoil all runs of a benchmark.
-  std::vector<outcome> outcomes;
   for (int round = 0; round < wanted.runs; ++round) {
     for (auto const& item : benchmarks) {
       if (round > 0 && is_soaked(item.config)) {
@@ -91,13 +92,7 @@ ending measure_lane(run_folder const& run, std::string const& node, int& handed_
         return {};
       }
       for (auto& made : latest) {
-        mark_origin(made, wanted, node);
-        outcomes.push_back(made);
-        run.node(node).add(made, handed_over + 1);
-        ++handed_over;
-        if (auto const verdict = made.status()) {
-          notify(fmt::format("{}: {}", made.benchmark_id, status_names[*verdict]));
-        }
+        hand_over(std::move(made));
       }
     }
   }
@@ -114,8 +109,8 @@ void share_history(store const& records, std::span<benchmark const> benchmarks,
   records.for_each([&](record_summary const& past) {
     auto const may_need = [&](benchmark const& item) {
       // A command's program names its results itself.
-      return is_command(item.config) || (item.config.workload_id == past.cohort.workload_id &&
-                                         item.config.variant_id == past.cohort.variant_id);
+      return !needs_build(item.config) || (item.config.workload_id == past.cohort.workload_id &&
+                                           item.config.variant_id == past.cohort.variant_id);
     };
     if (!cohorts.contains(past.cohort) && std::ranges::any_of(benchmarks, may_need)) {
       cohorts.insert(past.cohort);
@@ -125,7 +120,7 @@ void share_history(store const& records, std::span<benchmark const> benchmarks,
   std::set<std::string> copied;
   for (auto const& subject : cohorts) {
     for (auto const& past : records.history_of(subject)) {
-      if (copied.insert(past.document->dump()).second) {
+      if (copied.insert(json_line(to_json(past))).second) {
         copies.append(past);
       }
     }
@@ -137,7 +132,7 @@ void run_node_job(run_folder const& run, std::string const& name,
   adopt_plan(run.plan(), name);
   interruption_scope const winding_up;
   ending answer;
-  int handed_over = 0;
+  std::vector<outcome> handed_over;
   try {
     answer = measure_lane(run, name, handed_over, notify);
   } catch (std::exception const& error) {
@@ -149,7 +144,8 @@ void run_node_job(run_folder const& run, std::string const& name,
   if (!answer.reason.empty()) {
     notify("error: " + answer.reason);
   }
-  run.node(name).set_answer(answer, handed_over);
+  answer.outcomes = handed_over.size();
+  run.node(name).set_answer(answer);
 }
 
 }  // namespace perflane::fleet

@@ -1,38 +1,37 @@
-#include "fleet/report.hpp"
+// The output of `perflane fleet`.
 
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
+#include "fleet/collect.hpp"
 #include "report/table.hpp"
-#include "support/lookup.hpp"
 #include "support/text.hpp"
 
-namespace perflane {
+namespace perflane::fleet {
 namespace {
 
-std::string fleet_metrics_table(std::span<fleet::cohort_metric const> metrics) {
+std::string metrics_table(std::span<cohort_metric const> metrics) {
   table rows;
   rows.add({"Benchmark", "Metric", "Nodes", "Median", "Limit", "Worst", "On"});
   for (auto const& metric : metrics) {
     auto const& [node, value] = *std::ranges::max_element(
-        metric.values, {}, [&](auto const& entry) { return metric.loss_of(entry.second); });
-    auto const shown = [&](double amount) { return format_quantity(amount, metric.unit); };
-    rows.add({metric.benchmark_id, metric.name, std::to_string(metric.values.size()),
+        metric.values, {}, [&](auto const& entry) { return metric.shortfall_of(entry.second); });
+    auto const shown = [&](double amount) { return format_quantity(amount, metric.spec.unit); };
+    rows.add({metric.benchmark_id, metric.spec.name, std::to_string(metric.values.size()),
               shown(metric.median), metric.limit ? shown(*metric.limit) : "too few nodes",
               shown(value), node});
   }
   return metrics.empty() ? "" : rows.render() + '\n';
 }
 
-std::string fleet_node_text(fleet::node_report const& node) {
-  auto text = fmt::format("{}: {}\n", node.name, fleet::node_state_names[node.state]);
+std::string node_text(node_report const& node) {
+  auto text = fmt::format("{}: {}\n", node.name, node_state_names[node.state]);
   for (auto const& reason : node.reasons) {
     text += fmt::format("  {}\n", reason);
   }
-  if (node.state > fleet::node_state::failed && node.records > 0) {
+  if (node.state > node_state::failed && node.records > 0) {
     text += fmt::format("  records kept: {}\n", node.records);
   }
   if (!node.log.empty()) {
@@ -41,7 +40,7 @@ std::string fleet_node_text(fleet::node_report const& node) {
   return text + '\n';
 }
 
-json fleet_metric_json(fleet::cohort_metric const& metric) {
+json metric_json(cohort_metric const& metric) {
   auto behind = json::array();
   for (auto const& [node, value] : metric.values) {
     if (metric.is_behind(value)) {
@@ -51,9 +50,9 @@ json fleet_metric_json(fleet::cohort_metric const& metric) {
   return {{"benchmark_id", metric.benchmark_id},
           {"hardware_profile_id", metric.cohort.hardware_profile_id},
           {"software_profile_id", metric.cohort.software_profile_id},
-          {"metric", metric.name},
-          {"unit", metric.unit},
-          {"better", direction_names[metric.better]},
+          {"metric", metric.spec.name},
+          {"unit", metric.spec.unit},
+          {"better", better_names[metric.spec.direction]},
           {"median", metric.median},
           {"limit", or_null(metric.limit)},
           {"too_spread", metric.is_too_spread},
@@ -63,31 +62,31 @@ json fleet_metric_json(fleet::cohort_metric const& metric) {
 
 }  // namespace
 
-std::string fleet_text(fleet::fleet_report const& report) {
-  auto text = fleet_metrics_table(report.metrics);
-  std::map<fleet::node_state, int> counts;
+std::string report_text(fleet_report const& report) {
+  auto text = metrics_table(report.metrics);
+  std::map<node_state, int> counts;
   int records = 0;
   for (auto const& node : report.nodes) {
     ++counts[node.state];
     records += node.records;
-    if (node.state != fleet::node_state::ok) {
-      text += fleet_node_text(node);
+    if (node.state != node_state::ok) {
+      text += node_text(node);
     }
   }
   std::vector<std::string> totals;
   totals.reserve(counts.size());
   for (auto const& [state, count] : counts) {
-    totals.push_back(fmt::format("{} {}", count, fleet::node_state_names[state]));
+    totals.push_back(fmt::format("{} {}", count, node_state_names[state]));
   }
   return printable(fmt::format("{}Nodes: {}. Records: {}, of which {} were added to the store.\n",
                                text, fmt::join(totals, ", "), records, report.newly_stored));
 }
 
-json fleet_json(fleet::fleet_report const& report) {
+json report_json(fleet_report const& report) {
   auto nodes = json::array();
   for (auto const& node : report.nodes) {
     nodes.push_back({{"name", node.name},
-                     {"state", fleet::node_state_names[node.state]},
+                     {"state", node_state_names[node.state]},
                      {"reasons", node.reasons},
                      {"job", or_null(node.job)},
                      {"log", or_null(node.log.string())},
@@ -95,7 +94,7 @@ json fleet_json(fleet::fleet_report const& report) {
   }
   auto metrics = json::array();
   for (auto const& metric : report.metrics) {
-    metrics.push_back(fleet_metric_json(metric));
+    metrics.push_back(metric_json(metric));
   }
   return {{"lane", report.lane},
           {"folder", report.folder.string()},
@@ -104,4 +103,4 @@ json fleet_json(fleet::fleet_report const& report) {
           {"metrics", metrics}};
 }
 
-}  // namespace perflane
+}  // namespace perflane::fleet

@@ -2,16 +2,25 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <random>
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/json_field.hpp"
-#include "support/json_text.hpp"
+#include "record/record_json.hpp"
+#include "store/store.hpp"
 #include "support/environment.hpp"
+#include "support/json_text.hpp"
+
+namespace perflane {
+
+static void map_fields(json_mapper& io, provenance& origin) {
+  for (auto const& [key, member] : provenance_fields) {
+    io.field(key, origin.*member);
+  }
+}
+
+}  // namespace perflane
 
 namespace perflane::fleet {
 namespace {
@@ -31,28 +40,12 @@ void publish(fs::path const& file, std::string_view bytes) {
   }
 }
 
-json ending_json(ending const& end) {
-  return {{"state", node_state_names[end.state]}, {"reason", end.reason}};
-}
-
-std::string text_or_empty(json_field const& root, std::string const& key) {
-  auto const field = root.find(key);
-  return field ? field->text() : "";
-}
-
-std::optional<provenance> planned_origin(json_field const& root) {
-  auto const fields = root.find("origin");
-  return fields ? std::optional{provenance_in(fields->value())} : std::nullopt;
-}
-
-std::map<std::string, std::string> planned_settings(json_field const& root) {
-  std::map<std::string, std::string> settings;
-  for (auto const* const name : node_variables) {
-    if (auto const value = root.section("settings").find(name)) {
-      settings[name] = value->text();
-    }
+void map_path(json_mapper& io, std::string const& key, fs::path& path) {
+  auto text = path.string();
+  io.field(key, text);
+  if (io.is_reading()) {
+    path = text;
   }
-  return settings;
 }
 
 plan read_plan(fs::path const& folder) {
@@ -63,20 +56,39 @@ plan read_plan(fs::path const& folder) {
   }
   auto const document = read_json(file, json_source::generated);
   json_field const root{document, file.string()};
-  return {.name = root.require("name", "\"perflane-1\"").text(),
-          .lane = root.require("lane", "\"h100\"").text(),
-          .tier = root.require("tier", "\"pr\"").one_of(tier_names),
-          .pattern = text_or_empty(root, "pattern"),
-          .runs = static_cast<int>(root.require("runs", "2").integer(1, 1000)),
-          .configs = text_or_empty(root, "configs"),
-          .project = text_or_empty(root, "project"),
-          .nodes = root.require("nodes", "[\"gpu01\"]").texts(),
-          .store = text_or_empty(root, "store"),
-          .origin = planned_origin(root),
-          .settings = planned_settings(root)};
+  std::ignore = root.require("name", R"("perflane-1")");
+  std::ignore = root.require("lane", R"("h100")");
+  std::ignore = root.require("tier", R"("pr")");
+  std::ignore = root.require("runs", "2").integer(1, 1000);
+  std::ignore = root.require("nodes", R"(["gpu01"])").texts();
+  auto wanted = read_as<plan>(root);
+  std::erase_if(wanted.settings, [](auto const& setting) {
+    return std::ranges::count(node_variables, setting.first) == 0;
+  });
+  return wanted;
 }
 
 }  // namespace
+
+void map_fields(json_mapper& io, plan& wanted) {
+  io.field("name", wanted.name);
+  io.field("lane", wanted.lane);
+  io.field("tier", wanted.tier, tier_names);
+  io.field("pattern", wanted.pattern);
+  io.field("runs", wanted.runs);
+  map_path(io, "configs", wanted.configs);
+  map_path(io, "project", wanted.project);
+  io.field("nodes", wanted.nodes);
+  map_path(io, "store", wanted.store);
+  io.field("origin", wanted.origin);
+  io.field("settings", wanted.settings);
+}
+
+void map_fields(json_mapper& io, ending& end) {
+  io.field("state", end.state, node_state_names);
+  io.field("reason", end.reason);
+  io.field("results", end.outcomes, if_empty::omit);
+}
 
 std::map<std::string, std::string> settings_for_nodes() {
   std::map<std::string, std::string> settings;
@@ -92,30 +104,28 @@ std::string new_run_name() {
   return fmt::format("perflane-{}-{:08x}", compact_timestamp(now(), 'T'), std::random_device{}());
 }
 
-void node_folder::add(outcome const& made, int number) const {
-  publish(path_ / fmt::format("{}{:06}.json", outcome_prefix, number), to_text(to_json(made)));
+void node_folder::add(outcome const& made, std::size_t number) const {
+  publish(path_ / fmt::format("{}{:06}.json", outcome_prefix, number), to_text(as_json(made)));
 }
 
 outcome read_outcome(fs::path const& file) {
-  return outcome_in(read_json(file, json_source::generated), file.string());
+  return read_as<outcome>({read_json(file, json_source::generated), file.string()});
 }
 
-void node_folder::set_answer(ending const& answer, int outcomes) const {
-  auto document = ending_json(answer);
-  document["results"] = outcomes;
-  publish(path_ / answer_file, to_text(document));
+void node_folder::set_answer(ending const& answer) const {
+  publish(path_ / answer_file, to_text(as_json(answer)));
 }
 
 void node_folder::set_absence(ending const& absence) const {
-  publish(path_ / absence_file, to_text(ending_json(absence)));
+  publish(path_ / absence_file, to_text(as_json(absence)));
 }
 
 void node_folder::set_job(std::string const& id) const { publish(path_ / job_file, id); }
 
 std::string node_folder::job() const { return read_system_file(path_ / job_file); }
 
-// Listed, and not asked for by name: NFS remembers for a minute that a name was missing, but
-// opening a folder makes it look again.
+// Files are listed, and not asked for by name: NFS remembers for a minute that a name was missing,
+// but opening a folder makes it look again.
 std::vector<fs::path> node_folder::files() const {
   try {
     std::vector<fs::path> found{fs::directory_iterator{path_}, fs::directory_iterator{}};
@@ -134,19 +144,15 @@ bool node_folder::has_answered() const {
   }
 }
 
-std::optional<last_word> node_folder::end() const {
+std::optional<ending> node_folder::end() const {
   auto const file = path_ / (has_answered() ? answer_file : absence_file);
   if (std::error_code unreadable; !fs::exists(file, unreadable)) {
     return std::nullopt;
   }
   auto const document = read_json(file, json_source::generated);
   json_field const root{document, file.string()};
-  last_word word{
-      {root.require("state", "\"ok\"").one_of(node_state_names), text_or_empty(root, "reason")}};
-  if (auto const count = root.find("results")) {
-    word.outcomes = static_cast<std::size_t>(count->integer(0, std::numeric_limits<int>::max()));
-  }
-  return word;
+  std::ignore = root.require("state", R"("ok")");
+  return read_as<ending>(root);
 }
 
 std::vector<fs::path> node_folder::outcome_files() const {
@@ -159,17 +165,7 @@ std::vector<fs::path> node_folder::outcome_files() const {
 
 run_folder::run_folder(fs::path const& parent, fleet::plan wanted)
     : path_{fs::absolute(parent / wanted.name)}, plan_{std::move(wanted)} {
-  publish(path_ / plan_file, to_text({{"name", plan_.name},
-                                      {"lane", plan_.lane},
-                                      {"tier", tier_names[plan_.tier]},
-                                      {"pattern", plan_.pattern},
-                                      {"runs", plan_.runs},
-                                      {"configs", plan_.configs.string()},
-                                      {"project", plan_.project.string()},
-                                      {"nodes", plan_.nodes},
-                                      {"store", plan_.store.string()},
-                                      {"origin", plan_.origin ? to_json(*plan_.origin) : json{}},
-                                      {"settings", plan_.settings}}));
+  publish(path_ / plan_file, to_text(as_json(plan_)));
   publish(script(), "#!/bin/sh\nexec \"$@\"\n");
   fs::create_directory(history());
   for (auto const& name : plan_.nodes) {

@@ -14,7 +14,8 @@
 namespace perflane::fleet {
 namespace {
 
-/// A user's defaults for these programs could hide a job, spare it, send it away or wait for it.
+/// Unsets the user's defaults for Slurm's programs, which could hide a job, spare it, send it away
+/// or wait for it.
 process_setting setting_for_slurm() {
   process_setting setting{.outlasts_interruption = true};
   for (auto* const* entry = ::environ; *entry != nullptr; ++entry) {
@@ -72,7 +73,7 @@ std::string job_group::submit(slurm_node const& node, fs::path const& log,
   auto const time = std::min(time_limit_, node.partition.max_time.value_or(time_limit_));
   std::vector<std::string> command{"sbatch", fmt::format("--time={}", time.count())};
   command.insert(command.end(), options_.begin(), options_.end());
-  // Last, so that they stand.
+  // Our options come last, so that they override the user's.
   command.insert(command.end(),
                  {"--parsable", "--job-name=" + name_, "--partition=" + node.partition.name,
                   "--nodelist=" + node.name, "--nodes=1", "--exclusive", "--no-requeue",

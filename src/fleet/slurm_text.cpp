@@ -1,4 +1,4 @@
-#include "fleet/slurm_text.hpp"
+// Reads what Slurm's programs print, chooses nodes, and checks what sbatch is given.
 
 #include <algorithm>
 #include <array>
@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "fleet/slurm.hpp"
 #include "support/text.hpp"
 
 namespace perflane::fleet {
@@ -33,7 +34,8 @@ std::vector<std::array<std::string, Count>> rows_of(std::string_view output) {
   return rows;
 }
 
-/// A node that merely does not respond ("idle*") gets its job: it comes back, or is set down.
+/// Why a node in this state takes no job. One that merely does not respond ("idle*") gets its job:
+/// it comes back, or is set down.
 std::optional<ending> absence_of(std::string const& state, std::string const& reason) {
   auto const is_one_of = [&](std::initializer_list<char const*> stems) {
     return std::ranges::any_of(stems, [&](char const* stem) { return state.starts_with(stem); });
@@ -58,7 +60,7 @@ std::optional<ending> absence_in(slurm_partition const& partition,
                 fmt::format("Slurm lists its partition {} as {}", partition.name, availability)};
 }
 
-/// "30:00", "8:00:00" or "2-00:00:00"; nothing for "infinite". Slurm keeps whole minutes.
+/// Reads "30:00", "8:00:00" or "2-00:00:00"; nothing for "infinite". Slurm keeps whole minutes.
 std::optional<std::chrono::minutes> parse_max_time(std::string const& text) {
   static std::regex const form{R"((?:(\d{1,6})-)?(?:(\d\d?):)?(\d\d?):\d\d)"};
   std::smatch found;

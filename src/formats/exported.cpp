@@ -1,34 +1,26 @@
 #include "formats/exported.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "support/json_text.hpp"
-#include "record/newest.hpp"
+#include "formats/foreign_result.hpp"
 #include "record/readings.hpp"
-#include "support/error.hpp"
-#include "support/lookup.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-std::vector<record> oldest_first(std::span<record const> records) {
-  std::vector<record> sorted{records.begin(), records.end()};
-  std::ranges::stable_sort(sorted, {}, &record::time);
-  return sorted;
-}
-
 void require_one_machine(std::span<record const> records) {
   std::set<std::string> lanes;
   std::set<std::string> gpus;
   for (auto const& run : records) {
-    lanes.insert(run.text("lane"));
+    lanes.insert(run.identity.lane);
     gpus.insert(gpu_name_of(run));
   }
   lanes.erase("");
@@ -36,40 +28,31 @@ void require_one_machine(std::span<record const> records) {
   if (lanes.size() > 1 || gpus.size() > 1) {
     throw input_error{
         fmt::format("this format describes one machine, and these results are from {}; pick one "
-                    "with --lane, which "
-                    "takes a lane or a hardware id",
+                    "with --lane, which takes a lane or a hardware id",
                     fmt::join(lanes.size() > 1 ? lanes : gpus, " and "))};
   }
 }
 
 }  // namespace
 
-std::vector<record> newest_verdicts(std::span<record const> records) {
-  newest_results<record> newest;
-  for (auto const& run : oldest_first(records)) {
-    newest.add(summarize(run), run);
-  }
-  return newest.for_verdicts();
-}
-
-std::vector<record> sound_records(std::span<record const> records, omission_sink const& tell) {
+std::vector<record> sound_records(std::span<record const> records, notifier const& notify) {
   std::vector<record> sound;
   for (auto const& run : records) {
     if (auto const summary = summarize(run); is_sound(summary)) {
       sound.push_back(run);
     } else {
-      tell(fmt::format("left out {}, which is {}", run.benchmark_id,
-                       summary.is_soak ? "the summary of a soak" : summary.status));
+      notify(fmt::format("left out {}, which is {}", run.identity.benchmark_id,
+                         summary.is_soak ? "the summary of a soak" : summary.status_name));
     }
   }
   return sound;
 }
 
-std::vector<record> timed_records(std::vector<record> records, omission_sink const& tell) {
+std::vector<record> timed_records(std::vector<record> records, notifier const& notify) {
   std::erase_if(records, [&](record const& run) {
     bool const has_no_time = !sample_time_s(run);
     if (has_no_time) {
-      tell(fmt::format("left out {}, which has no time", run.benchmark_id));
+      notify(fmt::format("left out {}, which has no time", run.identity.benchmark_id));
     }
     return has_no_time;
   });
@@ -80,12 +63,15 @@ std::vector<record> timed_records(std::vector<record> records, omission_sink con
 }
 
 std::vector<record> results_of_one_machine(std::span<record const> records,
-                                           omission_sink const& tell) {
+                                           notifier const& notify) {
   require_one_machine(records);
-  auto const sound = sound_records(records, tell);
+  auto const sound = sound_records(records, notify);
   std::map<std::string, record> by_id;
-  for (auto const& run : oldest_first(sound)) {
-    by_id.insert_or_assign(run.benchmark_id, run);
+  for (auto const& run : sound) {
+    if (auto& kept = by_id.try_emplace(run.identity.benchmark_id, run).first->second;
+        kept.time <= run.time) {
+      kept = run;
+    }
   }
   std::vector<record> newest;
   newest.reserve(by_id.size());
@@ -93,46 +79,49 @@ std::vector<record> results_of_one_machine(std::span<record const> records,
     newest.push_back(run);
   }
   if (newest.size() < sound.size()) {
-    tell(fmt::format("kept only the newest result of each benchmark, {} of {}", newest.size(),
-                     sound.size()));
+    notify(fmt::format("kept only the newest result of each benchmark, {} of {}", newest.size(),
+                       sound.size()));
   }
   return newest;
 }
 
 std::string gpu_name_of(record const& run) {
-  auto const name = run.text("gpu_type");
-  return name == "cpu" || name == "unknown" ? "" : name;
-}
-
-json const& first_gpu_in(json const& document) {
-  auto const& gpus = value_at(document, {"hardware_profile", "gpus"});
-  return gpus.is_array() && !gpus.empty() ? gpus.front() : value_at(gpus, {"none"});
+  auto const& name = run.identity.gpu_type;
+  return name == "cpu" || name == unknown_gpu ? "" : name;
 }
 
 json param_of(record const& run, std::string_view name, json const& fallback) {
-  auto const& written = value_at(*run.document, {"recipe", "params", name});
+  auto const& written = run.identity.param(name);
   return written.is_null() ? fallback : written;
 }
 
-std::vector<double> samples_of(record const& run, std::string const& metric) {
-  auto const value = run.values.find(metric);
-  if (value == run.values.end()) {
+std::string note_of(record const& run, std::string const& name) {
+  return run.measured.notes.contains(name) ? run.measured.notes.at(name) : "";
+}
+
+telemetry_summary const& telemetry_of(record const& run) {
+  static telemetry_summary const none;
+  return run.measured.telemetry ? *run.measured.telemetry : none;
+}
+
+std::vector<double> samples_of(record const& run, std::string const& name) {
+  auto const* const found = run.measured.find(name);
+  if (found == nullptr || !found->value) {
     return {};
   }
-  auto const& kept = value_at(*run.document, {"metrics", metric, "samples"});
   bool const has_samples =
-      kept.is_array() && !kept.empty() &&
-      std::all_of(kept.begin(), kept.end(), [](json const& item) { return number_at(item, {}); });
-  return has_samples ? kept.get<std::vector<double>>() : std::vector{value->second};
+      !found->samples.empty() &&
+      std::ranges::all_of(found->samples, [](double sample) { return std::isfinite(sample); });
+  return has_samples ? found->samples : std::vector{*found->value};
 }
 
 std::vector<double> time_samples(record const& run) {
-  return samples_of(run, run.values.contains("time_s") ? "time_s" : "latency");
+  return samples_of(run, run.measured.value("time_s") ? "time_s" : "latency");
 }
 
 std::string engine_and_weights(record const& run) {
-  auto const weights = run.text("weights");
-  return summarize(run).engine + (weights.empty() ? "" : "; weights: " + weights);
+  auto const& weights = run.identity.weights;
+  return run.identity.engine + (weights.empty() ? "" : "; weights: " + weights);
 }
 
 std::string well_formed(std::string_view text) {

@@ -1,11 +1,17 @@
+// Google Benchmark's JSON output.
+
 #include "formats/gbench.hpp"
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
 
-#include "support/lookup.hpp"
+#include "formats/exported.hpp"
+#include "formats/foreign_result.hpp"
+#include "support/json_text.hpp"
+#include "support/statistics.hpp"
 
 namespace perflane {
 namespace {
@@ -56,13 +62,142 @@ void add_row(gbench_case& target, json_field const& row) {
 }
 
 void add_aggregate(gbench_case& target, json_field const& row) {
-  auto const name = text_at(row.value(), {"aggregate_name"});
+  auto const name = row["aggregate_name"].as_text();
   if (name == "mean" || name == "stddev") {
     target.aggregates[name + "_time_s"] = seconds_of(row);
   }
-  if (auto const count = number_at(row.value(), {"repetitions"})) {
+  if (auto const count = row["repetitions"].as_number()) {
     target.aggregates["repetitions"] = *count;
   }
+}
+
+/// These keys of the context, as far as it has them.
+json context_keys(json const& context, std::initializer_list<char const*> keys) {
+  auto kept = json::object();
+  for (auto const* const key : keys) {
+    if (context.contains(key)) {
+      kept[key] = context.at(key);
+    }
+  }
+  return kept;
+}
+
+/// The context's clock and load are left out, since they change from one run to the next.
+identity gbench_identity(std::string const& name, json const& context) {
+  identity subject{.benchmark_id = name,
+                   .engine = gbench_engine,
+                   .gpu_type = unknown_gpu,
+                   .recipe = json{{"run_name", name}},
+                   .hardware_profile = context_keys(context, {"num_cpus", "caches"}),
+                   .software_profile = context_keys(context, {"library_version"}),
+                   .environment = context_keys(context, {"host_name", "executable"})};
+  // Google Benchmark knows no GPU, but a program can add one to the context. The last key wins.
+  for (auto const* const key : {"gpu", "gpu_name", "gpu_type"}) {
+    if (auto const gpu = json_field{context}[key].as_text(); !gpu.empty()) {
+      subject.gpu_type = gpu;
+    }
+  }
+  derive_cohort(subject);
+  subject.cohort.variant_id = gbench_engine;
+  return subject;
+}
+
+std::vector<run_result> read_gbench_results(result_source const& source) {
+  std::vector<run_result> results;
+  for (auto const& timed : read_gbench(source.root)) {
+    if (timed.skipped) {
+      source.notify(fmt::format("Skipped {}: {}", timed.name, timed.error));
+    } else {
+      results.push_back(result_of_gbench(timed, source.root.section("context").value()));
+      results.back().origin = source.here;
+    }
+  }
+  return results;
+}
+
+/// Appends a record's rows: one for each sample, with the other metrics as counters, and then the
+/// aggregates. All are in nanoseconds, as compare.py pairs only rows whose units agree.
+void add_gbench_rows(json& rows, record const& run, std::size_t family_index) {
+  auto const& id = run.identity.benchmark_id;
+  auto const times_s = time_samples(run);
+  std::map<std::string, std::vector<double>> counters;
+  for (auto const& [name, value] : run.measured.values()) {
+    if (auto const samples = samples_of(run, name); name != "time_s") {
+      // A metric of the whole run, such as its energy, is repeated in every row.
+      counters[name] =
+          samples.size() == times_s.size() ? samples : std::vector(times_s.size(), value);
+    }
+  }
+  auto const own_label = note_of(run, "label");
+  auto const add = [&](json const& kind, double time_scale, auto pick) {
+    json row{{"name", id},     {"family_index", family_index},  {"per_family_instance_index", 0},
+             {"run_name", id}, {"repetitions", times_s.size()}, {"threads", 1}};
+    row.update(kind);
+    double const time = time_scale * pick(times_s);
+    row.update({{"real_time", time},
+                {"cpu_time", time},
+                {"time_unit", "ns"},
+                {"label", own_label.empty() ? engine_and_weights(run) : own_label}});
+    for (auto const& [name, samples] : counters) {
+      row[row.contains(name) ? "metric_" + name : name] = pick(samples);
+    }
+    rows.push_back(std::move(row));
+  };
+  auto const add_aggregate_row = [&](char const* name, bool is_time, auto pick) {
+    add({{"name", fmt::format("{}_{}", id, name)},
+         {"run_type", "aggregate"},
+         {"aggregate_name", name},
+         {"aggregate_unit", is_time ? "time" : "percentage"},
+         {"iterations", times_s.size()}},
+        is_time ? 1e9 : 1.0, pick);
+  };
+  for (std::size_t i = 0; i < times_s.size(); ++i) {
+    add({{"run_type", "iteration"}, {"repetition_index", i}, {"iterations", 1}}, 1e9,
+        [i](std::vector<double> const& all) { return all[i]; });
+  }
+  if (times_s.size() > 1) {
+    add_aggregate_row("mean", true, mean);
+    add_aggregate_row("median", true, median);
+    add_aggregate_row("stddev", true, standard_deviation);
+    add_aggregate_row("cv", false, deviation);
+  }
+}
+
+json gbench_context(std::span<record const> runs) {
+  auto const& newest = *std::ranges::max_element(runs, {}, &record::time);
+  json context{{"executable", "perflane"}};
+  if (newest.time != instant::min()) {
+    context["date"] = format_timestamp(std::chrono::floor<std::chrono::seconds>(newest.time));
+  }
+  json_field const hardware{newest.identity.hardware_profile};
+  // With the last three, a case that came from Google Benchmark goes back into its own cohort.
+  for (auto const& [key, field] :
+       {std::pair{"host_name", json_field{newest.identity.environment}["host_name"]},
+        {"num_cpus", hardware["cpu"]["cpus"]},
+        {"num_cpus", hardware["num_cpus"]},
+        {"caches", hardware["caches"]},
+        {"library_version", json_field{newest.identity.software_profile}["library_version"]}}) {
+    if (!field.value().is_null()) {
+      context[key] = field.value();
+    }
+  }
+  for (auto const& run : runs) {
+    if (auto const gpu = gpu_name_of(run); !gpu.empty()) {
+      context["gpu_name"] = gpu;
+    }
+  }
+  context["cpu_time"] = "not measured: it repeats real_time, since compare.py needs both";
+  return context;
+}
+
+/// The file of one machine. A failed run is left out, since it could only be given a time of 0.
+std::vector<exported_file> write_gbench(export_job const& job) {
+  auto const runs = timed_records(results_of_one_machine(job.figures, job.notify), job.notify);
+  auto rows = json::array();
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    add_gbench_rows(rows, runs[i], i);
+  }
+  return {{.bytes = to_text({{"context", gbench_context(runs)}, {"benchmarks", rows}})}};
 }
 
 }  // namespace
@@ -86,7 +221,7 @@ std::vector<gbench_case> read_gbench(json_field const& root) {
     add_row(cases[index_of[name]], row);
   }
   for (auto const& row : rows) {
-    auto const found = index_of.find(text_at(row.value(), {"run_name"}));
+    auto const found = index_of.find(row["run_name"].as_text());
     if (found != index_of.end() && cases[found->second].only_median) {
       add_aggregate(cases[found->second], row);
     }
@@ -95,6 +230,50 @@ std::vector<gbench_case> read_gbench(json_field const& root) {
     root.fail("holds no results");
   }
   return cases;
+}
+
+run_result result_of_gbench(gbench_case const& timed, json const& context) {
+  // The file names no GPU and no arguments, so two cards or two configs would share its cohort.
+  run_result result{.identity = gbench_identity(timed.name, context),
+                    .states_work = false,
+                    .states_hardware = false,
+                    .states_software = false};
+  set_time(result, parse_timestamp(json_field{context}["date"].as_text()));
+  auto& measured = result.measured;
+  measured.machine_id = result.identity.machine_id();
+  if (!timed.error.empty()) {
+    measured.failure = run_failure{.text = "the case failed: " + timed.error};
+  }
+  if (!timed.label.empty()) {
+    measured.notes["label"] = timed.label;
+  }
+  for (auto const& [name, value] : timed.aggregates) {
+    measured.notes[name] = fmt::format("{:.6g}", value);
+  }
+  for (auto const& [name, samples] : timed.samples) {
+    metric const time{.name = name, .unit = "s"};
+    metric const counter{
+        .name = name,
+        .direction = name.ends_with("_per_second") ? better::higher : better::lower,
+        .kind = metric_kind::count,
+        .gated = false};
+    auto& made =
+        measured.readings.emplace_back(make_reading(name == "time_s" ? time : counter, samples));
+    if (timed.only_median) {
+      made.samples.clear();
+    }
+  }
+  return result;
+}
+
+result_format gbench_format() {
+  return {.name = "Google Benchmark",
+          .file_type = "JSON",
+          .recognises = [](result_source const& source) { return source.has("benchmarks"); },
+          .read = read_gbench_results,
+          .option = "--gbench",
+          .help = "Google Benchmark's JSON",
+          .write = write_gbench};
 }
 
 }  // namespace perflane

@@ -2,12 +2,13 @@
 
 #include <map>
 #include <string>
-
 #include <vector>
 
-#include "support/json_field.hpp"
+#include "record/record.hpp"
 
 namespace perflane {
+
+inline constexpr char const* gbench_engine = "google-benchmark";
 
 /// The repetitions of one Google Benchmark case. Aggregate rows are left out, unless the file has
 /// nothing else.
@@ -15,7 +16,7 @@ struct gbench_case {
   std::string name;
   std::string error;  ///< Why the case failed or skipped itself; it then has no samples.
   bool skipped = false;
-  std::string label;  ///< The last one set.
+  std::string label;  ///< The last label that the case set.
   /// `time_s` and each counter, one value per repetition. They may be non-finite.
   std::map<std::string, std::vector<double>> samples;
   bool only_median = false;  ///< The file has only aggregates, and `samples` holds their median.
@@ -25,5 +26,9 @@ struct gbench_case {
 
 /// Reads Google Benchmark's JSON output. Throws input_error if it holds no results.
 [[nodiscard]] std::vector<gbench_case> read_gbench(json_field const& root);
+
+/// A case as a result, given the file's `context` object. Its time is gated. Its counters are only
+/// kept, since the file does not say which way they are better.
+[[nodiscard]] run_result result_of_gbench(gbench_case const& timed, json const& context);
 
 }  // namespace perflane

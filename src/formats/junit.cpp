@@ -4,11 +4,8 @@
 #include <optional>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "formats/exported.hpp"
-#include "record/readings.hpp"
-#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -40,7 +37,7 @@ std::string xml_attribute(std::string_view name, std::string_view value) {
   return fmt::format(R"( {}="{}")", name, xml_escaped(value, xml_place::attribute));
 }
 
-/// A line of a test case; nothing if it would be empty.
+/// An element inside a test case, on its own line; nothing if it would be empty.
 std::string junit_element(std::string_view name, std::string const& attributes,
                           std::string_view content) {
   return attributes.empty() && content.empty()
@@ -67,9 +64,10 @@ struct junit_cases {
   }
 };
 
-/// A failure is the code's fault, and an error says that the code could not be judged.
-std::string_view junit_mark(std::string const& verdict, bool require_baseline) {
-  switch (status_names.parse(verdict).value_or(status::infra_error)) {
+/// The element that marks a test case: `failure` where the code is at fault, and `error` where it
+/// could not be judged.
+std::string_view junit_mark(status judged, bool require_baseline) {
+  switch (judged) {
     case status::pass:
       return "";
     case status::calibration_needed:
@@ -83,65 +81,61 @@ std::string_view junit_mark(std::string const& verdict, bool require_baseline) {
   }
 }
 
-std::string junit_output(record const& run, record_summary const& summary) {
-  auto text = fmt::format("device: {}\nengine: {}\n", device_of(run), engine_and_weights(run));
-  for (auto const& metric : summary.metrics) {
+std::string junit_output(record const& run) {
+  auto text =
+      fmt::format("device: {}\nengine: {}\n", run.identity.device(), engine_and_weights(run));
+  for (auto const& item : summarize(run).metrics) {
     auto const beside = [&](char const* name, std::optional<double> value) {
-      return value ? fmt::format(", {} {}", name, format_quantity(*value, metric.unit)) : "";
+      return value ? fmt::format(", {} {}", name, format_quantity(*value, item.spec.unit)) : "";
     };
-    text += fmt::format("{}: {}{}{}\n", metric.name, format_quantity(metric.value, metric.unit),
-                        beside("baseline", metric.baseline), beside("limit", metric.limit));
+    text += fmt::format("{}: {}{}{}\n", item.spec.name, format_quantity(item.value, item.spec.unit),
+                        beside("baseline", item.baseline), beside("limit", item.limit));
   }
-  for (auto const& warning : value_at(*run.document, {"warnings"})) {
-    text += fmt::format("warning: {}\n", text_at(warning, {}));
+  for (auto const& warning : run.verdict.warnings) {
+    text += fmt::format("warning: {}\n", warning);
   }
   return text;
 }
 
-std::string junit_case(record const& run, record_summary const& summary, std::string const& suite,
-                       std::string_view mark) {
+std::string junit_case(record const& run, std::string const& suite, std::string_view mark) {
   double wall_s = 0.0;
   std::string log;
-  for (auto const& attempt : value_at(*run.document, {"attempts"})) {
-    wall_s += number_at(attempt, {"wall_s"}).value_or(0.0);
-    log += text_at(attempt, {"log"});
+  for (auto const& each : run.attempts) {
+    wall_s += each.wall_s.value_or(0.0);
+    log += each.log;
   }
-  auto const reason = run.text("comparison_status_reason");
-  auto const message = summary.status + (reason.empty() ? "" : ": " + reason);
-  auto const type = mark == "skipped" ? "" : xml_attribute("type", summary.status);
-  auto const& hardware = run.cohort.hardware_profile_id;
+  auto const& reason = run.verdict.reason;
+  auto const message = run.status_name() + (reason.empty() ? "" : ": " + reason);
+  auto const type = mark == "skipped" ? "" : xml_attribute("type", run.status_name());
+  auto const& hardware = run.identity.cohort.hardware_profile_id;
   return fmt::format(
-      "    <testcase{}{}{}>\n{}{}{}    </testcase>\n", xml_attribute("name", run.benchmark_id),
+      "    <testcase{}{}{}>\n{}{}{}    </testcase>\n",
+      xml_attribute("name", run.identity.benchmark_id),
       xml_attribute("classname", hardware.empty() ? suite : suite + '.' + hardware),
       wall_s > 0 ? xml_attribute("time", fmt::format("{:.3f}", wall_s)) : "",
       mark.empty() ? "" : junit_element(mark, xml_attribute("message", message) + type, message),
-      junit_element("system-out", "", junit_output(run, summary)),
-      junit_element("system-err", "", log));
-}
-
-std::string junit_skip(outcome const& skipped, std::string const& suite) {
-  return fmt::format("    <testcase{}{}>\n{}    </testcase>\n",
-                     xml_attribute("name", skipped.benchmark_id), xml_attribute("classname", suite),
-                     junit_element("skipped", xml_attribute("message", skipped.skip_reason), ""));
+      junit_element("system-out", "", junit_output(run)), junit_element("system-err", "", log));
 }
 
 }  // namespace
 
-std::string junit_xml(std::span<outcome const> outcomes, bool require_baseline) {
+std::string junit_xml(std::span<record const> records, std::span<skipped_benchmark const> skipped,
+                      bool require_baseline) {
   std::map<std::string, junit_cases> suites;
   junit_cases all;
-  for (auto const& made : outcomes) {
-    std::string suite = "not run";
-    std::string_view mark = "skipped";
-    if (made.result) {
-      auto const summary = summarize(*made.result);
-      suite = summary.lane.empty() ? device_of(*made.result) : summary.lane;
-      mark = junit_mark(summary.status, require_baseline);
-      suites[suite].add(junit_case(*made.result, summary, suite, mark), mark);
-    } else {
-      suites[suite].add(junit_skip(made, suite), mark);
-    }
+  for (auto const& run : records) {
+    auto const suite = run.identity.lane.empty() ? run.identity.device() : run.identity.lane;
+    auto const mark = junit_mark(run.verdict.status, require_baseline);
+    suites[suite].add(junit_case(run, suite, mark), mark);
     all.add("", mark);
+  }
+  for (auto const& [id, reason] : skipped) {
+    suites["not run"].add(
+        fmt::format("    <testcase{} classname=\"not run\">\n{}    </testcase>\n",
+                    xml_attribute("name", id),
+                    junit_element("skipped", xml_attribute("message", reason), "")),
+        "skipped");
+    all.add("", "skipped");
   }
   for (auto const& [name, cases] : suites) {
     all.xml += fmt::format("  <testsuite{}{}>\n{}  </testsuite>\n", xml_attribute("name", name),
@@ -151,6 +145,13 @@ std::string junit_xml(std::span<outcome const> outcomes, bool require_baseline) 
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"perflane\"{}>\n{}"
       "</testsuites>\n",
       all.totals(), all.xml);
+}
+
+result_format junit_format() {
+  return {.option = "--junit", .help = "JUnit XML", .write = [](export_job const& job) {
+            return std::vector{
+                exported_file{.bytes = junit_xml(job.verdicts, {}, job.require_baseline)}};
+          }};
 }
 
 }  // namespace perflane

@@ -1,5 +1,7 @@
-#include "formats/prometheus.hpp"
+// Prometheus's text format, for the newest record of each benchmark on each hardware. Samples carry
+// no time, which node_exporter's textfile collector and the Pushgateway would refuse.
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <map>
@@ -8,9 +10,6 @@
 #include <fmt/format.h>
 
 #include "formats/exported.hpp"
-#include "record/readings.hpp"
-#include "record/verdict.hpp"
-#include "support/lookup.hpp"
 
 namespace perflane {
 namespace {
@@ -33,7 +32,7 @@ constexpr std::array<sensor_gauge, 5> sensor_gauges{
      {{"gpu_temperature_celsius", "The GPU's temperature while timed."}, sensor::temperature, 1},
      {{"gpu_memory_used_bytes", "The GPU's memory in use while timed."}, sensor::memory_used, 1}}};
 
-/// With a comma in front, to follow other labels.
+/// A label with a comma in front, so that it can follow others.
 std::string prometheus_label(std::string_view name, std::string_view value) {
   std::string escaped;
   for (char const letter : well_formed(value)) {
@@ -45,83 +44,86 @@ std::string prometheus_label(std::string_view name, std::string_view value) {
   return fmt::format(R"(,{}="{}")", name, escaped);
 }
 
-/// Gathers samples by gauge, since all of one gauge must stand together.
-class exposition {
- public:
-  /// A value that is not available has no sample.
-  void add(gauge const& kind, std::string const& labels, std::optional<double> value) {
-    if (!value) {
-      return;
-    }
-    auto& lines = by_name_[kind.name];
-    if (lines.empty()) {
-      lines =
-          fmt::format("# HELP perflane_{0} {1}\n# TYPE perflane_{0} gauge\n", kind.name, kind.help);
-    }
-    lines += fmt::format("perflane_{}{{{}}} {}\n", kind.name, labels.substr(1), *value);
+/// The lines of each gauge, by its name. All samples of one gauge must stand together.
+using gauge_lines = std::map<std::string, std::string>;
+
+/// Adds a sample of a gauge, unless its value is not available.
+void add_sample(gauge_lines& page, gauge const& kind, std::string const& labels,
+                std::optional<double> value) {
+  if (!value) {
+    return;
   }
-
-  [[nodiscard]] std::string text() const {
-    std::string all;
-    for (auto const& [name, lines] : by_name_) {
-      all += lines;
-    }
-    return all;
+  auto& lines = page[kind.name];
+  if (lines.empty()) {
+    lines =
+        fmt::format("# HELP perflane_{0} {1}\n# TYPE perflane_{0} gauge\n", kind.name, kind.help);
   }
+  lines += fmt::format("perflane_{}{{{}}} {}\n", kind.name, labels.substr(1), *value);
+}
 
- private:
-  std::map<std::string, std::string> by_name_;
-};
-
-void expose_verdict(exposition& page, record const& run, record_summary const& summary,
+void expose_verdict(gauge_lines& page, record const& run, record_summary const& summary,
                     std::string const& labels) {
-  page.add({"run_info", "What the newest run was of; always 1."},
-           labels + prometheus_label("device", device_of(run)) +
-               prometheus_label("weights", run.text("weights")) +
-               prometheus_label("commit", summary.commit) +
-               prometheus_label("source", summary.run_source),
-           1);
+  add_sample(page, {"run_info", "What the newest run was of; always 1."},
+             labels + prometheus_label("device", run.identity.device()) +
+                 prometheus_label("weights", run.identity.weights) +
+                 prometheus_label("commit", summary.commit) +
+                 prometheus_label("source", summary.run_source),
+             1);
   if (run.time != instant::min()) {
-    page.add({"run_timestamp_seconds", "When the newest run was recorded."}, labels,
-             std::chrono::duration<double>{run.time.time_since_epoch()}.count());
+    add_sample(page, {"run_timestamp_seconds", "When the newest run was recorded."}, labels,
+               std::chrono::duration<double>{run.time.time_since_epoch()}.count());
   }
   for (auto const name : status_names.all) {
-    page.add({"status", "1 for the newest run's verdict, and 0 for the others."},
-             labels + prometheus_label("status", name), name == summary.status ? 1 : 0);
+    add_sample(page, {"status", "1 for the newest run's verdict, and 0 for the others."},
+               labels + prometheus_label("status", name), name == summary.status_name ? 1 : 0);
   }
 }
 
-void expose_metric(exposition& page, metric_summary const& metric, std::string labels) {
-  labels += prometheus_label("metric", metric.name) + prometheus_label("unit", metric.unit) +
-            prometheus_label("better", direction_names[metric.better]);
-  page.add({"value", "The median of a metric's samples."}, labels, metric.value);
-  page.add({"baseline", "The baseline that it was compared with."}, labels, metric.baseline);
-  page.add({"limit", "The limit that it broke, else the nearest."}, labels, metric.limit);
-  page.add({"share_of_peak_ratio", "A rate over the device's peak."}, labels, metric.share_of_peak);
+void expose_metric(gauge_lines& page, metric_summary const& item, std::string labels) {
+  labels += prometheus_label("metric", item.spec.name) + prometheus_label("unit", item.spec.unit) +
+            prometheus_label("better", better_names[item.spec.direction]);
+  add_sample(page, {"value", "The median of a metric's samples."}, labels, item.value);
+  add_sample(page, {"baseline", "The baseline that it was compared with."}, labels, item.baseline);
+  add_sample(page, {"limit", "The limit that it broke, else the nearest."}, labels, item.limit);
+  add_sample(page, {"share_of_peak_ratio", "A rate over the device's peak."}, labels,
+             item.share_of_peak);
+}
+
+std::vector<exported_file> write_prometheus(export_job const& job) {
+  std::vector<record> runs{job.verdicts.begin(), job.verdicts.end()};
+  std::ranges::stable_sort(runs, {}, &record::time);
+  newest_results<record const*> newest;
+  for (auto const& run : runs) {
+    newest.add(summarize(run), &run);
+  }
+  gauge_lines page;
+  for (auto const* const run : newest.for_verdicts()) {
+    auto const summary = summarize(*run);
+    auto const labels = prometheus_label("benchmark", summary.benchmark_id) +
+                        prometheus_label("lane", job.lanes->lane_of(summary)) +
+                        prometheus_label("hardware", summary.hardware()) +
+                        prometheus_label("engine", summary.engine);
+    expose_verdict(page, *run, summary, labels);
+    for (auto const& item : summary.metrics) {
+      expose_metric(page, item, labels);
+    }
+    for (auto const& [kind, source, to_base_unit] : sensor_gauges) {
+      if (auto const read = telemetry_of(*run)[source].value) {
+        add_sample(page, kind, labels, *read * to_base_unit);
+      }
+    }
+  }
+  exported_file file;
+  for (auto const& [name, lines] : page) {
+    file.bytes += lines;
+  }
+  return {file};
 }
 
 }  // namespace
 
-std::string prometheus_text(std::span<record const> records, lane_table const& lanes) {
-  exposition page;
-  for (auto const& run : newest_verdicts(records)) {
-    auto const summary = summarize(run);
-    auto const labels = prometheus_label("benchmark", run.benchmark_id) +
-                        prometheus_label("lane", lanes.lane_of(summary)) +
-                        prometheus_label("hardware", summary.hardware()) +
-                        prometheus_label("engine", summary.engine);
-    expose_verdict(page, run, summary, labels);
-    for (auto const& metric : summary.metrics) {
-      expose_metric(page, metric, labels);
-    }
-    for (auto const& [kind, source, to_base_unit] : sensor_gauges) {
-      if (auto const read =
-              number_at(*run.document, {"telemetry", sensor_names[source], "value"})) {
-        page.add(kind, labels, *read * to_base_unit);
-      }
-    }
-  }
-  return page.text();
+result_format prometheus_format() {
+  return {.option = "--prometheus", .help = "Prometheus's text format", .write = write_prometheus};
 }
 
 }  // namespace perflane

@@ -1,17 +1,59 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "gate/baseline_runs.hpp"
-#include "record/measurement.hpp"
 #include "record/record.hpp"
 
 namespace perflane {
+
+inline constexpr std::size_t baseline_window = 5;
+inline constexpr std::size_t noise_window = 20;
+
+/// Picks the few of a cohort's eligible runs that its baseline rests on. A `Handle` is whatever
+/// leads the caller to a record, so the choice can be made before any file is opened.
+template <typename Handle>
+struct baseline_runs {
+  std::deque<Handle> recent;               ///< Up to noise_window, since the latest accepted shift.
+  std::vector<Handle> anchors;             ///< The latest batch that was seeded or accepted.
+  std::map<std::string, Handle> arrivals;  ///< Each other machine's first run since the anchors.
+
+  /// Takes the runs oldest first.
+  void add(Handle const& past, std::string const& machine_id, bool is_anchor, bool restarts) {
+    if (restarts) {
+      recent.clear();
+    }
+    // FastVideo's batches have no mark of their start, but lie together.
+    if (restarts || (is_anchor && !last_was_anchor_)) {
+      anchors.clear();
+      anchor_machines_.clear();
+    }
+    if (is_anchor) {
+      anchors.push_back(past);
+      anchor_machines_.insert(machine_id);
+      arrivals.clear();
+    } else if (!anchor_machines_.contains(machine_id)) {
+      arrivals.try_emplace(machine_id, past);
+    }
+    last_was_anchor_ = is_anchor;
+    recent.push_back(past);
+    if (recent.size() > noise_window) {
+      recent.pop_front();
+    }
+  }
+
+ private:
+  std::set<std::string> anchor_machines_;
+  bool last_was_anchor_ = false;
+};
+
+using record_span = std::span<record const* const>;
 
 /// How much a metric varies from one process to the next.
 struct noise {
@@ -24,35 +66,36 @@ struct noise {
 /// What a cohort's eligible records, since its latest accepted shift, say to expect.
 class baseline {
  public:
-  /// `history` is oldest first, and may hold other cohorts.
+  /// `history` is oldest first, may hold other cohorts, and must outlive this object.
   baseline(std::span<record const> history, cohort const& subject);
 
-  /// The rolling baseline: the last few, oldest first.
-  [[nodiscard]] std::span<record const> records() const noexcept;
+  /// The records of the rolling baseline, oldest first.
+  [[nodiscard]] record_span records() const noexcept;
   /// The latest batch that someone seeded or accepted. It does not roll, so drift shows against it.
-  [[nodiscard]] std::span<record const> anchors() const noexcept { return anchors_; }
+  [[nodiscard]] record_span anchors() const noexcept { return runs_.anchors; }
 
   [[nodiscard]] bool has_values() const;
   [[nodiscard]] std::optional<double> median_of(std::string const& metric) const;
   [[nodiscard]] noise noise_of(std::string const& metric) const;
-  /// The same for one physical GPU or host; of no runs if the history has not seen it.
-  [[nodiscard]] noise noise_on(std::string const& unit, metric_spec const& metric) const;
+  /// The noise on one physical GPU or host. It has no runs if the history has not seen that one.
+  [[nodiscard]] noise noise_on(std::string const& machine_id, metric const& spec) const;
   /// How much worse than the anchors a GPU or host was in its first run after them, as a fraction;
   /// 0 for one that they were measured on.
-  [[nodiscard]] double handicap_on_arrival(std::string const& unit,
-                                           metric_spec const& metric) const;
+  [[nodiscard]] double handicap_on_arrival(std::string const& machine_id, metric const& spec) const;
 
  private:
-  std::vector<record> recent_;  // up to noise_window
-  std::vector<record> anchors_;
-  std::map<std::string, record> arrivals_;  // each unit's first record since the anchors
+  baseline_runs<record const*> runs_;
+  std::vector<record const*> recent_;
 };
 
-/// The median of a metric over the records that have it.
-[[nodiscard]] std::optional<double> median_in(std::span<record const> records,
-                                              std::string const& metric);
+/// A metric's deviation from one process to the next. It comes from the steps between successive
+/// values, and not their spread: a slow drift must not widen the limit that is there to catch it.
+[[nodiscard]] double step_deviation(std::span<double const> values);
 
-/// Whether it is eligible, or at least a success of scheduled main. No other record sways a
+/// The median of a metric over the records that have it.
+[[nodiscard]] std::optional<double> median_in(record_span records, std::string const& metric);
+
+/// Whether a record is eligible, or at least a success of scheduled main. No other record sways a
 /// verdict.
 [[nodiscard]] bool is_trusted(record const& past);
 

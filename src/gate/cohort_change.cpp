@@ -5,34 +5,28 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "gate/baseline.hpp"
-#include "gate/machine_test.hpp"
-#include "record/verdict.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-/// Such as "libraries/cudnn 9.14.0 to 9.19.0".
-std::vector<std::string> differences(json const& old_document, json const& new_document,
-                                     char const* part) {
-  auto const profile = [&](json const& document) {
-    auto const found = document.value(part, json{});
-    return found.is_object() && !found.empty() ? found.flatten() : json::object();
+/// A line for each field in which two profiles differ, such as "libraries/cudnn 9.14.0 to 9.19.0".
+std::vector<std::string> differences(json const& old_profile, json const& new_profile) {
+  auto const flattened = [](json const& profile) {
+    return profile.is_object() && !profile.empty() ? profile.flatten() : json::object();
   };
-  auto const before = profile(old_document);
-  auto const after = profile(new_document);
+  auto const before = flattened(old_profile);
+  auto const after = flattened(new_profile);
   auto both = before;
   both.update(after);
 
   std::vector<std::string> found;
   for (auto const& field : both.items()) {
     auto const text = [&](json const& side) {
-      auto const value = side.value(field.key(), json{});
-      return value.is_string() ? value.get<std::string>()
-                               : (value.is_null() ? "none" : value.dump());
+      auto const value = json_field{side}[field.key()];
+      return value.value().is_null() ? "none" : value.spelled();
     };
     if (text(before) != text(after)) {
       found.push_back(fmt::format("{} {} to {}", field.key().substr(1), text(before), text(after)));
@@ -43,58 +37,57 @@ std::vector<std::string> differences(json const& old_document, json const& new_d
 
 }  // namespace
 
-std::vector<std::string> cohort_differences(json const& old_document, json const& new_document) {
-  auto const before = cohort_in(old_document);
-  auto const after = cohort_in(new_document);
+std::vector<std::string> cohort_differences(identity const& before, identity const& after) {
   std::vector<std::string> found;
-  auto const compare = [&](char const* label, std::string cohort::*id, char const* part = nullptr) {
-    if (before.*id == after.*id) {
+  auto const compare = [&](char const* label, std::string cohort::*id,
+                           json identity::*part = nullptr) {
+    if (before.cohort.*id == after.cohort.*id) {
       return;
     }
-    auto what = part ? differences(old_document, new_document, part) : std::vector<std::string>{};
+    auto what =
+        part != nullptr ? differences(before.*part, after.*part) : std::vector<std::string>{};
     // The recipe repeats the names, which have lines of their own.
     std::erase_if(what, [](std::string const& line) { return line.starts_with("benchmark/"); });
     if (what.empty()) {
       auto const shown = [&](cohort const& side) { return (side.*id).empty() ? "none" : side.*id; };
-      what.push_back(fmt::format("{} to {}", shown(before), shown(after)));
+      what.push_back(fmt::format("{} to {}", shown(before.cohort), shown(after.cohort)));
     }
     found.push_back(fmt::format("{}: {}", label, fmt::join(what, ", ")));
   };
   compare("workload", &cohort::workload_id);
   compare("variant", &cohort::variant_id);
   compare("version", &cohort::benchmark_version);
-  compare("recipe", &cohort::recipe_fingerprint, "recipe");
-  compare("hardware", &cohort::hardware_profile_id, "hardware_profile");
-  compare("software", &cohort::software_profile_id, "software_profile");
+  compare("recipe", &cohort::recipe_fingerprint, &identity::recipe);
+  compare("hardware", &cohort::hardware_profile_id, &identity::hardware_profile);
+  compare("software", &cohort::software_profile_id, &identity::software_profile);
   return found;
 }
 
-std::optional<software_change> change_from_previous_cohort(json const& identity,
+std::optional<software_change> change_from_previous_cohort(identity const& current,
                                                            measurement const& measured,
                                                            std::span<record const> history) {
-  auto const subject = cohort_in(identity);
+  auto const& subject = current.cohort;
   auto const previous = std::find_if(history.rbegin(), history.rend(), [&](record const& past) {
-    auto but_for_software = past.cohort;
+    auto but_for_software = past.identity.cohort;
     but_for_software.software_profile_id = subject.software_profile_id;
-    return past.eligible && past.cohort != subject && but_for_software == subject;
+    return past.eligible && past.identity.cohort != subject && but_for_software == subject;
   });
   if (previous == history.rend() || baseline{history, subject}.has_values() ||
-      (measured.telemetry && is_machine_test(*measured.telemetry))) {
+      (measured.telemetry && measured.telemetry->machine_test)) {
     return std::nullopt;
   }
 
-  auto what = differences(*previous->document, identity, "software_profile");
+  auto what = differences(previous->identity.software_profile, current.software_profile);
   if (what.empty()) {
-    what.push_back(
-        fmt::format("{} to {}", previous->cohort.software_profile_id, subject.software_profile_id));
+    what.push_back(fmt::format("{} to {}", previous->identity.cohort.software_profile_id,
+                               subject.software_profile_id));
   }
-  baseline const old{history, previous->cohort};
+  baseline const old{history, previous->identity.cohort};
   std::vector<std::string> changes;
   for (auto const& metric : measured.readings) {
     if (auto const before = old.median_of(metric.spec.name);
         metric.spec.gated && metric.value && before > 0.0) {
-      auto const gain =
-          (metric.spec.better == direction::higher ? 1 : -1) * (*metric.value / *before - 1);
+      auto const gain = -worse_sign(metric.spec) * (*metric.value / *before - 1);
       changes.push_back(fmt::format("{} went from {} to {}, {:.1f}% {}", metric.spec.name,
                                     format_quantity(*before, metric.spec.unit),
                                     format_quantity(*metric.value, metric.spec.unit),
@@ -105,14 +98,14 @@ std::optional<software_change> change_from_previous_cohort(json const& identity,
     changes.emplace_back("no metric can be compared");
   }
   return software_change{
-      previous->cohort.software_profile_id,
+      previous->identity.cohort.software_profile_id,
       fmt::format("new software ({}) opens a new cohort; against the previous one, {}",
                   fmt::join(what, ", "), fmt::join(changes, "; "))};
 }
 
 bool lost_its_baseline(record const& run) {
-  return run.text("comparison_status") == status_names[status::calibration_needed] &&
-         !run.text("previous_software_profile_id").empty();
+  return run.verdict.status == status::calibration_needed &&
+         !run.verdict.previous_software_profile_id.empty();
 }
 
 }  // namespace perflane

@@ -22,19 +22,20 @@ bool failed_on(verdict const& judged, std::string const& metric) {
       judged.comparisons, [&](auto const& made) { return !made.passed && made.metric == metric; });
 }
 
-/// Twice as far from its baseline as is allowed, or past a static limit: no tail of noise.
+/// Whether a value is past a static limit, or twice as far from its baseline as is allowed. Noise
+/// does not reach so far.
 bool is_far_past_limit(comparison const& made) {
   return !made.passed && (!made.baseline || std::abs(made.value - *made.baseline) >
                                                 2 * std::abs(made.limit - *made.baseline));
 }
 
-/// `newer`, but for the readings of `older` that were within limits, or are better.
+/// Returns `newer`, with the readings of `older` where those were within limits or are better.
 measurement merged(measurement const& older, verdict const& on_older, measurement newer) {
   for (std::size_t i = 0; i < std::min(older.readings.size(), newer.readings.size()); ++i) {
     auto const& before = older.readings[i];
     auto& after = newer.readings[i];
-    bool const is_worse = before.spec.better == direction::lower ? after.value > before.value
-                                                                 : after.value < before.value;
+    bool const is_worse =
+        worse_by(before.spec, after.value.value_or(0), before.value.value_or(0)) > 0;
     if (before.value && after.value && was_compared(on_older, before.spec.name) &&
         (is_worse || !failed_on(on_older, before.spec.name))) {
       after = before;
@@ -53,9 +54,9 @@ std::optional<judgement> judge_attempts(std::span<measurement const> attempts,
   std::size_t degraded = 0;
   std::string first_finding;
   for (auto const& attempt : attempts) {
-    judgement latest{.standing =
-                         suspect ? merged(suspect->standing, suspect->result, attempt) : attempt};
-    latest.result = judge(latest.standing, subject, history, limits);
+    judgement latest{.reported =
+                         suspect ? merged(suspect->reported, suspect->result, attempt) : attempt};
+    latest.result = judge(latest.reported, subject, history, limits);
     if (!looks_slow(latest.result)) {
       if (!first_finding.empty()) {
         latest.result.warnings.push_back(

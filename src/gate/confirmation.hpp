@@ -9,12 +9,13 @@ namespace perflane {
 
 inline constexpr std::size_t max_attempts = 3;
 
+/// A verdict, and the measurement that it is about.
 struct judgement {
   /// The attempts as one. Each metric has its first reading that was within limits, or else its
   /// best.
-  measurement standing;
+  measurement reported;
   verdict result;
-  bool base_failed = false;  ///< In a pair. That is no fault of the change.
+  bool base_failed = false;  ///< In a pair, BASE could not be measured.
 };
 
 /// The verdict on the fresh processes of a live run, or nothing for "measure again". A metric fails

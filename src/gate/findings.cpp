@@ -4,24 +4,20 @@
 #include <cmath>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-/// With fewer, the anchor's own error is too large for a tight limit.
+/// With fewer anchors than this, their own error is too large for a tight limit.
 constexpr std::size_t anchors_for_a_tight_limit = 3;
 
 std::vector<std::string> gated_but_absent(record const& past, measurement const& measured) {
   std::vector<std::string> names;
-  for (auto const& entry : past.values) {
-    bool const was_gated =
-        value_at(*past.document, {"regression_thresholds", entry.first, "gated"}) != false;
-    if (was_gated && measured.find(entry.first) == nullptr) {
-      names.push_back(entry.first);
+  for (auto const& [name, value] : past.measured.values()) {
+    if (past.is_gated(past.measured.find(name)->spec) && measured.find(name) == nullptr) {
+      names.push_back(name);
     }
   }
   return names;
@@ -29,8 +25,8 @@ std::vector<std::string> gated_but_absent(record const& past, measurement const&
 
 }  // namespace
 
-bool measures_speed(metric_spec const& metric) {
-  return metric.kind != metric_class::peak_memory && metric.kind != metric_class::count;
+bool measures_speed(metric const& spec) {
+  return spec.kind != metric_kind::peak_memory && spec.kind != metric_kind::count;
 }
 
 bool units_conflict(std::string const& one, std::string const& other) {
@@ -38,48 +34,42 @@ bool units_conflict(std::string const& one, std::string const& other) {
 }
 
 findings::findings(measurement const& measured, baseline const& base, policy const& limits) {
-  for (auto const& past : base.records()) {
-    result.baseline_timestamps.push_back(past.text("timestamp"));
+  for (auto const* const past : base.records()) {
+    result.baseline_timestamps.push_back(past->timestamp());
   }
-  for (auto const& metric : measured.readings) {
-    examine(metric, base, measured.unit, limits);
+  for (auto const& item : measured.readings) {
+    examine(item, base, measured.machine_id, limits);
   }
   if (!base.records().empty()) {
-    for (auto const& name : gated_but_absent(base.records().back(), measured)) {
+    for (auto const& name : gated_but_absent(*base.records().back(), measured)) {
       result.warnings.push_back(
           name + " is in the baseline but not in this result, so it was not compared");
     }
   }
 }
 
-bool findings::broke_static_limit() const {
-  return std::ranges::any_of(result.comparisons, [](auto const& made) {
-    return !made.passed && is_static_rule(made.rule);
-  });
-}
-
 bool findings::met_baseline() const {
   return std::ranges::any_of(result.comparisons,
-                             [](auto const& made) { return made.rule == baseline_rule; });
+                             [](auto const& made) { return made.rule == rule_kind::baseline; });
 }
 
-void findings::examine(reading const& metric, baseline const& base, std::string const& unit,
+void findings::examine(reading const& item, baseline const& base, std::string const& machine_id,
                        policy const& limits) {
-  auto const& spec = metric.spec;
-  auto const history = base.noise_on(unit, spec);
-  auto const rule = result.rules[spec.name] = limits.rule_for(spec, history);
+  auto const& spec = item.spec;
+  auto const history = base.noise_on(machine_id, spec);
+  auto const rule = result.rules[spec.name] = rule_for(limits, spec, history);
   auto fixed = limits.static_limits;
   std::erase_if(fixed, [&](auto const& limit) { return limit.metric != spec.name; });
-  if (!metric.value) {
+  if (!item.value) {
     if (rule.gated || !fixed.empty()) {
       // Power is telemetry, and a GPU that has no such sensor is not at fault.
-      (spec.needs_power() ? result.warnings : missing)
-          .push_back(fmt::format("{} is missing: {}", spec.name, metric.missing_reason));
+      (needs_power(spec) ? result.warnings : missing)
+          .push_back(fmt::format("{} is missing: {}", spec.name, item.missing_reason));
     }
     return;
   }
   for (auto const& limit : fixed) {
-    compare(spec, *metric.value, limit);
+    compare(spec, *item.value, limit);
   }
   if (!rule.gated) {
     return;
@@ -96,7 +86,7 @@ void findings::examine(reading const& metric, baseline const& base, std::string 
     }
     return;
   }
-  compare(spec, *metric.value, *rolling, rule, baseline_rule);
+  compare(spec, *item.value, *rolling, rule, rule_kind::baseline);
   if (history.runs >= noise_window / 2 && 2 * history.deviation > rule.threshold_percent &&
       rule.threshold_absolute == 0) {
     result.warnings.push_back(fmt::format(
@@ -104,65 +94,64 @@ void findings::examine(reading const& metric, baseline const& base, std::string 
         spec.name, 100 * history.deviation, 100 * rule.threshold_percent));
   }
   if (auto const anchor = median_in(base.anchors(), spec.name)) {
-    auto wider = limits.rule_for(spec);
+    auto wider = rule_for(limits, spec);
     wider.threshold_percent *= 2;
     if (base.anchors().size() >= anchors_for_a_tight_limit) {
       // A card that was slower from its first run has not drifted.
       auto const tight =
-          limits.rule_for(spec, {.deviation = history.deviation, .runs = history.runs});
+          rule_for(limits, spec, {.deviation = history.deviation, .runs = history.runs});
       wider.threshold_percent =
           std::min(wider.threshold_percent,
-                   2 * tight.threshold_percent + base.handicap_on_arrival(unit, spec));
+                   2 * tight.threshold_percent + base.handicap_on_arrival(machine_id, spec));
     }
     wider.warn_percent = wider.threshold_percent;
-    compare(spec, *metric.value, *anchor, wider, drift_rule);
+    compare(spec, *item.value, *anchor, wider, rule_kind::drift);
   }
 }
 
-void findings::compare(metric_spec const& metric, double value, static_limit const& limit) {
+void findings::compare(metric const& spec, double value, static_limit const& limit) {
   double const excess = limit.is_minimum ? limit.value - value : value - limit.value;
   bool const passed = excess <= 0;
   (passed ? held : failed)
-      .push_back(fmt::format("{} is {}, {} {} of {}", metric.name,
-                             format_quantity(value, metric.unit), passed ? "within" : "past",
-                             limit.key, format_quantity(limit.value, metric.unit)));
+      .push_back(fmt::format("{} is {}, {} {} of {}", spec.name, format_quantity(value, spec.unit),
+                             passed ? "within" : "past", limit.key,
+                             format_quantity(limit.value, spec.unit)));
   result.comparisons.push_back(
-      {.metric = metric.name,
-       .rule = limit.key,
+      {.metric = spec.name,
+       .rule = rule_kind::static_limit,
+       .limit_key = limit.key,
        .value = value,
        .limit = limit.value,
        .passed = passed,
        .loss = limit.value == 0 ? std::nullopt : std::optional{excess / limit.value}});
-  if (passed && value > 0 && limit.is_minimum == (metric.better == direction::higher)) {
-    note_detectable(metric, -excess / value);
+  if (passed && value > 0 && limit.is_minimum == (spec.direction == better::higher)) {
+    note_detectable(spec, -excess / value);
   }
 }
 
-void findings::compare(metric_spec const& metric, double value, double base,
-                       regression_rule const& rule, char const* rule_name) {
-  bool const is_drift = rule_name == std::string_view{drift_rule};
-  double const sign = metric.better == direction::lower ? 1.0 : -1.0;
-  double const loss = sign * (value - base);
+void findings::compare(metric const& spec, double value, double base, regression_rule const& rule,
+                       rule_kind against) {
+  bool const is_drift = against == rule_kind::drift;
+  double const loss = worse_by(spec, value, base);
   // Strict and in this form, so that a value at the limit is judged as FastVideo judges it. A
   // count's baseline of 0 has no percentage, which leaves the absolute limit to decide.
   auto const past = [&](double fraction) {
     return loss > rule.threshold_absolute && (base == 0 || loss / std::abs(base) > fraction);
   };
   double const allowed = std::max(std::abs(base) * rule.threshold_percent, rule.threshold_absolute);
-  comparison const made{.metric = metric.name,
-                        .rule = rule_name,
+  comparison const made{.metric = spec.name,
+                        .rule = against,
                         .value = value,
                         .baseline = base,
-                        .limit = base + sign * allowed,
+                        .limit = base + worse_sign(spec) * allowed,
                         .passed = !past(rule.threshold_percent),
                         .loss = base == 0 ? std::nullopt : std::optional{loss / std::abs(base)}};
-  auto const words =
-      fmt::format("{} is {}, {} {} than the {} of {} (limit {})", metric.name,
-                  format_quantity(value, metric.unit),
-                  made.loss ? fmt::format("{:.1f}%", 100 * std::abs(*made.loss))
-                            : format_quantity(std::abs(loss), metric.unit),
-                  loss > 0 ? "worse" : "better", is_drift ? "seeded or accepted value" : "baseline",
-                  format_quantity(base, metric.unit), format_quantity(made.limit, metric.unit));
+  auto const words = fmt::format(
+      "{} is {}, {} {} than the {} of {} (limit {})", spec.name, format_quantity(value, spec.unit),
+      made.loss ? fmt::format("{:.1f}%", 100 * std::abs(*made.loss))
+                : format_quantity(std::abs(loss), spec.unit),
+      loss > 0 ? "worse" : "better", is_drift ? "seeded or accepted value" : "baseline",
+      format_quantity(base, spec.unit), format_quantity(made.limit, spec.unit));
 
   if (!made.passed) {
     // Drift is worth a sentence only where the rolling baseline has hidden it.
@@ -176,13 +165,13 @@ void findings::compare(metric_spec const& metric, double value, double base,
     }
   }
   if (!is_drift && base != 0) {
-    note_detectable(metric, allowed / std::abs(base));
+    note_detectable(spec, allowed / std::abs(base));
   }
   result.comparisons.push_back(made);
 }
 
-void findings::note_detectable(metric_spec const& metric, double slowdown) {
-  if (measures_speed(metric)) {
+void findings::note_detectable(metric const& spec, double slowdown) {
+  if (measures_speed(spec)) {
     result.detectable_slowdown = std::min(slowdown, result.detectable_slowdown.value_or(slowdown));
   }
 }

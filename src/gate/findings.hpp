@@ -11,25 +11,24 @@ namespace perflane {
 struct findings {
   findings(measurement const& measured, baseline const& base, policy const& limits);
 
-  [[nodiscard]] bool broke_static_limit() const;
   [[nodiscard]] bool met_baseline() const;
 
-  verdict result;  ///< All but its status and reason.
+  verdict result;  ///< The verdict, but for its status and reason.
   std::vector<std::string> missing;
   std::vector<std::string> failed;
   std::vector<std::string> held;
 
  private:
-  void examine(reading const& metric, baseline const& base, std::string const& unit,
+  void examine(reading const& item, baseline const& base, std::string const& machine_id,
                policy const& limits);
-  void compare(metric_spec const& metric, double value, static_limit const& limit);
-  void compare(metric_spec const& metric, double value, double base, regression_rule const& rule,
-               char const* rule_name);
-  void note_detectable(metric_spec const& metric, double slowdown);
+  void compare(metric const& spec, double value, static_limit const& limit);
+  void compare(metric const& spec, double value, double base, regression_rule const& rule,
+               rule_kind against);
+  void note_detectable(metric const& spec, double slowdown);
 };
 
 /// Whether a slower machine would make the metric worse. It would not raise a peak of memory.
-[[nodiscard]] bool measures_speed(metric_spec const& metric);
+[[nodiscard]] bool measures_speed(metric const& spec);
 
 /// Whether numbers in these units of measure cannot be compared. A blank one says nothing.
 [[nodiscard]] bool units_conflict(std::string const& one, std::string const& other);

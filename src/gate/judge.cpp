@@ -4,13 +4,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "gate/findings.hpp"
-#include "gate/heat.hpp"
-#include "gate/machine_evidence.hpp"
-#include "gate/machine_test.hpp"
-#include "support/lookup.hpp"
+#include "gate/machine_checks.hpp"
 
 namespace perflane {
 namespace {
@@ -47,20 +43,33 @@ std::vector<std::string> changed_units(measurement const& measured, baseline con
   std::vector<std::string> changes;
   for (auto const& metric : measured.readings) {
     auto const& spec = metric.spec;
-    auto const unit_in_record = [&](record const& past) -> json const& {
-      return value_at(*past.document, {"metrics", spec.name, "unit"});
-    };
-    auto const records = base.records();
-    auto const other = std::ranges::find_if(records, [&](record const& past) {
-      auto const& unit = unit_in_record(past);
-      return unit.is_string() && units_conflict(unit.get<std::string>(), spec.unit);
-    });
-    if (other != records.end() && limits.rule_for(spec).gated) {
-      changes.push_back(fmt::format("{} is in \"{}\", but in {} in the baseline", spec.name,
-                                    spec.unit, unit_in_record(*other).dump()));
+    for (auto const* const past : base.records()) {
+      auto const* const before = past->measured.find(spec.name);
+      if (before != nullptr && units_conflict(before->spec.unit, spec.unit) &&
+          rule_for(limits, spec).gated) {
+        changes.push_back(fmt::format("{} is in \"{}\", but in {} in the baseline", spec.name,
+                                      spec.unit, json(before->spec.unit).dump()));
+        break;
+      }
     }
   }
   return changes;
+}
+
+verdict conclude_broken(measurement const& measured) {
+  return measured.output_is_wrong()
+             ? conclude({}, status::wrong_output, {measured.fault()},
+                        "Its time means nothing; mend the workload, or test the machine.")
+             : conclude({}, status::infra_error, {measured.fault()},
+                        "Nothing was measured; read the worker's log, and run `perflane doctor`.");
+}
+
+std::optional<verdict> conclude_if_incomplete(findings const& found, measurement const& measured) {
+  if (found.missing.empty() && !measured.values().empty()) {
+    return std::nullopt;
+  }
+  return conclude(found.result, status::infra_error, found.missing,
+                  "A missing reading passes no gate; mend the workload's timing.");
 }
 
 verdict conclude_failed(findings found, bool machine_may_be_the_cause) {
@@ -71,7 +80,7 @@ verdict conclude_failed(findings found, bool machine_may_be_the_cause) {
                     "Mend the machine or wait, then run again.");
   }
   return conclude(found.result, status::regression, found.failed,
-                  found.broke_static_limit()
+                  found.result.broke_static_limit()
                       ? "Find the cause; if the change is intended, edit the config's thresholds."
                       : "Find the cause; if the change is intended, pass this record to `perflane "
                         "baseline accept`.");
@@ -82,7 +91,7 @@ verdict conclude_held(findings found, baseline const& base, policy const& limits
   for (auto const& evidence : result.machine_evidence) {
     result.warnings.push_back(evidence + ", so this run cannot enter a baseline");
   }
-  if (limits.rulebook == rulebook::fastvideo_schema_1) {
+  if (limits.source == threshold_source::fastvideo_schema_1) {
     return conclude(result, status::pass, found.held,
                     "A schema 1 result has no cohort, so only static limits apply.");
   }
@@ -111,17 +120,19 @@ std::string sensitivity_of(verdict const& judged) {
              : " It could have caught no slowdown.";
 }
 
+std::optional<verdict> judge_if_unusable(measurement const& measured, policy const& limits) {
+  if (measured.is_broken()) {
+    return conclude_broken(measured);
+  }
+  return conclude_if_incomplete({measured, baseline{{}, {}}, limits}, measured);
+}
+
 verdict judge(measurement const& measured, cohort const& subject, std::span<record const> history,
               policy const& limits) {
-  if (measured.output_is_wrong()) {
-    return conclude({}, status::wrong_output, {measured.fault()},
-                    "Its time means nothing; mend the workload, or test the machine.");
+  if (measured.is_broken()) {
+    return conclude_broken(measured);
   }
-  if (!measured.failure.empty()) {
-    return conclude({}, status::infra_error, {measured.failure},
-                    "Nothing was measured; read the worker's log, and run `perflane doctor`.");
-  }
-  if (limits.rulebook == rulebook::fastvideo_schema_1) {
+  if (limits.source == threshold_source::fastvideo_schema_1) {
     history = {};
   } else if (!subject.is_complete()) {
     return conclude({}, status::infra_error, {"one of the six identity fields is missing or blank"},
@@ -134,27 +145,25 @@ verdict judge(measurement const& measured, cohort const& subject, std::span<reco
                     "Raise benchmark_version in the config, or undo the change.");
   }
   findings found{measured, base, limits};
-  if (!found.missing.empty() || std::ranges::none_of(measured.readings, [](auto const& metric) {
-        return metric.value.has_value();
-      })) {
-    return conclude(found.result, status::infra_error, found.missing,
-                    "A missing reading passes no gate; mend the workload's timing.");
+  if (auto const incomplete = conclude_if_incomplete(found, measured)) {
+    return *incomplete;
   }
   if (auto const* other = conflicting_recipe(history, subject);
       other != nullptr && base.records().empty()) {
-    return conclude(found.result, status::recipe_mismatch,
-                    {fmt::format("the work changed (recipe {:.12}, but {:.12} in the record of {}) "
-                                 "and benchmark_version is still {}",
-                                 subject.recipe_fingerprint, other->cohort.recipe_fingerprint,
-                                 other->text("timestamp"), subject.benchmark_version)},
-                    "Raise benchmark_version in the config, or undo the change.");
+    return conclude(
+        found.result, status::recipe_mismatch,
+        {fmt::format("the work changed (recipe {:.12}, but {:.12} in the record of {}) "
+                     "and benchmark_version is still {}",
+                     subject.recipe_fingerprint, other->identity.cohort.recipe_fingerprint,
+                     other->timestamp(), subject.benchmark_version)},
+        "Raise benchmark_version in the config, or undo the change.");
   }
 
   auto const slowdown = slowdown_in(found.result, measured);
   if (measured.telemetry) {
     found.result.machine_evidence =
         machine_evidence(*measured.telemetry, base.records(), limits.min_clock_mhz, slowdown);
-    if (is_machine_test(*measured.telemetry) && found.failed.empty()) {
+    if (measured.telemetry->machine_test && found.failed.empty()) {
       return conclude_machine_test(found.result, *measured.telemetry, limits.min_clock_mhz);
     }
     if (auto const heat = heat_warning(*measured.telemetry);

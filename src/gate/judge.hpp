@@ -3,7 +3,6 @@
 #include <span>
 
 #include "gate/policy.hpp"
-#include "record/record.hpp"
 
 namespace perflane {
 
@@ -11,7 +10,17 @@ namespace perflane {
 [[nodiscard]] verdict judge(measurement const& measured, cohort const& subject,
                             std::span<record const> history, policy const& limits);
 
-/// Ends a reason with what the verdict could have caught.
+/// The verdict on a result with no history: by its output check and its static limits alone.
+[[nodiscard]] inline verdict judge_alone(run_result const& run) {
+  return judge(run.measured, run.identity.cohort, {}, run.limits);
+}
+
+/// The verdict on a measurement that cannot be compared with anything, since it failed, gave a
+/// wrong output or lacks a reading that `limits` need. Nothing for any other.
+[[nodiscard]] std::optional<verdict> judge_if_unusable(measurement const& measured,
+                                                       policy const& limits);
+
+/// The sentence that ends a reason, with the smallest slowdown that the verdict could have caught.
 [[nodiscard]] std::string sensitivity_of(verdict const& judged);
 
 }  // namespace perflane

@@ -1,16 +1,12 @@
-#include "gate/machine_evidence.hpp"
-
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "gate/heat.hpp"
-#include "gate/machine_test.hpp"
-#include "support/lookup.hpp"
+#include "gate/machine_checks.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
-#include "telemetry/other_load.hpp"
+#include "telemetry/source.hpp"
 
 namespace perflane {
 namespace {
@@ -20,31 +16,43 @@ constexpr double low_power_limit_share = 0.95;
 constexpr double hotter_by_c = 10;
 constexpr double least_canary_loss = 0.05;
 
-class examination {
+using telemetry_reader = std::function<std::optional<double>(telemetry_summary const&)>;
+
+telemetry_reader median_of(sensor which) {
+  return [which](telemetry_summary const& telemetry) { return telemetry[which].value; };
+}
+
+telemetry_reader highest_of(sensor which) {
+  return [which](telemetry_summary const& telemetry) { return telemetry[which].max; };
+}
+
+/// Compares a run's telemetry with fixed limits and with the baseline's, and collects the evidence.
+class machine_checks {
  public:
-  examination(json const& telemetry, std::span<record const> baseline)
+  machine_checks(telemetry_summary const& telemetry, record_span baseline)
       : telemetry_{&telemetry}, baseline_{baseline} {}
 
   void look_for_neighbours() {
-    if (auto const load = now("other_load_percent"); is_busy({load})) {
+    if (auto const load = telemetry_->other_load.value_or(sensor_summary{}).value;
+        is_busy({load})) {
       add("another process keeps the GPU {:.0f}% busy", *load);
     }
   }
 
   /// The highest clock of the run is judged, since slower code can itself let the GPU idle.
   void look_at_clocks(std::optional<double> min_clock_mhz) {
-    auto const limit = now("power_limit_w");
-    if (auto const before = usual("power_limit_w");
+    auto const limit = now(sensor::power_limit).value;
+    if (auto const before = usual(median_of(sensor::power_limit));
         limit && before && *limit < low_power_limit_share * *before) {
       add("the power limit is {:.0f} W, and was {:.0f} W in the baseline", *limit, *before);
     }
     // Work that draws more power lowers the clock on any healthy GPU. A stuck one may name the
     // power cap too, but draws little.
-    bool const is_capped = throttled_by("power_cap");
-    auto const power = now("power_w", "max");
+    bool const is_capped = telemetry_->was_throttled_by(throttle_reason::power_cap);
+    auto const power = now(sensor::power).max;
     bool const draws_little = power && !(limit && *power >= capped_power_share * *limit);
-    auto const clock = now("sm_clock_mhz", "max");
-    auto const before = is_capped ? std::nullopt : usual("sm_clock_mhz", "max");
+    auto const clock = now(sensor::sm_clock).max;
+    auto const before = is_capped ? std::nullopt : usual(highest_of(sensor::sm_clock));
     if (clock && clock < min_clock_mhz && (!is_capped || draws_little)) {
       add("the SM clock stayed at or under {:.0f} MHz, and a healthy GPU of this lane has at least "
           "{:.0f}",
@@ -56,32 +64,35 @@ class examination {
   }
 
   void look_at_heat() {
-    for (auto const* const reason :
-         {"software_thermal", "hardware_thermal", "hardware_slowdown", "power_brake"}) {
-      if (throttled_by(reason)) {
-        add("the driver throttled the GPU ({})", reason);
+    for (auto const reason : {throttle_reason::software_thermal, throttle_reason::hardware_thermal,
+                              throttle_reason::hardware_slowdown, throttle_reason::power_brake}) {
+      if (telemetry_->was_throttled_by(reason)) {
+        add("the driver throttled the GPU ({})", throttle_names[reason]);
       }
     }
-    auto const before = usual("temperature_c", "max");
+    auto const before = usual(highest_of(sensor::temperature));
     auto const limits = heat_limits_in(*telemetry_);
     auto const hottest =
         before ? std::clamp(*before + hotter_by_c, limits.warn_c, limits.fail_c) : limits.fail_c;
-    if (auto const heat = now("temperature_c", "max"); heat >= hottest) {
+    if (auto const heat = now(sensor::temperature).max; heat >= hottest) {
       add("the GPU reached {:.0f} C", *heat);
     }
   }
 
-  void look_at_canary(double slowdown) {
-    for (std::string const kind : {"compute", "memory"}) {
-      auto const field = "canary_" + kind + "_s";
-      auto const before = usual(field);
-      // Straight after work at the power cap, the clock is still on its way back up.
-      auto const time =
-          throttled_by("power_cap") ? now(field) : std::max(now(field), now(field, "after"));
-      if (time && before && *time / *before - 1 >= std::max(least_canary_loss, slowdown / 2)) {
-        add("a fixed {} kernel took {}, against {} in the baseline", kind,
-            format_quantity(*time, "s"), format_quantity(*before, "s"));
-      }
+  void look_at_canary(char const* kind, std::optional<canary_times> telemetry_summary::*canary,
+                      double slowdown) {
+    auto const times_in = [canary](telemetry_summary const& telemetry) {
+      return (telemetry.*canary).value_or(canary_times{});
+    };
+    auto const before = usual([&](auto const& past) { return times_in(past).before_s; });
+    auto const times = times_in(*telemetry_);
+    // Straight after work at the power cap, the clock is still on its way back up.
+    auto const time = telemetry_->was_throttled_by(throttle_reason::power_cap)
+                          ? times.before_s
+                          : std::max(times.before_s, times.after_s);
+    if (time && before && *time / *before - 1 >= std::max(least_canary_loss, slowdown / 2)) {
+      add("a fixed {} kernel took {}, against {} in the baseline", kind,
+          format_quantity(*time, "s"), format_quantity(*before, "s"));
     }
   }
 
@@ -93,38 +104,51 @@ class examination {
     evidence_.push_back(fmt::format(words, values...));
   }
 
-  [[nodiscard]] std::optional<double> now(std::string const& field,
-                                          char const* key = "value") const {
-    return number_at(*telemetry_, {field, key});
-  }
+  [[nodiscard]] sensor_summary const& now(sensor which) const { return (*telemetry_)[which]; }
 
-  [[nodiscard]] std::optional<double> usual(std::string const& field,
-                                            char const* key = "value") const {
+  /// The median of a figure over the baseline's runs.
+  [[nodiscard]] std::optional<double> usual(telemetry_reader const& read) const {
     std::vector<double> values;
-    for (auto const& past : baseline_) {
-      if (auto const value = number_at(*past.document, {"telemetry", field, key})) {
+    for (auto const* const past : baseline_) {
+      auto const& telemetry = past->measured.telemetry;
+      if (auto const value = telemetry ? read(*telemetry) : std::nullopt) {
         values.push_back(*value);
       }
     }
     return values.empty() ? std::nullopt : std::optional{median(values)};
   }
 
-  [[nodiscard]] bool throttled_by(char const* reason) const {
-    auto const& seen = value_at(*telemetry_, {"throttle_reasons", "value"});
-    return std::find(seen.begin(), seen.end(), reason) != seen.end();
-  }
-
-  json const* telemetry_;
-  std::span<record const> baseline_;
+  telemetry_summary const* telemetry_;
+  record_span baseline_;
   std::vector<std::string> evidence_;
 };
 
 }  // namespace
 
-std::vector<std::string> machine_evidence(json const& telemetry, std::span<record const> baseline,
+heat_limits heat_limits_in(telemetry_summary const& telemetry) {
+  auto const lowered = [&](double limit, sensor which) {
+    return std::min(limit, telemetry[which].value.value_or(limit));
+  };
+  // Not the shutdown temperature, at which nothing would be left running to report it.
+  auto const fail_c = lowered(heat_limits{}.fail_c, sensor::slowdown_temperature);
+  return {std::min(fail_c, lowered(heat_limits{}.warn_c, sensor::max_operating_temperature)),
+          fail_c};
+}
+
+std::optional<std::string> heat_warning(telemetry_summary const& telemetry) {
+  auto const limits = heat_limits_in(telemetry);
+  auto const hottest = telemetry[sensor::temperature].max;
+  if (hottest < limits.warn_c) {
+    return std::nullopt;
+  }
+  return fmt::format("the GPU reached {:.0f} C, and is unfit from {:.0f} C; check its cooling",
+                     *hottest, limits.fail_c);
+}
+
+std::vector<std::string> machine_evidence(telemetry_summary const& telemetry, record_span baseline,
                                           std::optional<double> min_clock_mhz,
                                           std::optional<double> slowdown) {
-  if (is_machine_test(telemetry)) {
+  if (telemetry.machine_test) {
     std::vector<std::string> failures;
     for (auto const& check : machine_test_checks(telemetry, min_clock_mhz)) {
       if (check.state() == range_state::failed) {
@@ -133,12 +157,13 @@ std::vector<std::string> machine_evidence(json const& telemetry, std::span<recor
     }
     return failures;
   }
-  examination machine{telemetry, baseline};
+  machine_checks machine{telemetry, baseline};
   machine.look_for_neighbours();
   machine.look_at_clocks(min_clock_mhz);
   machine.look_at_heat();
   if (slowdown) {
-    machine.look_at_canary(*slowdown);
+    machine.look_at_canary("compute", &telemetry_summary::compute_canary, *slowdown);
+    machine.look_at_canary("memory", &telemetry_summary::memory_canary, *slowdown);
   }
   return machine.evidence();
 }

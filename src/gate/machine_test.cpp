@@ -1,16 +1,13 @@
-#include "gate/machine_test.hpp"
-
 #include <algorithm>
 #include <string>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "gate/heat.hpp"
-#include "support/lookup.hpp"
-#include "telemetry/other_load.hpp"
+#include "gate/machine_checks.hpp"
+#include "support/text.hpp"
+#include "telemetry/source.hpp"
 
 namespace perflane {
 namespace {
@@ -26,20 +23,21 @@ constexpr char const* mend_cooling = "Check the fans, the vents and the room's t
 
 class sensor_checks {
  public:
-  explicit sensor_checks(json const& telemetry) : telemetry_{&telemetry} {}
+  explicit sensor_checks(telemetry_summary const& telemetry)
+      : telemetry_{&telemetry}, test_{telemetry.machine_test.value_or(machine_test_facts{})} {}
 
   void check_idle() {
-    add("utilization_percent", {.unit = "%",
-                                .below = busy_percent,
-                                .source = "a desktop takes a few percent",
-                                .remedy = stop_other_work});
-    add_memory({.below = scaled(0.5, {"test", "memory_bytes"}),
+    add(sensor::utilization, {.unit = "%",
+                              .below = busy_percent,
+                              .source = "a desktop takes a few percent",
+                              .remedy = stop_other_work});
+    add_memory({.below = scaled(0.5, static_cast<double>(test_.memory_bytes)),
                 .source = "half of this GPU's memory",
                 .remedy = stop_other_work});
-    add_power({.below = scaled(most_idle_power, {"power_limit_w", "value"}),
+    add_power({.below = scaled(most_idle_power, read(sensor::power_limit).value),
                .source = "three quarters of this GPU's power limit",
                .remedy = stop_other_work});
-    add("sm_clock_mhz", {.unit = "MHz", .source = "an idle GPU may run at any clock"});
+    add(sensor::sm_clock, {.unit = "MHz", .source = "an idle GPU may run at any clock"});
   }
 
   void check_load(std::optional<double> min_clock_mhz) {
@@ -47,31 +45,31 @@ class sensor_checks {
                      .min = loaded_percent,
                      .source = "the work never pauses",
                      .remedy = "Look for a loaded host, or run `perflane doctor`."};
-    if (text_at(*telemetry_, {"source"}) == "dcgm" &&
-        number({"utilization_percent", "max"}) == 0.0) {
+    if (telemetry_->source == "dcgm" && read(sensor::utilization).max == 0.0) {
       busy = {.unit = "%", .source = "some versions of DCGM always give 0"};
     }
-    add("utilization_percent", busy);
-    add_memory({.min = scaled(0.5, {"test", "workload_bytes"}),
+    add(sensor::utilization, busy);
+    add_memory({.min = scaled(0.5, static_cast<double>(test_.workload_bytes)),
                 .source = "half of what the work allocates",
                 .remedy = "The sensors may be another GPU's; run `perflane doctor`."});
-    add_power({.min = scaled(least_loaded_power, {"power_limit_w", "value"}),
-               .below = scaled(most_loaded_power, {"power_limit_w", "value"}),
+    add_power({.min = scaled(least_loaded_power, read(sensor::power_limit).value),
+               .below = scaled(most_loaded_power, read(sensor::power_limit).value),
                .source = "from a quarter of this GPU's power limit to a quarter above it",
                .remedy = "Check the power supply and its cables."});
     add_clock(min_clock_mhz);
-    if (number({"other_load_percent", "value"})) {
-      add("other_load_percent", {.unit = "%",
-                                 .below = busy_percent,
-                                 .source = "utilisation while none of our work runs",
-                                 .remedy = stop_other_work});
+    if (auto const& others = telemetry_->other_load; others && others->value) {
+      add("other_load_percent", *others,
+          {.unit = "%",
+           .below = busy_percent,
+           .source = "utilisation while none of our work runs",
+           .remedy = stop_other_work});
     }
   }
 
   void check_faults() {
     auto const heat = heat_limits_in(*telemetry_);
-    auto const hottest = number({"temperature_c", "max"});
-    add("temperature_c",
+    auto const hottest = read(sensor::temperature).max;
+    add(sensor::temperature,
         {.value = hottest,
          .unit = "C",
          .below = heat.warn_c,
@@ -79,53 +77,51 @@ class sensor_checks {
                                heat.warn_c, heat.fail_c),
          .remedy = mend_cooling,
          .if_outside = hottest >= heat.fail_c ? range_state::failed : range_state::warning});
+    auto const throttled = telemetry_->throttled.value_or(throttled_time{});
     // One snapshot may catch a passing event, which a tenth of the time is not.
-    add("throttled_s",
+    add("throttled_s", summary_of({throttled.fault_s, throttled.missing_reason}),
         {.unit = "s",
-         .below = scaled(0.1, {"throttled_s", "span_s"}),
+         .below = scaled(0.1, throttled.span_s),
          .source = "a tenth of the run, for heat, hardware slowdown or a power brake",
          .remedy = mend_cooling});
-    add("ecc_uncorrected_errors",
+    auto const& errors = read(sensor::ecc_uncorrected);
+    add(sensor::ecc_uncorrected,
         {.below = 1,
          .source = "counted since the driver was loaded",
          .remedy = "Reboot; if the errors return, replace the GPU.",
-         .if_outside =
-             rose("ecc_uncorrected_errors") ? range_state::failed : range_state::warning});
+         .if_outside = errors.max > errors.min ? range_state::failed : range_state::warning});
   }
 
   [[nodiscard]] std::vector<range_check> const& all() const noexcept { return checks_; }
 
  private:
-  [[nodiscard]] std::optional<double> number(key_path path) const {
-    return number_at(*telemetry_, path);
-  }
+  [[nodiscard]] sensor_summary const& read(sensor which) const { return (*telemetry_)[which]; }
 
-  [[nodiscard]] std::optional<double> scaled(double share, key_path path) const {
-    auto const whole = number(path);
+  static std::optional<double> scaled(double share, std::optional<double> whole) {
     return whole > 0.0 ? std::optional{share * *whole} : std::nullopt;
   }
 
-  [[nodiscard]] bool rose(char const* counter) const {
-    return number({counter, "max"}) > number({counter, "min"});
-  }
-
-  void add(char const* field, range_check check) {
-    check.name = field;
+  void add(std::string_view name, sensor_summary const& sensed, range_check check) {
+    check.name = name;
     if (!check.value) {
-      check.value = number({field, "value"});
+      check.value = sensed.value;
     }
     if (!check.value) {
-      check.source = text_at(*telemetry_, {field, "reason"});
+      check.source = sensed.missing_reason;
     }
     checks_.push_back(std::move(check));
   }
 
+  void add(sensor which, range_check check) {
+    add(sensor_names[which], read(which), std::move(check));
+  }
+
   void add_memory(range_check check) {
-    if (value_at(*telemetry_, {"test", "integrated"}) == true) {
+    if (test_.integrated) {
       check = {.source = "this GPU shares the host's memory"};
     }
     check.unit = "B";
-    add("memory_used_bytes", std::move(check));
+    add(sensor::memory_used, std::move(check));
   }
 
   void add_power(range_check check) {
@@ -133,16 +129,16 @@ class sensor_checks {
     if (!check.min && !check.below) {
       check.source = "this GPU states no power limit";
     }
-    add("power_w", std::move(check));
+    add(sensor::power, std::move(check));
   }
 
   /// A PCIe card at its power limit runs far under an SXM module's clock. A stuck GPU may name the
   /// power cap too, but draws little.
   void add_clock(std::optional<double> min_clock_mhz) {
     range_check clock{.unit = "MHz", .source = "this lane has no range for the clock"};
-    auto const capped_w = scaled(capped_power_share, {"power_limit_w", "value"});
-    if (capped_w && number({"power_w", "value"}) >= capped_w &&
-        number({"sm_clock_mhz", "value"}) < min_clock_mhz) {
+    auto const capped_w = scaled(capped_power_share, read(sensor::power_limit).value);
+    if (capped_w && read(sensor::power).value >= capped_w &&
+        read(sensor::sm_clock).value < min_clock_mhz) {
       clock.source = "the GPU is at its power limit, which sets the clock";
     } else if (min_clock_mhz) {
       clock.min = min_clock_mhz;
@@ -151,23 +147,43 @@ class sensor_checks {
           "Look for locked clocks with `nvidia-smi -q -d CLOCK`. If there are none, shut "
           "down, unplug the power for a minute, and start again.";
     }
-    add("sm_clock_mhz", std::move(clock));
+    add(sensor::sm_clock, std::move(clock));
   }
 
-  json const* telemetry_;
+  telemetry_summary const* telemetry_;
+  machine_test_facts test_;
   std::vector<range_check> checks_;
 };
 
 }  // namespace
 
-bool is_machine_test(json const& telemetry) {
-  return !text_at(telemetry, {"test", "kind"}).empty();
+range_state range_check::state() const {
+  if (!value || (!min && !below)) {
+    return range_state::unjudged;
+  }
+  return (min && *value < *min) || (below && *value >= *below) ? if_outside : range_state::ok;
 }
 
-std::vector<range_check> machine_test_checks(json const& telemetry,
+std::string range_check::value_text() const { return value ? format_quantity(*value, unit) : "-"; }
+
+std::string range_check::range_text() const {
+  if (min && below) {
+    return fmt::format("{} to {}", format_quantity(*min, unit), format_quantity(*below, unit));
+  }
+  if (min) {
+    return "at least " + format_quantity(*min, unit);
+  }
+  return below ? "under " + format_quantity(*below, unit) : "no range";
+}
+
+std::string range_check::sentence() const {
+  return fmt::format("{} is {}, and healthy is {} ({})", name, value_text(), range_text(), source);
+}
+
+std::vector<range_check> machine_test_checks(telemetry_summary const& telemetry,
                                              std::optional<double> min_clock_mhz) {
   sensor_checks checks{telemetry};
-  if (text_at(telemetry, {"test", "kind"}) == "idle") {
+  if (telemetry.machine_test && telemetry.machine_test->kind == machine_test_kind::idle) {
     checks.check_idle();
   } else {
     checks.check_load(min_clock_mhz);
@@ -176,16 +192,16 @@ std::vector<range_check> machine_test_checks(json const& telemetry,
   return checks.all();
 }
 
-std::optional<std::string> lack_of_sensors(json const& telemetry) {
+std::optional<std::string> lack_of_sensors(telemetry_summary const& telemetry) {
   auto const checks = machine_test_checks(telemetry, std::nullopt);
-  if (!is_machine_test(telemetry) ||
+  if (!telemetry.machine_test ||
       std::ranges::count(checks, range_state::unjudged, &range_check::state) < std::ssize(checks)) {
     return std::nullopt;
   }
   return fmt::format("no sensor could be read ({})", checks.front().source);
 }
 
-verdict conclude_machine_test(verdict result, json const& telemetry,
+verdict conclude_machine_test(verdict result, telemetry_summary const& telemetry,
                               std::optional<double> min_clock_mhz) {
   std::vector<std::string> judged;
   std::vector<std::string> unjudged;

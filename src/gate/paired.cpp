@@ -14,7 +14,8 @@ namespace perflane {
 namespace {
 
 constexpr std::size_t least_pairs = 3;
-/// On each side of the interval. It is small because the interval is looked at after every pair.
+/// The probability outside each end of the interval. It is small because the interval is looked at
+/// after every pair.
 constexpr double interval_tail = 0.002;
 constexpr char const* on_one_side = " is not reported by both sides, so it was not compared";
 
@@ -29,26 +30,25 @@ std::vector<double> values_of(std::span<measured_pair const> pairs,
   return values;
 }
 
-/// A side that crashed, computed wrongly or lacks a reading ends the comparison.
+/// The verdict that ends the comparison if a side crashed, computed wrongly or lacks a reading.
 std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
   limits.static_limits.clear();
-  limits.rulebook = rulebook::fastvideo_schema_1;  // It asks for no cohort.
-  if (auto const result = judge(pair.head, {}, {}, limits); !is_success(result.status)) {
-    return judgement{pair.head, {.status = result.status, .reason = "in HEAD, " + result.reason}};
+  if (auto const result = judge_if_unusable(pair.head, limits)) {
+    return judgement{pair.head, {.status = result->status, .reason = "in HEAD, " + result->reason}};
   }
-  if (auto const result = judge(pair.base, {}, {}, limits); !is_success(result.status)) {
-    auto standing = pair.head;
-    standing.log = pair.base.log;
+  if (auto const result = judge_if_unusable(pair.base, limits)) {
+    auto reported = pair.head;
+    reported.log = pair.base.log;
     return judgement{
-        .standing = standing,
-        .result = {.status = status::infra_error, .reason = "in BASE, " + result.reason},
+        .reported = reported,
+        .result = {.status = status::infra_error, .reason = "in BASE, " + result->reason},
         .base_failed = true};
   }
   return std::nullopt;
 }
 
 /// BASE says what is gated and which way is better, so that a change cannot excuse itself.
-metric_spec spec_in_force(measured_pair const& pair, metric_spec const& in_head) {
+metric spec_in_force(measured_pair const& pair, metric const& in_head) {
   auto const* const before = pair.base.find(in_head.name);
   return before == nullptr ? in_head : before->spec;
 }
@@ -56,7 +56,7 @@ metric_spec spec_in_force(measured_pair const& pair, metric_spec const& in_head)
 std::optional<judgement> changed_unit(measured_pair const& pair, policy const& limits) {
   for (auto const& metric : pair.head.readings) {
     auto const spec = spec_in_force(pair, metric.spec);
-    if (limits.rule_for(spec).gated && units_conflict(spec.unit, metric.spec.unit)) {
+    if (rule_for(limits, spec).gated && units_conflict(spec.unit, metric.spec.unit)) {
       auto const reason = fmt::format(
           "{} is in \"{}\" in HEAD, but in \"{}\" in BASE. Raise benchmark_version in HEAD's "
           "config, or undo the change.",
@@ -70,7 +70,7 @@ std::optional<judgement> changed_unit(measured_pair const& pair, policy const& l
 std::vector<std::string> dropped_by_head(measured_pair const& pair, policy const& limits) {
   std::vector<std::string> warnings;
   for (auto const& metric : pair.base.readings) {
-    if (limits.rule_for(metric.spec).gated && pair.head.find(metric.spec.name) == nullptr) {
+    if (rule_for(limits, metric.spec).gated && pair.head.find(metric.spec.name) == nullptr) {
       warnings.push_back(metric.spec.name + on_one_side);
     }
   }
@@ -78,9 +78,9 @@ std::vector<std::string> dropped_by_head(measured_pair const& pair, policy const
 }
 
 /// Student's interval on the logarithms of the pairs' ratios, as a loss.
-comparison compare_pairs(metric_spec const& metric, std::vector<double> const& base,
+comparison compare_pairs(metric const& metric, std::vector<double> const& base,
                          std::vector<double> const& head, double margin) {
-  double const sign = metric.better == direction::lower ? 1.0 : -1.0;
+  double const sign = worse_sign(metric);
   std::vector<double> logs(base.size());
   // The tiny term gives counts of 0 a ratio: 1 if both are, and a huge one otherwise.
   std::ranges::transform(head, base, logs.begin(), [](double now, double before) {
@@ -89,7 +89,7 @@ comparison compare_pairs(metric_spec const& metric, std::vector<double> const& b
   auto const loss_at = [&](double log_ratio) { return sign * std::expm1(log_ratio); };
 
   comparison made{.metric = metric.name,
-                  .rule = paired_rule,
+                  .rule = rule_kind::paired,
                   .value = median(head),
                   .baseline = median(base),
                   .limit = median(base) * (1 + sign * margin),
@@ -103,7 +103,7 @@ comparison compare_pairs(metric_spec const& metric, std::vector<double> const& b
   return made;
 }
 
-std::string in_words(comparison const& made, metric_spec const& metric, double margin) {
+std::string in_words(comparison const& made, metric const& metric, double margin) {
   return fmt::format(
       "{} is {} against {} in BASE, {:.2f}% {} ({}; margin {:g}%)", made.metric,
       format_quantity(made.value, metric.unit), format_quantity(*made.baseline, metric.unit),
@@ -125,20 +125,20 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
   if (auto refused = changed_unit(pairs.back(), limits)) {
     return refused;
   }
-  judgement made{.standing = pairs.back().head};
+  judgement made{.reported = pairs.back().head};
   auto& result = made.result;
   result.warnings = dropped_by_head(pairs.back(), limits);
   std::vector<std::string> slower;
   std::vector<std::string> open;
   std::vector<std::string> held;
-  for (auto& metric : made.standing.readings) {
+  for (auto& metric : made.reported.readings) {
     auto const base = values_of(pairs, &measured_pair::base, metric.spec.name);
     auto const head = values_of(pairs, &measured_pair::head, metric.spec.name);
     if (!head.empty()) {
       metric = make_reading(metric.spec, head);
     }
     auto const spec = spec_in_force(pairs.back(), metric.spec);
-    auto rule = limits.rule_for(spec);
+    auto rule = rule_for(limits, spec);
     if (!rule.gated) {
       continue;
     }
@@ -146,11 +146,8 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
       result.warnings.push_back(spec.name + on_one_side);
       continue;
     }
-    auto const given = limits.overrides.find(spec.name);
-    auto const configured =
-        given == limits.overrides.end() ? std::nullopt : given->second.threshold_percent;
     rule.warn_percent = rule.threshold_percent =
-        margin.value_or(configured.value_or(default_margin));
+        margin.value_or(override_for(limits, spec).threshold_percent.value_or(default_margin));
     result.rules[spec.name] = rule;
     auto const allowed =
         std::max(rule.threshold_percent, rule.threshold_absolute / std::max(median(base), 1e-30));

@@ -2,36 +2,32 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 #include "support/statistics.hpp"
 
 namespace perflane {
 namespace {
 
-constexpr enum_names<rulebook, 3> rulebook_names{{"perflane", "fastvideo", "fastvideo_schema_1"}};
-
-regression_rule fastvideo_rule(metric_spec const& metric) {
-  if (metric.kind == metric_class::model_latency) {
+regression_rule fastvideo_rule(metric const& spec) {
+  if (spec.kind == metric_kind::model_latency) {
     return {.threshold_percent = 0.08,
             .warn_percent = 0.04,
-            .threshold_absolute = metric.name == "latency" ? 0.5 : 0.05};
+            .threshold_absolute = spec.direction == better::lower ? 0.5 : 0.05};
   }
   return {.threshold_percent = 0.05,
           .warn_percent = 0.03,
-          .threshold_absolute = metric.kind == metric_class::peak_memory ? 256 : 0.25};
+          .threshold_absolute = spec.kind == metric_kind::peak_memory ? 256 : 0.25};
 }
 
-regression_rule default_rule(metric_class kind) {
+regression_rule default_rule(metric_kind kind) {
   switch (kind) {
-    case metric_class::memory_bandwidth:
+    case metric_kind::memory_bandwidth:
       return {.threshold_percent = 0.25, .warn_percent = 0.15};
-    case metric_class::storage:
+    case metric_kind::storage:
       return {.threshold_percent = 0.30, .warn_percent = 0.20};
-    case metric_class::model_latency:
+    case metric_kind::model_latency:
       return {.threshold_percent = 0.08, .warn_percent = 0.04};
-    case metric_class::stage_time:
-    case metric_class::peak_memory:
+    case metric_kind::stage_time:
+    case metric_kind::peak_memory:
       return {.threshold_percent = 0.05, .warn_percent = 0.03};
     default:
       return {.threshold_percent = 0.20, .warn_percent = 0.10};
@@ -40,10 +36,15 @@ regression_rule default_rule(metric_class kind) {
 
 }  // namespace
 
-regression_rule policy::rule_for(metric_spec const& metric) const {
-  auto const found = overrides.find(metric.name);
-  auto const given = found == overrides.end() ? regression_override{} : found->second;
-  auto rule = rulebook == rulebook::perflane ? default_rule(metric.kind) : fastvideo_rule(metric);
+regression_override override_for(policy const& limits, metric const& spec) {
+  auto const found = limits.overrides.find(spec.name);
+  return found == limits.overrides.end() ? regression_override{} : found->second;
+}
+
+regression_rule rule_for(policy const& limits, metric const& spec) {
+  auto const given = override_for(limits, spec);
+  auto rule =
+      limits.source == threshold_source::perflane ? default_rule(spec.kind) : fastvideo_rule(spec);
   if (given.threshold_percent) {
     rule.threshold_percent = *given.threshold_percent;
     rule.warn_percent = rule.threshold_percent / 2;
@@ -53,15 +54,15 @@ regression_rule policy::rule_for(metric_spec const& metric) const {
   rule.threshold_absolute = given.threshold_absolute.value_or(rule.threshold_absolute);
   // Whoever writes a limit for a metric means it to be enforced.
   rule.gated =
-      given.gated.value_or(metric.gated || given.threshold_percent || given.threshold_absolute);
+      given.gated.value_or(spec.gated || given.threshold_percent || given.threshold_absolute);
   return rule;
 }
 
-regression_rule policy::rule_for(metric_spec const& metric, noise history) const {
-  auto rule = rule_for(metric);
-  auto const found = overrides.find(metric.name);
-  auto const given = found == overrides.end() ? regression_override{} : found->second;
-  if (rulebook != rulebook::perflane || given.threshold_percent || history.runs < baseline_window) {
+regression_rule rule_for(policy const& limits, metric const& spec, noise history) {
+  auto rule = rule_for(limits, spec);
+  auto const given = override_for(limits, spec);
+  if (limits.source != threshold_source::perflane || given.threshold_percent ||
+      history.runs < baseline_window) {
     return rule;
   }
   // Whoever asks for a warning at some level does not want a failure below it.
@@ -72,39 +73,6 @@ regression_rule policy::rule_for(metric_spec const& metric, noise history) const
     rule.warn_percent = std::min(rule.warn_percent, 0.75 * rule.threshold_percent);
   }
   return rule;
-}
-
-json to_json(policy const& limits) {
-  json made{{"rulebook", rulebook_names[limits.rulebook]},
-            {"thresholds", json::object()},
-            {"regression_thresholds", json::object()}};
-  if (limits.min_clock_mhz) {
-    made["min_clock_mhz"] = *limits.min_clock_mhz;
-  }
-  for (auto const& limit : limits.static_limits) {
-    made["thresholds"][limit.key] = limit.value;
-  }
-  for (auto const& entry : limits.overrides) {
-    auto const add = [&](char const* key, auto const& value) {
-      if (value) {
-        made["regression_thresholds"][entry.first][key] = *value;
-      }
-    };
-    add("threshold_percent", entry.second.threshold_percent);
-    add("warn_percent", entry.second.warn_percent);
-    add("threshold_absolute", entry.second.threshold_absolute);
-    add("gated", entry.second.gated);
-  }
-  return made;
-}
-
-policy read_policy(json_field const& configured) {
-  auto const book = configured.find("rulebook");
-  auto const clock = configured.find("min_clock_mhz");
-  return {.static_limits = read_limits(configured.section("thresholds")),
-          .overrides = read_regression_overrides(configured.section("regression_thresholds")),
-          .rulebook = rulebook_names.parse(book ? book->text() : "").value_or(rulebook::perflane),
-          .min_clock_mhz = clock ? std::optional{clock->amount()} : std::nullopt};
 }
 
 double limit_for_noise(noise history) {

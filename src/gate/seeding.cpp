@@ -3,17 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "support/json_field.hpp"
 #include "gate/baseline.hpp"
-#include "record/provenance.hpp"
-#include "record/verdict.hpp"
-#include "support/text.hpp"
+#include "record/record_json.hpp"
 
 namespace perflane {
 namespace {
@@ -21,39 +16,20 @@ namespace {
 constexpr double min_agreement_limit = 0.05;
 
 std::string name_of(record const& run) {
-  return fmt::format("{} of {}", run.benchmark_id, run.text("timestamp"));
+  return fmt::format("{} of {}", run.identity.benchmark_id, run.timestamp());
 }
 
 [[noreturn]] void refuse(record const& run, std::string_view why) {
   throw input_error{fmt::format("{} cannot become a baseline: {}", name_of(run), why)};
 }
 
-/// Readers leave out a value that is no measurement. In a baseline it would leave its metric
-/// ungated.
-void check_values(record const& run) {
-  json_field const root{*run.document, name_of(run)};
-  if (!root.find("perflane_schema")) {
-    for (auto const* const name : fastvideo_metrics) {
-      if (auto const value = root.find(name); value && !run.values.contains(name)) {
-        value->expected("the measured number, or null");
-      }
-    }
-    return;
-  }
-  for (auto const& metric : root.section("metrics").members()) {
-    if (auto const value = metric.find("value"); value && !run.values.contains(metric.key())) {
-      value->expected("the measured number, with a decimal point and no unit");
-    }
-  }
-}
-
 void check_run(record const& run, baseline_change change) {
-  auto const outcome = status_names.parse(run.text("comparison_status"));
+  auto const outcome = run.foreign_status ? status::infra_error : run.verdict.status;
   bool const was_compared = outcome == status::pass || outcome == status::regression;
-  if (run.document->contains("soak")) {
+  if (run.soak) {
     refuse(run, "it sums up a soak; give the records of single runs");
   }
-  if (!run.cohort.is_complete()) {
+  if (!run.identity.cohort.is_complete()) {
     refuse(run, "it lacks one of the six identity fields");
   }
   if (auto const evidence = machine_evidence_in(run); !evidence.empty()) {
@@ -62,24 +38,23 @@ void check_run(record const& run, baseline_change change) {
   if (outcome != status::calibration_needed &&
       !(was_compared && change == baseline_change::accept)) {
     refuse(run, fmt::format(
-                    "its status is \"{}\"{}", run.text("comparison_status"),
+                    "its status is \"{}\"{}", run.foreign_status.value_or(run.status_name()),
                     was_compared
                         ? ", so it had a baseline; move that with `perflane baseline accept`, or, "
                           "if this store has none, seed the output of `perflane compare --json`"
                         : ""));
   }
-  if (run.values.empty()) {
+  if (run.measured.values().empty()) {
     refuse(run, "it holds no measurement");
   }
-  check_values(run);
-  auto const checked = json_field{*run.document, name_of(run)}.section("output_check");
-  if (auto const passed = checked.find("passed"); passed && !passed->flag()) {
+  require_well_formed(run, name_of(run));
+  if (run.measured.output_is_wrong()) {
     refuse(run, "its output was wrong");
   }
-  if (broke_static_limit(run)) {
+  if (run.verdict.broke_static_limit()) {
     refuse(run, "it is past a static limit; edit the config's thresholds and measure again");
   }
-  if (names_pull_request(run.text("run_source"), run.text("pr_number"))) {
+  if (run.origin.is_pull_request()) {
     refuse(run, "a pull request never moves a baseline; measure on main or locally");
   }
 }
@@ -91,14 +66,14 @@ void check_batch(std::span<record const> runs, std::span<record const> history,
       twin != runs.end()) {
     refuse(*twin, "it is given twice; pass each run once");
   }
-  bool const has_baseline = baseline{history, first.cohort}.has_values();
+  bool const has_baseline = baseline{history, first.identity.cohort}.has_values();
   if (change == baseline_change::seed && has_baseline) {
     refuse(first, "its cohort has one already; move it with `perflane baseline accept`");
   }
   if (change == baseline_change::accept && !has_baseline) {
     refuse(first, "its cohort has none to move; start one with `perflane baseline seed`");
   }
-  if (!has_baseline && conflicting_recipe(history, first.cohort) != nullptr) {
+  if (!has_baseline && conflicting_recipe(history, first.identity.cohort) != nullptr) {
     refuse(first, "another recipe has the same ids; raise benchmark_version and measure again");
   }
   if (auto const spread = disagreement(runs)) {
@@ -106,59 +81,37 @@ void check_batch(std::span<record const> runs, std::span<record const> history,
   }
 }
 
-/// FastVideo's field names, so that its dashboards show the audit trail.
-record as_baseline(record const& run, baseline_request const& request, std::size_t index,
-                   std::size_t count) {
-  auto document = json::object();
-  for (auto const& field : run.document->items()) {
-    if (!field.key().starts_with("baseline_seed") && !field.key().starts_with("baseline_reseed")) {
-      document[field.key()] = field.value();
-    }
-  }
+/// The copy of a run that enters the baseline, as number `index` of a batch of `count`.
+record promoted(record run, baseline_request const& request, std::size_t index, std::size_t count) {
   bool const is_seed = request.change == baseline_change::seed;
-  std::string const prefix = is_seed ? "baseline_seed" : "baseline_reseed";
-  document.update(
-      {// Timestamps order the history, so each record of a batch gets its own.
-       {"timestamp", format_timestamp(request.time + std::chrono::microseconds{index})},
-       {"comparison_status", status_names[status::pass]},
-       {"comparison_status_reason", (is_seed ? "Seeded: " : "Accepted: ") + request.reason},
-       {"success", true},
-       {"baseline_eligible", true},
-       {prefix, true},
-       {prefix + "_reason", request.reason},
-       {prefix + "_operator", request.operator_name},
-       {prefix + "_batch_index", index + 1},
-       {prefix + "_batch_size", count},
-       {prefix + "_source_status", run.text("comparison_status")},
-       {prefix + "_source_timestamp", run.text("timestamp")}});
-  return parse_record(std::move(document), name_of(run));
+  run.seeded.reset();
+  run.accepted.reset();
+  (is_seed ? run.seeded : run.accepted) = {request.reason, request.operator_name, index + 1,
+                                           count,          run.status_name(),     run.timestamp()};
+  // Timestamps order the history, so each record of a batch gets its own.
+  run.time = request.time + std::chrono::microseconds{index};
+  run.verdict.status = status::pass;
+  run.verdict.reason = (is_seed ? "Seeded: " : "Accepted: ") + request.reason;
+  run.success = true;
+  run.eligible = true;
+  return run;
 }
 
 }  // namespace
 
-bool broke_static_limit(record const& run) {
-  auto const comparisons = json_field{*run.document, name_of(run)}.find("comparisons");
-  return comparisons && std::ranges::any_of(comparisons->items(), [](json_field const& item) {
-           return is_static_rule(item.require("rule", R"("baseline")").text()) &&
-                  !item.require("passed", "true").flag();
-         });
-}
-
 std::string machine_evidence_in(record const& run) {
-  auto const evidence = json_field{*run.document, name_of(run)}.find("machine_evidence");
-  return evidence ? fmt::format("{}", fmt::join(evidence->texts(), "; ")) : "";
+  return fmt::format("{}", fmt::join(run.verdict.machine_evidence, "; "));
 }
 
 std::optional<std::string> disagreement(std::span<record const> runs) {
+  std::vector<record const*> all(runs.size());
+  std::ranges::transform(runs, all.begin(), [](record const& run) { return &run; });
   for (auto const& run : runs) {
-    auto const rules = json_field{*run.document, name_of(run)}.section("regression_thresholds");
-    for (auto const& [metric, value] : run.values) {
-      auto const rule = rules.section(metric);
-      auto const gated = rule.find("gated");
-      auto const warn = rule.find("warn_percent");
-      auto const limit = std::max(min_agreement_limit, warn ? warn->amount() : 0.0);
-      auto const centre = median_in(runs, metric).value_or(value);
-      if ((!gated || gated->flag()) && std::abs(value - centre) > limit * std::abs(centre)) {
+    auto rules = run.verdict.rules;
+    for (auto const& [metric, value] : run.measured.values()) {
+      auto const limit = std::max(min_agreement_limit, rules[metric].warn_percent);
+      auto const centre = median_in(all, metric).value_or(value);
+      if (rules[metric].gated && std::abs(value - centre) > limit * std::abs(centre)) {
         return fmt::format(
             "the runs disagree: {} has {} {:.4g}, more than {:g}% from their median of {:.4g}; "
             "measure again on a quiet machine",
@@ -176,20 +129,23 @@ std::vector<record> make_baseline_records(std::span<record const> runs,
   std::map<std::string, cohort> cohort_of_benchmark;
   for (auto const& run : runs) {
     check_run(run, request.change);
-    if (cohort_of_benchmark.emplace(run.benchmark_id, run.cohort).first->second != run.cohort) {
+    if (cohort_of_benchmark.emplace(run.identity.benchmark_id, run.identity.cohort).first->second !=
+        run.identity.cohort) {
       refuse(run,
              "the runs of this benchmark differ in recipe, hardware or software; pass one cohort's "
              "at a time");
     }
-    batches[run.cohort].push_back(run);
+    batches[run.identity.cohort].push_back(run);
   }
   std::vector<record> known{history.begin(), history.end()};
   std::vector<record> made;
   for (auto& [subject, batch] : batches) {
-    std::ranges::sort(batch, {}, [](record const& run) { return std::tie(run.time, run.values); });
+    std::ranges::sort(batch, {}, [](record const& run) {
+      return std::pair{run.time, run.measured.values()};
+    });
     check_batch(batch, known, request.change);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      made.push_back(as_baseline(batch[i], request, i, batch.size()));
+      made.push_back(promoted(batch[i], request, i, batch.size()));
       known.push_back(made.back());  // So that two recipes in one call conflict too.
     }
   }

@@ -21,8 +21,6 @@ struct baseline_request {
   instant time;
 };
 
-[[nodiscard]] bool broke_static_limit(record const& run);
-
 /// What was wrong with the machine during a run; empty if nothing was.
 [[nodiscard]] std::string machine_evidence_in(record const& run);
 

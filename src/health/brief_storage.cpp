@@ -6,15 +6,14 @@
 #include <memory>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
-#include "support/lookup.hpp"
+#include "support/json_field.hpp"
 
 namespace perflane {
 namespace {
 
 constexpr double trial_bytes = 16 << 20U;
-/// Of the time that is left. A drive may slow down once its cache or its burst allowance is spent.
+/// The share of the remaining time that the larger file is sized to. A drive may slow down once
+/// its cache or its burst allowance is spent.
 constexpr double planned_share = 0.6;
 
 brief_measurement measure_file(config storage, double bytes, double limit_s,
@@ -26,7 +25,7 @@ brief_measurement measure_file(config storage, double bytes, double limit_s,
   storage.samples = 1;
   storage.timeout_s = limit_s;
   auto measured = measure_once(storage);
-  bool const was_stopped = !measured.failure.empty() && measured.wall_s >= limit_s;
+  bool const was_stopped = measured.failure && measured.wall_s >= limit_s;
   return {std::move(measured), bytes, was_stopped};
 }
 
@@ -48,13 +47,14 @@ range_check brief_measurement::remark() const {
 }
 
 bool can_be_brief(config const& storage) {
-  return storage.workload_id == "storage-io" && number_at(*storage.document, {"params", "bytes"});
+  return storage.workload_id == "storage-io" &&
+         json_field{*storage.document}["params"]["bytes"].as_number();
 }
 
 brief_measurement measure_briefly(config const& storage,
                                   std::function<measurement(config const&)> const& measure_once) {
   auto const param = [&](char const* key) {
-    return number_at(*storage.document, {"params", key}).value_or(0.0);
+    return json_field{*storage.document}["params"][key].as_number().value_or(0.0);
   };
   double const small_bytes = std::min(param("bytes"), std::max(trial_bytes, param("block_bytes")));
   auto trial = measure_file(storage, small_bytes, brief_storage_s, measure_once);

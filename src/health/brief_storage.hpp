@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "config/config.hpp"
-#include "gate/range_check.hpp"
+#include "gate/machine_checks.hpp"
 #include "record/measurement.hpp"
 
 namespace perflane {
@@ -17,13 +17,13 @@ inline constexpr double brief_storage_s = 3.5;
 struct brief_measurement {
   measurement measured;
   double file_bytes = 0.0;
-  bool ran_out_of_time = false;  ///< Even with the smallest file, so nothing was measured.
+  bool ran_out_of_time = false;  ///< Even the smallest file took too long to be measured.
 
-  /// For the report: the file's size, or a warning that the drive is too slow.
+  /// The report's row: the file's size, or a warning that the drive is too slow.
   [[nodiscard]] range_check remark() const;
 };
 
-/// Whether it is a storage benchmark whose config gives the size of its file.
+/// Whether a config is of a storage benchmark, and gives the size of its file.
 [[nodiscard]] bool can_be_brief(config const& storage);
 
 /// Measures with a small file, and then with the largest, up to the config's, that the time of

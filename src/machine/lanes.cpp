@@ -4,10 +4,9 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/json_text.hpp"
 #include "support/error.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {

@@ -38,17 +38,18 @@ class lane_table {
       int gpus, std::vector<std::string> const& gpu_types,
       std::vector<std::string> const& excepted = {}) const;
 
-  /// In T/s or GB/s. A device needs its exact name in the table, as models in one lane differ.
+  /// A device's peak, in T/s or GB/s. A device needs its exact name in the table, as models in one
+  /// lane differ.
   [[nodiscard]] std::optional<double> peak(std::string const& device_name,
                                            std::string const& resource) const;
 
   /// The lowest SM clock at which a busy GPU of this name is healthy, where that is known.
   [[nodiscard]] std::optional<double> min_clock_mhz(std::string const& device_name) const;
 
-  /// Where that clock comes from.
+  /// Where min_clock_mhz comes from.
   [[nodiscard]] std::string clock_source(std::string const& device_name) const;
 
-  /// Like a peak, it is known only for a device that is listed by its exact name.
+  /// A metric's healthy floor. It is known only for a device that is listed by its exact name.
   [[nodiscard]] std::optional<healthy_floor> floor_of(std::string const& device_name,
                                                       std::string const& benchmark_id,
                                                       std::string const& metric) const;

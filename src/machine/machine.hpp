@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "support/json_field.hpp"
 #include "support/files.hpp"
+#include "support/json_field.hpp"
 
 namespace perflane {
 
@@ -20,7 +20,7 @@ struct gpu {
   bool managed_memory = true;
   std::optional<std::uint64_t> free_bytes;
 
-  /// Takes the feature names of a workload's description.
+  /// Whether the GPU has a feature that a workload's description names, such as "fp8".
   [[nodiscard]] bool offers(std::string_view feature) const;
 };
 
@@ -31,7 +31,7 @@ struct host {
   std::optional<std::uint64_t> available_bytes;
 };
 
-/// Between the first two GPUs. Either fact may be unknown.
+/// The link between the first two GPUs. Either fact may be unknown.
 struct gpu_link {
   std::optional<bool> nvlink;
   std::optional<bool> peer_access;  ///< Both ways.
@@ -40,7 +40,7 @@ struct gpu_link {
 struct machine {
   perflane::host host;
   std::vector<gpu> gpus;  ///< In CUDA's order. Benchmarks use the first ones.
-  /// Between the GPUs: "full_nvlink", "none_or_partial" or "unknown".
+  /// What joins all the GPUs: "full_nvlink", "none_or_partial" or "unknown".
   std::string interconnect = "unknown";
   gpu_link link;
   std::string driver_version;
@@ -59,7 +59,16 @@ struct machine {
 
 /// Reads the file that `--machine` names.
 [[nodiscard]] machine read_machine(fs::path const& file);
-/// What such a file holds.
+/// The machine as a file for `--machine`.
 [[nodiscard]] json to_json(machine const& described);
+
+struct memory_need {
+  std::uint64_t device_bytes = 0;  ///< On each GPU used.
+  std::uint64_t host_bytes = 0;
+};
+
+/// Why work on the first `gpus` GPUs would not fit, in words; nothing when it fits.
+[[nodiscard]] std::optional<std::string> memory_shortfall(machine const& target, int gpus,
+                                                          memory_need need);
 
 }  // namespace perflane

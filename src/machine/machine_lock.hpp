@@ -7,7 +7,7 @@
 
 namespace perflane {
 
-/// `PERFLANE_LOCK`, else one path for all users and checkouts of this machine.
+/// The lock's file: `PERFLANE_LOCK`, else one path for all users and checkouts of this machine.
 [[nodiscard]] fs::path machine_lock_path();
 
 /// Throws input_error if the lock could not be opened. It neither takes the lock nor waits for it.

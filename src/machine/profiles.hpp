@@ -14,10 +14,10 @@ namespace perflane {
 /// The hardware of a host benchmark: its CPU, whatever GPU is beside it.
 [[nodiscard]] json host_profile(host const& target);
 
-/// NVLink or PCIe, and peer access; null for what is unknown.
+/// The profile of a link: NVLink or PCIe, and peer access; null for what is unknown.
 [[nodiscard]] json link_profile(gpu_link const& link);
 
-/// What must be equal for two results to compare. The commit under test is never part of it.
+/// The software that two results must share to compare. The commit under test is never part of it.
 [[nodiscard]] json software_profile(machine const& target, int gpus, std::string const& engine,
                                     std::map<std::string, std::string> const& libraries);
 

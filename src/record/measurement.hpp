@@ -5,83 +5,109 @@
 #include <string>
 #include <vector>
 
+#include <perflane/metric.hpp>
+
 #include "support/enum_names.hpp"
-#include "support/json.hpp"
+#include "telemetry/summary.hpp"
 
 namespace perflane {
 
-enum class direction { lower, higher };
-inline constexpr enum_names<direction, 2> direction_names{{"lower", "higher"}};
-
-enum class metric_class {
-  compute,
-  time,
-  memory_bandwidth,
-  storage,
-  model_latency,
-  stage_time,
-  peak_memory,
-  efficiency,
-  count,
-};
-inline constexpr enum_names<metric_class, 9> metric_class_names{
+inline constexpr enum_names<better, 2> better_names{{"lower", "higher"}};
+inline constexpr enum_names<memory_scope, 2> memory_scope_names{{"device", "host"}};
+inline constexpr enum_names<metric_kind, 9> metric_kind_names{
     {"compute", "time", "memory_bandwidth", "storage", "model_latency", "stage_time", "peak_memory",
      "efficiency", "count"}};
 
-/// A metric as its worker describes it. <perflane/workload.hpp> explains the fields.
-struct metric_spec {
-  std::string name;
-  std::string unit;
-  direction better = direction::lower;
-  metric_class kind = metric_class::time;
-  bool gated = true;
-  std::string peak;
-  double peak_load = 1.0;
-  std::string per_watt_of;
-  std::string energy_over;
+/// 1 for a metric that gets worse as it rises, and -1 for one that gets worse as it falls.
+[[nodiscard]] inline double worse_sign(metric const& spec) {
+  return spec.direction == better::lower ? 1.0 : -1.0;
+}
 
-  /// Whether the runner derives it from another metric and the GPU's power.
-  [[nodiscard]] bool needs_power() const { return !per_watt_of.empty() || !energy_over.empty(); }
-};
+/// How much worse `value` is than `reference`, in the metric's unit; negative if it is better.
+[[nodiscard]] inline double worse_by(metric const& spec, double value, double reference) {
+  return worse_sign(spec) * (value - reference);
+}
 
+/// Whether the runner derives the metric from another one and the GPU's power.
+[[nodiscard]] inline bool needs_power(metric const& spec) {
+  return !spec.per_watt_of.empty() || !spec.energy_over.empty();
+}
+
+/// The joules for which a `per_watt_of` metric counts the work: 3600 for a watt-hour, else 1.
+[[nodiscard]] inline double joules_per_unit(metric const& spec) {
+  return spec.unit.ends_with("/Wh") ? 3600.0 : 1.0;
+}
+
+/// The six metrics that FastVideo's records have at their top level, and ours repeat there.
+[[nodiscard]] std::vector<metric> const& fastvideo_metrics();
+
+/// What one run measured for one metric.
 struct reading {
-  metric_spec spec;
+  metric spec;
   std::vector<double> samples;
   std::optional<double> value;  ///< The median; without one, `missing_reason` says why.
   std::string missing_reason;
   std::optional<double> share_of_peak;
 };
 
+/// A reading of these samples. It has no value if any of them is not finite, or is not positive
+/// where only a positive one makes sense.
+[[nodiscard]] reading make_reading(metric spec, std::vector<double> samples);
+
 struct check_result {
   bool passed = false;
   std::string detail;
 };
 
-/// What one run of a worker gave.
+enum class failure_code {
+  unstated,         ///< A result file or an older record gives only the words.
+  gpu_unusable,     ///< A GPU is present, but CUDA cannot use it.
+  cannot_start,     ///< The program is not built, not found or not executable.
+  program_failed,   ///< It crashed, ran out of time, or exited with an error.
+  bad_results,      ///< What it wrote is missing or cannot be read.
+  case_missing,     ///< A Google Benchmark program has no case of that name.
+  case_skipped,     ///< A Google Benchmark case skipped itself.
+  results_changed,  ///< Two runs of a command gave different sets of results.
+  results_lost,     ///< A command no longer gives a result that it gave before.
+};
+inline constexpr enum_names<failure_code, 9> failure_code_names{
+    {"unstated", "gpu_unusable", "cannot_start", "program_failed", "bad_results", "case_missing",
+     "case_skipped", "results_changed", "results_lost"}};
+
+/// Why a run measured nothing. `code` is for programs, and `text` for people.
+struct run_failure {
+  failure_code code = failure_code::unstated;
+  std::string text;
+};
+
+/// What one run of a program gave.
 struct measurement {
-  std::string failure;  ///< A crash, a hang or an error; empty when the worker answered.
+  std::optional<run_failure> failure;
   std::optional<check_result> check;
   std::vector<reading> readings;
   std::map<std::string, std::string> notes;
-  shared_json telemetry;
-  std::string unit;  ///< The physical GPU or host.
+  std::optional<telemetry_summary> telemetry;
+  std::string machine_id;  ///< See identity::machine_id().
   std::string log;
   double wall_s = 0.0;
+  // A soak compares its runs by these two. Records do not keep them.
+  std::string output_digest;  ///< A hash of the output; empty if the workload gives none.
+  std::string plan;           ///< The tuned plans that ran. Another plan may round differently.
 
   [[nodiscard]] bool output_is_wrong() const { return check && !check->passed; }
-  /// It crashed or failed its output check.
-  [[nodiscard]] bool is_broken() const { return output_is_wrong() || !failure.empty(); }
-  /// Which of the two, in words; else empty.
-  [[nodiscard]] std::string fault() const {
-    return output_is_wrong() ? "the output is wrong: " + check->detail : failure;
-  }
+  /// Whether the run failed, or gave a wrong output.
+  [[nodiscard]] bool is_broken() const { return output_is_wrong() || failure; }
+  /// The words for a broken run; empty for any other.
+  [[nodiscard]] std::string fault() const;
+  /// What the output check compared, or why there was no check.
+  [[nodiscard]] std::string check_detail() const;
 
-  /// Null if the metric is not among the readings.
-  [[nodiscard]] reading const* find(std::string const& metric) const;
+  /// The reading of the metric of this name, or null.
+  [[nodiscard]] reading const* find(std::string const& name) const;
+  /// The value of the metric of this name, if it was measured.
+  [[nodiscard]] std::optional<double> value(std::string const& name) const;
+  /// Each metric that was measured, by name.
+  [[nodiscard]] std::map<std::string, double> values() const;
 };
-
-/// A reading of these samples. It has no value if any of them is not finite, or is not positive
-/// where only a positive one makes sense.
-[[nodiscard]] reading make_reading(metric_spec spec, std::vector<double> samples);
 
 }  // namespace perflane

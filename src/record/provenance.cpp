@@ -3,10 +3,8 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "support/environment.hpp"
-#include "support/lookup.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -72,22 +70,6 @@ void add_git_head(provenance& origin) {
 
 bool names_pull_request(std::string_view run_source, std::string_view pr_number) {
   return !pr_number.empty() || lower_case(trimmed(run_source)) == "pr";
-}
-
-json to_json(provenance const& origin) {
-  json fields;
-  for (auto const& [key, member] : provenance_fields) {
-    fields[key] = origin.*member;
-  }
-  return fields;
-}
-
-provenance provenance_in(json const& document) {
-  provenance origin;
-  for (auto const& [key, member] : provenance_fields) {
-    origin.*member = text_at(document, {key});
-  }
-  return origin;
 }
 
 provenance detect_provenance() {

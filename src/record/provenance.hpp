@@ -5,11 +5,10 @@
 #include <string_view>
 #include <utility>
 
-#include "support/json.hpp"
-
 namespace perflane {
 
-/// The number counts too, since `PERF_RUN_SOURCE` or a file can name any source.
+/// Whether a run is a pull request's. Its number counts too, since `PERF_RUN_SOURCE` or a file can
+/// name any source.
 [[nodiscard]] bool names_pull_request(std::string_view run_source, std::string_view pr_number);
 
 /// Where a run came from. Unknown fields are empty.
@@ -29,7 +28,7 @@ struct provenance {
   }
 };
 
-/// Each field under its key in a record.
+/// Each field of a provenance, with its key in a record.
 inline constexpr std::array provenance_fields{std::pair{"run_source", &provenance::run_source},
                                               std::pair{"commit_sha", &provenance::commit},
                                               std::pair{"branch", &provenance::branch},
@@ -39,11 +38,8 @@ inline constexpr std::array provenance_fields{std::pair{"run_source", &provenanc
                                               std::pair{"build_id", &provenance::build_id},
                                               std::pair{"job_id", &provenance::job_id}};
 
-[[nodiscard]] json to_json(provenance const& origin);
-[[nodiscard]] provenance provenance_in(json const& document);
-
-/// From the variables of Buildkite or GitHub Actions, else from git in the working folder.
-/// `PERF_RUN_SOURCE` overrides the source.
+/// This run's provenance: from the variables of Buildkite or GitHub Actions, else from git in the
+/// working folder. `PERF_RUN_SOURCE` overrides the source.
 [[nodiscard]] provenance detect_provenance();
 
 }  // namespace perflane

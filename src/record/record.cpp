@@ -1,121 +1,87 @@
 #include "record/record.hpp"
 
-#include <cmath>
-#include <utility>
-
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include "support/json_field.hpp"
-#include "support/text.hpp"
+#include "support/secrets.hpp"
 
 namespace perflane {
 namespace {
 
-std::string field_as_text(json const& document, std::string const& key) {
-  auto const found = document.find(key);
-  if (found == document.end() || found->is_null()) {
-    return {};
+measurement without_secrets(measurement measured) {
+  auto const mask = [](std::string& text) { text = perflane::without_secrets(std::move(text)); };
+  if (measured.failure) {
+    mask(measured.failure->text);
   }
-  return found->is_string() ? found->get<std::string>() : found->dump();
+  if (measured.check) {
+    mask(measured.check->detail);
+  }
+  for (auto& item : measured.readings) {
+    mask(item.missing_reason);
+  }
+  for (auto& [name, note] : measured.notes) {
+    mask(note);
+  }
+  mask(measured.log);
+  return measured;
 }
 
-void add_value(record& target, std::string const& name, json const& value, bool zero_is_real) {
-  auto const number = value.is_string()   ? parse_number(value.get<std::string>())
-                      : value.is_number() ? std::optional{value.get<double>()}
-                                          : std::nullopt;
-  if (number && std::isfinite(*number) && (*number > 0 || zero_is_real)) {
-    target.values.emplace(name, *number);
-  }
-}
-
-void read_values(json_field const& root, record& target) {
-  if (auto const metrics = root.find("metrics"); metrics && root.find("perflane_schema")) {
-    for (auto const& metric : metrics->members()) {
-      if (auto const value = metric.find("value")) {
-        add_value(target, metric.key(), value->value(),
-                  field_as_text(metric.value(), "kind") == "count");
-      }
+attempt attempt_of(measurement const& measured, bool is_alone, bool keeps_log) {
+  attempt made{.wall_s = measured.wall_s > 0 ? std::optional{measured.wall_s} : std::nullopt,
+               .failure = measured.failure,
+               .log = keeps_log || measured.failure ? measured.log : ""};
+  for (auto const& item : measured.readings) {
+    made.values[item.spec.name] = item.value;
+    if (!is_alone) {
+      made.samples[item.spec.name] = item.samples;
     }
-    return;
   }
-  for (auto const* const name : fastvideo_metrics) {
-    add_value(target, name, root.value().value(name, json{}), false);
+  if (!is_alone && measured.telemetry) {
+    made.telemetry = measured.telemetry;
+    made.telemetry->series.reset();
   }
+  return made;
 }
 
 }  // namespace
 
-bool cohort::is_complete() const {
-  return !workload_id.empty() && !variant_id.empty() && !benchmark_version.empty() &&
-         !recipe_fingerprint.empty() && !hardware_profile_id.empty() &&
-         !software_profile_id.empty();
+std::string record::status_name() const {
+  return foreign_status && !foreign_status->empty() ? *foreign_status
+                                                    : std::string{status_names[verdict.status]};
 }
 
-bool cohort::names_same_work(cohort const& other) const {
-  return workload_id == other.workload_id && variant_id == other.variant_id &&
-         benchmark_version == other.benchmark_version;
-}
-
-cohort cohort_in(json const& document) {
-  auto const id = [&](char const* key) { return trimmed(field_as_text(document, key)); };
-  return {id("workload_id"),        id("variant_id"),          id("benchmark_version"),
-          id("recipe_fingerprint"), id("hardware_profile_id"), id("software_profile_id")};
-}
-
-std::string unit_in(json const& document) {
-  auto const uuid = field_as_text(document, "gpu_uuid");
-  return uuid.empty() ? field_as_text(document.value("environment_metadata", json{}), "host_name")
-                      : uuid;
+bool record::is_gated(metric const& spec) const {
+  auto const rule = verdict.rules.find(spec.name);
+  return rule == verdict.rules.end() ? spec.gated : rule->second.gated;
 }
 
 bool record::is_same_run(record const& other) const {
-  return time == other.time && cohort == other.cohort && values == other.values &&
-         unit == other.unit && benchmark_id == other.benchmark_id;
+  return time == other.time && identity.cohort == other.identity.cohort &&
+         identity.benchmark_id == other.identity.benchmark_id &&
+         measured.machine_id == other.measured.machine_id &&
+         measured.values() == other.measured.values();
 }
 
-std::string record::text(std::string const& key) const { return field_as_text(*document, key); }
-
-json documents_of(std::span<record const> records) {
-  auto documents = json::array();
-  for (auto const& run : records) {
-    documents.push_back(*run.document);
+record compose_record(run_result const& run, verdict judged,
+                      std::span<measurement const> attempts) {
+  judged.reason = perflane::without_secrets(std::move(judged.reason));
+  for (auto& warning : judged.warnings) {
+    warning = perflane::without_secrets(std::move(warning));
   }
-  return documents;
-}
-
-record parse_record(json document, std::string const& name) {
-  record parsed{.document = std::make_shared<json const>(std::move(document))};
-  auto const& fields = *parsed.document;
-  json_field const root{fields, name};
-  if (!fields.is_object() || !fields.contains("model_id")) {
-    root.fail("is not a record: it has no \"model_id\"");
+  record made{.identity = run.identity,
+              .origin = run.origin,
+              .time = run.time,
+              .measured = without_secrets(run.measured),
+              .limits = run.limits,
+              .verdict = judged,
+              .success = is_success(judged.status),
+              .eligible = judged.status == status::pass && run.origin.is_scheduled_main() &&
+                          run.identity.cohort.is_complete() && judged.machine_evidence.empty()};
+  made.measured.machine_id = run.identity.machine_id();
+  bool const went_wrong =
+      judged.status == status::infra_error || judged.status == status::wrong_output;
+  for (auto const& each : attempts.empty() ? std::span{&run.measured, 1} : attempts) {
+    made.attempts.push_back(attempt_of(without_secrets(each), attempts.size() <= 1, went_wrong));
   }
-  if (auto const schema = root.find("perflane_schema");
-      schema && schema->value() != perflane_schema) {
-    if (!schema->value().is_number()) {
-      schema->expected(fmt::format("the number {}", perflane_schema));
-    }
-    schema->fail(fmt::format("is {}, and this release reads {}; upgrade perflane",
-                             schema->value().dump(), perflane_schema));
-  }
-  parsed.benchmark_id = parsed.text("model_id");
-  parsed.time = parse_timestamp(parsed.text("timestamp")).value_or(instant::min());
-  parsed.cohort = cohort_in(fields);
-  read_values(root, parsed);
-
-  auto const success = fields.value("success", json(true));
-  parsed.success = success == true || (success.is_number() && success != 0);
-  // FastVideo's oldest records have neither key, and all came from main.
-  bool const predates_flags =
-      !fields.contains("baseline_eligible") && !fields.contains("run_source");
-  parsed.eligible =
-      parsed.success && (predates_flags || fields.value("baseline_eligible", json{}) == true);
-  parsed.unit = unit_in(fields);
-  parsed.is_anchor =
-      parsed.text("baseline_seed") == "true" || parsed.text("baseline_reseed") == "true";
-  parsed.restarts_baseline = parsed.text("baseline_reseed_batch_index") == "1";
-  return parsed;
+  infer_traits(made);
+  return made;
 }
 
 }  // namespace perflane

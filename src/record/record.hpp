@@ -1,71 +1,129 @@
 #pragma once
 
-#include <array>
-#include <compare>
-#include <map>
 #include <span>
-#include <string>
-#include <vector>
 
+#include "record/identity.hpp"
+#include "record/limits.hpp"
+#include "record/measurement.hpp"
+#include "record/provenance.hpp"
+#include "record/soak.hpp"
+#include "record/verdict.hpp"
 #include "support/clock.hpp"
-#include "support/files.hpp"
-#include "support/json.hpp"
 
 namespace perflane {
 
-inline constexpr int perflane_schema = 1;
-
-/// The fields at the top of every record that FastVideo's tools read as metrics.
-inline constexpr std::array fastvideo_metrics{
-    "latency", "throughput", "memory", "text_encoder_time_s", "dit_time_s", "vae_decode_time_s"};
-
-/// Results compare only when all six are equal, as text.
-struct cohort {
-  std::string workload_id;
-  std::string variant_id;
-  std::string benchmark_version;
-  std::string recipe_fingerprint;
-  std::string hardware_profile_id;
-  std::string software_profile_id;
-
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted <=>.
-  auto operator<=>(cohort const&) const = default;
-
-  [[nodiscard]] bool is_complete() const;
-  /// Whether both claim to be the same work, on any machine.
-  [[nodiscard]] bool names_same_work(cohort const& other) const;
+/// What a record keeps of each process behind it.
+struct attempt {
+  std::optional<double> wall_s;
+  std::optional<run_failure> failure;
+  ordered_map<std::optional<double>> values;
+  std::string log;  ///< Kept only where something went wrong.
+  // A lone attempt has neither of these, since they are the record's own.
+  ordered_map<std::vector<double>> samples;
+  std::optional<telemetry_summary> telemetry;  ///< Without its time series.
 };
 
-/// Reads the six fields from the top of a record. One that is absent is empty.
-[[nodiscard]] cohort cohort_in(json const& document);
+/// Who made a run part of a baseline, and why.
+struct promotion {
+  std::string reason;
+  std::string operator_name;
+  std::size_t batch_index = 0;  ///< Counted from 1.
+  std::size_t batch_size = 0;
+  std::string source_status;  ///< The run's own status and time, which the copy has replaced.
+  std::string source_timestamp;
+};
 
-/// Which physical machine a record is from: its GPU's UUID, else its host's name, else empty.
-[[nodiscard]] std::string unit_in(json const& document);
+/// How the pairs of BASE and HEAD went. The record's measurement is HEAD's.
+struct paired_summary {
+  std::size_t pairs = 0;
+  std::vector<std::string> order;  ///< "base first" or "head first", for each pair.
+  ordered_map<std::vector<std::optional<double>>> base_values;
+  bool base_failed = false;
+  json base_software_profile;
+};
 
-/// A stored result, ours or FastVideo's: the whole document, and the parts that the gate reads.
+/// Where in a fleet a record was measured.
+struct fleet_node {
+  std::string run;
+  std::string node;
+};
+
+/// The label that let a pull request through in spite of its verdict.
+struct waiver_note {
+  std::string label;
+  std::string added_by;
+  std::string source_timestamp;  ///< Of the verdict that was waived.
+};
+
+/// One judged run (docs/records.md), ours or FastVideo's. record_json.hpp reads and writes it.
 struct record {
-  shared_json document;
-  std::string benchmark_id;
-  instant time;  ///< The oldest possible when the timestamp is missing or bad.
-  perflane::cohort cohort;
-  std::map<std::string, double> values;  ///< The metrics that were really measured.
-  std::string unit;                      ///< As unit_in gives it.
+  perflane::identity identity;
+  provenance origin;
+  instant time;  ///< The oldest possible when the file's timestamp is missing or bad.
+  measurement measured;
+  policy limits;
+  perflane::verdict verdict;
+  std::vector<attempt> attempts;
+
   bool success = true;
-  bool eligible = false;           ///< May be part of a baseline.
-  bool is_anchor = false;          ///< Seeded or accepted.
-  bool restarts_baseline = false;  ///< The first record of an accepted shift.
+  bool eligible = false;  ///< May be part of a baseline.
+  /// Set where the file's status is none of ours, and empty where it has none. `verdict.status` is
+  /// then INFRA_ERROR, or for a file with no status follows `success`.
+  std::optional<std::string> foreign_status;
+  bool is_fastvideo = false;  ///< FastVideo wrote it, so it has no checks, samples or comparisons.
 
-  /// A field at the top of the document as text; empty when it is absent.
-  [[nodiscard]] std::string text(std::string const& key) const;
+  std::optional<promotion> seeded;
+  std::optional<promotion> accepted;
+  std::optional<paired_summary> paired;
+  std::optional<soak_summary> soak;
+  std::optional<fleet_node> fleet;
+  std::optional<waiver_note> waiver;
 
+  /// The document that the record was read from, if any. It is only for the writer, which keeps
+  /// all of it that the members above have not changed, unknown fields included.
+  shared_json source;
+
+  /// Whether someone seeded or accepted it.
+  [[nodiscard]] bool is_anchor() const { return seeded || accepted; }
+  /// Whether it is the first record of an accepted shift, so that older ones stop counting.
+  [[nodiscard]] bool restarts_baseline() const { return accepted && accepted->batch_index == 1; }
+
+  /// The status as the record spells it, such as "PASS".
+  [[nodiscard]] std::string status_name() const;
+  /// The time as the record spells it; empty if it has none.
+  [[nodiscard]] std::string timestamp() const;
+  /// Whether the verdict gated a metric: by the config's word, and else by the workload's.
+  [[nodiscard]] bool is_gated(metric const& spec) const;
   /// Whether both hold one run. A time alone cannot tell, as some formats keep only seconds.
   [[nodiscard]] bool is_same_run(record const& other) const;
 };
 
-/// A JSON array.
-[[nodiscard]] json documents_of(std::span<record const> records);
+/// A run that is ready to be judged, whether it was just measured or was read from a file.
+struct run_result {
+  perflane::identity identity;
+  provenance origin;
+  instant time;
+  measurement measured;
+  policy limits;
+  std::optional<record> stored;  ///< The file's own record, where it holds a verdict already.
+  bool is_undated = false;       ///< The file gives no time, and `time` is when it was read.
+  bool may_be_rounded = false;   ///< It is from a table, which a spreadsheet may have saved again.
+  // Each is false where the file says too little, and its reader made that part of the identity up.
+  bool states_work = true;      ///< The recipe and its fingerprint.
+  bool states_hardware = true;  ///< The hardware profile and its id.
+  bool states_software = true;  ///< The software profile's id. The profile is the file's own.
+  bool needs_lane = false;      ///< The file names its GPU, but its tool knows no lanes or peaks.
+};
 
-/// Throws input_error, with `name`, for what is no record or has a newer schema.
-[[nodiscard]] record parse_record(json document, std::string const& name);
+/// The record of a run and its verdict, with secrets masked in all that a program worded.
+/// `attempts` are the processes behind the run's measurement, where that is not the only one.
+[[nodiscard]] record compose_record(run_result const& run, verdict judged,
+                                    std::span<measurement const> attempts = {});
+
+/// The run that a record holds, without its verdict, so that it can be judged again.
+[[nodiscard]] run_result result_of(record const& past);
+
+/// Fills in the kind of benchmark and the traits of the metrics, where no workload declared them.
+void infer_traits(record& undeclared);
 
 }  // namespace perflane

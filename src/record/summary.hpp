@@ -1,25 +1,16 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "record/measurement.hpp"
-#include "record/provenance.hpp"
 #include "record/record.hpp"
-#include "record/verdict.hpp"
 
 namespace perflane {
 
+/// A metric that has a value, with the limit that matters most.
 struct metric_summary {
-  std::string name;
-  std::string unit;
-  direction better = direction::lower;
-  bool gated = true;
+  /// Its name, unit, direction and kind. `gated` is the verdict's word, not the workload's.
+  metric spec;
   double value = 0.0;
   std::optional<double> baseline;
-  /// The limit that it broke, else the nearest one.
-  std::optional<double> limit;
+  std::optional<double> limit;  ///< The limit that the value broke, else the nearest one.
   bool passed = true;
   std::optional<double> share_of_peak;
 };
@@ -31,13 +22,14 @@ struct record_summary {
   std::string benchmark_id;
   instant time;
   perflane::cohort cohort;
-  std::string unit;
-  /// A `comparison_status`. FastVideo's oldest records have none, and get one from `success`.
-  std::string status;
+  std::string machine_id;
+  perflane::status status = status::infra_error;
+  std::string status_name;  ///< As the record spells it, also where the status is none of ours.
+  benchmark_kind kind = benchmark_kind::workload;
   bool eligible = false;
   bool is_anchor = false;
   bool restarts_baseline = false;
-  bool is_soak = false;  ///< It sums up many runs, under `soak`.
+  bool is_soak = false;
 
   // As in the record, and empty where it has none.
   std::string lane;
@@ -49,22 +41,63 @@ struct record_summary {
   std::string branch;
   std::string pr_number;
 
-  std::vector<metric_summary> metrics;  ///< Those that have a value.
-
-  /// A status that this release does not know reads as INFRA_ERROR.
-  [[nodiscard]] perflane::status verdict() const {
-    return status_names.parse(status).value_or(status::infra_error);
-  }
+  std::vector<metric_summary> metrics;
 
   /// The hardware id, or in a record that has none the GPU's name.
   [[nodiscard]] std::string const& hardware() const {
     return cohort.hardware_profile_id.empty() ? gpu_type : cohort.hardware_profile_id;
   }
-
   [[nodiscard]] bool is_pull_request() const { return names_pull_request(run_source, pr_number); }
 };
 
-/// Of our records and FastVideo's. A field of an unexpected type reads as absent.
 [[nodiscard]] record_summary summarize(record const& whole);
+
+/// Picks the record that stands for each benchmark on each kind of hardware. A `Handle` is whatever
+/// leads the caller to a record.
+template <typename Handle>
+class newest_results {
+ public:
+  /// Takes the records oldest first.
+  void add(record_summary const& summary, Handle handle) {
+    auto& kept = newest_[{summary.benchmark_id, summary.hardware()}];
+    entry added{std::move(handle), is_success(summary.status)};
+    if (summary.is_soak) {
+      kept.later_soak = std::move(added);
+    } else {
+      kept = {.run = std::move(added)};
+    }
+  }
+
+  /// The newest runs, in order of id. A soak has no figures to pass on, so it counts only where
+  /// there is no run.
+  [[nodiscard]] std::vector<Handle> for_figures() const { return pick(false); }
+
+  /// The newest runs, or a later soak where only that failed. A steady soak says nothing of a
+  /// regression, so it must not hide one.
+  [[nodiscard]] std::vector<Handle> for_verdicts() const { return pick(true); }
+
+ private:
+  struct entry {
+    Handle handle;
+    bool succeeded = false;
+  };
+  struct candidates {
+    std::optional<entry> run;
+    std::optional<entry> later_soak;
+  };
+
+  [[nodiscard]] std::vector<Handle> pick(bool failed_soak_wins) const {
+    std::vector<Handle> picked;
+    for (auto const& [key, kept] : newest_) {
+      auto const& [run, soak] = kept;
+      bool const soak_wins =
+          !run || (failed_soak_wins && soak && run->succeeded && !soak->succeeded);
+      picked.push_back((soak_wins ? soak : run)->handle);
+    }
+    return picked;
+  }
+
+  std::map<std::pair<std::string, std::string>, candidates> newest_;
+};
 
 }  // namespace perflane

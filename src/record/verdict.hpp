@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -44,14 +45,14 @@ struct regression_rule {
   bool gated = true;
 };
 
-// The `rule` of a comparison. A static limit has its key there.
-inline constexpr char const* baseline_rule = "baseline";
-inline constexpr char const* drift_rule = "drift";
-inline constexpr char const* paired_rule = "paired";
-
-[[nodiscard]] inline bool is_static_rule(std::string_view rule) {
-  return rule.starts_with("min_") || rule.starts_with("max_");
-}
+/// What a value was compared with.
+enum class rule_kind {
+  baseline,      ///< The median of the rolling baseline.
+  drift,         ///< The value that was seeded or accepted.
+  paired,        ///< The same benchmark in BASE.
+  static_limit,  ///< A limit in the config's `thresholds`.
+};
+inline constexpr enum_names<rule_kind, 3> rule_names{{"baseline", "drift", "paired"}};
 
 struct interval {
   double low = 0.0;
@@ -61,7 +62,8 @@ struct interval {
 /// One metric against one limit.
 struct comparison {
   std::string metric;
-  std::string rule;
+  rule_kind rule = rule_kind::baseline;
+  std::string limit_key;  ///< Of a static limit, such as "min_tflops".
   double value = 0.0;
   std::optional<double> baseline;
   double limit = 0.0;  ///< The worst value that passes, in the metric's unit.
@@ -81,9 +83,15 @@ struct verdict {
   std::optional<double> detectable_slowdown;
   std::vector<comparison> comparisons;
   std::map<std::string, regression_rule> rules;  ///< By metric.
-  std::vector<std::string> baseline_timestamps;  ///< Of the records compared with.
-  /// Of the cohort whose baseline new software has left behind; else empty.
+  std::vector<std::string> baseline_timestamps;  ///< Of the records in the baseline.
+  /// While new software has no baseline: the last software that had one. Else empty.
   std::string previous_software_profile_id;
+
+  [[nodiscard]] bool broke_static_limit() const {
+    return std::ranges::any_of(comparisons, [](comparison const& made) {
+      return !made.passed && made.rule == rule_kind::static_limit;
+    });
+  }
 };
 
 }  // namespace perflane

@@ -2,32 +2,50 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "record/summary.hpp"
-#include "record/verdict.hpp"
-#include "report/markdown_text.hpp"
-#include "report/metric_rows.hpp"
-#include "support/lookup.hpp"
+#include "report/results.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-/// In the order of the page.
-enum class standing { failed, undecided, warned, uncalibrated, passed };
+std::string on_one_line(std::string_view text) {
+  auto line = printable(text);
+  std::ranges::replace_if(
+      line, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
+  return trimmed(line);
+}
 
-struct summary_section {
+/// Whether a word means nothing to Markdown or to GitHub, and so needs no code span.
+bool is_inert(std::string_view word) {
+  if (word.ends_with(':')) {  // Elsewhere a colon makes a link or an emoji.
+    word.remove_suffix(1);
+  }
+  auto const is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter >= 0x80 ||
+           std::string_view{".,;%()+-/'\"=?"}.find(static_cast<char>(letter)) != std::string::npos;
+  };
+  auto const lower = lower_case(word);
+  return std::ranges::all_of(word, is_plain) && lower.find("www.") == std::string::npos &&
+         lower.find("gh-") == std::string::npos;
+}
+
+/// The sections of a summary, in their order on the page.
+enum class section { failed, undecided, warned, uncalibrated, passed };
+
+struct section_style {
   char const* heading;
   char const* in_totals;
   bool is_folded;
 };
-constexpr std::array<summary_section, 5> summary_sections{
+constexpr std::array<section_style, 5> section_styles{
     {{"Failed", "failed", false},
      {"To try again", "to try again", false},
      {"Passed with a warning", "passed with a warning", false},
@@ -40,33 +58,33 @@ constexpr char const* summary_table_head =
 
 /// One record's part of its section.
 struct summary_entry {
-  perflane::standing standing;
+  section place;
   std::string rows;
   std::string remarks;
 };
 
-standing standing_of(record const& result, record_summary const& run) {
-  auto const verdict = run.verdict();
-  if (verdict == status::pass) {
-    return value_at(*result.document, {"warnings"}).empty() ? standing::passed : standing::warned;
+section section_for(verdict const& judged) {
+  if (judged.status == status::pass) {
+    return judged.warnings.empty() ? section::passed : section::warned;
   }
-  if (verdict == status::calibration_needed) {
-    return standing::uncalibrated;
+  if (judged.status == status::calibration_needed) {
+    return section::uncalibrated;
   }
-  return exit_status_of(verdict, false) == exit_status::machine_unfit ? standing::undecided
-                                                                      : standing::failed;
+  return exit_status_of(judged.status, false) == exit_status::machine_unfit ? section::undecided
+                                                                            : section::failed;
 }
 
-std::string table_rows(record const& result, record_summary const& run, std::string const& lane) {
+std::string table_rows(record const& result, std::string const& lane) {
   constexpr auto cell = markdown_place::table_cell;
-  auto const weights = result.text("weights");
-  auto first = fmt::format(
-      "| {} | {} | {} | {} |", markdown_code(run.benchmark_id, cell), markdown_words(lane, cell),
-      markdown_words(weights.empty() ? run.engine : run.engine + ", weights " + weights, cell),
-      markdown_code(run.status, cell));
+  auto const& subject = result.identity;
+  auto const weights = subject.weights.empty() ? "" : ", weights " + subject.weights;
+  auto first =
+      fmt::format("| {} | {} | {} | {} |", markdown_code(subject.benchmark_id, cell),
+                  markdown_words(lane, cell), markdown_words(subject.engine + weights, cell),
+                  markdown_code(result.status_name(), cell));
   auto metrics = metric_rows(result);
-  if (std::ranges::any_of(metrics, [](auto const& metric) { return metric.limit != "-"; })) {
-    std::erase_if(metrics, [](auto const& metric) { return metric.limit == "-"; });
+  if (std::ranges::any_of(metrics, &metric_row::has_limit)) {
+    std::erase_if(metrics, [](auto const& metric) { return !metric.has_limit; });
   }
   std::ranges::stable_sort(metrics, {}, &metric_row::passed);
   metrics.resize(std::max<std::size_t>(metrics.size(), 1));
@@ -83,36 +101,33 @@ std::string table_rows(record const& result, record_summary const& run, std::str
 }
 
 summary_entry entry_of(record const& result, lane_table const& lanes) {
-  auto const run = summarize(result);
-  auto const lane = lanes.lane_of(run);
-  summary_entry made{standing_of(result, run), table_rows(result, run, lane)};
+  auto const lane = lanes.lane_of(summarize(result));
+  summary_entry made{section_for(result.verdict), table_rows(result, lane)};
   auto const remark = [&](std::string const& words) {
     if (!words.empty()) {
-      made.remarks += fmt::format("- {} on {}: {}\n", markdown_code(run.benchmark_id),
+      made.remarks += fmt::format("- {} on {}: {}\n", markdown_code(result.identity.benchmark_id),
                                   markdown_words(lane), markdown_words(words));
     }
   };
-  if (made.standing < standing::warned) {
-    remark(result.text("comparison_status_reason"));
+  if (made.place < section::warned) {
+    remark(result.verdict.reason);
   }
-  for (auto const& warning : value_at(*result.document, {"warnings"})) {
-    remark(text_at(warning, {}));
-  }
+  std::ranges::for_each(result.verdict.warnings, remark);
   return made;
 }
 
 std::string summary_heading(std::span<record const> results,
                             std::span<summary_entry const> entries) {
   std::vector<std::string> totals;
-  for (std::size_t i = 0; i < summary_sections.size(); ++i) {
+  for (std::size_t i = 0; i < section_styles.size(); ++i) {
     if (auto const count =
-            std::ranges::count(entries, static_cast<standing>(i), &summary_entry::standing)) {
-      totals.push_back(fmt::format("{} {}", count, summary_sections.at(i).in_totals));
+            std::ranges::count(entries, static_cast<section>(i), &summary_entry::place)) {
+      totals.push_back(fmt::format("{} {}", count, section_styles.at(i).in_totals));
     }
   }
   std::set<std::string> commits;
   for (auto const& result : results) {
-    commits.insert(result.text("commit_sha").substr(0, 12));
+    commits.insert(result.origin.commit.substr(0, 12));
   }
   std::string measured;
   if (commits.size() > 1) {
@@ -125,11 +140,11 @@ std::string summary_heading(std::span<record const> results,
       totals.empty() ? "nothing was measured" : fmt::to_string(fmt::join(totals, ", ")), measured);
 }
 
-std::string section_of(std::span<summary_entry const> entries, standing which) {
+std::string section_text(std::span<summary_entry const> entries, section which) {
   std::string rows;
   std::string remarks;
   for (auto const& entry : entries) {
-    if (entry.standing == which) {
+    if (entry.place == which) {
       rows += entry.rows;
       remarks += entry.remarks;
     }
@@ -137,14 +152,47 @@ std::string section_of(std::span<summary_entry const> entries, standing which) {
   if (rows.empty()) {
     return "";
   }
-  auto const& section = summary_sections.at(static_cast<std::size_t>(which));
+  auto const& style = section_styles.at(static_cast<std::size_t>(which));
   auto const body = summary_table_head + rows + (remarks.empty() ? "" : '\n' + remarks);
-  return section.is_folded ? fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n",
-                                         section.heading, body)
-                           : fmt::format("\n#### {}\n\n{}", section.heading, body);
+  return style.is_folded ? fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n",
+                                       style.heading, body)
+                         : fmt::format("\n#### {}\n\n{}", style.heading, body);
 }
 
 }  // namespace
+
+std::string markdown_code(std::string_view text, markdown_place place) {
+  std::string content;
+  for (char const letter : on_one_line(text)) {
+    // A table is cut into cells before its code spans are read.
+    content += letter == '|' && place == markdown_place::table_cell ? "\\|" : std::string{letter};
+  }
+  std::string fence = "`";
+  while (content.find(fence) != std::string::npos) {
+    fence += '`';
+  }
+  return content.empty() ? ""
+                         : fmt::format("{0}{1}{2}{1}{0}", fence, fence == "`" ? "" : " ", content);
+}
+
+std::string markdown_words(std::string_view text, markdown_place place) {
+  auto const line = on_one_line(text);
+  std::string result;
+  for (std::string_view rest = line; !rest.empty();) {
+    auto const closing = rest.starts_with('`') ? rest.find('`', 1) : std::string_view::npos;
+    auto const end = rest.find(' ', closing == std::string_view::npos ? 0 : closing);
+    auto const word = rest.substr(0, end);
+    if (closing != std::string_view::npos && closing > 1 && is_inert(word.substr(closing + 1))) {
+      result += markdown_code(word.substr(1, closing - 1), place);
+      result += word.substr(closing + 1);
+    } else {
+      result += is_inert(word) ? std::string{word} : markdown_code(word, place);
+    }
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+    result += rest.empty() ? "" : " ";
+  }
+  return result;
+}
 
 std::string markdown_summary(std::span<record const> results, lane_table const& lanes,
                              std::size_t max_bytes) {
@@ -152,16 +200,16 @@ std::string markdown_summary(std::span<record const> results, lane_table const& 
   for (auto const& result : results) {
     entries.push_back(entry_of(result, lanes));
   }
-  std::ranges::stable_sort(entries, {}, &summary_entry::standing);
+  std::ranges::stable_sort(entries, {}, &summary_entry::place);
   auto text = summary_heading(results, entries);
 
-  constexpr std::size_t frames_bytes = 1500;  // every section's heading, and the last line
+  constexpr std::size_t frames_bytes = 1500;  // For the sections' headings and the last line.
   auto used = text.size() + frames_bytes;
   auto const left_out = std::erase_if(entries, [&](summary_entry const& entry) {
     return (used += entry.rows.size() + entry.remarks.size()) > max_bytes;
   });
-  for (std::size_t i = 0; i < summary_sections.size(); ++i) {
-    text += section_of(entries, static_cast<standing>(i));
+  for (std::size_t i = 0; i < section_styles.size(); ++i) {
+    text += section_text(entries, static_cast<section>(i));
   }
   if (left_out > 0) {
     text += fmt::format("\n{} more did not fit here; the records hold them all.\n", left_out);

@@ -3,11 +3,26 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "machine/lanes.hpp"
 #include "record/record.hpp"
 
 namespace perflane {
+
+// Users' text is made safe by code spans. Backslashes would not do, since GitHub finds @names,
+// #numbers and bare links after it has removed them.
+
+enum class markdown_place { paragraph, table_cell };
+
+/// Writes a name as a code span on one line.
+[[nodiscard]] std::string markdown_code(std::string_view text,
+                                        markdown_place place = markdown_place::paragraph);
+
+/// Writes a sentence on one line, to follow a list mark or other words. Each word that could mean
+/// something to Markdown or to GitHub becomes code, and so does what stands between backticks.
+[[nodiscard]] std::string markdown_words(std::string_view text,
+                                         markdown_place place = markdown_place::paragraph);
 
 /// GitHub takes 65,536 characters in a comment. This leaves room for a few lines around it.
 inline constexpr std::size_t max_comment_bytes = 60'000;

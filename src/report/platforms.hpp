@@ -1,79 +1,101 @@
 #pragma once
 
-// Each platform's figures for each piece of work, as JSON. A platform is
-//
-//   {"name": "gb10",               a lane, or a hardware id
-//    "kind": "lane",               or "hardware"
-//    "devices": ["NVIDIA GB10"],   its GPUs, else its CPUs, else its drives
-//    "notes": ["..."],             sentences to show with any comparison of it
-//    "work": {"work-1f0c...": {
-//      "benchmark_id", "workload_id", "variant_id", "benchmark_version", "recipe_fingerprint",
-//      "engine", "weights", "device", "hardware_profile_id", "timestamp", "commit",
-//                                  texts of the newest sound record; empty if it has none
-//      "power_w", "memory_gb",     each a number, or null and then
-//      "power_reason", "memory_reason",  says why
-//      "notes": ["..."],           cautions about that record
-//      "metrics": {"tflops": {
-//        "value": 61.5, "unit": "TFLOPS",  as measured: a rate, or a time in "s"
-//        "work_unit": "TFLOP",     what the next four count; "runs" for a time
-//        "rate", "per_hour",       work in a second, and in an hour
-//        "per_watt_hour", "per_gb",        the last is `rate` over `memory_gb`; both may be null
-//        "share_of_peak", "share_of_peak_bandwidth"}}}}}   fractions, or null
-//
-// Two platforms did equal work exactly where `work` has the same key, which stands for the recipe,
-// workload, variant, version and engine. Then for each metric that both have, B's speed-up is
-// B.rate / A.rate, and work per dollar is per_hour over the hourly price.
+// Each platform's figures for each piece of work that it has done.
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "machine/lanes.hpp"
 #include "store/store.hpp"
+#include "support/json_mapper.hpp"
 
 namespace perflane {
 
-/// A platform is known by the first of these that it has.
-enum class device_role { gpu, cpu, drive };
+/// One metric of speed, and the rates that follow from it.
+struct metric_rates {
+  double value = 0.0;  ///< As measured, in `unit`: a rate, or a time in "s".
+  std::string unit;
+  std::string work_unit;  ///< What the next four count, such as "TFLOP"; "runs" for a time.
+  double rate = 0.0;      ///< Work in a second.
+  double per_hour = 0.0;
+  std::optional<double> per_watt_hour;
+  std::optional<double> per_gb;  ///< `rate` over the peak memory.
+  std::optional<double> share_of_peak;
+  std::optional<double> share_of_peak_bandwidth;
+};
 
-[[nodiscard]] device_role role_of_device(record_summary const& run);
+/// What one record says of the machine that made it.
+struct work_figures {
+  std::string benchmark_id;
+  perflane::cohort cohort;  ///< Its software id is not written to JSON.
+  std::string engine;
+  std::string weights;
+  std::string device;
+  std::string timestamp;
+  std::string commit;
+  sensor_reading power_w;
+  sensor_reading memory_gb;
+  std::vector<std::string> notes;  ///< Cautions about the record.
+  ordered_map<metric_rates> metrics;
+  std::optional<std::string> driver;  ///< Only reference figures have one.
+};
 
-/// Whether a run has a place among its platform's `work`, and under which key.
+struct platform {
+  std::string name;  ///< A lane or a hardware id.
+  bool is_lane = false;
+  std::set<std::string> devices;   ///< Its GPUs, else its CPUs, else its drives.
+  std::vector<std::string> notes;  ///< Sentences to show with any comparison of the platform.
+  /// Two platforms did equal work exactly where they have the same key: see work_key().
+  ordered_map<work_figures> work;
+  std::optional<double> hourly_price;
+};
+
+/// Maps all of a piece of work's figures but its metrics and its driver.
+void map_work_facts(json_mapper& io, work_figures& work);
+void map_fields(json_mapper& io, metric_rates& rates);
+void map_fields(json_mapper& io, work_figures& work);
+void map_fields(json_mapper& io, platform& shown);
+
+[[nodiscard]] work_figures figures_of(record const& run);
+
+/// Whether a run has a place among its platform's `work`.
 [[nodiscard]] bool shows_speed(record_summary const& run);
+
+/// An id such as "work-1f0c..." for a run's recipe, workload, variant, version and engine.
 [[nodiscard]] std::string work_key(record_summary const& run);
 
 /// Keeps the newest sound summary of each piece of work on each hardware, and opens only those.
-class platform_survey {
+class platform_results {
  public:
-  /// It sees each summary with its `lane` filled in.
+  /// A filter sees each summary with its `lane` filled in.
   using filter = std::function<bool(record_summary const&)>;
+  /// The key is a lane, a hardware id and a piece of work.
+  using newest_runs = std::map<std::tuple<std::string, std::string, std::string>, record_summary>;
 
-  /// Both must outlive this object.
-  platform_survey(store const& records, lane_table const& lanes);
+  /// The store and the lanes must outlive this object.
+  platform_results(store const& records, lane_table const& lanes)
+      : records_{&records}, lanes_{&lanes} {}
 
   /// Takes the store's summaries, oldest first.
   void add(record_summary const& run);
 
-  /// An array: every lane that has results, then every hardware id.
-  [[nodiscard]] json platforms();
+  [[nodiscard]] newest_runs const& runs() const noexcept { return newest_; }
 
-  /// One platform, without a `kind`, made of the runs that `belongs` accepts.
-  [[nodiscard]] json platform(std::string const& name, filter const& belongs);
+  /// Every lane that has results, then every hardware id.
+  [[nodiscard]] std::vector<platform> platforms();
 
-  /// The newest run of each piece of work on each hardware.
-  [[nodiscard]] std::vector<record_summary> runs() const;
+  /// The platform that is made of the runs that `belongs` accepts.
+  [[nodiscard]] platform platform_of(std::string const& name, filter const& belongs);
 
  private:
-  /// Null if the record has gone.
-  shared_json figures_of(record_summary const& run);
-
   store const* records_;
   lane_table const* lanes_;
-  std::map<std::tuple<std::string, std::string, std::string>, record_summary>
-      newest_;                                  // by lane, hardware and work
-  std::map<std::string, shared_json> figures_;  // by file
+  newest_runs newest_;
+  std::map<std::string, work_figures> figures_;  // By file; empty if the record has gone.
 };
 
 }  // namespace perflane

@@ -1,16 +1,9 @@
 #include "report/reference_figures.hpp"
 
-#include <set>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "support/json_text.hpp"
-#include "report/platforms.hpp"
-#include "report/work_figures.hpp"
-#include "support/error.hpp"
-#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -18,29 +11,15 @@ namespace {
 
 constexpr std::size_t max_reference_bytes = std::size_t{16} << 20U;
 
-/// A load from a drive into GPU memory runs on a GPU too, but at the drive's rate.
-bool shows_speed_of_gpu(record_summary const& run) {
-  return shows_speed(run) && role_of_device(run) == device_role::gpu && run.family != "storage";
-}
+struct reference_line {
+  work_figures work;
+  std::string key;
+};
 
-/// Every different text that the pieces of work have under `key`, cut to `length`.
-std::set<std::string> texts_under(json const& work, std::string_view key,
-                                  std::size_t length = std::string::npos) {
-  std::set<std::string> texts;
-  for (auto const& figures : work) {
-    texts.insert(text_at(figures, {key}).substr(0, length));
-  }
-  return texts;
-}
-
-std::string origin_note(std::string const& name, json const& work) {
-  constexpr auto day_length = std::string_view{"2026-12-25"}.size();
-  return fmt::format(
-      "{} is perflane's reference figures, not results from your store: measured on an {} with "
-      "driver {} on {}. They are never a baseline.",
-      name, fmt::join(texts_under(work, "device"), " and "),
-      fmt::join(texts_under(work, "driver"), " and "),
-      fmt::join(texts_under(work, "timestamp", day_length), " and "));
+void map_fields(json_mapper& io, reference_line& line) {
+  map_fields(io, line.work);
+  io.field("key", line.key);
+  io.field("driver", line.work.driver);
 }
 
 }  // namespace
@@ -49,12 +28,13 @@ std::string reference_figures_text(std::span<record const> one_machine) {
   std::string lines;
   for (auto const& run : one_machine) {
     auto const summary = summarize(run);
-    auto figures = work_figures(run);
-    if (shows_speed_of_gpu(summary) && !figures.at("metrics").empty()) {
-      figures["commit"] = "";  // That of the folder in which it ran means nothing to a user.
-      figures["key"] = work_key(summary);
-      figures["driver"] = text_at(*run.document, {"environment_metadata", "driver"});
-      lines += json_line(figures);
+    reference_line line{figures_of(run), work_key(summary)};
+    line.work.commit.clear();  // The commit of the folder in which it ran means nothing to a user.
+    line.work.driver = run.identity.driver();
+    // A load from a drive into GPU memory runs on a GPU too, but at the drive's rate.
+    bool const times_gpu = summary.gpu_type != "cpu" && summary.kind != benchmark_kind::storage;
+    if (times_gpu && shows_speed(summary) && !line.work.metrics.empty()) {
+      lines += json_line(as_json(line));
     }
   }
   if (lines.empty()) {
@@ -74,27 +54,36 @@ std::map<std::string, fs::path> reference_files(fs::path const& folder) {
   return files;
 }
 
-json reference_platform(std::string const& name, fs::path const& file) {
-  auto work = json::object();
-  for (auto const& line : split(read_file(file, max_reference_bytes), '\n')) {
-    if (trimmed(line).empty()) {
+platform reference_platform(std::string const& name, fs::path const& file) {
+  platform made{.name = name};
+  for (auto const& text : split(read_file(file, max_reference_bytes), '\n')) {
+    if (trimmed(text).empty()) {
       continue;
     }
-    auto figures = parse_json(line, file.string(), json_source::generated);
-    auto const key = text_at(figures, {"key"});
-    if (key.empty() || !value_at(figures, {"metrics"}).is_object()) {
-      throw input_error{file.string() + ": is not a file that `export --reference` wrote"};
+    auto const document = parse_json(text, file.string(), json_source::generated);
+    json_field const root{document, file.string()};
+    if (root["key"].as_text().empty() || !root["metrics"].value().is_object()) {
+      root.fail("is not a file that `export --reference` wrote");
     }
-    figures.erase("key");
-    work[key] = std::move(figures);
+    auto line = read_as<reference_line>(root);
+    made.work[line.key] = std::move(line.work);
   }
-  if (work.empty()) {
+  if (made.work.empty()) {
     throw input_error{file.string() + ": has no figures"};
   }
-  return {{"name", name},
-          {"devices", texts_under(work, "device")},
-          {"notes", json::array({origin_note(name, work)})},
-          {"work", work}};
+  std::set<std::string> drivers;
+  std::set<std::string> days;
+  for (auto const& [key, work] : made.work) {
+    made.devices.insert(work.device);
+    drivers.insert(work.driver.value_or(""));
+    days.insert(work.timestamp.substr(0, std::string_view{"YYYY-MM-DD"}.size()));
+  }
+  made.notes.push_back(fmt::format(
+      "{} is perflane's reference figures, not results from your store: measured on an {} with "
+      "driver {} on {}. They are never a baseline.",
+      name, fmt::join(made.devices, " and "), fmt::join(drivers, " and "),
+      fmt::join(days, " and ")));
+  return made;
 }
 
 }  // namespace perflane

@@ -6,122 +6,189 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "report/metric_rows.hpp"
+#include "record/summary.hpp"
 #include "report/table.hpp"
-#include "support/lookup.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-void add_rows(table& results, record const& result) {
-  auto id = result.benchmark_id;
-  auto verdict = result.text("comparison_status");
-  for (auto const& metric : metric_rows(result)) {
-    results.add({std::exchange(id, ""), std::exchange(verdict, ""), metric.name, metric.value,
-                 metric.share_of_peak, metric.baseline, metric.limit, metric.worse_by});
+std::string change_from_baseline(verdict const& judged, std::string const& name) {
+  auto const percent = [](std::optional<double> loss) {
+    // Adding 0 turns the -0 of an unchanged rate into 0.
+    return loss ? fmt::format("{:+.2f}%", 100 * *loss + 0.0) : "-";
+  };
+  for (auto const& made : judged.comparisons) {
+    if (made.metric == name &&
+        (made.rule == rule_kind::baseline || made.rule == rule_kind::paired)) {
+      auto const& range = made.loss_interval;
+      return percent(made.loss) +
+             (range ? fmt::format(" ({} to {})", percent(range->low), percent(range->high)) : "");
+    }
   }
-  if (!id.empty()) {
-    results.add({id, verdict});
-  }
+  return "-";
 }
 
-std::string results_table(std::vector<record> const& results) {
+/// A sample's time says nothing that its rates do not, unless it is judged or stands alone.
+bool is_worth_a_row(record const& result, std::string const& name) {
+  auto const& judged = result.verdict;
+  return name != "time_s" || result.measured.readings.size() == 1 ||
+         (judged.rules.contains(name) && judged.rules.at(name).gated) ||
+         std::ranges::count(judged.comparisons, name, &comparison::metric) > 0;
+}
+
+metric_row row_of_metric(metric_summary const& item, verdict const& judged) {
+  auto const quantity = [&](std::optional<double> value) {
+    return value ? format_quantity(*value, item.spec.unit) : "-";
+  };
+  return {
+      .name = item.spec.name,
+      .value = quantity(item.value),
+      .share_of_peak = item.share_of_peak ? fmt::format("{:.0f}%", 100 * *item.share_of_peak) : "-",
+      .baseline = quantity(item.baseline),
+      .limit = quantity(item.limit),
+      .worse_by = change_from_baseline(judged, item.spec.name),
+      .has_limit = item.limit.has_value(),
+      .passed = item.passed};
+}
+
+std::string results_table(std::span<record const> results) {
   table rows;
   rows.add({"BENCHMARK", "STATUS", "METRIC", "VALUE", "PEAK", "BASELINE", "LIMIT", "WORSE BY"});
   for (auto const& result : results) {
-    add_rows(rows, result);
+    auto id = result.identity.benchmark_id;
+    auto state = result.status_name();
+    for (auto const& row : metric_rows(result)) {
+      rows.add({std::exchange(id, ""), std::exchange(state, ""), row.name, row.value,
+                row.share_of_peak, row.baseline, row.limit, row.worse_by});
+    }
+    if (!id.empty()) {
+      rows.add({id, state});
+    }
   }
   return results.empty() ? "" : rows.render() + '\n';
 }
 
 std::string warnings_of(record const& result) {
   std::string text;
-  for (auto const& warning : result.document->at("warnings")) {
-    text += fmt::format("warning: {}: {}\n", result.benchmark_id, warning.get<std::string>());
+  for (auto const& warning : result.verdict.warnings) {
+    text += fmt::format("warning: {}: {}\n", result.identity.benchmark_id, warning);
   }
   return text;
 }
 
 std::string verdict_of(record const& result) {
-  auto text = fmt::format("{}: {}: {}\n", result.text("comparison_status"), result.benchmark_id,
-                          result.text("comparison_status_reason"));
-  for (auto const& line :
-       split(result.document->at("attempts").back().at("log").get<std::string>(), '\n')) {
+  auto text = fmt::format("{}: {}: {}\n", result.status_name(), result.identity.benchmark_id,
+                          result.verdict.reason);
+  for (auto const& line : split(result.attempts.empty() ? "" : result.attempts.back().log, '\n')) {
     text += fmt::format("  | {}\n", line);
   }
   return text;
+}
+
+std::string first_and_more(std::vector<std::string> const& ids) {
+  return ids.size() == 1 ? ids.front() : fmt::format("{} and {} more", ids.front(), ids.size() - 1);
 }
 
 std::string skips_of(std::span<outcome const> outcomes) {
   std::map<std::string, std::vector<std::string>> by_reason;
   for (auto const& made : outcomes) {
     if (!made.result) {
-      by_reason[made.skip_reason].push_back(made.benchmark_id);
+      by_reason[made.skip_text()].push_back(made.benchmark_id);
     }
   }
   std::string text;
   for (auto const& [reason, ids] : by_reason) {
-    text += ids.size() == 1
-                ? fmt::format("Skipped {}: {}\n", ids.front(), reason)
-                : fmt::format("Skipped {} and {} more: {}\n", ids.front(), ids.size() - 1, reason);
+    text += fmt::format("Skipped {}: {}\n", first_and_more(ids), reason);
   }
   return text;
 }
 
-/// A wrong result may well be a fast one, so a pass without a check must not look like the others.
-std::string unchecked_outputs(std::vector<record> const& results) {
-  std::vector<std::string> ids;
+/// Says what the passes are worth, since a pass prints no reason: which of them had no output check
+/// (a wrong result may well be a fast one), and how small a slowdown they could have caught.
+std::string limits_of_passes(std::span<record const> results) {
+  std::vector<std::string> unchecked;
+  std::vector<double> percents;
   for (auto const& result : results) {
-    if (result.success && value_at(*result.document, {"output_check", "passed"}).is_null()) {
-      ids.push_back(result.benchmark_id);
+    if (result.success && !result.measured.check) {
+      unchecked.push_back(result.identity.benchmark_id);
+    }
+    if (result.verdict.status == status::pass && result.verdict.detectable_slowdown) {
+      percents.push_back(100 * *result.verdict.detectable_slowdown);
     }
   }
-  if (ids.empty()) {
-    return "";
+  auto text =
+      unchecked.empty() ? "" : "No output check came with " + first_and_more(unchecked) + ".\n";
+  if (!percents.empty()) {
+    auto const least = fmt::format("{:.1f}%", std::ranges::min(percents));
+    auto const most = fmt::format("{:.1f}%", std::ranges::max(percents));
+    text += fmt::format("The smallest slowdown that a pass could have caught is {}.\n",
+                        least == most ? least : least + " to " + most);
   }
-  return fmt::format("No output check came with {}{}.\n", ids.front(),
-                     ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1));
+  return text;
 }
 
-/// A pass prints no reason, and is worth only as much as it could have caught.
-std::string sensitivity_of_passes(std::span<outcome const> outcomes) {
-  std::vector<double> percents;
-  for (auto const& made : outcomes) {
-    if (made.status() == status::pass) {
-      if (auto const& slowdown = made.result->document->at("detectable_slowdown");
-          slowdown.is_number()) {
-        percents.push_back(100 * slowdown.get<double>());
-      }
-    }
+void add_telemetry_rows(table& facts, telemetry_summary const& telemetry) {
+  auto const add = [&](std::string_view label, std::optional<double> value,
+                       std::string const& otherwise) {
+    facts.add({std::string{label}, value ? format_quantity(*value, "") : otherwise});
+  };
+  for (auto const& [which, sensed] : telemetry.sensors) {
+    bool const is_list = which == sensor::throttle_reasons && sensed.missing_reason.empty();
+    add(sensor_names[which], sensed.value,
+        is_list ? json(throttle_reason_names(telemetry)).dump() : sensed.missing_reason);
   }
-  if (percents.empty()) {
-    return "";
+  if (auto const& time = telemetry.throttled) {
+    add("throttled_s", time->fault_s, time->missing_reason);
   }
-  auto const least = fmt::format("{:.1f}%", std::ranges::min(percents));
-  auto const most = fmt::format("{:.1f}%", std::ranges::max(percents));
-  return fmt::format("The smallest slowdown that a pass could have caught is {}.\n",
-                     least == most ? least : least + " to " + most);
+  if (auto const& load = telemetry.other_load) {
+    add("other_load_percent", load->value, load->missing_reason);
+  }
+  if (auto const& canary = telemetry.compute_canary) {
+    add("canary_compute_s", canary->before_s, "");
+  }
+  if (auto const& canary = telemetry.memory_canary) {
+    add("canary_memory_s", canary->before_s, "");
+  }
 }
 
 }  // namespace
 
-std::string summary_of(std::span<outcome const> outcomes, std::string_view advice) {
-  std::vector<record> results;
-  std::string remarks;
-  for (auto const& made : outcomes) {
-    if (made.result) {
-      results.push_back(*made.result);
-      remarks += warnings_of(*made.result);
-      if (!made.result->success) {
-        remarks += verdict_of(*made.result);
-        remarks += made.file.empty() ? "" : fmt::format("  record: {}\n", made.file.string());
-      }
+std::vector<std::string_view> throttle_reason_names(telemetry_summary const& telemetry) {
+  std::vector<std::string_view> names;
+  for (auto const reason : telemetry.throttle_reasons) {
+    names.push_back(throttle_names[reason]);
+  }
+  return names;
+}
+
+std::vector<metric_row> metric_rows(record const& result) {
+  auto const valued = summarize(result).metrics;
+  auto next = valued.begin();  // The summary has each reading that has a value, in their order.
+  std::vector<metric_row> rows;
+  for (auto const& item : result.measured.readings) {
+    if (item.value) {
+      rows.push_back(row_of_metric(*next++, result.verdict));
+    } else if (!result.is_fastvideo) {
+      rows.push_back({.name = item.spec.name});
     }
   }
-  remarks += unchecked_outputs(results) + sensitivity_of_passes(outcomes);
+  std::erase_if(rows, [&](metric_row const& row) { return !is_worth_a_row(result, row.name); });
+  return rows;
+}
+
+std::string summary_of(std::span<outcome const> outcomes, std::string_view advice) {
+  auto const results = records_of(outcomes);
+  std::string remarks;
+  for (auto const& made : outcomes) {
+    remarks += made.result ? warnings_of(*made.result) : "";
+    if (made.result && !made.result->success) {
+      remarks += verdict_of(*made.result);
+      remarks += made.file.empty() ? "" : fmt::format("  record: {}\n", made.file.string());
+    }
+  }
+  remarks += limits_of_passes(results) + skips_of(outcomes);
   auto const passed = std::ranges::count(outcomes, status::pass, &outcome::status);
   auto const new_cohorts =
       std::ranges::count(outcomes, status::calibration_needed, &outcome::status);
@@ -129,33 +196,25 @@ std::string summary_of(std::span<outcome const> outcomes, std::string_view advic
       std::ranges::count(outcomes, exit_status::machine_unfit,
                          [](outcome const& made) { return made.exit_status(false); });
   return printable(
-      fmt::format("{}{}{}Passed: {}. Without a baseline: {}. Failed: {}.{} Skipped: {}.\n{}",
-                  results_table(results), remarks, skips_of(outcomes), passed, new_cohorts,
+      fmt::format("{}{}Passed: {}. Without a baseline: {}. Failed: {}.{} Skipped: {}.\n{}",
+                  results_table(results), remarks, passed, new_cohorts,
                   std::ssize(results) - passed - new_cohorts - undecided,
                   undecided == 0 ? "" : fmt::format(" To try again: {}.", undecided),
                   outcomes.size() - results.size(), new_cohorts == 0 ? "" : advice));
 }
 
 std::string details_of(record const& result) {
-  auto const& document = *result.document;
   table facts;
-  facts.add({"engine", result.text("engine")});
-  if (!result.text("weights").empty()) {
-    facts.add({"weights", result.text("weights")});
+  facts.add({"engine", result.identity.engine});
+  if (!result.identity.weights.empty()) {
+    facts.add({"weights", result.identity.weights});
   }
-  facts.add({"check", document.at("output_check").at("detail")});
-  for (auto const& note : document.at("notes").items()) {
-    facts.add({note.key(), note.value()});
+  facts.add({"check", result.measured.check_detail()});
+  for (auto const& [name, note] : result.measured.notes) {
+    facts.add({name, note});
   }
-  for (auto const& field : document.at("telemetry").items()) {
-    if (field.value().contains("value")) {
-      auto const& value = field.value().at("value");
-      facts.add({field.key(), value.is_null()     ? field.value().at("reason").get<std::string>()
-                              : value.is_number() ? format_quantity(value, "")
-                                                  : value.dump()});
-    }
-  }
-  return printable(fmt::format("{}{}\n{}{}", results_table({result}), facts.render(),
+  add_telemetry_rows(facts, result.measured.telemetry.value_or(telemetry_summary{}));
+  return printable(fmt::format("{}{}\n{}{}", results_table({&result, 1}), facts.render(),
                                warnings_of(result), verdict_of(result)));
 }
 

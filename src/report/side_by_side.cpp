@@ -2,131 +2,140 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/lookup.hpp"
 #include "support/statistics.hpp"
 
 namespace perflane {
 namespace {
 
-/// A platform's work by benchmark id, each with its key.
-std::vector<std::pair<std::string, json const*>> work_in_order(json const& platform) {
-  std::vector<std::pair<std::string, json const*>> work;
-  for (auto const& entry : platform.at("work").items()) {
-    work.emplace_back(entry.key(), &entry.value());
+/// The keys of a platform's work, by benchmark id.
+std::multimap<std::string, std::string> keys_in_order(platform const& own) {
+  std::multimap<std::string, std::string> keys;
+  for (auto const& [key, work] : own.work) {
+    keys.emplace(work.benchmark_id, key);
   }
-  std::ranges::stable_sort(
-      work, {}, [](auto const& item) { return text_at(*item.second, {"benchmark_id"}); });
-  return work;
+  return keys;
 }
 
-/// One side of a row: the record's facts, and one metric's figures.
-json side_of_row(json const& work, std::string const& metric, std::optional<double> hourly_price) {
-  auto side = work;
-  side.erase("metrics");
-  side.update(work.at("metrics").at(metric));
-  side["per_dollar"] =
-      hourly_price ? json(side.at("per_hour").get<double>() / *hourly_price) : json{};
-  return side;
-}
-
-std::vector<std::string> metrics_in_common(json const& work, json const& partner) {
-  std::vector<std::string> names;
-  for (auto const& metric : work.at("metrics").items()) {
-    if (value_at(partner, {"metrics", metric.key(), "unit"}) == metric.value().at("unit")) {
-      names.push_back(metric.key());
+/// The metrics of one piece of `a`'s work that `b` has too, in the same unit.
+std::vector<metric_pair> pairs_of(std::string const& key, platform const& a, platform const& b) {
+  if (b.work.count(key) == 0) {
+    return {};
+  }
+  auto const side = [&](platform const& own, metric_rates const& rates) {
+    auto const& price = own.hourly_price;
+    return pair_side{own.work.at(key), rates,
+                     price ? std::optional{rates.per_hour / *price} : std::nullopt};
+  };
+  std::vector<metric_pair> pairs;
+  auto const& others = b.work.at(key).metrics;
+  for (auto const& [name, rates] : a.work.at(key).metrics) {
+    if (auto const other = others.find(name);
+        other != others.end() && other->second.unit == rates.unit) {
+      pairs.push_back({name, side(a, rates), side(b, other->second)});
     }
   }
-  return names;
+  return pairs;
 }
 
-std::string why_unpaired(std::string const& key, json const& work, json const& other) {
-  auto const name = text_at(other, {"name"});
-  if (other.at("work").contains(key)) {
-    return fmt::format("{} has none of its metrics", name);
+std::string why_unpaired(std::string const& key, work_figures const& work, platform const& other) {
+  auto const& ours = work.cohort;
+  if (other.work.count(key) > 0) {
+    return fmt::format("{} has none of its metrics", other.name);
   }
-  if (text_at(work, {"recipe_fingerprint"}).empty()) {
+  if (ours.recipe_fingerprint.empty()) {
     return "its record has no recipe, so nothing is known to be the same work";
   }
-  auto reason = fmt::format("no sound result on {}", name);
-  for (auto const& candidate : other.at("work")) {
-    auto const same = [&](char const* field) { return candidate.at(field) == work.at(field); };
-    if (same("recipe_fingerprint") && !same("engine")) {
-      return fmt::format("{} ran this recipe with another engine, {}", name,
-                         text_at(candidate, {"engine"}));
+  auto reason = fmt::format("no sound result on {}", other.name);
+  for (auto const& [other_key, candidate] : other.work) {
+    auto const& theirs = candidate.cohort;
+    if (theirs.recipe_fingerprint == ours.recipe_fingerprint && candidate.engine != work.engine) {
+      return fmt::format("{} ran this recipe with another engine, {}", other.name,
+                         candidate.engine);
     }
-    if (same("benchmark_id") || (same("workload_id") && same("variant_id"))) {
-      reason = same("benchmark_version")
-                   ? fmt::format("{} ran another recipe", name)
-                   : fmt::format("{} ran version {}, and this is version {}", name,
-                                 text_at(candidate, {"benchmark_version"}),
-                                 text_at(work, {"benchmark_version"}));
+    if (candidate.benchmark_id == work.benchmark_id ||
+        (theirs.workload_id == ours.workload_id && theirs.variant_id == ours.variant_id)) {
+      reason = theirs.benchmark_version == ours.benchmark_version
+                   ? fmt::format("{} ran another recipe", other.name)
+                   : fmt::format("{} ran version {}, and this is version {}", other.name,
+                                 theirs.benchmark_version, ours.benchmark_version);
     }
   }
   return reason;
 }
 
-void add_unpaired(json& list, json const& platform, json const& other) {
-  for (auto const& [key, work] : work_in_order(platform)) {
-    if (metrics_in_common(*work, value_at(other, {"work", key})).empty()) {
-      list.push_back({{"platform", platform.at("name")},
-                      {"benchmark_id", work->at("benchmark_id")},
-                      {"engine", work->at("engine")},
-                      {"recipe_fingerprint", work->at("recipe_fingerprint")},
-                      {"reason", why_unpaired(key, *work, other)}});
+void add_unpaired(std::vector<unpaired_work>& list, platform const& own, platform const& other) {
+  for (auto const& [id, key] : keys_in_order(own)) {
+    if (pairs_of(key, own, other).empty()) {
+      list.push_back({own.name, own.work.at(key), why_unpaired(key, own.work.at(key), other)});
     }
   }
 }
 
-json heading_of(priced_platform const& platform) {
-  return {{"name", platform.figures->at("name")},
-          {"devices", platform.figures->at("devices")},
-          {"hourly_price", or_null(platform.hourly_price)}};
-}
-
 }  // namespace
 
-json side_by_side(priced_platform const& a, priced_platform const& b) {
-  auto rows = json::array();
-  std::vector<double> log_speedups;  // one for each piece of work, however many its metrics
-  for (auto const& [key, work] : work_in_order(*a.figures)) {
-    auto const& partner = value_at(*b.figures, {"work", key});
+platform_comparison side_by_side(platform const& a, platform const& b) {
+  platform_comparison made{.a = a, .b = b, .notes = a.notes};
+  std::vector<double> log_speedups;  // One for each piece of work, however many its metrics.
+  for (auto const& [id, key] : keys_in_order(a)) {
     std::vector<double> logs;
-    for (auto const& metric : metrics_in_common(*work, partner)) {
-      auto const left = side_of_row(*work, metric, a.hourly_price);
-      auto const right = side_of_row(partner, metric, b.hourly_price);
-      auto const speedup = right.at("rate").get<double>() / left.at("rate").get<double>();
-      rows.push_back({{"benchmark_id", work->at("benchmark_id")},
-                      {"metric", metric},
-                      {"speedup", speedup},
-                      {"a", left},
-                      {"b", right}});
-      logs.push_back(std::log(speedup));
+    for (auto const& pair : pairs_of(key, a, b)) {
+      logs.push_back(std::log(pair.speedup()));
+      made.pairs.push_back(pair);
     }
     if (!logs.empty()) {
       log_speedups.push_back(mean(logs));
     }
   }
-
-  auto unpaired = json::array();
-  add_unpaired(unpaired, *a.figures, *b.figures);
-  add_unpaired(unpaired, *b.figures, *a.figures);
-  auto notes = a.figures->at("notes");
-  for (auto const& note : b.figures->at("notes")) {
-    if (std::find(notes.begin(), notes.end(), note) == notes.end()) {
-      notes.push_back(note);
-    }
+  if (!log_speedups.empty()) {
+    made.speedup = std::exp(mean(log_speedups));
   }
-  return {{"a", heading_of(a)},
-          {"b", heading_of(b)},
-          {"speedup", log_speedups.empty() ? json{} : json(std::exp(mean(log_speedups)))},
-          {"pairs", rows},
-          {"unpaired", unpaired},
-          {"notes", notes}};
+  add_unpaired(made.unpaired, a, b);
+  add_unpaired(made.unpaired, b, a);
+  std::ranges::copy_if(b.notes, std::back_inserter(made.notes),
+                       [&](auto const& note) { return std::ranges::count(a.notes, note) == 0; });
+  return made;
+}
+
+void map_fields(json_mapper& io, pair_side& side) {
+  map_work_facts(io, side.work);
+  io.field("driver", side.work.driver, if_empty::omit);
+  map_fields(io, side.rates);
+  io.field("per_dollar", side.per_dollar);
+}
+
+void map_fields(json_mapper& io, metric_pair& pair) {
+  io.derived("benchmark_id", pair.a.work.benchmark_id);
+  io.derived("metric", pair.metric);
+  io.derived("speedup", pair.speedup());
+  io.derived("a", pair.a);
+  io.derived("b", pair.b);
+}
+
+void map_fields(json_mapper& io, unpaired_work& lone) {
+  io.derived("platform", lone.platform);
+  io.derived("benchmark_id", lone.work.benchmark_id);
+  io.derived("engine", lone.work.engine);
+  io.derived("recipe_fingerprint", lone.work.cohort.recipe_fingerprint);
+  io.derived("reason", lone.reason);
+}
+
+void map_fields(json_mapper& io, platform_comparison& compared) {
+  auto const heading = [&](std::string const& key, platform const& side) {
+    io.object(key, [&](json_mapper& inner) {
+      inner.derived("name", side.name);
+      inner.derived("devices", side.devices);
+      inner.derived("hourly_price", side.hourly_price);
+    });
+  };
+  heading("a", compared.a);
+  heading("b", compared.b);
+  io.derived("speedup", compared.speedup);
+  io.derived("pairs", compared.pairs);
+  io.derived("unpaired", compared.unpaired);
+  io.derived("notes", compared.notes);
 }
 
 }  // namespace perflane

@@ -17,7 +17,7 @@ std::string table::render() const {
   std::vector<std::size_t> widths;
   for (auto const& row : rows_) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) {  // A row's last cell may run on.
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {  // A last cell does not widen its column.
       widths[i] = std::max(widths[i], code_points(row[i]));
     }
   }

@@ -6,39 +6,35 @@
 #include <fmt/format.h>
 
 #include "gate/baseline.hpp"
-#include "gate/machine_test.hpp"
-#include "support/lookup.hpp"
 
 namespace perflane {
 namespace {
 
-/// Verdicts send the reader to the record, for the worker's log or to accept it.
+/// Names the record too, since a verdict sends the reader there for the log or to accept it.
 std::string not_seeded(outcome const& made) {
-  return fmt::format("not seeded: {}: {}{}", made.result->text("comparison_status"),
-                     made.result->text("comparison_status_reason"),
+  return fmt::format("not seeded: {}: {}{}", made.result->status_name(),
+                     made.result->verdict.reason,
                      made.file.empty() ? "" : " Record: " + made.file.string());
 }
 
-/// Nothing while the run may become a seed.
+/// How a run ends its calibration; nothing if the run may become a seed.
 std::optional<calibration> ended_by(outcome const& made, store const& records) {
   if (!made.result) {
-    return {{.status = exit_status::skipped, .summary = made.skip_reason, .last_run = made}};
+    return {{.status = exit_status::skipped, .summary = made.skip_text(), .last_run = made}};
   }
   if (auto const evidence = machine_evidence_in(*made.result); !evidence.empty()) {
     return {{.status = exit_status::machine_unfit,
              .summary = "not seeded: the machine is degraded: " + evidence,
              .last_run = made}};
   }
-  if (made.status() == status::pass &&
-      is_machine_test(value_at(*made.result->document, {"telemetry"}))) {
-    return {{.summary = "tests the machine, and needs no baseline", .last_run = made}};
-  }
   if (made.status() == status::pass) {
-    return {{.summary = "has a baseline already; `perflane baseline accept` moves one",
+    return {{.summary = made.result->identity.kind == benchmark_kind::machine_test
+                            ? "tests the machine, and needs no baseline"
+                            : "has a baseline already; `perflane baseline accept` moves one",
              .last_run = made}};
   }
   // A baseline that lacks the gated metrics also leaves a run needing calibration.
-  if (auto const& subject = made.result->cohort;
+  if (auto const& subject = made.result->identity.cohort;
       made.status() != status::calibration_needed ||
       baseline{records.history_of(subject), subject}.has_values()) {
     return {{.status = exit_status::gate_failed, .summary = not_seeded(made), .last_run = made}};
@@ -48,16 +44,15 @@ std::optional<calibration> ended_by(outcome const& made, store const& records) {
 
 calibration seeded_from(std::vector<outcome> const& runs, store const& records,
                         baseline_request request) {
-  std::vector<record> measured(runs.size());
-  std::ranges::transform(runs, measured.begin(), [](outcome const& made) { return *made.result; });
+  auto const measured = records_of(runs);
   if (auto const spread = disagreement(measured)) {
     return {.status = exit_status::machine_unfit,
             .summary = "not seeded: " + *spread,
             .last_run = runs.back()};
   }
   request.time = now();
-  auto seeds =
-      make_baseline_records(measured, records.history_of(measured.front().cohort), request);
+  auto seeds = make_baseline_records(measured, records.history_of(measured.front().identity.cohort),
+                                     request);
   for (auto const& seed : seeds) {
     records.append(seed);
   }
@@ -66,7 +61,7 @@ calibration seeded_from(std::vector<outcome> const& runs, store const& records,
           .last_run = runs.back()};
 }
 
-/// One result on its way to a baseline.
+/// The runs so far of one result that is being calibrated.
 struct seed_candidate {
   std::vector<outcome> runs;
   std::optional<calibration> ended;
@@ -74,13 +69,13 @@ struct seed_candidate {
   [[nodiscard]] bool is_open() const { return !ended; }
 
   void add(std::vector<outcome> const& outcomes, store const& records) {
-    auto const& first = *runs.front().result;
+    auto const& first = runs.front().result->identity;
     auto const own = std::ranges::find(outcomes, first.benchmark_id, &outcome::benchmark_id);
     auto const& made = own == outcomes.end() ? outcomes.front() : *own;
     if (own != outcomes.end() || !made.result || !made.result->success) {
       ended = ended_by(made, records);
     }
-    if (!ended && made.result->cohort != first.cohort) {
+    if (!ended && made.result->identity.cohort != first.cohort) {
       ended = {
           .status = exit_status::gate_failed,
           .summary = "not seeded: a later run did not give this result, or changed its identity",

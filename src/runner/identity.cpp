@@ -1,18 +1,17 @@
-#include "runner/identity.hpp"
+// The identity and the limits that a run of a config has on this machine.
 
 #include <sys/utsname.h>
 
-#include <nlohmann/json.hpp>
-
 #include "config/recipe.hpp"
-#include "support/canonical_json.hpp"
 #include "machine/profiles.hpp"
-#include "support/lookup.hpp"
+#include "runner/measure.hpp"
+#include "support/json_text.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-/// None of this is part of the cohort. The host's name stands in for a missing UUID.
+/// Facts about the host that are no part of the cohort. Its name stands in for a missing GPU UUID.
 json environment_metadata(machine const& here) {
   utsname system{};
   ::uname(&system);
@@ -37,8 +36,8 @@ json hardware_of(benchmark const& item, machine const& here) {
   return profile;
 }
 
-/// The link is here because the hardware profile must stay FastVideo's, which knows only whether
-/// NVLink joins every GPU of the machine.
+/// The link between two GPUs is in the software profile because the hardware profile must stay
+/// FastVideo's, which knows only whether NVLink joins every GPU of the machine.
 json software_of(benchmark const& item, machine const& here) {
   auto const& work = item.workload;
   auto profile = software_profile(here, item.config.gpus, work.engine, work.libraries);
@@ -48,55 +47,56 @@ json software_of(benchmark const& item, machine const& here) {
   return profile;
 }
 
+benchmark_kind kind_of(workload_description const& work) {
+  if (work.machine_test != machine_test_kind::none) {
+    return benchmark_kind::machine_test;
+  }
+  return work.storage.empty() ? benchmark_kind::workload : benchmark_kind::storage;
+}
+
 }  // namespace
 
 policy policy_of(benchmark const& item, machine const& here, lane_table const& lanes) {
   // Records and the lane call a machine without a GPU "cpu", but only some CPUs' names say so.
   auto const device = here.device_name() + (here.gpus.empty() ? " cpu" : "");
   // A copy engine or a drive works without the SMs, whose clock may then idle on a healthy GPU.
-  auto const& work = item.workload;
-  bool const only_moves_data =
-      work.only_moves_data || work.family == "memory" || work.family == "storage";
-  return {
-      .static_limits = limits_for(item.config.thresholds, device),
-      .overrides = item.config.regression_thresholds,
-      .min_clock_mhz = only_moves_data ? std::nullopt : lanes.min_clock_mhz(here.device_name())};
+  return {.static_limits = limits_for(item.config.thresholds, device),
+          .overrides = item.config.regression_thresholds,
+          .min_clock_mhz = item.workload.only_moves_data ? std::nullopt
+                                                         : lanes.min_clock_mhz(here.device_name())};
 }
 
-json identity_of(benchmark const& item, machine const& here, lane_table const& lanes) {
+identity identity_of(benchmark const& item, machine const& here, lane_table const& lanes) {
   auto const& file = item.config;
   auto const& work = item.workload;
   bool const on_gpu = file.gpus > 0 && !here.gpus.empty();
   auto const hardware = hardware_of(item, here);
   auto const software = software_of(item, here);
   auto const environment = environment_metadata(here);
-
-  json identity{{"model_id", file.benchmark_id},
-                {"lane", lanes.lane_of(here)},
-                {"family", work.family},
-                {"tier", tier_names[file.tier]},
-                {"engine", work.engine},
-                {"weights", or_null(work.weights)},
-                {"gpu_type", on_gpu ? here.gpus.front().name : "cpu"},
-                {"gpu_uuid", on_gpu ? or_null(here.gpus.front().uuid) : json{}},
-                {"workload_id", file.workload_id},
-                {"variant_id", file.variant_id},
-                {"benchmark_version", file.document->at("benchmark_version")},
-                {"recipe", make_recipe(file, work.inputs)},
-                {"recipe_fingerprint", recipe_fingerprint(file, work.inputs)},
-                {"hardware_profile", hardware},
-                {"hardware_profile_id", profile_id("hw-", hardware)},
-                {"software_profile", software},
-                {"software_profile_id", profile_id("sw-", software)},
-                {"environment_metadata", environment},
-                {"environment_fingerprint", profile_id("env-", environment)}};
-  identity["configured_limits"] = to_json(policy_of(item, here, lanes));
-  for (auto const* const key : {"quality_metadata", "variant_metadata"}) {
-    if (auto const metadata = file.document->value(key, json{}); !metadata.is_null()) {
-      identity[key] = metadata;
-    }
-  }
-  return identity;
+  json_field const written{*file.document};
+  return {.benchmark_id = file.benchmark_id,
+          .lane = lanes.lane_of(here),
+          .family = work.family,
+          .tier = std::string{tier_names[file.tier]},
+          .engine = work.engine,
+          .weights = work.weights,
+          .gpu_type = on_gpu ? here.gpus.front().name : "cpu",
+          .gpu_uuid = on_gpu ? here.gpus.front().uuid : "",
+          .cohort = {.workload_id = trimmed(file.workload_id),
+                     .variant_id = trimmed(file.variant_id),
+                     .benchmark_version = trimmed(written["benchmark_version"].spelled()),
+                     .recipe_fingerprint = recipe_fingerprint(file, work.inputs),
+                     .hardware_profile_id = profile_id("hw-", hardware),
+                     .software_profile_id = profile_id("sw-", software)},
+          .recipe = make_recipe(file, work.inputs),
+          .hardware_profile = hardware,
+          .software_profile = software,
+          .environment = environment,
+          .environment_fingerprint = profile_id("env-", environment),
+          .quality_metadata = written["quality_metadata"].value(),
+          .variant_metadata = written["variant_metadata"].value(),
+          .kind = kind_of(work),
+          .traits_are_declared = true};
 }
 
 }  // namespace perflane

@@ -2,175 +2,130 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include "formats/gbench.hpp"
-#include "support/json_text.hpp"
-#include "runner/gpu_watch.hpp"
-#include "runner/plain_case.hpp"
 #include "support/clock.hpp"
-#include "support/process.hpp"
-#include "support/secrets.hpp"
-#include "support/text.hpp"
-#include "telemetry/summary.hpp"
+#include "telemetry/source.hpp"
 
 namespace perflane {
 namespace {
 
-/// A workload with this note is one of the tests in gate/machine_test.hpp.
-constexpr char const* machine_test_note = "machine_test";
+/// Samples the first GPU's sensors from its construction until finish().
+class gpu_watch {
+ public:
+  /// `library` must outlive the watch.
+  gpu_watch(machine const& here, nvml const& library, attempt_kind kind)
+      : source_{find_sensor_source(library, here.gpus.front().uuid)} {
+    // A container may be shown no other process, so a suspect run looks for load in any case.
+    if (kind == attempt_kind::confirmation ||
+        source_.read(reading_depth::quick)[sensor::processes].value > 0.0) {
+      look_for_other_load();
+    }
+    sampler_.emplace(source_.read, source_.period);
+    start_s_ = monotonic_s();
+  }
 
-struct worker_run {
-  process_result process;
-  std::string results;  // Google Benchmark's JSON
+  void finish() {
+    series_ = sampler_->finish();
+    if (series_.back()[sensor::processes].value > 0.0 && !is_busy(other_load_)) {
+      look_for_other_load();
+    }
+  }
+
+  /// The snapshots of the timed samples, or all of them if it is not known which those are.
+  [[nodiscard]] std::span<snapshot const> timed_part(std::optional<time_span> timed) const {
+    return timed ? during(series_, timed->from_s, timed->until_s) : series_;
+  }
+
+  [[nodiscard]] telemetry_summary telemetry(std::optional<time_span> timed) const {
+    auto made = summarize(timed_part(timed), series_);
+    made.source = source_.name;
+    made.other_load = summary_of(other_load_);
+    made.series = series_of(series_, start_s_, timed);
+    return made;
+  }
+
+ private:
+  void look_for_other_load() {
+    other_load_ = load_of_others([&] { return source_.read(reading_depth::quick); });
+  }
+
+  sensor_source source_;
+  std::optional<sampler> sampler_;
+  std::vector<snapshot> series_;
+  sensor_reading other_load_{.missing_reason = "not looked for, as no other process was seen"};
+  double start_s_ = 0.0;
 };
 
-/// What a worker says about its run, beside the measurement.
-struct worker_facts {
-  std::optional<time_span> timed;
-  json canary = json::object();
-  json memory;
-};
-
-worker_run run_worker(benchmark const& item, attempt kind) {
-  auto asked = worker_request(item.config);
-  asked["soak"] = kind == attempt::soak;
-  memory_file const request{to_text(asked)};
-  memory_file const results;
-  // Each flag is given because BENCHMARK_* variables in the user's shell set the defaults.
-  auto process =
-      item.workload.plain_case_folder
-          ? run_plain_case(item, results.path())
-          : run_process({item.workload.worker.string(), "--request=" + request.path(),
-                         "--benchmark_out=" + results.path(), "--benchmark_out_format=json",
-                         "--benchmark_filter=all", "--benchmark_list_tests=false",
-                         "--benchmark_min_warmup_time=0", "--benchmark_color=false"},
-                        std::chrono::duration<double>{item.config.timeout_s});
-  return {std::move(process), results.contents()};
-}
-
-std::string failure_of(process_result const& process) {
-  auto const lines = split(process.errors, '\n');
-  bool const gave_cause = !lines.empty() && lines.back().starts_with("error: ");
-  return fmt::format("the worker {}{}", process.failure,
-                     gave_cause ? ": " + without_secrets(lines.back()).substr(7, 500) : "");
-}
-
-reading read_metric(metric_spec const& spec, gbench_case const& result,
-                    std::span<snapshot const> timed) {
-  auto const& source = spec.energy_over.empty() ? spec.per_watt_of : spec.energy_over;
-  auto const found = result.samples.find(spec.needs_power() ? source : spec.name);
-  auto made =
-      make_reading(spec, found == result.samples.end() ? std::vector<double>{} : found->second);
-  if (!spec.needs_power() || !made.value) {
+/// Completes the reading of a metric that comes from a sensor or is derived from the GPU's power.
+reading with_sensors(reading made, std::span<snapshot const> timed) {
+  auto const& spec = made.spec;
+  if (auto const which = sensor_names.parse(spec.sensor); which && !timed.empty()) {
+    auto values = sensor_values(timed, *which);
+    return values.empty()
+               ? reading{.spec = spec, .missing_reason = timed.back()[*which].missing_reason}
+               : make_reading(spec, std::move(values));
+  }
+  if (!needs_power(spec) || !made.value) {
     return made;
   }
   auto const power = mean_power(timed);
   if (!power.value) {
     return {.spec = spec, .missing_reason = power.missing_reason};
   }
-  if (!spec.energy_over.empty()) {
-    return make_reading(spec, {*made.value * *power.value});
-  }
-  double const joules = spec.unit.ends_with("/Wh") ? 3600.0 : 1.0;
-  return make_reading(spec, {*made.value / *power.value * joules});
+  return make_reading(spec,
+                      {spec.energy_over.empty() ? *made.value / *power.value * joules_per_unit(spec)
+                                                : *made.value * *power.value});
 }
 
-reading read_sensor_metric(metric_spec const& spec, sensor which, std::span<snapshot const> timed) {
-  auto values = sensor_values(timed, which);
-  return values.empty()
-             ? reading{.spec = spec, .missing_reason = timed.back()[which].missing_reason}
-             : make_reading(spec, std::move(values));
-}
-
-/// Fills in what the worker answered.
-worker_facts read_answer(worker_run const& run, gpu_watch const& watch,
-                         workload_description const& workload, measurement& measured) {
-  auto const document = parse_json(run.results, "its results", json_source::generated);
-  auto const result = read_gbench({document, "its results"}).front();
-  auto const label = parse_json(result.label, "its label", json_source::generated);
-  measured.check = {label.at("check").at("passed"), label.at("check").at("detail")};
-  label.at("notes").get_to(measured.notes);
-
-  worker_facts facts{.timed = time_span{label.at("timed_from_s"), label.at("timed_until_s")},
-                     .canary = label.value("canary", json::object()),
-                     .memory = label.value("memory", json{})};
-  auto const timed = watch.timed_part(facts.timed);
-  bool const tests_machine = measured.notes.contains(machine_test_note) && !timed.empty();
-  for (auto const& spec : workload.metrics) {
-    if (!measured.check->passed) {
-      measured.readings.push_back({.spec = spec, .missing_reason = "the output was wrong"});
-    } else if (auto const which = sensor_names.parse(spec.name); which && tests_machine) {
-      measured.readings.push_back(read_sensor_metric(spec, *which, timed));
-    } else {
-      measured.readings.push_back(read_metric(spec, result, timed));
-    }
+telemetry_summary telemetry_of(program_run const& run, std::optional<gpu_watch> const& watch,
+                               workload_description const& work, machine const& here) {
+  auto made = watch ? watch->telemetry(run.timed)
+                    : telemetry_summary{.missing_reason = "a host benchmark uses no GPU"};
+  if (watch && run.timed && work.machine_test != machine_test_kind::none) {
+    made.machine_test = {work.machine_test, here.gpus.front().memory_bytes,
+                         here.gpus.front().integrated, work.memory.device_bytes};
   }
-  return facts;
-}
-
-/// What a machine test's checks need beside the sensors; null for any other benchmark.
-json machine_test_facts(measurement const& measured, benchmark const& item, machine const& here) {
-  auto const kind = measured.notes.find(machine_test_note);
-  if (kind == measured.notes.end() || item.config.gpus == 0) {
-    return nullptr;
-  }
-  return {{"kind", kind->second},
-          {"memory_bytes", here.gpus.front().memory_bytes},
-          {"integrated", here.gpus.front().integrated},
-          {"workload_bytes", item.workload.memory.device_bytes}};
-}
-
-json worker_telemetry(gpu_watch const& watch, worker_facts const& facts, json const& test) {
-  auto telemetry = watch.telemetry(facts.timed);
-  if (!test.is_null()) {
-    telemetry["test"] = test;
-  }
-  for (auto const& kind : facts.canary.items()) {
-    auto const& times = kind.value();
-    telemetry["canary_" + kind.key() + "_s"] = {
-        {"value", times.front()}, {"after", times.size() > 1 ? times.back() : json{}}};
-  }
-  if (!facts.memory.is_null()) {
-    telemetry["worker_memory"] = facts.memory;
-  }
-  return telemetry;
+  made.compute_canary = run.compute_canary;
+  made.memory_canary = run.memory_canary;
+  made.worker_memory = run.memory;
+  return made;
 }
 
 }  // namespace
 
-measurement measure(benchmark const& item, machine const& here, lane_table const& lanes,
-                    nvml const& library, attempt kind) {
+std::vector<run_result> measure(benchmark const& item, machine const& here, lane_table const& lanes,
+                                nvml const& library, attempt_kind kind) {
+  run_result blank{.identity = identity_of(item, here, lanes),
+                   .limits = policy_of(item, here, lanes)};
   if (item.config.gpus > 0 && !here.gpu_problem.empty()) {
-    return {.failure = here.gpu_problem};
+    blank.measured = {.failure = run_failure{failure_code::gpu_unusable, here.gpu_problem},
+                      .machine_id = blank.identity.machine_id()};
+    return {blank};
   }
   auto const start_s = monotonic_s();
-  gpu_watch watch{item.config.gpus > 0, here, library, kind};
-  auto const run = run_worker(item, kind);
-  watch.finish();
-  measurement measured{.wall_s = monotonic_s() - start_s};
-
-  worker_facts facts;
-  try {
-    if (item.workload.plain_case_folder) {
-      read_plain_case(item, run.results, measured);
-    } else {
-      facts = read_answer(run, watch, item.workload, measured);
+  std::optional<gpu_watch> watch;
+  if (item.config.gpus > 0) {
+    watch.emplace(here, library, kind);
+  }
+  auto run = item.workload.program->measure(item, blank, kind);
+  if (watch) {
+    watch->finish();
+  }
+  auto const wall_s = monotonic_s() - start_s;
+  auto const timed = watch ? watch->timed_part(run.timed) : std::span<snapshot const>{};
+  auto const telemetry = telemetry_of(run, watch, item.workload, here);
+  for (auto& result : run.results) {
+    auto& measured = result.measured;
+    measured.telemetry = telemetry;
+    measured.wall_s = wall_s;
+    measured.machine_id = result.identity.machine_id();
+    // Readings of metrics that were not described come from a file, and are complete.
+    if (!item.workload.metrics.empty() && !measured.output_is_wrong()) {
+      std::ranges::transform(measured.readings, measured.readings.begin(),
+                             [&](reading const& made) { return with_sensors(made, timed); });
     }
-  } catch (std::exception const& error) {
-    measured.failure = fmt::format("the worker gave no usable answer: {}", error.what());
+    add_shares_of_peak(measured, here.device_name(), lanes);
   }
-  if (!run.process.failure.empty()) {
-    measured.failure = failure_of(run.process);
-  }
-  if (!measured.failure.empty()) {
-    measured.log = run.process.log();
-  }
-  measured.telemetry = std::make_shared<json const>(
-      worker_telemetry(watch, facts, machine_test_facts(measured, item, here)));
-  add_shares_of_peak(measured, here.device_name(), lanes);
-  return measured;
+  return std::move(run.results);
 }
 
 void add_shares_of_peak(measurement& measured, std::string const& device, lane_table const& lanes) {

@@ -1,22 +1,23 @@
 #pragma once
 
-#include "record/measurement.hpp"
-#include "runner/suite.hpp"
+#include "machine/lanes.hpp"
+#include "runner/program.hpp"
 #include "telemetry/nvml.hpp"
 
 namespace perflane {
 
-enum class attempt {
-  first,
-  confirmation,
-  soak,  ///< Adds the note `output_digest`, and `worker_memory` to the telemetry.
-};
+/// The config's limits for this machine.
+[[nodiscard]] policy policy_of(benchmark const& item, machine const& here, lane_table const& lanes);
 
-/// Runs a benchmark's worker in a fresh process, with telemetry sampled beside it. Whatever goes
-/// wrong in the worker is a `failure` of the measurement, not an exception.
-[[nodiscard]] measurement measure(benchmark const& item, machine const& here,
-                                  lane_table const& lanes, nvml const& library,
-                                  attempt kind = attempt::first);
+/// What runs on what, when a benchmark runs on this machine.
+[[nodiscard]] identity identity_of(benchmark const& item, machine const& here,
+                                   lane_table const& lanes);
+
+/// Runs a benchmark's program with telemetry sampled beside it. There is one result, or one for
+/// each that a command writes. Whatever goes wrong in the program is a result's `failure`.
+[[nodiscard]] std::vector<run_result> measure(benchmark const& item, machine const& here,
+                                              lane_table const& lanes, nvml const& library,
+                                              attempt_kind kind = attempt_kind::first);
 
 /// Sets each rate beside the device's peak, where the table of lanes has one.
 void add_shares_of_peak(measurement& measured, std::string const& device, lane_table const& lanes);

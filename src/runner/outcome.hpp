@@ -3,24 +3,51 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "record/record.hpp"
-#include "record/verdict.hpp"
+#include "support/files.hpp"
+#include "support/json_mapper.hpp"
 
 namespace perflane {
+
+enum class skip_code {
+  unstated,         ///< A stored outcome gives only the words.
+  tier,             ///< Its tier is above PERFLANE_TIER.
+  no_gpu,           ///< It needs a GPU, or names `gpu_types`, and the machine has none.
+  too_few_gpus,     ///< It needs more GPUs than the machine has.
+  gpu_type,         ///< `gpu_types` or `except_gpu_types` rules out this GPU.
+  missing_feature,  ///< The GPU lacks a precision or another feature.
+  memory,           ///< It does not fit in the free memory.
+  not_built,        ///< The build left its workload out.
+  workload,         ///< The workload, or a Google Benchmark case, gave a reason of its own.
+  machine_test,     ///< `ab` does not pair a test of the machine.
+  absent,           ///< One side of `ab` has no such benchmark.
+  interrupted,      ///< A signal ended a soak before its first run did.
+};
+inline constexpr enum_names<skip_code, 12> skip_code_names{
+    {"unstated", "tier", "no_gpu", "too_few_gpus", "gpu_type", "missing_feature", "memory",
+     "not_built", "workload", "machine_test", "absent", "interrupted"}};
+
+/// Why a benchmark did not run. `code` is for programs, and `text` for people.
+struct skip {
+  skip_code code = skip_code::unstated;
+  std::string text;
+};
 
 /// What came of one benchmark: a record, or else the reason why it was skipped.
 struct outcome {
   std::string benchmark_id;
-  /// It needs a GPU and was in the chosen tier.
-  bool gpu_work_was_due = false;
-  /// Its skip is then only what the user asked for.
+  bool gpu_work_was_due = false;  ///< The benchmark needs a GPU and is in the chosen tier.
+  /// The benchmark's tier is above PERFLANE_TIER, though `skip` may give a more lasting reason.
   bool is_above_tier = false;
-  std::string skip_reason;
+  std::optional<perflane::skip> skip;
   std::optional<record> result;
   fs::path file;  ///< Where the record was stored; empty if it was not.
 
+  /// The words of the skip; empty if there is none.
+  [[nodiscard]] std::string skip_text() const { return skip ? skip->text : ""; }
   [[nodiscard]] std::optional<perflane::status> status() const;
   [[nodiscard]] perflane::exit_status exit_status(bool require_baseline) const;
 };
@@ -28,9 +55,37 @@ struct outcome {
 [[nodiscard]] exit_status worst_of(std::span<outcome const> outcomes, bool require_baseline);
 [[nodiscard]] std::vector<record> records_of(std::span<outcome const> outcomes);
 
-/// For another process, which may not see `file`; so that is left out.
-[[nodiscard]] json to_json(outcome const& made);
-/// Throws input_error, with `name`.
-[[nodiscard]] outcome outcome_in(json const& document, std::string const& name);
+/// An outcome's JSON leaves out `file`, which another machine may not see.
+void map_fields(json_mapper& io, outcome& made);
+
+/// The variable by which a program that calls CTest chooses the file of the outcome log.
+inline constexpr char const* outcome_log_variable = "PERFLANE_OUTCOME_LOG";
+
+struct logged_outcome {
+  std::string test;  ///< The config's id. A result that a command wrote may have another.
+  outcome made;
+};
+
+[[nodiscard]] std::vector<outcome> outcomes_of(std::span<logged_outcome const> entries);
+
+/// The outcomes of one call of CTest. Each test is a process of its own, so they share a file.
+class outcome_log {
+ public:
+  explicit outcome_log(fs::path file)
+      : file_{std::move(file)}, problem_file_{fs::path{file_}.replace_extension(".txt")} {}
+
+  void clear() const;
+  void add(std::string const& test, outcome const& made) const;
+  [[nodiscard]] std::vector<logged_outcome> entries() const;
+  [[nodiscard]] std::vector<outcome> read() const { return outcomes_of(entries()); }
+
+  /// Keeps a lane guard's error for the summary, as CTest shows a test's output only on request.
+  void set_problem(std::string const& message) const;
+  [[nodiscard]] std::string problem() const;
+
+ private:
+  fs::path file_;
+  fs::path problem_file_;
+};
 
 }  // namespace perflane

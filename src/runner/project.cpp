@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/json_field.hpp"
-#include "support/json_text.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
+#include "support/json_field.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane {
 

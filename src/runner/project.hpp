@@ -25,7 +25,7 @@ struct project {
   /// The build type and the compilers' releases. They join the software profile.
   std::map<std::string, std::string> toolchain;
 
-  /// Leaves out the CUDA compiler for a host benchmark.
+  /// The toolchain of a benchmark: for one on the host, without the CUDA compiler.
   [[nodiscard]] std::map<std::string, std::string> toolchain_for(int gpus) const;
 
   /// Whether `target` may run a config: any but one that lies only in other targets' folders. So
@@ -36,7 +36,8 @@ struct project {
 /// Whether a path is that of a project's list of targets, which can stand for its config folders.
 [[nodiscard]] bool is_project_file(fs::path const& path);
 
-/// That list, given itself or its build folder. Of several configurations a folder gives Release.
+/// Finds a project's list of targets, given that file or its build folder. In a folder with several
+/// configurations it finds that of Release.
 [[nodiscard]] std::optional<fs::path> find_project_file(fs::path const& build);
 
 /// The list that `PERFLANE_PROJECT` names, if it is set. Throws input_error if it names none.

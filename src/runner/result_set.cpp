@@ -6,17 +6,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
-
-#include "support/lookup.hpp"
 
 namespace perflane {
 namespace {
 
 /// Why `again` is not another measurement of `first`; empty if it is.
-std::string mismatch_between(saved_result const& first, saved_result const& again) {
+std::string mismatch_between(run_result const& first, run_result const& again) {
   auto const name_of_metric = [](reading const& metric) { return metric.spec.name; };
-  if (cohort_in(*first.identity) != cohort_in(*again.identity)) {
+  if (first.identity.cohort != again.identity.cohort) {
     return result_id(first) + " has another identity";
   }
   if (!first.measured.is_broken() && !again.measured.is_broken() &&
@@ -29,22 +26,14 @@ std::string mismatch_between(saved_result const& first, saved_result const& agai
 
 }  // namespace
 
-std::string result_id(saved_result const& result) {
-  return text_at(*result.identity, {"model_id"});
-}
-
-std::vector<std::string> result_ids(std::span<saved_result const> results) {
+std::vector<std::string> result_ids(std::span<run_result const> results) {
   std::vector<std::string> ids(results.size());
   std::ranges::transform(results, ids.begin(), result_id);
   return ids;
 }
 
-bool gave_nothing(std::span<saved_result const> results) {
-  return results.size() == 1 && results.front().measured.is_broken();
-}
-
-std::vector<measurement> aligned_with(std::span<saved_result const> first,
-                                      std::span<saved_result const> later) {
+std::vector<measurement> aligned_with(std::span<run_result const> first,
+                                      std::span<run_result const> later) {
   std::vector aligned(first.size(), later.front().measured);
   if (gave_nothing(later)) {
     return aligned;
@@ -62,46 +51,32 @@ std::vector<measurement> aligned_with(std::span<saved_result const> first,
   if (!change.empty()) {
     for (auto& measured : aligned) {
       measured.readings.clear();
-      measured.failure = "the results changed from one run to the next: " + change;
+      measured.failure = {failure_code::results_changed,
+                          "the results changed from one run to the next: " + change};
     }
   }
   return aligned;
 }
 
-void note_config(saved_result& result, config const& file) {
-  auto identity = *result.identity;
-  identity["command"] = {{"benchmark_id", file.benchmark_id},
-                         {"benchmark_version", file.document->at("benchmark_version")}};
-  result.identity = std::make_shared<json const>(std::move(identity));
-}
-
-bool wrote_its_result(saved_result const& result) { return result.identity->contains("command"); }
-
-std::string config_id_of(record const& run) {
-  auto const id = text_at(*run.document, {"command", "benchmark_id"});
-  return id.empty() ? run.benchmark_id : id;
-}
-
-bool is_lost(json const& earlier, std::span<saved_result const> results) {
-  auto const& source = value_at(earlier, {"command"});
-  return !source.is_null() && source == value_at(*results.front().identity, {"command"}) &&
-         std::ranges::none_of(results, [&](saved_result const& result) {
-           return result_id(result) == text_at(earlier, {"model_id"}) ||
-                  cohort_in(*result.identity).names_same_work(cohort_in(earlier));
+bool is_lost(identity const& earlier, std::span<run_result const> results) {
+  return earlier.command && earlier.command == results.front().identity.command &&
+         std::ranges::none_of(results, [&](run_result const& result) {
+           return result_id(result) == earlier.benchmark_id ||
+                  result.identity.cohort.names_same_work(earlier.cohort);
          });
 }
 
 std::vector<std::string> lost_since_baseline(store const& records,
-                                             std::span<saved_result const> results) {
-  auto const& identity = *results.front().identity;
-  if (!wrote_its_result(results.front())) {
+                                             std::span<run_result const> results) {
+  auto const& subject = results.front().identity;
+  if (!subject.command) {
     return {};
   }
   std::map<std::string, record_summary> newest;
   try {
     records.for_each([&](record_summary const& listed) {
-      if (listed.eligible && listed.family == text_at(identity, {"family"}) &&
-          listed.gpu_type == text_at(identity, {"gpu_type"})) {
+      if (listed.eligible && listed.family == subject.family &&
+          listed.gpu_type == subject.gpu_type) {
         newest[listed.benchmark_id] = listed;
       }
     });
@@ -113,17 +88,19 @@ std::vector<std::string> lost_since_baseline(store const& records,
   }
   std::vector<std::string> lost;
   for (auto const& [id, listed] : newest) {
-    if (auto const whole = records.load(listed); whole && is_lost(*whole->document, results)) {
+    if (auto const whole = records.load(listed); whole && is_lost(whole->identity, results)) {
       lost.push_back(id);
     }
   }
   return lost;
 }
 
-std::string loss_of_results(std::vector<std::string> const& ids) {
-  return fmt::format(
-      "the program no longer gives {}; if that is meant, raise the config's benchmark_version",
-      fmt::join(ids, ", "));
+run_failure missing_results_failure(std::vector<std::string> const& ids) {
+  return {
+      failure_code::results_lost,
+      fmt::format(
+          "the program no longer gives {}; if that is meant, raise the config's benchmark_version",
+          fmt::join(ids, ", "))};
 }
 
 }  // namespace perflane

@@ -1,22 +1,80 @@
 #include "runner/runner.hpp"
 
-#include <algorithm>
+#include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "runner/programs/command/invocation.hpp"
-#include "runner/programs/command/measure_command.hpp"
+#include "gate/cohort_change.hpp"
+#include "gate/confirmation.hpp"
 #include "machine/detect.hpp"
-#include "runner/identity.hpp"
 #include "runner/result_set.hpp"
 #include "runner/selection.hpp"
 #include "support/environment.hpp"
 #include "telemetry/source.hpp"
 
 namespace perflane {
+namespace {
+
+/// Judges one result against the store's history, and makes its record. A store that cannot be read
+/// or written makes the record an INFRA_ERROR that still holds the measurement.
+class assessment {
+ public:
+  /// The store must outlive this object. `known` is the run's record, if it may be stored already:
+  /// the run is then neither its own baseline nor saved again.
+  assessment(store const& records, run_result run, record const* known = nullptr)
+      : records_{&records}, run_{std::move(run)} {
+    try {
+      history_ = records.history_of(run_.identity.cohort, known);
+      is_stored_ = known != nullptr && records.holds(*known);
+    } catch (std::system_error const& error) {
+      store_error_ = error.what();
+    }
+  }
+
+  [[nodiscard]] std::span<record const> history() const noexcept { return history_; }
+
+  [[nodiscard]] outcome conclude(judgement judged, std::span<measurement const> attempts,
+                                 instant time, bool save) const {
+    auto& result = judged.result;
+    if (auto const change = change_from_previous_cohort(run_.identity, judged.reported, history_)) {
+      result.reason += fmt::format(" Note that {}.", change->text);
+      result.warnings.push_back(change->text);
+      result.previous_software_profile_id = change->previous_id;
+    }
+    run_result const run{run_.identity, run_.origin, time, judged.reported, run_.limits};
+    outcome made{.benchmark_id = run.identity.benchmark_id,
+                 .result = compose_record(run, result, attempts)};
+    auto store_error = store_error_;
+    try {
+      if (save && !is_stored_ && store_error.empty()) {
+        made.file = records_->append(*made.result);
+      }
+    } catch (std::system_error const& error) {
+      store_error = error.what();
+    }
+    if (!store_error.empty()) {
+      result.reason = fmt::format(
+          "{}the store {} cannot be used: {}. Mend it, or choose another with --store or "
+          "PERFLANE_STORE.",
+          is_success(result.status) ? "" : result.reason + " Also, ", records_->folder().string(),
+          store_error);
+      result.status = status::infra_error;
+      made.result = compose_record(run, result, attempts);
+    }
+    return made;
+  }
+
+ private:
+  store const* records_;
+  run_result run_;
+  std::vector<record> history_;
+  bool is_stored_ = false;
+  std::string store_error_;
+};
+
+}  // namespace
 
 bool environment_requires_baseline() {
   auto const value = environment("PERFLANE_REQUIRE_BASELINE");
@@ -28,7 +86,7 @@ bool environment_requires_baseline() {
 }
 
 runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& store_folder,
-               std::function<void(std::string const&)> notify, provenance origin)
+               notifier notify, provenance origin)
     : lanes_{std::move(lanes)},
       notify_{std::move(notify)},
       store_{store_folder, notify_},
@@ -38,48 +96,32 @@ runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& 
   static_cast<void>(wanted_sensor_source());  // A bad value stops the run before it starts.
 }
 
-machine_lock runner::lock() const { return lock_machine(notify_); }
-
-std::string runner::why_not_now(benchmark const& item) {
+std::optional<skip> runner::why_not_now(benchmark const& item) {
   refresh_free_memory(here_, nvml_);
-  return skip_reason(item, here_, highest_tier_).value_or("");
+  return skip_reason(item, here_, highest_tier_);
 }
 
-std::string runner::why_no_room(benchmark const& item) {
+std::optional<skip> runner::why_no_room(benchmark const& item) {
   refresh_free_memory(here_, nvml_);
-  return skip_for_memory(item, here_).value_or("");
+  return skip_for_memory(item, here_);
 }
 
-saved_result runner::unmeasured(benchmark const& item) const {
-  return {.identity = std::make_shared<json const>(identity_of(item, here_, lanes_)),
-          .limits = policy_of(item, here_, lanes_)};
-}
-
-std::vector<saved_result> runner::measure_once(benchmark const& item, attempt kind) const {
-  std::vector results{unmeasured(item)};
-  if (is_command(item.config)) {
-    results = measure_command(item, results.front(), here_, nvml_, kind);
-    for (auto& result : results) {
-      add_shares_of_peak(result.measured, here_.device_name(), lanes_);
-    }
-  } else {
-    results.front().measured = measure(item, here_, lanes_, nvml_, kind);
-  }
+std::vector<run_result> runner::measure_once(benchmark const& item, attempt_kind kind) const {
+  auto results = measure(item, here_, lanes_, nvml_, kind);
   for (auto& result : results) {
     result.origin = origin_;
     result.time = now();
-    result.measured.unit = unit_in(*result.identity);
   }
   return results;
 }
 
 std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
-                                               std::span<saved_result const> first) const {
+                                               std::span<run_result const> first) const {
   std::vector<assessment> pending;
   std::vector<std::vector<measurement>> attempts(first.size());
   std::vector<measurement> latest;
   for (auto const& result : first) {
-    pending.emplace_back(store_, result.identity, origin_);
+    pending.emplace_back(store_, result);
     latest.push_back(result.measured);
   }
   std::vector<outcome> outcomes(first.size());
@@ -90,7 +132,7 @@ std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
         continue;
       }
       attempts[i].push_back(latest[i]);
-      if (auto const judged = judge_attempts(attempts[i], pending[i].subject(),
+      if (auto const judged = judge_attempts(attempts[i], first[i].identity.cohort,
                                              pending[i].history(), first[i].limits)) {
         outcomes[i] = pending[i].conclude(*judged, attempts[i], now(), true);
       } else {
@@ -101,18 +143,18 @@ std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
       return outcomes;
     }
     notify_(fmt::format("{} looks slow; measuring it again", fmt::join(slow, ", ")));
-    latest = aligned_with(first, measure_once(item, attempt::confirmation));
+    latest = aligned_with(first, measure_once(item, attempt_kind::confirmation));
   }
 }
 
 std::vector<outcome> runner::run(benchmark const& item) {
   auto skipped = outcome_so_far(item, here_, highest_tier_);
-  if (!skipped.skip_reason.empty()) {
+  if (skipped.skip) {
     return {skipped};
   }
   auto const held = lock();
-  skipped.skip_reason = why_not_now(item);
-  if (!skipped.skip_reason.empty()) {
+  skipped.skip = why_not_now(item);
+  if (skipped.skip) {
     return {skipped};
   }
 
@@ -120,14 +162,35 @@ std::vector<outcome> runner::run(benchmark const& item) {
   auto const lost = lost_since_baseline(store_, first);
   auto outcomes = judge_and_confirm(item, first);
   if (!lost.empty()) {
-    auto failed = unmeasured(item);
-    failed.measured = {.failure = loss_of_results(lost), .log = first.front().measured.log};
+    run_result const failed{
+        .identity = identity_of(item, here_, lanes_),
+        .origin = origin_,
+        .measured = {.failure = missing_results_failure(lost), .log = first.front().measured.log},
+        .limits = policy_of(item, here_, lanes_)};
     outcomes.push_back(judge_and_confirm(item, {&failed, 1}).front());
   }
   for (auto& made : outcomes) {
     made.gpu_work_was_due = skipped.gpu_work_was_due;
   }
   return outcomes;
+}
+
+record record_without_history(run_result const& result) {
+  return compose_record(result, judge_alone(result));
+}
+
+outcome assess_saved(run_result const& result, store const& records, bool save) {
+  // A soak's verdict rests on runs that its record does not hold, so it is not judged again.
+  if (auto const& own = result.stored; own && own->soak) {
+    return {.benchmark_id = own->identity.benchmark_id,
+            .result = own,
+            .file = save && !records.holds(*own) ? records.append(*own) : fs::path{}};
+  }
+  auto const run = record_without_history(result);
+  assessment const pending{records, result, &run};
+  auto const judged =
+      judge(result.measured, result.identity.cohort, pending.history(), result.limits);
+  return pending.conclude({result.measured, judged}, {}, result.time, save);
 }
 
 }  // namespace perflane

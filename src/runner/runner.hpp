@@ -1,17 +1,18 @@
 #pragma once
 
-#include <functional>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "formats/results.hpp"
 #include "machine/machine_lock.hpp"
-#include "runner/assessment.hpp"
 #include "runner/measure.hpp"
+#include "runner/outcome.hpp"
+#include "runner/suite.hpp"
+#include "store/store.hpp"
 
 namespace perflane {
 
-/// `PERFLANE_REQUIRE_BASELINE`.
+/// Whether `PERFLANE_REQUIRE_BASELINE` is on. Throws input_error for a value that is no switch.
 [[nodiscard]] bool environment_requires_baseline();
 
 /// Takes a benchmark from its config to a stored verdict, for CTest and the command alike. It never
@@ -20,38 +21,42 @@ class runner {
  public:
   /// `notify` is told of waits, of further attempts and of stray files in the store.
   runner(lane_table lanes, worker_catalog const& workers, fs::path const& store_folder,
-         std::function<void(std::string const&)> notify, provenance origin = detect_provenance());
+         notifier notify, provenance origin = detect_provenance());
 
   [[nodiscard]] machine const& here() const noexcept { return here_; }
   [[nodiscard]] store const& records() const noexcept { return store_; }
   [[nodiscard]] provenance const& origin() const noexcept { return origin_; }
 
-  /// Measures again in a fresh process while a result looks slow. There is one outcome, or one for
-  /// each result that a command's program writes.
+  /// Measures and judges a benchmark, and measures again while a result looks slow. There is one
+  /// outcome, or one for each result that a command's program writes.
   [[nodiscard]] std::vector<outcome> run(benchmark const& item);
 
-  // The steps of that, for paired runs and soaks. The last three need the lock to be held.
-  [[nodiscard]] machine_lock lock() const;
-  /// The reason to skip it; empty if there is none.
-  [[nodiscard]] std::string why_not_now(benchmark const& item);
-  /// The same, from just the memory that is free.
-  [[nodiscard]] std::string why_no_room(benchmark const& item);
-  [[nodiscard]] std::vector<saved_result> measure_once(benchmark const& item,
-                                                       attempt kind = attempt::first) const;
+  // The steps of run(), for paired runs and soaks. The last three need the lock to be held.
+  [[nodiscard]] machine_lock lock() const { return lock_machine(notify_); }
+  /// The reason to skip a benchmark at this moment, if any.
+  [[nodiscard]] std::optional<skip> why_not_now(benchmark const& item);
+  /// The reason to skip a benchmark for want of free memory, if any.
+  [[nodiscard]] std::optional<skip> why_no_room(benchmark const& item);
+  [[nodiscard]] std::vector<run_result> measure_once(benchmark const& item,
+                                                     attempt_kind kind = attempt_kind::first) const;
 
  private:
-  /// The config's identity and limits on this machine, with nothing measured.
-  [[nodiscard]] saved_result unmeasured(benchmark const& item) const;
   [[nodiscard]] std::vector<outcome> judge_and_confirm(benchmark const& item,
-                                                       std::span<saved_result const> first) const;
+                                                       std::span<run_result const> first) const;
 
   lane_table lanes_;
-  std::function<void(std::string const&)> notify_;
+  notifier notify_;
   store store_;
   tier highest_tier_;
   provenance origin_;
   nvml nvml_;
   machine here_;
 };
+
+/// Judges a result from a file, which cannot be measured again. It is saved only once.
+[[nodiscard]] outcome assess_saved(run_result const& result, store const& records, bool save);
+
+/// The record of a result from a file, judged by its static limits alone.
+[[nodiscard]] record record_without_history(run_result const& result);
 
 }  // namespace perflane

@@ -1,6 +1,7 @@
 #include "runner/selection.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,34 +12,41 @@
 namespace perflane {
 namespace {
 
-std::optional<std::string> skip_for_gpus(benchmark const& item, machine const& target) {
+std::optional<skip> skip_for_gpus(benchmark const& item, machine const& target) {
   auto const& types = item.config.gpu_types;
+  if (target.gpus.empty() && !types.empty()) {
+    return skip{skip_code::no_gpu,
+                fmt::format("only for {}; no GPU was found", fmt::join(types, " or "))};
+  }
   if (target.gpus.empty()) {
-    if (!types.empty()) {
-      return fmt::format("only for {}; no GPU was found", fmt::join(types, " or "));
-    }
-    return item.config.gpus == 0 ? std::nullopt
-                                 : std::optional<std::string>{"needs a GPU; none was found"};
+    return item.config.gpus == 0
+               ? std::nullopt
+               : std::optional{skip{skip_code::no_gpu, "needs a GPU; none was found"}};
   }
   auto const& device = target.gpus.front();
   if (std::cmp_less(target.gpus.size(), item.config.gpus)) {
-    return fmt::format("needs {} GPUs; this machine has {}", item.config.gpus, target.gpus.size());
+    return skip{skip_code::too_few_gpus, fmt::format("needs {} GPUs; this machine has {}",
+                                                     item.config.gpus, target.gpus.size())};
   }
   auto const names_it = [&](auto const& type) { return contains_words(device.name, type); };
   if (std::ranges::any_of(item.config.except_gpu_types, names_it)) {
-    return fmt::format("not for {}", device.name);
+    return skip{skip_code::gpu_type, "not for " + device.name};
   }
   if (!types.empty() && std::ranges::none_of(types, names_it)) {
-    return fmt::format("only for {}; this GPU is {}", fmt::join(types, " or "), device.name);
+    return skip{skip_code::gpu_type,
+                fmt::format("only for {}; this GPU is {}", fmt::join(types, " or "), device.name)};
   }
   for (auto const& feature : item.workload.features) {
     if (!device.offers(feature)) {
-      return fmt::format("needs {}, which {} (compute capability {}) lacks", feature, device.name,
-                         device.compute_capability);
+      return skip{skip_code::missing_feature,
+                  fmt::format("needs {}, which {} (compute capability {}) lacks", feature,
+                              device.name, device.compute_capability)};
     }
   }
   return std::nullopt;
 }
+
+std::string required_lane() { return lower_case(environment("PERFLANE_LANE")); }
 
 }  // namespace
 
@@ -51,43 +59,80 @@ tier chosen_tier() {
   return *parsed;
 }
 
-std::optional<std::string> skip_for_tier(config const& file, tier highest) {
+std::optional<skip> skip_for_tier(config const& file, tier highest) {
   if (file.tier <= highest) {
     return std::nullopt;
   }
-  return fmt::format("in the {0} tier; set PERFLANE_TIER={0} to run it", tier_names[file.tier]);
+  return skip{skip_code::tier, fmt::format("in the {0} tier; set PERFLANE_TIER={0} to run it",
+                                           tier_names[file.tier])};
 }
 
-std::optional<std::string> skip_for_machine(benchmark const& item, machine const& target) {
+std::optional<skip> skip_for_machine(benchmark const& item, machine const& target) {
   if (target.gpu_problem.empty() || item.config.gpus == 0) {
     if (auto reason = skip_for_gpus(item, target)) {
       return reason;
     }
   }
-  auto const& reason = item.workload.skip_reason;
-  return reason.empty() ? std::nullopt : std::optional{reason};
+  auto const& work = item.workload;
+  auto const code = work.is_built ? skip_code::workload : skip_code::not_built;
+  return work.skip_reason.empty() ? std::nullopt : std::optional{skip{code, work.skip_reason}};
 }
 
-std::optional<std::string> skip_for_memory(benchmark const& item, machine const& target) {
-  return memory_shortfall(target, item.config.gpus, item.workload.memory);
+std::optional<skip> skip_for_memory(benchmark const& item, machine const& target) {
+  auto const shortfall = memory_shortfall(target, item.config.gpus, item.workload.memory);
+  return shortfall ? std::optional{skip{skip_code::memory, *shortfall}} : std::nullopt;
 }
 
-std::optional<std::string> skip_reason(benchmark const& item, machine const& target, tier highest) {
-  for (auto const& reason : {skip_for_machine(item, target), skip_for_tier(item.config, highest),
-                             skip_for_memory(item, target)}) {
-    if (reason) {
-      return reason;
-    }
-  }
-  return std::nullopt;
+std::optional<skip> skip_reason(benchmark const& item, machine const& target, tier highest) {
+  auto const lasting = outcome_so_far(item, target, highest).skip;
+  return lasting ? lasting : skip_for_memory(item, target);
 }
 
 outcome outcome_so_far(benchmark const& item, machine const& target, tier highest) {
   auto const above_tier = skip_for_tier(item.config, highest);
+  auto const unsuited = skip_for_machine(item, target);
   return {.benchmark_id = item.config.benchmark_id,
           .gpu_work_was_due = item.config.gpus > 0 && !above_tier,
           .is_above_tier = above_tier.has_value(),
-          .skip_reason = skip_for_machine(item, target).value_or(above_tier.value_or(""))};
+          .skip = unsuited ? unsuited : above_tier};
+}
+
+bool lane_is_guarded() { return !required_lane().empty(); }
+
+std::optional<std::string> wrong_lane(machine const& here, lane_table const& lanes) {
+  auto const actual = lanes.lane_of(here);
+  auto const required = lane_is_guarded() ? lanes.named(required_lane(), "PERFLANE_LANE") : actual;
+  if (required == actual) {
+    return std::nullopt;
+  }
+  auto const& no_gpu = here.gpu_problem.empty() ? "no GPU was found" : here.gpu_problem;
+  return fmt::format(
+      "PERFLANE_LANE is {}, but this machine is in lane {} ({}). Run this on the right machine, or "
+      "choose lane {}.",
+      required, actual, here.gpus.empty() ? no_gpu : here.gpus.front().name, actual);
+}
+
+std::optional<std::string> empty_lane(std::span<outcome const> outcomes) {
+  auto const required = required_lane();
+  bool const gpu_work_counts =
+      required != "cpu" && std::ranges::any_of(outcomes, &outcome::gpu_work_was_due);
+  std::string example = "no benchmark ran";
+  for (auto const& made : outcomes) {
+    if (gpu_work_counts && !made.gpu_work_was_due) {
+      continue;
+    }
+    if (made.result) {
+      return std::nullopt;
+    }
+    example = fmt::format("{} skipped: {}", made.benchmark_id, made.skip_text());
+  }
+  if (required.empty()) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "PERFLANE_LANE is {}, but the run measured nothing{} ({}). `perflane list` says why each "
+      "benchmark skips.",
+      required, gpu_work_counts ? " on the GPU" : "", example);
 }
 
 }  // namespace perflane

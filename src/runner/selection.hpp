@@ -1,6 +1,11 @@
 #pragma once
 
+// Decides whether a benchmark runs here. The three checks are apart because each costs more than
+// the last: the first needs a config, the second a probe of the machine, and the third its lock,
+// without which another benchmark's memory would count against this one.
+
 #include <optional>
+#include <span>
 #include <string>
 
 #include "runner/outcome.hpp"
@@ -8,24 +13,30 @@
 
 namespace perflane {
 
-/// `PERFLANE_TIER`; `pr` when it is not set.
+/// The tier that `PERFLANE_TIER` names; `pr` when it is not set.
 [[nodiscard]] tier chosen_tier();
 
-// Each gives the reason to skip a benchmark, or nothing. They are apart because they cost more in
-// turn: a config alone, then a probe of the machine, then its lock, without which another
-// benchmark's memory would count against this one.
-[[nodiscard]] std::optional<std::string> skip_for_tier(config const& file, tier highest);
+[[nodiscard]] std::optional<skip> skip_for_tier(config const& file, tier highest);
 /// A GPU that is present but unusable is no reason to skip: the benchmark fails.
-[[nodiscard]] std::optional<std::string> skip_for_machine(benchmark const& item,
-                                                          machine const& target);
-[[nodiscard]] std::optional<std::string> skip_for_memory(benchmark const& item,
-                                                         machine const& target);
+[[nodiscard]] std::optional<skip> skip_for_machine(benchmark const& item, machine const& target);
+[[nodiscard]] std::optional<skip> skip_for_memory(benchmark const& item, machine const& target);
 
-/// All three, the most lasting reason first.
-[[nodiscard]] std::optional<std::string> skip_reason(benchmark const& item, machine const& target,
-                                                     tier highest);
+/// The most lasting reason to skip a benchmark: the machine, else the tier, else the memory.
+[[nodiscard]] std::optional<skip> skip_reason(benchmark const& item, machine const& target,
+                                              tier highest);
 
-/// Its outcome before the lock is taken, with the reason of either of the first two.
+/// A benchmark's outcome before the lock is taken, which has a skip for its machine or its tier.
 [[nodiscard]] outcome outcome_so_far(benchmark const& item, machine const& target, tier highest);
+
+// CTest calls a run in which everything skipped a success. `PERFLANE_LANE` names the lane that a
+// run is meant to measure, and these guards give the error for a run that did not.
+
+[[nodiscard]] bool lane_is_guarded();
+
+/// The error for a machine in another lane. Throws input_error when the variable names no lane.
+[[nodiscard]] std::optional<std::string> wrong_lane(machine const& here, lane_table const& lanes);
+
+/// The error for a run that measured nothing. Host benchmarks do not make up for skipped GPU work.
+[[nodiscard]] std::optional<std::string> empty_lane(std::span<outcome const> outcomes);
 
 }  // namespace perflane

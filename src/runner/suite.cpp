@@ -7,11 +7,8 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "runner/programs/command/invocation.hpp"
 #include "config/recipe.hpp"
-#include "runner/validation.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 
@@ -22,7 +19,7 @@ constexpr char const* lanes_file = "lanes.json";
 
 fs::path shipped_configs() { return fs::weakly_canonical(install_root() / shipped_configs_folder); }
 
-/// Each once, since one target's folder may lie inside another's.
+/// The config files of all the folders, each once: one target's folder may lie inside another's.
 std::set<fs::path> config_files(fs::path const& source) {
   std::set<fs::path> files;
   for (auto const& folder : config_folders(source)) {
@@ -44,6 +41,58 @@ std::vector<std::string> labels_of(config const& file, std::string const& family
   labels.emplace_back(tier_names[file.tier]);
   labels.push_back(family);
   return labels;
+}
+
+[[noreturn]] void reject_key(config const& file, std::string_view key, std::string_view problem) {
+  throw input_error{key_problem(file.file.string(), key, problem)};
+}
+
+void validate_limits(config const& file, workload_description const& workload) {
+  std::vector<std::string> metrics;
+  std::vector<std::string> limit_keys;
+  for (auto const& metric : workload.metrics) {
+    metrics.push_back(metric.name);
+    limit_keys.push_back((metric.direction == better::higher ? "min_" : "max_") + metric.name);
+  }
+  auto const require_metric = [&](std::string const& metric, std::string const& parent,
+                                  std::string const& key, std::vector<std::string> const& valid) {
+    if (std::ranges::find(metrics, metric) == metrics.end()) {
+      reject_key(file, parent + '.' + key,
+                 fmt::format("names no metric of {}; {}", file.workload_id, suggest(key, valid)));
+    }
+  };
+  for (auto const& block : file.thresholds) {
+    for (auto const& limit : block.limits) {
+      require_metric(limit.metric, "thresholds." + block.device, limit.key, limit_keys);
+    }
+  }
+  for (auto const& entry : file.regression_thresholds) {
+    require_metric(entry.first, "regression_thresholds", entry.first, metrics);
+  }
+}
+
+/// Throws input_error for a param, a metric or a GPU count that the workload does not have.
+void validate(config const& file, workload_description const& workload) {
+  if (!workload.is_built) {
+    return;
+  }
+  json_field{*file.document, file.file.string()}.section("params").allow_only(workload.params);
+  if (!workload.metrics.empty()) {
+    validate_limits(file, workload);
+  }
+  for (auto const& spec : workload.metrics) {
+    if (!spec.sensor.empty() && !sensor_names.parse(spec.sensor)) {
+      reject_key(
+          file, "workload_id",
+          fmt::format("has the metric {}, whose sensor is unknown; {}", spec.name,
+                      suggest(spec.sensor, {sensor_names.all.begin(), sensor_names.all.end()})));
+    }
+  }
+  if (file.gpus < workload.gpus || (file.gpus > 0 && workload.gpus == 0)) {
+    reject_key(file, "run_config.required_gpus",
+               fmt::format("comes to {}, but {} uses {} GPU(s); write \"required_gpus\": {}",
+                           file.gpus, file.workload_id, workload.gpus, workload.gpus));
+  }
 }
 
 /// Finds ids that would make two benchmarks share a test's name or spoil each other's history.
@@ -95,7 +144,7 @@ suite make_suite(std::span<config const> configs, worker_catalog const& workers,
   auto const answers = workers.describe(configs);
   id_register ids;
   suite made;
-  std::map<fs::path, config_problem> problems;  // the first of each file
+  std::map<fs::path, config_problem> problems;  // Each file's first problem.
   for (std::size_t i = 0; i < configs.size(); ++i) {
     auto const& about = answers[i].description;
     try {

@@ -20,47 +20,50 @@ constexpr double row_bytes = 4096;
 constexpr double least_leaking_share = 0.8;
 constexpr double chance_of_a_leak = 1e-4;
 
+/// When a gauge's growth from process to process is a finding.
 struct gauge_rule {
   char const* name;
-  double least_growth_bytes;  // across processes
+  double least_growth_bytes;
   double least_span_s;
   std::optional<status> growth_fails_as;
 };
 
-/// By gauge. Any program may take more of the host's memory, so that only warns, and not soon.
-constexpr std::array<gauge_rule, all_gauges.size()> gauge_rules{
-    {{"the worker's host memory", 16e6, 0, status::regression},
-     {"the GPU's memory in use", 64e6, 0, status::machine_degraded},
-     {"the host's memory in use", 256e6, 600, std::nullopt}}};
+/// Any program may take more of the host's memory, so growth there only warns, and not soon.
+constexpr by_gauge<gauge_rule> gauge_rules{
+    {{{"the worker's host memory", 16e6, 0, status::regression},
+      {"the GPU's memory in use", 64e6, 0, status::machine_degraded},
+      {"the host's memory in use", 256e6, 600, std::nullopt}}}};
 
 std::string in_megabytes(double bytes) { return format_quantity(bytes / 1e6, "MB"); }
 
+/// One gauge through the runs that read it.
 class gauge_series {
  public:
   gauge_series(std::span<run const> runs, gauge which) : which_{which} {
+    std::vector<point> firsts;
     for (auto const& each : runs) {
-      if (!each.memory_of(which).empty()) {
+      if (auto const& bytes = each.memory[which]; !bytes.empty()) {
         runs_.push_back(&each);
+        firsts.push_back({each.t_s, bytes.front()});
+        lasts_.push_back(bytes.back());
+        growths_.push_back(bytes.back() - bytes.front());
       }
     }
-    across_ = trend_in(each_run<point>([](run const& each, auto const& bytes) {
-      return point{each.t_s, bytes.front()};
-    }));
+    across_ = trend_in(std::move(firsts));
   }
 
   [[nodiscard]] std::optional<memory_statistics> statistics() const {
     if (runs_.empty()) {
       return std::nullopt;
     }
-    auto const last = each_run<double>([](run const&, auto const& bytes) { return bytes.back(); });
     return memory_statistics{
-        .used_bytes = median(last),
-        .growth_within_bytes = steps() > 0 ? std::optional{growth_within()} : std::nullopt,
+        .used_bytes = median(lasts_),
+        .growth_within_bytes = steps() > 0 ? std::optional{median(growths_)} : std::nullopt,
         .growth_across_bytes =
             across_ ? std::optional{across_->high.y - across_->low.y} : std::nullopt};
   }
 
-  /// Growth must be steady, since one step is another program that started.
+  /// Growth across processes. It must be steady, since one step is another program that started.
   [[nodiscard]] std::optional<finding> growth() const {
     if (!across_ || !across_->rises) {
       return std::nullopt;
@@ -71,13 +74,14 @@ class gauge_series {
         std::abs((middle_y - low.y) / grown - 0.5) > 0.35) {
       return std::nullopt;
     }
-    return finding{"growth", rule().growth_fails_as,
+    return finding{finding_kind::growth, rule().growth_fails_as,
                    fmt::format("{} grows from one process to the next, by {} in {:.0f} s",
                                rule().name, in_megabytes(grown), high.x - low.x)};
   }
 
+  /// The intervals between a run's readings: 2, or fewer in a run of few samples.
   [[nodiscard]] std::size_t steps() const {
-    return runs_.empty() ? 0 : runs_.front()->memory_of(which_).size() - 1;
+    return runs_.empty() ? 0 : runs_.front()->memory[which_].size() - 1;
   }
 
   /// Other programs move a shared gauge too, up as often as down, so more runs must agree on it.
@@ -101,32 +105,18 @@ class gauge_series {
     }
     // With two samples, a buffer that is allocated once looks the same.
     return finding{
-        "leak", steps() > 1 ? std::optional{status::regression} : std::nullopt,
-        fmt::format("{} grows by {} with each sample, in {} of {} runs", rule().name,
-                    in_megabytes(growth_within() / static_cast<double>(runs_.front()->samples - 1)),
-                    leaking, runs_.size())};
+        finding_kind::leak, steps() > 1 ? std::optional{status::regression} : std::nullopt,
+        fmt::format(
+            "{} grows by {} with each sample, in {} of {} runs", rule().name,
+            in_megabytes(median(growths_) / static_cast<double>(runs_.front()->samples - 1)),
+            leaking, runs_.size())};
   }
 
  private:
-  [[nodiscard]] gauge_rule const& rule() const {
-    return gauge_rules.at(static_cast<std::size_t>(which_));
-  }
-
-  template <typename Value, typename Read>
-  [[nodiscard]] std::vector<Value> each_run(Read read) const {
-    std::vector<Value> values(runs_.size());
-    std::ranges::transform(runs_, values.begin(),
-                           [&](run const* each) { return read(*each, each->memory_of(which_)); });
-    return values;
-  }
-
-  [[nodiscard]] double growth_within() const {
-    return median(each_run<double>(
-        [](run const&, auto const& bytes) { return bytes.back() - bytes.front(); }));
-  }
+  [[nodiscard]] gauge_rule const& rule() const { return gauge_rules[which_]; }
 
   [[nodiscard]] bool grows_within(run const& each) const {
-    auto const& bytes = each.memory_of(which_);
+    auto const& bytes = each.memory[which_];
     auto const least = (least_leak_bytes + row_bytes * static_cast<double>(each.samples)) / 2;
     auto const is_flat = [&](double before, double after) { return after - before < least; };
     return std::ranges::adjacent_find(bytes, is_flat) == bytes.end();
@@ -143,35 +133,36 @@ class gauge_series {
 
   /// What a process leaks comes back when it ends. What does not is growth, whoever causes it.
   [[nodiscard]] bool is_never_freed() const {
-    auto const& first = runs_.front()->memory_of(which_);
-    auto const& last = runs_.back()->memory_of(which_);
-    return last.back() - first.front() > growth_within() * static_cast<double>(runs_.size()) / 2;
+    auto const grown = lasts_.back() - runs_.front()->memory[which_].front();
+    return grown > median(growths_) * static_cast<double>(runs_.size()) / 2;
   }
 
   gauge which_;
   std::vector<run const*> runs_;
+  std::vector<double> lasts_;    ///< Each run's last reading.
+  std::vector<double> growths_;  ///< Each run's last reading less its first.
   std::optional<trend> across_;
 };
 
 }  // namespace
 
-void examine_memory(std::span<run const> runs, subject const& soaked, analysis& found) {
+void examine_memory(std::span<run const> runs, subject const& soaked, soak_summary& found) {
   // A GPU without memory of its own, such as a GB10, allocates from the host's.
   bool const has_own_memory = std::ranges::any_of(
-      runs, [](run const& each) { return !each.memory_of(gauge::device).empty(); });
+      runs, [](run const& each) { return !each.memory[gauge::device].empty(); });
   auto const gpu_gauge = has_own_memory ? gauge::device : gauge::system;
 
   for (auto const which : all_gauges) {
     gauge_series const series{runs, which};
-    found.memory.at(static_cast<std::size_t>(which)) = series.statistics();
+    found.memory[which] = series.statistics();
     if (auto const growth = series.growth()) {
-      found.add(*growth);
+      add_finding(found, *growth);
     }
     if (which != gauge::host && (!soaked.uses_gpu || which != gpu_gauge)) {
       continue;
     }
     if (auto const leak = series.leak()) {
-      found.add(*leak);
+      add_finding(found, *leak);
     } else if (!series.can_show_a_leak()) {
       found.not_judged.push_back(fmt::format("a leak of {} memory, which takes more {}",
                                              which == gauge::host ? "host" : "GPU",

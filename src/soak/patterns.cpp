@@ -24,7 +24,7 @@ point centre_of(std::span<point const> points) {
   return {median(coordinates(points, &point::x)), median(coordinates(points, &point::y))};
 }
 
-/// Equal values share a rank, and the mean rank is 0.
+/// The ranks of the values, around a mean of 0. Equal values share a rank.
 std::vector<double> centred_ranks(std::vector<double> values) {
   auto sorted = values;
   std::ranges::sort(sorted);
@@ -35,7 +35,7 @@ std::vector<double> centred_ranks(std::vector<double> values) {
   return values;
 }
 
-/// Spearman's test, one-sided.
+/// Whether y rises with x, by Spearman's one-sided test.
 bool rises_in_rank(std::span<point const> points) {
   auto const x = centred_ranks(coordinates(points, &point::x));
   auto const y = centred_ranks(coordinates(points, &point::y));

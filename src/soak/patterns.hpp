@@ -19,14 +19,14 @@ struct point {
 /// How y changes with x. Medians of the ends are compared, since a GPU's speed against its
 /// temperature is flat up to a knee, and no straight line.
 struct trend {
-  point low;   ///< Of the tenth of the points with the lowest x, and of three at least.
-  point high;  ///< Likewise.
+  point low;   ///< The centre of the tenth of the points with the lowest x, three at least.
+  point high;  ///< The centre of as many with the highest x.
   double middle_y = 0.0;
   /// y rises with x in rank beyond chance, and by more than the scatter at the ends.
   bool rises = false;
 };
 
-/// Nothing for too few points, or where x does not vary.
+/// The trend of the points; nothing for too few, or where x does not vary.
 [[nodiscard]] std::optional<trend> trend_in(std::vector<point> points);
 
 struct two_levels {

@@ -4,14 +4,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "support/canonical_json.hpp"
+#include "gate/machine_checks.hpp"
+#include "gate/policy.hpp"
+#include "support/json_mapper.hpp"
 #include "support/json_text.hpp"
-#include "gate/heat.hpp"
-#include "gate/machine_evidence.hpp"
-#include "gate/machine_test.hpp"
-#include "support/lookup.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -21,6 +18,7 @@ namespace {
 constexpr std::size_t samples_kept = 8;
 constexpr std::size_t log_bytes_kept = 2048;
 
+/// Why the run counts as failed; empty for a good run.
 std::string failure_in(measurement const& measured, policy const& limits) {
   if (measured.is_broken()) {
     return measured.fault();
@@ -30,28 +28,29 @@ std::string failure_in(measurement const& measured, policy const& limits) {
       return std::move(*lack);
     }
   }
-  auto const missing = std::ranges::find_if(measured.readings, [&](reading const& metric) {
-    return !metric.value && limits.rule_for(metric.spec).gated;
+  auto const missing = std::ranges::find_if(measured.readings, [&](reading const& item) {
+    return !item.value && rule_for(limits, item.spec).gated;
   });
   return missing != measured.readings.end()
              ? fmt::format("{} is missing: {}", missing->spec.name, missing->missing_reason)
              : "";
 }
 
-void keep_sensors(json const& telemetry, policy const& limits, run& kept) {
-  for (auto const& [name, value] : run_sensors) {
-    kept.*value = number_at(telemetry, {name, "value"});
+void keep_sensors(telemetry_summary const& telemetry, policy const& limits, run& kept) {
+  kept.temperature_c = telemetry[sensor::temperature].value;
+  kept.sm_clock_mhz = telemetry[sensor::sm_clock].value;
+  kept.power_w = telemetry[sensor::power].value;
+  kept.timed_s = telemetry.span_s;
+  if (telemetry.throttled) {
+    kept.throttled_s = telemetry.throttled->fault_s;
+    kept.power_capped_s = telemetry.throttled->power_capped_s;
   }
-  kept.timed_s = number_at(telemetry, {"span_s"});
-  kept.throttled_s = number_at(telemetry, {"throttled_s", "value"});
-  kept.power_capped_s = number_at(telemetry, {"throttled_s", "power_capped_s"});
-  auto const counter = [&](char const* name) {
-    auto const first = number_at(telemetry, {name, "min"});
-    auto const last = number_at(telemetry, {name, "max"});
-    return first && last ? std::vector{*first, *last} : std::vector<double>{};
+  auto const ends_of = [](sensor_summary const& counter) {
+    return counter.min && counter.max ? std::vector{*counter.min, *counter.max}
+                                      : std::vector<double>{};
   };
-  kept.ecc_corrected = counter("ecc_corrected_errors");
-  kept.ecc_uncorrected = counter("ecc_uncorrected_errors");
+  kept.ecc_corrected = ends_of(telemetry[sensor::ecc_corrected]);
+  kept.ecc_uncorrected = ends_of(telemetry[sensor::ecc_uncorrected]);
   // A worker that died at once leaves only an idle GPU's clock.
   auto const min_clock_mhz = kept.is_good() ? limits.min_clock_mhz : std::nullopt;
   kept.machine_evidence = fmt::format(
@@ -61,69 +60,27 @@ void keep_sensors(json const& telemetry, policy const& limits, run& kept) {
   }
 }
 
-void keep_memory(json const& telemetry, run& kept) {
-  for (auto const which : all_gauges) {
-    auto const& listed = value_at(telemetry, {"worker_memory", gauge_names[which]});
-    if (listed.is_array() && std::find(listed.begin(), listed.end(), 0) == listed.end()) {
-      listed.get_to(kept.memory.at(static_cast<std::size_t>(which)));
+/// A gauge that reads 0 could not be read, and is left out.
+void keep_memory(worker_memory const& used, run& kept) {
+  for (auto const& [which, bytes] : {std::pair{gauge::host, &used.host},
+                                     {gauge::device, &used.device},
+                                     {gauge::system, &used.system}}) {
+    if (std::ranges::count(*bytes, 0U) == 0) {
+      kept.memory[which].assign(bytes->begin(), bytes->end());
     }
   }
 }
 
-void keep_metric(reading const& metric, bool is_gated, run& kept) {
-  auto& entry = kept.metrics[metric.spec.name];
-  entry = {.value = *metric.value, .share_of_peak = metric.share_of_peak};
-  kept.samples = std::max(kept.samples, metric.samples.size());
-  if (is_gated && metric.samples.size() > 1) {
-    entry.deviation = deviation(metric.samples);
-    auto const last =
-        std::span{metric.samples}.last(std::min(samples_kept, metric.samples.size() - 1));
+void keep_metric(reading const& item, bool is_gated, run& kept) {
+  auto& entry = kept.metrics[item.spec.name];
+  entry = {.value = *item.value, .share_of_peak = item.share_of_peak};
+  kept.samples = std::max(kept.samples, item.samples.size());
+  if (is_gated && item.samples.size() > 1) {
+    entry.deviation = deviation(item.samples);
+    auto const last = std::span{item.samples}.last(std::min(samples_kept, item.samples.size() - 1));
     entry.last_samples.assign(last.begin(), last.end());
   }
 }
-
-void keep_output(measurement const& measured, run& kept) {
-  kept.check = measured.check ? measured.check->detail : "";
-  kept.notes = measured.notes;
-  std::string plans;
-  for (auto const& [name, note] : measured.notes) {
-    if (name == "output_digest") {
-      kept.digest = note;
-    } else if (name.ends_with("plan")) {
-      plans += note + '\n';
-    }
-  }
-  kept.plan = sha256_hex(plans).substr(0, 12);
-}
-
-/// The one list of a line's fields, for writing and for reading.
-template <typename Run, typename Visit>
-void for_each_field(Run& kept, Visit visit) {
-  visit("t_s", kept.t_s);
-  visit("failure", kept.failure);
-  visit("output_was_wrong", kept.output_was_wrong);
-  visit("log", kept.log);
-  visit("samples", kept.samples);
-  visit("memory", kept.memory);
-  visit("digest", kept.digest);
-  visit("plan", kept.plan);
-  visit("check", kept.check);
-  visit("notes", kept.notes);
-  for (auto const& [name, value] : run_sensors) {
-    visit(name, kept.*value);
-  }
-  visit("timed_s", kept.timed_s);
-  visit("throttled_s", kept.throttled_s);
-  visit("power_capped_s", kept.power_capped_s);
-  visit("ecc_corrected", kept.ecc_corrected);
-  visit("ecc_uncorrected", kept.ecc_uncorrected);
-  visit("machine_evidence", kept.machine_evidence);
-  visit("heat_warning", kept.heat_warning);
-}
-
-template <typename Field>
-constexpr bool is_optional_number =
-    std::is_same_v<std::remove_cvref_t<Field>, std::optional<double>>;
 
 }  // namespace
 
@@ -138,53 +95,55 @@ run run_of(measurement const& measured, policy const& limits, double t_s) {
   if (!kept.is_good()) {
     return kept;
   }
-  for (auto const& metric : measured.readings) {
-    if (metric.value) {
-      keep_metric(metric, limits.rule_for(metric.spec).gated, kept);
+  for (auto const& item : measured.readings) {
+    if (item.value) {
+      keep_metric(item, rule_for(limits, item.spec).gated, kept);
     }
   }
-  if (measured.telemetry) {
-    keep_memory(*measured.telemetry, kept);
+  if (measured.telemetry && measured.telemetry->worker_memory) {
+    keep_memory(*measured.telemetry->worker_memory, kept);
   }
-  keep_output(measured, kept);
+  kept.check = measured.check ? measured.check->detail : "";
+  kept.notes = measured.notes;
+  kept.digest = measured.output_digest;
+  kept.plan = sha256_hex(measured.plan).substr(0, 12);
   return kept;
 }
 
-std::string to_line(run const& kept) {
-  json line{{"metrics", json::object()}};
-  for (auto const& [name, metric] : kept.metrics) {
-    line["metrics"][name] = {{"value", metric.value},
-                             {"deviation", or_null(metric.deviation)},
-                             {"share_of_peak", or_null(metric.share_of_peak)},
-                             {"last_samples", metric.last_samples}};
-  }
-  for_each_field(kept, [&](char const* key, auto const& field) {
-    if constexpr (is_optional_number<decltype(field)>) {
-      line[key] = or_null(field);
-    } else {
-      line[key] = field;
-    }
-  });
-  return json_line(line);
+void map_fields(json_mapper& io, run_metric& kept) {
+  io.required("value", kept.value);
+  io.field("deviation", kept.deviation);
+  io.field("share_of_peak", kept.share_of_peak);
+  io.required("last_samples", kept.last_samples);
 }
 
-run parse_run(std::string const& line) {
-  auto const fields = json::parse(line);
-  run kept;
-  for (auto const& metric : fields.at("metrics").items()) {
-    kept.metrics[metric.key()] = {.value = metric.value().at("value"),
-                                  .deviation = number_at(metric.value(), {"deviation"}),
-                                  .share_of_peak = number_at(metric.value(), {"share_of_peak"}),
-                                  .last_samples = metric.value().at("last_samples")};
+void map_fields(json_mapper& io, run& kept) {
+  io.required("metrics", kept.metrics);
+  io.required("t_s", kept.t_s);
+  io.required("failure", kept.failure);
+  io.required("output_was_wrong", kept.output_was_wrong);
+  io.required("log", kept.log);
+  io.required("samples", kept.samples);
+  std::vector gauges(kept.memory.all.begin(), kept.memory.all.end());
+  io.required("memory", gauges);
+  if (io.is_reading()) {
+    gauges.resize(all_gauges.size());
+    std::ranges::move(gauges, kept.memory.all.begin());
   }
-  for_each_field(kept, [&](char const* key, auto& field) {
-    if constexpr (is_optional_number<decltype(field)>) {
-      field = number_at(fields, {key});
-    } else {
-      fields.at(key).get_to(field);
-    }
-  });
-  return kept;
+  io.required("digest", kept.digest);
+  io.required("plan", kept.plan);
+  io.required("check", kept.check);
+  io.required("notes", kept.notes);
+  io.field("temperature_c", kept.temperature_c);
+  io.field("sm_clock_mhz", kept.sm_clock_mhz);
+  io.field("power_w", kept.power_w);
+  io.field("timed_s", kept.timed_s);
+  io.field("throttled_s", kept.throttled_s);
+  io.field("power_capped_s", kept.power_capped_s);
+  io.required("ecc_corrected", kept.ecc_corrected);
+  io.required("ecc_uncorrected", kept.ecc_uncorrected);
+  io.required("machine_evidence", kept.machine_evidence);
+  io.required("heat_warning", kept.heat_warning);
 }
 
 }  // namespace perflane::soak

@@ -1,21 +1,18 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "gate/policy.hpp"
+#include "record/record.hpp"
 
 namespace perflane::soak {
 
-/// Whose memory: the worker's, the whole GPU's or the whole host's.
-enum class gauge { host, device, system };
-inline constexpr enum_names<gauge, 3> gauge_names{{"host", "device", "system"}};
-inline constexpr std::array all_gauges{gauge::host, gauge::device, gauge::system};
-
+/// What one run measured for one metric.
 struct run_metric {
   double value = 0.0;
   std::optional<double> deviation;  ///< Of its samples.
@@ -33,15 +30,17 @@ struct run {
   std::map<std::string, run_metric> metrics;
   std::size_t samples = 0;
   /// Bytes after the first sample, the middle one and the last, as far as those are distinct.
-  std::array<std::vector<double>, all_gauges.size()> memory;
+  by_gauge<std::vector<double>> memory;
   std::string digest;
-  std::string plan;  ///< A hash of the notes on plans, as another plan may round differently.
+  std::string plan;  ///< A hash of the tuned plans, as another plan may round differently.
   std::string check;
   std::map<std::string, std::string> notes;
 
+  // Medians of the GPU's sensors.
   std::optional<double> temperature_c;
   std::optional<double> sm_clock_mhz;
   std::optional<double> power_w;
+
   std::optional<double> timed_s;
   std::optional<double> throttled_s;  ///< By heat, hardware slowdown or the power brake.
   std::optional<double> power_capped_s;
@@ -49,27 +48,38 @@ struct run {
   std::vector<double> ecc_corrected;
   std::vector<double> ecc_uncorrected;
   std::string machine_evidence;
-  std::string heat_warning;  ///< Only of a run with no evidence against the machine.
+  std::string heat_warning;  ///< Empty if there is `machine_evidence`.
 
   [[nodiscard]] bool is_good() const noexcept { return failure.empty(); }
-  [[nodiscard]] std::vector<double> const& memory_of(gauge which) const {
-    return memory.at(static_cast<std::size_t>(which));
+};
+
+/// What `read` gives for each of the runs that has a value.
+template <typename Read>
+[[nodiscard]] std::vector<double> values_in(std::span<run const> runs, Read read) {
+  std::vector<double> values;
+  for (auto const& each : runs) {
+    if (std::optional<double> const value = std::invoke(read, each)) {
+      values.push_back(*value);
+    }
   }
-};
+  return values;
+}
 
-/// A sensor of which a run keeps the median, under its name in telemetry.
-struct run_sensor {
-  char const* name;
-  std::optional<double> run::*value;
-};
-inline constexpr std::array<run_sensor, 3> run_sensors{{{"temperature_c", &run::temperature_c},
-                                                        {"sm_clock_mhz", &run::sm_clock_mhz},
-                                                        {"power_w", &run::power_w}}};
+/// Makes a function that reads one member of a metric from a run, if the run measured it.
+template <typename Member = double run_metric::*>
+[[nodiscard]] auto metric_reader(metric const& spec, Member member = &run_metric::value) {
+  return [&spec, member](run const& each) {
+    auto const found = each.metrics.find(spec.name);
+    return found == each.metrics.end() ? std::nullopt
+                                       : std::optional<double>{found->second.*member};
+  };
+}
 
+/// What a soak keeps of a measurement. `t_s` is the time from the soak's start to the end of this
+/// run.
 [[nodiscard]] run run_of(measurement const& measured, policy const& limits, double t_s);
 
-/// One line of a journal, and back. Reading throws for anything else.
-[[nodiscard]] std::string to_line(run const& kept);
-[[nodiscard]] run parse_run(std::string const& line);
+/// The keys of a journal's line. Journals outlive a release, so the keys must stay.
+void map_fields(json_mapper& io, run& kept);
 
 }  // namespace perflane::soak

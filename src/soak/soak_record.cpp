@@ -5,32 +5,24 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "gate/judge.hpp"
-#include "record/compose.hpp"
 #include "soak/duration.hpp"
-#include "support/lookup.hpp"
 #include "support/secrets.hpp"
 #include "support/statistics.hpp"
 
 namespace perflane::soak {
 namespace {
 
-reading reading_over(std::span<run const> runs, metric_spec const& spec) {
-  std::vector<double> values;
-  std::vector<double> shares;
-  for (auto const& each : runs) {
-    if (auto const found = each.metrics.find(spec.name); found != each.metrics.end()) {
-      values.push_back(found->second.value);
-      if (found->second.share_of_peak) {
-        shares.push_back(*found->second.share_of_peak);
-      }
-    }
-  }
+/// The most points in a column, and the most samples of a metric.
+constexpr std::size_t max_points = 500;
+
+reading reading_over(std::span<run const> runs, metric const& spec) {
+  auto const values = values_in(runs, metric_reader(spec));
   if (values.empty()) {
     return {.spec = spec, .missing_reason = "no run measured it"};
   }
+  auto const shares = values_in(runs, metric_reader(spec, &run_metric::share_of_peak));
   reading made{.spec = spec,
                .value = median(values),
                .share_of_peak = shares.empty() ? std::nullopt : std::optional{median(shares)}};
@@ -41,46 +33,82 @@ reading reading_over(std::span<run const> runs, metric_spec const& spec) {
   return made;
 }
 
-json telemetry_over(std::span<run const> runs) {
-  json telemetry{{"source", "soak"}};
-  for (auto const& [name, sensed] : run_sensors) {
-    std::vector<double> values;
-    for (auto const& each : runs) {
-      if (each.*sensed) {
-        values.push_back(*(each.*sensed));
-      }
-    }
-    if (!values.empty()) {
-      telemetry[name] = {{"value", median(values)},
-                         {"min", std::ranges::min(values)},
-                         {"max", std::ranges::max(values)}};
-    }
-  }
-  return telemetry.size() > 1 ? telemetry
-                              : json{{"source", nullptr}, {"reason", "no GPU's sensor was read"}};
-}
-
 /// The runs as one measurement, whose samples are their values.
-measurement standing_of(std::span<run const> runs, subject const& soaked) {
-  measurement standing{.wall_s = runs.back().t_s};
+measurement measurement_over(std::span<run const> runs, subject const& soaked) {
+  measurement whole{.wall_s = runs.back().t_s};
   for (auto const& spec : soaked.metrics) {
-    standing.readings.push_back(reading_over(runs, spec));
+    whole.readings.push_back(reading_over(runs, spec));
   }
   if (auto const good = std::ranges::find_if(runs, &run::is_good); good != runs.end()) {
-    standing.check = {.passed = true, .detail = good->check};
-    standing.notes = good->notes;
+    whole.check = {.passed = true, .detail = good->check};
+    whole.notes = good->notes;
   }
-  return standing;
+  return whole;
 }
 
-/// So that whatever reads a record's check or log sees the soak's worst.
-void note_failures(analysis const& found, measurement& standing) {
-  if (found.status() == status::wrong_output) {
-    standing.check = {.passed = false, .detail = found.findings.front().text};
+telemetry_summary telemetry_over(std::span<run const> runs) {
+  telemetry_summary telemetry{.source = "soak"};
+  for (auto const& [which, sensed] : {std::pair{sensor::temperature, &run::temperature_c},
+                                      {sensor::sm_clock, &run::sm_clock_mhz},
+                                      {sensor::power, &run::power_w}}) {
+    if (auto const values = values_in(runs, sensed); !values.empty()) {
+      telemetry.sensors[which] = {.value = median(values),
+                                  .min = std::ranges::min(values),
+                                  .max = std::ranges::max(values)};
+    }
+  }
+  return telemetry.sensors.empty() ? telemetry_summary{.missing_reason = "no GPU's sensor was read"}
+                                   : telemetry;
+}
+
+chart_columns columns_of(std::span<run const> runs, subject const& soaked) {
+  auto const width = (runs.size() + max_points - 1) / max_points;
+  chart_columns columns{.runs_per_point = width};
+  std::vector<std::span<run const>> points;
+  for (std::size_t first = 0; first < runs.size(); first += width) {
+    auto const own = points.emplace_back(runs.subspan(first, std::min(width, runs.size() - first)));
+    columns.run.emplace_back(static_cast<double>(first + 1));
+    columns.failed.emplace_back(
+        static_cast<double>(std::ssize(own) - std::ranges::count_if(own, &run::is_good)));
+  }
+  auto const column_of = [&](auto read, auto reduce) {
+    column cells;
+    for (auto const& own : points) {
+      auto const values = values_in(own, read);
+      cells.push_back(values.empty() ? std::nullopt : std::optional{reduce(values)});
+    }
+    return values_in(runs, read).empty() ? column{} : cells;
+  };
+  columns.t_s = column_of(&run::t_s, median);
+  columns.temperature_c = column_of(&run::temperature_c, median);
+  columns.sm_clock_mhz = column_of(&run::sm_clock_mhz, median);
+  columns.power_w = column_of(&run::power_w, median);
+  for (auto const& spec : examined_metrics(soaked)) {
+    auto const value = metric_reader(spec);
+    if (auto cells = column_of(value, median); !cells.empty()) {
+      columns.values[spec.name] = std::move(cells);
+      columns.worst[spec.name] = column_of(value, [&](auto const& values) {
+        return std::ranges::max(values, {}, [&](double each) { return worse_sign(spec) * each; });
+      });
+    }
+  }
+  for (auto const which : all_gauges) {
+    auto const last = [&](run const& each) {
+      return each.memory[which].empty() ? std::nullopt : std::optional{each.memory[which].back()};
+    };
+    columns.memory_bytes[which] = column_of(last, median);
+  }
+  return columns;
+}
+
+/// Copies the soak's worst failure to where readers of any record look: its check and its log.
+void note_failures(soak_summary const& found, measurement& whole) {
+  if (status_of(found) == status::wrong_output) {
+    whole.check = {.passed = false, .detail = found.findings.front().text};
   }
   if (!found.failures.empty()) {
-    standing.failure = found.failures.front().cause;
-    standing.log = found.failures.front().log;
+    whole.failure = run_failure{.text = found.failures.front().cause};
+    whole.log = found.failures.front().log;
   }
 }
 
@@ -97,22 +125,26 @@ char const* next_step(status outcome) {
   }
 }
 
-void word_verdict(analysis const& found, double duration_s, verdict& judged) {
+/// Gives the record's verdict its status, reason and warnings, and the soak its own verdict.
+void word_verdicts(soak_summary& found, verdict& judged) {
   std::vector<std::string> failed;
   judged.warnings.clear();
   for (auto const& each : found.findings) {
-    (each.fails_as ? failed : judged.warnings).push_back(each.text);
+    (each.fails ? failed : judged.warnings).push_back(each.text);
   }
-  judged.status = found.status();
+  judged.status = status_of(found);
   judged.detectable_slowdown.reset();
-  auto const extent = fmt::format("{} run{} in {}", found.runs, found.runs == 1 ? "" : "s",
-                                  format_duration(duration_s));
+  auto const extent = fmt::format("{} run{} in {}", found.runs.value(), found.runs == 1U ? "" : "s",
+                                  format_duration(found.duration_s.value()));
   if (!failed.empty()) {
+    found.verdict = "UNSTABLE";
     judged.reason = fmt::format("Unstable over {}: {}. {}", extent, fmt::join(failed, "; "),
                                 next_step(judged.status));
   } else if (judged.status == status::pass) {
+    found.verdict = "STABLE";
     judged.reason = fmt::format("Stable over {}.", extent);
   } else {
+    found.verdict = "TOO_SHORT";
     judged.reason = fmt::format("Too short to tell: {}. Soak for {} runs at least.", extent,
                                 runs_for_a_verdict);
   }
@@ -120,57 +152,60 @@ void word_verdict(analysis const& found, double duration_s, verdict& judged) {
 
 }  // namespace
 
-json head_of(saved_result const& first, std::span<metric_spec const> metrics, soak_length planned,
-             instant started) {
-  // A record with no values, so that the reader of records reads it.
-  measurement empty;
-  for (auto const& spec : metrics) {
-    empty.readings.push_back({.spec = spec});
+subject soak_start::soaked() const {
+  subject made{.limits = unmeasured.limits, .uses_gpu = unmeasured.identity.gpu_type != "cpu"};
+  for (auto const& item : unmeasured.measured.readings) {
+    made.metrics.push_back(item.spec);
   }
-  auto head = *compose_record(*first.identity, first.origin, empty, {}, started).document;
-  head["planned"] = {{"runs", planned.runs ? json(*planned.runs) : json{}},
-                     {"duration_s", or_null(planned.duration_s)}};
-  return head;
+  return made;
 }
 
-record soak_record(json const& head, std::span<run const> runs, ending how,
-                   std::span<finding const> remarks) {
-  auto const begun = result_of_record({head, "the head of the journal"});
-  subject soaked{.limits = begun.limits, .uses_gpu = text_at(head, {"gpu_type"}) != "cpu"};
-  for (auto const& metric : begun.measured.readings) {
-    soaked.metrics.push_back(metric.spec);
+soak_start start_of(run_result const& first, std::span<metric const> metrics, soak_length planned,
+                    instant started) {
+  soak_start start{{first.identity, first.origin, started, {}, first.limits}, planned};
+  for (auto spec : metrics) {
+    spec.peak.clear();  // A journal does not keep it, and must give the same record.
+    start.unmeasured.measured.readings.push_back({.spec = spec});
   }
-  auto found = analyse(runs, soaked);
-  auto standing = standing_of(runs, soaked);
+  return start;
+}
 
-  // With no history, the judge applies just the static limits.
-  auto judged = judge(standing, cohort_in(head), {}, soaked.limits);
+record soak_record(soak_start const& start, std::span<run const> runs, ending how,
+                   std::span<finding const> remarks) {
+  auto const soaked = start.soaked();
+  auto found = analyse(runs, soaked);
+  found.ending = ending_names[how];
+  found.started = format_timestamp(start.unmeasured.time);
+  found.duration_s = runs.back().t_s;
+  found.planned_runs = start.planned.runs;
+  found.planned_duration_s = start.planned.duration_s;
+  found.columns = columns_of(runs, soaked);
+
+  auto whole = start.unmeasured;
+  whole.time +=
+      std::chrono::round<instant::duration>(std::chrono::duration<double>{runs.back().t_s});
+  whole.measured = measurement_over(runs, soaked);
+  auto judged = judge_alone(whole);
   if (found.failed_runs < found.runs && !is_success(judged.status)) {
-    found.add({"limit", judged.status, judged.finding});
+    add_finding(found, {finding_kind::limit, judged.status, judged.finding});
   }
   for (auto const& remark : remarks) {
-    found.add(remark);
+    add_finding(found, remark);
   }
-  auto const duration_s = runs.back().t_s;
-  word_verdict(found, duration_s, judged);
-  note_failures(found, standing);
-  standing.telemetry = std::make_shared<json const>(telemetry_over(runs));
+  word_verdicts(found, judged);
+  note_failures(found, whole.measured);
+  whole.measured.telemetry = telemetry_over(runs);
+  for (auto& each : found.findings) {
+    each.text = without_secrets(each.text);
+  }
+  for (auto& each : found.failures) {
+    each = {without_secrets(each.cause), each.runs, each.first_run, without_secrets(each.log)};
+  }
 
-  auto const started = parse_timestamp(head.at("timestamp")).value();
-  auto const ended =
-      started + std::chrono::round<instant::duration>(std::chrono::duration<double>{duration_s});
-  auto document =
-      *compose_record(*begun.identity, provenance_in(head), standing, judged, ended).document;
-  document["baseline_eligible"] = false;
-  auto& own = document["soak"] = to_json(found);
-  mask_secrets_in(own["findings"]);
-  mask_secrets_in(own["failures"]);
-  own.update({{"ending", ending_names[how]},
-              {"started", head.at("timestamp")},
-              {"duration_s", duration_s},
-              {"planned", head.at("planned")},
-              {"columns", columns_of(runs, found.metrics)}});
-  return parse_record(std::move(document), "the soak's record");
+  auto made = compose_record(whole, judged);
+  made.eligible = false;
+  made.soak = std::move(found);
+  return made;
 }
 
 }  // namespace perflane::soak

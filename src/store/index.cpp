@@ -1,22 +1,97 @@
 #include "store/index.hpp"
 
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <chrono>
 #include <deque>
 #include <map>
 #include <set>
 #include <utility>
 
+#include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
+#include <sqlite3.h>
 
-#include "support/json_text.hpp"
 #include "gate/baseline.hpp"
-#include "store/summary_codec.hpp"
+#include "record/record_json.hpp"
+#include "support/clock.hpp"
 #include "support/error.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
+
+/// FAT, the coarsest file system, keeps times to 2 s.
+constexpr std::chrono::seconds file_time_tick{2};
+
+std::chrono::nanoseconds since_epoch(timespec const& time) {
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+/// A number that differs once a file has been written again, and survives a copy that keeps times.
+/// Nothing if the file is not there.
+std::optional<std::int64_t> stamp_of(fs::path const& file) {
+  struct stat about {};
+  if (::stat(file.c_str(), &about) != 0) {
+    return std::nullopt;
+  }
+  return since_epoch(about.st_mtim).count() ^ about.st_size;
+}
+
+struct folder_state {
+  /// Device and inode, since links may loop, or lead to one place twice.
+  std::pair<std::uint64_t, std::uint64_t> inode;
+  /// Differs once a name has come or gone. It is 0 if the folder changed so recently that a second
+  /// change could have the same time.
+  std::int64_t stamp = 0;
+};
+
+/// Nothing if the folder is not there. Throws std::system_error if it is out of reach.
+std::optional<folder_state> state_of(fs::path const& folder) {
+  struct stat about {};
+  if (::stat(folder.c_str(), &about) != 0) {
+    if (errno == ENOENT) {
+      return std::nullopt;
+    }
+    throw_errno("cannot read " + folder.string());
+  }
+  // The time of the last change, since rsync and tar set the time of modification back.
+  auto const changed = since_epoch(about.st_ctim);
+  bool const has_settled = now().time_since_epoch() - changed > file_time_tick;
+  return folder_state{.inode = {about.st_dev, about.st_ino},
+                      .stamp = has_settled ? changed.count() : 0};
+}
+
+/// One level of a store, without what lies under dot-names.
+struct folder_listing {
+  std::map<std::string, std::int64_t> json_files;  ///< With their stamps.
+  std::vector<std::string> folders;
+  bool has_links = false;  ///< A link's target can change while the folder's stamp stays.
+};
+
+folder_listing list_folder(fs::path const& folder) {
+  folder_listing found;
+  for (auto const& entry : fs::directory_iterator{folder}) {
+    auto name = entry.path().filename().string();
+    if (name.starts_with('.')) {
+      continue;
+    }
+    std::error_code unreachable;
+    found.has_links = found.has_links || entry.is_symlink(unreachable);
+    if (entry.is_directory(unreachable)) {
+      found.folders.push_back(std::move(name));
+    } else if (lower_case(name).ends_with(".json") &&
+               (entry.is_regular_file(unreachable) || !entry.exists(unreachable))) {
+      // A dangling link stays, so that its reader reports it.
+      found.json_files.emplace(std::move(name), stamp_of(entry.path()).value_or(0));
+    }
+  }
+  std::ranges::sort(found.folders);
+  return found;
+}
 
 // Paths are relative to the store. Subfolders are joined by '/', which no name can hold.
 constexpr char const* index_tables = R"(
@@ -35,9 +110,17 @@ struct indexed_folder {
   std::vector<std::string> subfolders;
 };
 
-sqlite::database& with_tables(sqlite::database& data) {
-  data.execute(index_tables);
+SQLite::Database& with_tables(SQLite::Database& data) {
+  data.exec(index_tables);
   return data;
+}
+
+/// A statement with its parameters bound.
+template <typename... Values>
+SQLite::Statement query(SQLite::Database& data, char const* text, Values const&... values) {
+  SQLite::Statement prepared{data, text};
+  SQLite::bind(prepared, values...);
+  return prepared;
 }
 
 std::string work_key(cohort const& subject) {
@@ -45,20 +128,23 @@ std::string work_key(cohort const& subject) {
                      subject.benchmark_version);
 }
 
-void visit_rows(sqlite::statement& rows, record_index::visitor const& visit) {
+void visit_rows(SQLite::Statement& rows, record_index::visitor const& visit) {
   record_summary summary;
-  while (rows.step()) {
-    if (!decode_summary(rows.bytes(0), summary)) {
-      throw sqlite::damaged{"a summary fails its checksum"};
+  while (rows.executeStep()) {
+    if (!decode_summary(rows.getColumn(0).getString(), summary)) {
+      throw SQLite::Exception{"a summary fails its checksum", SQLITE_CORRUPT};
     }
     visit(summary);
   }
 }
 
-std::map<std::string, indexed_folder> indexed_folders(sqlite::database& data) {
+std::map<std::string, indexed_folder> indexed_folders(SQLite::Database& data) {
   std::map<std::string, indexed_folder> folders;
-  for (auto rows = data.prepare("SELECT path, stamp, subfolders FROM folders"); rows.step();) {
-    folders.emplace(rows.bytes(0), indexed_folder{rows.number(1), split(rows.bytes(2), '/')});
+  for (auto rows = SQLite::Statement{data, "SELECT path, stamp, subfolders FROM folders"};
+       rows.executeStep();) {
+    folders.emplace(
+        rows.getColumn(0).getString(),
+        indexed_folder{rows.getColumn(1).getInt64(), split(rows.getColumn(2).getString(), '/')});
   }
   return folders;
 }
@@ -66,13 +152,14 @@ std::map<std::string, indexed_folder> indexed_folders(sqlite::database& data) {
 }  // namespace
 
 record read_record(fs::path const& file) {
-  return parse_record(read_json(file, json_source::generated), file.string());
+  auto const document = read_json(file, json_source::generated);
+  return parse_record({document, file.string()});
 }
 
-record_index::record_index(sqlite::database& data, fs::path root)
+record_index::record_index(SQLite::Database& data, fs::path root)
     : data_{&with_tables(data)},
       root_{std::move(root)},
-      insert_{data.prepare("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)")} {}
+      insert_{data, "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)"} {}
 
 std::vector<std::string> record_index::refresh(scope depth) {
   auto unvisited = indexed_folders(*data_);
@@ -81,7 +168,7 @@ std::vector<std::string> record_index::refresh(scope depth) {
   for (std::deque<fs::path> queue{fs::path{}}; !queue.empty(); queue.pop_front()) {
     auto const& folder = queue.front();
     auto const state = state_of(root_ / folder);
-    if (!state || !entered.insert(state->identity).second) {
+    if (!state || !entered.insert(state->inode).second) {
       continue;
     }
     auto const known = unvisited.extract(folder.string());
@@ -93,8 +180,8 @@ std::vector<std::string> record_index::refresh(scope depth) {
     }
   }
   for (auto const& [gone, unused] : unvisited) {
-    data_->prepare("DELETE FROM records WHERE folder = ?").with(gone).step();
-    data_->prepare("DELETE FROM folders WHERE path = ?").with(gone).step();
+    query(*data_, "DELETE FROM records WHERE folder = ?", gone).exec();
+    query(*data_, "DELETE FROM folders WHERE path = ?", gone).exec();
   }
   return problems;
 }
@@ -104,17 +191,18 @@ std::vector<std::string> record_index::rescan(fs::path const& folder, std::int64
   auto listing = list_folder(root_ / folder);
   auto& unindexed = listing.json_files;
   std::vector<std::int64_t> outdated;
-  auto rows = data_->prepare("SELECT name, stamp, rowid FROM records WHERE folder = ?");
-  for (rows.with(folder.native()); rows.step();) {
-    if (auto const found = unindexed.find(std::string{rows.bytes(0)});
-        found != unindexed.end() && found->second == rows.number(1)) {
+  auto rows =
+      query(*data_, "SELECT name, stamp, rowid FROM records WHERE folder = ?", folder.native());
+  while (rows.executeStep()) {
+    if (auto const found = unindexed.find(rows.getColumn(0).getString());
+        found != unindexed.end() && found->second == rows.getColumn(1).getInt64()) {
       unindexed.erase(found);
     } else {
-      outdated.push_back(rows.number(2));
+      outdated.push_back(rows.getColumn(2).getInt64());
     }
   }
   for (auto const row : outdated) {
-    data_->prepare("DELETE FROM records WHERE rowid = ?").with(row).step();
+    query(*data_, "DELETE FROM records WHERE rowid = ?", row).exec();
   }
 
   // A broken file may be one that another tool is still writing, so its folder is never trusted.
@@ -128,30 +216,32 @@ std::vector<std::string> record_index::rescan(fs::path const& folder, std::int64
     }
   }
   // It writes only what differs, so that a refresh which finds nothing new flushes nothing.
-  data_
-      ->prepare(
-          "INSERT INTO folders VALUES (?1, ?2, ?3) ON CONFLICT (path) DO UPDATE "
-          "SET stamp = ?2, subfolders = ?3 WHERE stamp IS NOT ?2 OR subfolders IS NOT ?3")
-      .with(folder.native(), must_look_again ? std::int64_t{0} : stamp,
-            fmt::to_string(fmt::join(listing.folders, "/")))
-      .step();
+  query(*data_,
+        "INSERT INTO folders VALUES (?1, ?2, ?3) ON CONFLICT (path) DO UPDATE "
+        "SET stamp = ?2, subfolders = ?3 WHERE stamp IS NOT ?2 OR subfolders IS NOT ?3",
+        folder.native(), must_look_again ? std::int64_t{0} : stamp,
+        fmt::to_string(fmt::join(listing.folders, "/")))
+      .exec();
   return std::move(listing.folders);
 }
 
-void record_index::add(fs::path const& file, file_stamp stamp) {
+void record_index::add(fs::path const& file, std::int64_t stamp) {
   auto const whole = read_record(root_ / file);
   auto summary = summarize(whole);
   summary.file = file;
-  insert_
-      .with(file.parent_path().native(), file.filename().native(), stamp, work_key(whole.cohort),
-            whole.time.time_since_epoch().count(), std::int64_t{is_trusted(whole) ? 1 : 0},
-            encode_summary(summary))
-      .step();
+  auto const bytes = encode_summary(summary);
+  insert_.reset();
+  SQLite::bind(insert_, file.parent_path().native(), file.filename().native(), stamp,
+               work_key(summary.cohort), whole.time.time_since_epoch().count(),
+               is_trusted(whole) ? 1 : 0);
+  insert_.bind(7, bytes.data(), static_cast<int>(bytes.size()));
+  insert_.exec();
 }
 
-bool record_index::stamps_hold(sqlite::statement& rows) const {
-  while (rows.step()) {
-    if (stamp_of(root_ / rows.bytes(0) / rows.bytes(1)) != rows.number(2)) {
+bool record_index::stamps_hold(SQLite::Statement rows) const {
+  while (rows.executeStep()) {
+    if (stamp_of(root_ / rows.getColumn(0).getString() / rows.getColumn(1).getString()) !=
+        rows.getColumn(2).getInt64()) {
       return false;
     }
   }
@@ -159,33 +249,35 @@ bool record_index::stamps_hold(sqlite::statement& rows) const {
 }
 
 bool record_index::is_current_for(cohort const& subject) {
-  auto rows = data_->prepare(
-      "SELECT folder, name, stamp FROM records WHERE work = ? ORDER BY time DESC LIMIT ?");
-  return stamps_hold(rows.with(work_key(subject), watched_records));
+  return stamps_hold(query(
+      *data_, "SELECT folder, name, stamp FROM records WHERE work = ? ORDER BY time DESC LIMIT ?",
+      work_key(subject), watched_records));
 }
 
 bool record_index::is_current(fs::path const& file) {
-  auto rows =
-      data_->prepare("SELECT folder, name, stamp FROM records WHERE folder = ? AND name = ?");
-  return stamps_hold(rows.with(file.parent_path().native(), file.filename().native()));
+  return stamps_hold(query(*data_,
+                           "SELECT folder, name, stamp FROM records WHERE folder = ? AND name = ?",
+                           file.parent_path().native(), file.filename().native()));
 }
 
 std::vector<std::string> record_index::encoded_summaries() {
   std::vector<std::string> all;
-  auto rows = data_->prepare("SELECT summary FROM records ORDER BY time, folder, name");
-  visit_rows(rows, [&](record_summary const&) { all.emplace_back(rows.bytes(0)); });
+  SQLite::Statement rows{*data_, "SELECT summary FROM records ORDER BY time, folder, name"};
+  visit_rows(rows, [&](record_summary const&) { all.push_back(rows.getColumn(0).getString()); });
   return all;
 }
 
 void record_index::each_trusted(cohort const& subject, visitor const& visit) {
-  auto rows = data_->prepare(
-      "SELECT summary FROM records WHERE work = ? AND trusted ORDER BY time, folder, name");
-  visit_rows(rows.with(work_key(subject)), visit);
+  auto rows = query(
+      *data_, "SELECT summary FROM records WHERE work = ? AND trusted ORDER BY time, folder, name",
+      work_key(subject));
+  visit_rows(rows, visit);
 }
 
 void record_index::each_at(instant time, visitor const& visit) {
-  auto rows = data_->prepare("SELECT summary FROM records WHERE time = ? ORDER BY folder, name");
-  visit_rows(rows.with(time.time_since_epoch().count()), visit);
+  auto rows = query(*data_, "SELECT summary FROM records WHERE time = ? ORDER BY folder, name",
+                    time.time_since_epoch().count());
+  visit_rows(rows, visit);
 }
 
 }  // namespace perflane

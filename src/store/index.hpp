@@ -1,24 +1,26 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include <SQLiteCpp/SQLiteCpp.h>
+
 #include "record/summary.hpp"
-#include "store/folder_listing.hpp"
-#include "store/sqlite.hpp"
+#include "support/files.hpp"
 
 namespace perflane {
 
-/// Raise it when the tables, a summary's fields or the meaning of a record change. Each layout has
-/// its own file, so two releases can share a store.
-inline constexpr int index_layout = 2;
+/// The version of the index. Raise it when the tables, a summary's fields or the meaning of a
+/// record change. Each version has its own file, so two releases can share a store.
+inline constexpr int index_layout = 3;
 
-/// Throws input_error for what is no record.
+/// Reads a stored record. Throws input_error for a file that is none.
 [[nodiscard]] record read_record(fs::path const& file);
 
 /// The summaries of a store's records, in a database that only ever follows the files. Methods
-/// throw sqlite::error for the database, and std::system_error for the store.
+/// throw SQLite::Exception for the database, and std::system_error for the store.
 class record_index {
  public:
   using visitor = std::function<void(record_summary const&)>;
@@ -27,7 +29,7 @@ class record_index {
   enum class scope { changed_folders, every_file };
 
   /// The database must outlive this object.
-  record_index(sqlite::database& data, fs::path root);
+  record_index(SQLite::Database& data, fs::path root);
 
   /// Catches up with the files. Gives what is wrong with each that is no record.
   std::vector<std::string> refresh(scope depth);
@@ -38,20 +40,45 @@ class record_index {
 
   // All oldest first, and by path where times are equal.
   [[nodiscard]] std::vector<std::string> encoded_summaries();
-  /// Those with the subject's names that can sway a verdict: see is_trusted.
+  /// Visits the records with the subject's names that can sway a verdict: see is_trusted.
   void each_trusted(cohort const& subject, visitor const& visit);
   void each_at(instant time, visitor const& visit);
 
  private:
-  /// Gives the folder's subfolders.
+  /// Indexes one folder again, and gives its subfolders.
   std::vector<std::string> rescan(fs::path const& folder, std::int64_t stamp,
                                   std::vector<std::string>& problems);
-  void add(fs::path const& file, file_stamp stamp);
-  [[nodiscard]] bool stamps_hold(sqlite::statement& rows) const;
+  void add(fs::path const& file, std::int64_t stamp);
+  [[nodiscard]] bool stamps_hold(SQLite::Statement rows) const;
 
-  sqlite::database* data_;
+  SQLite::Database* data_;
   fs::path root_;
-  sqlite::statement insert_;
+  SQLite::Statement insert_;
+};
+
+/// A summary as the index keeps it. JSON would take seconds to read for a long history.
+[[nodiscard]] std::string encode_summary(record_summary const& summary);
+
+/// Reuses the memory of `summary`. False if the bytes are not as encode_summary gave them.
+[[nodiscard]] bool decode_summary(std::string_view bytes, record_summary& summary);
+
+/// Where a store's index is kept. No fault of the index reaches the caller: a damaged one is built
+/// anew, and one that cannot be written is kept in memory.
+class index_cache {
+ public:
+  explicit index_cache(fs::path root);
+
+  /// Calls `work` in one transaction, with other processes kept out. After a fault it is called
+  /// again, so it must start from nothing each time.
+  void use(std::function<void(record_index&)> const& work);
+
+ private:
+  [[nodiscard]] bool use_file(std::function<void(record_index&)> const& work) const;
+  [[nodiscard]] SQLite::Database copy_in_memory() const;
+
+  fs::path root_;
+  fs::path file_;
+  std::optional<SQLite::Database> in_memory_;
 };
 
 }  // namespace perflane

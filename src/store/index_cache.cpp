@@ -1,22 +1,35 @@
-#include "store/index_cache.hpp"
-
 #include <utility>
 
+#include <SQLiteCpp/Backup.h>
 #include <fmt/format.h>
+#include <sqlite3.h>
 
+#include "store/index.hpp"
 #include "store/store.hpp"
 #include "support/file_lock.hpp"
 
 namespace perflane {
 namespace {
 
+SQLite::Database open_database(std::string const& file = ":memory:") {
+  return {file, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX};
+}
+
+/// Whether the file is not what was written, as opposed to read-only or on a full disk. Our queries
+/// are fixed, so an error in one means that the tables are not ours.
+bool is_damage(SQLite::Exception const& error) {
+  auto const code = error.getErrorCode();
+  return code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR ||
+         code == SQLITE_CONSTRAINT;
+}
+
 /// The default journal serves here, since a write-ahead log does not work over NFS.
-void transact(sqlite::database& data, fs::path const& root,
+void transact(SQLite::Database& data, fs::path const& root,
               std::function<void(record_index&)> const& work) {
-  data.execute("BEGIN");
+  SQLite::Transaction transaction{data};
   record_index index{data, root};
   work(index);
-  data.execute("COMMIT");
+  transaction.commit();
 }
 
 }  // namespace
@@ -34,8 +47,11 @@ void index_cache::use(std::function<void(record_index&)> const& work) {
   auto data = in_memory_ ? *std::exchange(in_memory_, std::nullopt) : copy_in_memory();
   try {
     transact(data, root_, work);
-  } catch (sqlite::damaged const&) {
-    data = sqlite::database{":memory:"};
+  } catch (SQLite::Exception const& error) {
+    if (!is_damage(error)) {
+      throw;
+    }
+    data = open_database();
     transact(data, root_, work);
   }
   in_memory_ = std::move(data);
@@ -52,27 +68,29 @@ bool index_cache::use_file(std::function<void(record_index&)> const& work) const
   }
   for (int tries = 0; tries < 2; ++tries) {
     try {
-      sqlite::database data{file_};
+      auto data = open_database(file_);
       transact(data, root_, work);
       return true;
-    } catch (sqlite::damaged const&) {
+    } catch (SQLite::Exception const& error) {
+      if (!is_damage(error)) {
+        break;
+      }
       std::error_code seen_at_the_next_try;
       fs::remove(file_.string() + "-journal", seen_at_the_next_try);
       fs::remove(file_, seen_at_the_next_try);
-    } catch (sqlite::error const&) {
-      break;
     }
   }
   return false;
 }
 
-sqlite::database index_cache::copy_in_memory() const {
+SQLite::Database index_cache::copy_in_memory() const {
   try {
-    sqlite::database copy{":memory:"};
-    copy.copy_from(sqlite::database{file_});
+    auto copy = open_database();
+    auto stored = open_database(file_);
+    SQLite::Backup{copy, stored}.executeStep();
     return copy;
-  } catch (sqlite::error const&) {
-    return sqlite::database{":memory:"};
+  } catch (SQLite::Exception const&) {
+    return open_database();
   }
 }
 

@@ -7,14 +7,13 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/json_text.hpp"
-#include "gate/decisive_runs.hpp"
-#include "store/index_cache.hpp"
-#include "store/summary_codec.hpp"
+#include "gate/history_filter.hpp"
+#include "record/record_json.hpp"
+#include "store/index.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane {
 
@@ -89,7 +88,8 @@ class store::reader {
   std::set<std::string> files_that_hold(record_index& index, record const& run) {
     std::set<std::string> files;
     index.each_at(run.time, [&](record_summary const& listed) {
-      if (listed.benchmark_id == run.benchmark_id && listed.cohort == run.cohort) {
+      if (listed.benchmark_id == run.identity.benchmark_id &&
+          listed.cohort == run.identity.cohort) {
         if (auto const whole = load(listed.file); whole && whole->is_same_run(run)) {
           files.insert(listed.file);
         }
@@ -143,13 +143,13 @@ std::vector<record> store::history_of(cohort const& subject, record const* judge
   auto const choose = [&](record_index& index) {
     auto const left_out =
         judged == nullptr ? std::set<std::string>{} : reader_->files_that_hold(index, *judged);
-    decisive_runs decisive{subject};
+    history_filter filter{subject};
     index.each_trusted(subject, [&](record_summary const& past) {
       if (!left_out.contains(past.file)) {
-        decisive.add(past);
+        filter.add(past);
       }
     });
-    files = decisive.files();
+    files = filter.files();
   };
   reader_->ask(reader::scope::changed_folders, [&](record_index& index) {
     choose(index);
@@ -171,13 +171,14 @@ std::vector<record> store::history_of(cohort const& subject, record const* judge
 }
 
 fs::path store::append(record const& added) const {
-  auto const timestamp = format_timestamp(added.time);
-  auto const commit = added.text("commit_sha");
+  // Some of FastVideo's records have no time, and a file's name needs one.
+  auto const timestamp = format_timestamp(added.time == instant::min() ? now() : added.time);
+  auto const& commit = added.origin.commit;
   auto const shard =
-      folder_ / safe_file_name(added.benchmark_id).substr(0, 200) / timestamp.substr(0, 7);
+      folder_ / safe_file_name(added.identity.benchmark_id).substr(0, 200) / timestamp.substr(0, 7);
   auto const stem = fmt::format("{}_{:.64}", safe_file_name(timestamp),
                                 commit.empty() ? "unknown" : safe_file_name(commit));
-  auto const text = to_text(*added.document);
+  auto const text = to_text(to_json(added));
   auto file = shard / (stem + ".json");
   for (int copy = 2; !create_atomically(file, text); ++copy) {
     file = shard / fmt::format("{}_{}.json", stem, copy);

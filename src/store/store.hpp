@@ -8,13 +8,15 @@
 #include <vector>
 
 #include "record/summary.hpp"
+#include "support/files.hpp"
 
 namespace perflane {
 
-/// `PERFLANE_STORE`, else a folder in the user's data folder, where a clean checkout leaves it be.
+/// The store's folder: `PERFLANE_STORE`, else a folder in the user's data folder, where a clean
+/// checkout leaves it be.
 [[nodiscard]] fs::path default_store_folder();
 
-/// FastVideo's rule for a part of a path: only A-Za-z0-9._- and never a dot-name.
+/// `text` as a part of a path, by FastVideo's rule: only A-Za-z0-9._- and never a dot-name.
 [[nodiscard]] std::string safe_file_name(std::string_view text);
 
 /// Makes a folder of the store's own, under a dot-name, that git ignores if the store is a
@@ -34,7 +36,8 @@ class store {
   /// Visits every record's summary, oldest first.
   void for_each(std::function<void(record_summary const&)> const& visit) const;
 
-  /// The whole record. Nothing, after a warning, if its file has gone or broken since.
+  /// Opens the whole record of a summary. Nothing, after a warning, if its file has gone or broken
+  /// since.
   [[nodiscard]] std::optional<record> load(record_summary const& listed) const;
 
   /// Whether the same run is stored already.

@@ -1,26 +1,27 @@
-#include "store/summary_codec.hpp"
-
 #include <cstdint>
 #include <cstring>
 #include <functional>
 #include <type_traits>
 
+#include "store/index.hpp"
+
 namespace perflane {
 namespace {
 
-/// The one list of fields, for both ways. After a change here, raise `index_layout`.
+/// The one list of fields, for encoding and decoding. After a change here, raise `index_layout`.
 template <typename Codec, typename Summary>
 void each_summary_field(Codec& codec, Summary& run) {
   auto& ids = run.cohort;
   codec.pass(run.file, run.benchmark_id, run.time, ids.workload_id, ids.variant_id,
              ids.benchmark_version, ids.recipe_fingerprint, ids.hardware_profile_id,
-             ids.software_profile_id, run.unit, run.status, run.eligible, run.is_anchor,
-             run.restarts_baseline, run.is_soak, run.lane, run.family, run.engine, run.gpu_type,
-             run.run_source, run.commit, run.branch, run.pr_number);
+             ids.software_profile_id, run.machine_id, run.status, run.status_name, run.kind,
+             run.eligible, run.is_anchor, run.restarts_baseline, run.is_soak, run.lane, run.family,
+             run.engine, run.gpu_type, run.run_source, run.commit, run.branch, run.pr_number);
   codec.pass_length(run.metrics);
   for (auto& metric : run.metrics) {
-    codec.pass(metric.name, metric.unit, metric.better, metric.gated, metric.value, metric.baseline,
-               metric.limit, metric.passed, metric.share_of_peak);
+    codec.pass(metric.spec.name, metric.spec.unit, metric.spec.direction, metric.spec.kind,
+               metric.spec.gated, metric.value, metric.baseline, metric.limit, metric.passed,
+               metric.share_of_peak);
   }
 }
 

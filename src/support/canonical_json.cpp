@@ -1,5 +1,3 @@
-#include "support/canonical_json.hpp"
-
 #include <array>
 #include <map>
 #include <stdexcept>
@@ -8,7 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
-#include <nlohmann/json.hpp>
+
+#include "support/json_text.hpp"
 
 namespace perflane {
 namespace {

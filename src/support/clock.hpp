@@ -13,10 +13,11 @@ using instant = std::chrono::sys_time<std::chrono::microseconds>;
 /// Seconds on the machine's monotonic clock, which workers share.
 [[nodiscard]] double monotonic_s();
 
-/// "2026-08-20T12:00:00.123456+00:00". As in FastVideo's records, a zero fraction is left out.
+/// A time as "2026-08-20T12:00:00.123456+00:00". As in FastVideo's records, a zero fraction is left
+/// out.
 [[nodiscard]] std::string format_timestamp(instant time);
 
-/// For a name: "20260820T120000", with `separator` for the T.
+/// A time for a name, such as "20260820T120000", with `separator` for the T.
 [[nodiscard]] std::string compact_timestamp(instant time, char separator);
 
 /// Reads ISO 8601; without a zone, as UTC.

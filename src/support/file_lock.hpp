@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "support/descriptor.hpp"
 #include "support/files.hpp"
 
 namespace perflane {

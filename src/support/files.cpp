@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "support/draft.hpp"
+#include "support/atomic_file.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -56,7 +56,7 @@ void write_all(descriptor const& target, std::string_view bytes, std::string con
 }
 
 bool create_atomically(fs::path const& file, std::string_view bytes) {
-  return draft{file, bytes}.publish_as(file);
+  return atomic_file{file, bytes}.publish_as(file);
 }
 
 void write_output(fs::path const& file, std::string_view bytes) {
@@ -69,7 +69,7 @@ void write_output(fs::path const& file, std::string_view bytes) {
       }
       write_all(target, bytes, file.string());
     } else {
-      draft{fs::absolute(file), bytes}.replace(file);
+      atomic_file{fs::absolute(file), bytes}.replace(file);
     }
   } catch (std::system_error const& error) {
     throw input_error{

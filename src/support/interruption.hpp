@@ -20,7 +20,7 @@ class interruption_scope {
   std::array<struct sigaction, caught.size()> before_{};
 };
 
-/// Stays true for the rest of the process's life.
+/// Whether a signal came during an interruption_scope. It stays true until the process ends.
 [[nodiscard]] bool was_interrupted() noexcept;
 
 }  // namespace perflane

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -18,10 +17,11 @@ std::string key_problem(std::string_view file, std::string_view key, std::string
 }
 
 json_field::json_field(json const& document, std::string file)
-    : value_{&document}, file_{std::move(file)} {}
+    : value_{&document}, file_{std::make_shared<std::string const>(std::move(file))} {}
 
 json_field json_field::child(json const& value, std::string const& key) const {
-  json_field field{value, file_};
+  auto field = *this;
+  field.value_ = &value;
   field.key_ = key;
   field.path_ = path_.empty() || value_->is_array() ? path_ + key : path_ + '.' + key;
   return field;
@@ -134,9 +134,26 @@ bool json_field::flag() const {
   return *state;
 }
 
+json_field json_field::operator[](std::string_view key) const {
+  static json const absent;
+  auto const found = value_->find(key);
+  return child(found == value_->end() ? absent : *found, std::string{key});
+}
+
+std::optional<double> json_field::as_number() const {
+  bool const is_finite = value_->is_number() && std::isfinite(value_->get<double>());
+  return is_finite ? std::optional{value_->get<double>()} : std::nullopt;
+}
+
+std::string json_field::as_text() const { return value_->is_string() ? text() : std::string{}; }
+
+std::string json_field::spelled() const {
+  return value_->is_string() || value_->is_null() ? as_text() : value_->dump();
+}
+
 void json_field::fail(std::string_view problem) const {
-  throw input_error{path_.empty() ? fmt::format("{}: {}", file_, problem)
-                                  : key_problem(file_, path_, problem)};
+  throw input_error{path_.empty() ? fmt::format("{}: {}", *file_, problem)
+                                  : key_problem(*file_, path_, problem)};
 }
 
 std::size_t json_field::index_among(std::span<std::string_view const> names) const {

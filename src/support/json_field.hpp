@@ -12,18 +12,19 @@
 
 namespace perflane {
 
-/// A view of one value in a user's file that knows its own place. Every reader throws input_error
-/// as `FILE: "key.path" problem; remedy`.
+/// A view of one value in a JSON document that knows its own place. Its checked readers throw
+/// input_error as `FILE: "key.path" problem; remedy`.
 class json_field {
  public:
+  explicit json_field(json const& document) : json_field{document, "JSON"} {}
   json_field(json const& document, std::string file);
 
   [[nodiscard]] json const& value() const noexcept { return *value_; }
   [[nodiscard]] std::string const& key() const noexcept { return key_; }
 
-  /// Nothing for a key that is absent or null.
+  /// The member under `key`; nothing if it is absent or null.
   [[nodiscard]] std::optional<json_field> find(std::string const& key) const;
-  /// As find, but a missing key reads as an empty object.
+  /// The object under `key`; an empty one if it is absent or null.
   [[nodiscard]] json_field section(std::string const& key) const;
   [[nodiscard]] json_field require(std::string const& key, std::string_view example) const;
   void allow_only(std::vector<std::string> const& keys) const;
@@ -34,15 +35,26 @@ class json_field {
   /// A list of texts, none of them empty.
   [[nodiscard]] std::vector<std::string> texts() const;
   [[nodiscard]] std::int64_t integer(std::int64_t min, std::int64_t max) const;
-  /// Finite and not negative. Like FastVideo, takes "0.05" for 0.05.
+  /// A number that is finite and not negative. Like FastVideo, takes "0.05" for 0.05.
   [[nodiscard]] double amount() const;
-  /// Like FastVideo, takes "yes" and "off" too.
+  /// True or false. Like FastVideo, takes "yes" and "off" too.
   [[nodiscard]] bool flag() const;
 
   template <typename Enum, std::size_t Count>
   [[nodiscard]] Enum one_of(enum_names<Enum, Count> const& names) const {
     return static_cast<Enum>(index_among(names.all));
   }
+
+  // For what is optional in another tool's file. These never throw: a value that is absent or of
+  // another type reads as nothing.
+
+  /// The member under `key`, whose value is null if there is none.
+  [[nodiscard]] json_field operator[](std::string_view key) const;
+  /// A finite number.
+  [[nodiscard]] std::optional<double> as_number() const;
+  [[nodiscard]] std::string as_text() const;
+  /// A text as it is, and any other value but null as JSON spells it. Ids come both ways.
+  [[nodiscard]] std::string spelled() const;
 
   [[noreturn]] void fail(std::string_view problem) const;
   /// Fails with: is VALUE; write `expected`.
@@ -54,7 +66,7 @@ class json_field {
   [[nodiscard]] std::size_t index_among(std::span<std::string_view const> names) const;
 
   json const* value_;
-  std::string file_;
+  std::shared_ptr<std::string const> file_;
   std::string path_;
   std::string key_;
 };

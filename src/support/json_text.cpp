@@ -6,10 +6,9 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/encoding.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {

@@ -26,7 +26,16 @@ enum class json_source {
 
 /// Strict, indented JSON: non-finite numbers become null and broken UTF-8 is replaced.
 [[nodiscard]] std::string to_text(json const& document);
-/// The same on one line, with its end.
+/// Strict JSON on one line, with the line end.
 [[nodiscard]] std::string json_line(json const& document);
+
+/// The text that FastVideo hashes: what Python's json.dumps gives with sorted keys and no blanks.
+[[nodiscard]] std::string canonical_text(json const& value);
+
+/// 64 lower-case hex digits.
+[[nodiscard]] std::string sha256_hex(std::string_view bytes);
+
+/// `prefix` and the first 16 hex digits of the profile's hash, such as "hw-e40b9140c67b134f".
+[[nodiscard]] std::string profile_id(std::string_view prefix, json const& profile);
 
 }  // namespace perflane

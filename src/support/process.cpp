@@ -9,16 +9,14 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <optional>
 #include <thread>
 
 #include <fmt/format.h>
 
 #include "support/clock.hpp"
-#include "support/files.hpp"
 #include "support/interruption.hpp"
-#include "support/keeper.hpp"
 #include "support/secrets.hpp"
+#include "support/subreaper.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -65,7 +63,7 @@ struct launch {
   memory_file input;
   memory_file output{};
   memory_file errors{};
-  keeper_report report{};
+  subreaper_report report{};
   pid_t parent = ::getpid();
 };
 
@@ -168,8 +166,8 @@ process_result run_process(std::vector<std::string> arguments,
     throw_errno(fmt::format("cannot start {}", *planned.arguments.get()));
   }
   if (child == 0) {
-    become(planned,
-           setting.has_keeper ? fork_under_keeper(planned.parent, planned.report) : planned.parent);
+    become(planned, setting.has_subreaper ? fork_under_subreaper(planned.parent, planned.report)
+                                          : planned.parent);
   }
   ::setpgid(child, child);  // Both sides set it, so the group exists whichever runs first.
 
@@ -178,10 +176,10 @@ process_result run_process(std::vector<std::string> arguments,
   auto const interrupted = [&] { return was_interrupted() && !setting.outlasts_interruption; };
   auto status =
       wait_for(child, [&] { return monotonic_s() > deadline_s || flooded() || interrupted(); });
-  if (!setting.has_keeper) {
+  if (!setting.has_subreaper) {
     ::kill(-child, SIGKILL);
   } else if (!status) {
-    ::kill(child, keeper_stop_signal);
+    ::kill(child, subreaper_stop_signal);
   } else if (planned.report->has_ended) {
     status = planned.report->status;
   }

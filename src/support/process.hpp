@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/descriptor.hpp"
+#include "support/files.hpp"
 
 namespace perflane {
 
@@ -34,11 +34,11 @@ struct process_result {
   int exit_code = -1;  ///< -1 unless the program ended by itself.
   std::string output;
   std::string errors;
-  double wall_s = 0.0;  ///< From start to exit. Only a keeper measures it.
+  double wall_s = 0.0;  ///< From start to exit. Only a subreaper measures it.
 
-  /// The end of its output, then of its errors, without secrets.
+  /// The end of the program's output, then of its errors, without secrets.
   [[nodiscard]] std::string log(std::size_t max_bytes_of_each = 8192) const;
-  /// For a message: the failure, and below it a shorter log.
+  /// The failure and below it a shorter log, for an error message.
   [[nodiscard]] std::string failure_with_log() const;
 };
 
@@ -47,16 +47,16 @@ enum class echo { nothing, errors, everything };
 
 /// Where a child differs from this process.
 struct process_setting {
-  std::string folder;  ///< To start in; ours if empty.
+  std::string folder;  ///< The working folder; ours if empty.
   /// Changes to our environment. A name without a value is removed.
   std::map<std::string, std::optional<std::string>> variables;
   std::string input;
   echo shown = echo::nothing;  ///< What is shown is not kept.
-  /// It is stopped when it has printed more.
+  /// The child is stopped when it has printed more than this.
   std::size_t max_output_bytes = default_max_output_bytes;
-  /// Also ends the children that left its process group (support/keeper.hpp).
-  bool has_keeper = false;
-  /// For a program that winds up, and so must run after a signal (support/interruption.hpp).
+  /// Also ends the children that left its process group (support/subreaper.hpp).
+  bool has_subreaper = false;
+  /// Lets a program that cleans up run even after a signal (support/interruption.hpp).
   bool outlasts_interruption = false;
 };
 

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include <nlohmann/json.hpp>
-
 #include "support/text.hpp"
 
 namespace perflane {

@@ -15,7 +15,8 @@ namespace perflane {
 /// cutting a text, or part of a secret may stay.
 [[nodiscard]] std::string without_secrets(std::string text);
 
-/// The same for each text at any depth. It is not for ids, which a CACHE_KEY may well equal.
+/// Applies without_secrets to each text in a document. It is not for ids, which a CACHE_KEY may
+/// well equal.
 void mask_secrets_in(json& document);
 
 }  // namespace perflane

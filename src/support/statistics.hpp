@@ -6,16 +6,16 @@
 
 namespace perflane {
 
-// Each needs at least one value.
+// Each function needs at least one value.
 
-/// Of an even count, the mean of the middle two.
+/// The middle value, or for an even count the mean of the middle two.
 [[nodiscard]] double median(std::vector<double> values);
 [[nodiscard]] double mean(std::span<double const> values);
 
-/// Of a sample; 0 for a single value.
+/// The standard deviation of a sample; 0 for a single value.
 [[nodiscard]] double standard_deviation(std::span<double const> values);
 
-/// Standard deviation over the mean; 0 for a mean of 0.
+/// The standard deviation over the mean; 0 for a mean of 0.
 [[nodiscard]] double deviation(std::span<double const> values);
 
 /// The value that Student's t exceeds with probability `tail`.

@@ -12,7 +12,7 @@ namespace perflane {
 [[nodiscard]] std::string trimmed(std::string_view text);
 [[nodiscard]] std::string lower_case(std::string_view text);
 
-/// Trimmed, and with a space for each no-break space, as in a name pasted from a web page.
+/// `text` trimmed, and with a space for each no-break space, as in a name pasted from a web page.
 [[nodiscard]] std::string plainly_spaced(std::string_view text);
 
 /// The parts between separators, leaving out empty ones.
@@ -40,8 +40,13 @@ namespace perflane {
 /// The last `max_bytes` of a log, marked when cut.
 [[nodiscard]] std::string tail(std::string_view text, std::size_t max_bytes);
 
-/// Four significant digits and the unit, with a prefix for small times: "1.382 ms".
+/// A value to four significant digits with its unit, and a prefix for small times: "1.382 ms".
 [[nodiscard]] std::string format_quantity(double value, std::string_view unit);
 [[nodiscard]] std::string format_bytes(std::uint64_t bytes);
+
+/// Converts text to UTF-8 with no byte-order mark, from the encoding that ICU detects: UTF-8,
+/// UTF-16 or UTF-32, with or without a mark, or Windows-1252, which it knows by the letters of its
+/// words. Gives nothing for bytes that it cannot tell or convert.
+[[nodiscard]] std::optional<std::string> to_utf8(std::string_view bytes);
 
 }  // namespace perflane

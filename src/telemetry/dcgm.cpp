@@ -1,11 +1,8 @@
-#include "telemetry/dcgm.hpp"
-
 #include <array>
 
 #include <fmt/format.h>
 
 #include "support/text.hpp"
-#include "telemetry/plausible.hpp"
 #include "telemetry/tool.hpp"
 
 namespace perflane {

@@ -1,10 +1,7 @@
-#include "telemetry/nvidia_smi.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include "support/text.hpp"
-#include "telemetry/plausible.hpp"
 #include "telemetry/tool.hpp"
 
 namespace perflane {

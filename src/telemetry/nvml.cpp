@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "support/clock.hpp"
-#include "telemetry/plausible.hpp"
+#include "telemetry/tool.hpp"
 
 namespace perflane {
 namespace {

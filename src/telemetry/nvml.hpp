@@ -27,7 +27,8 @@ class nvml {
   [[nodiscard]] std::optional<std::uint64_t> free_bytes(std::string const& uuid) const;
   [[nodiscard]] std::optional<bool> have_nvlink(std::string const& uuid,
                                                 std::string const& other_uuid) const;
-  /// By NVML's own number, since CUDA lists no GPU that has MIG on.
+  /// Whether a GPU has MIG on. It is named by NVML's number, since CUDA lists no GPU that has MIG
+  /// on.
   [[nodiscard]] bool has_mig_on(unsigned index) const;
   [[nodiscard]] snapshot read(std::string const& uuid,
                               reading_depth depth = reading_depth::full) const;

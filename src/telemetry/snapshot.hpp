@@ -19,7 +19,7 @@ enum class sensor {
   memory_used,
   throttle_reasons,  ///< NVML's bit mask.
   power_limit,
-  processes,  ///< That have a CUDA context, ours among them.
+  processes,  ///< How many have a CUDA context, ours among them.
   // The rest change seldom, and only a full reading has them.
   ecc_corrected,  ///< Counters since the driver was loaded.
   ecc_uncorrected,

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "support/clock.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
-#include "telemetry/dcgm.hpp"
-#include "telemetry/nvidia_smi.hpp"
 #include "telemetry/tool.hpp"
 
 namespace perflane {
@@ -70,6 +71,38 @@ sensor_source find_sensor_source(nvml const& library, std::string const& uuid) {
     failures.push_back(trial[sensor::power].missing_reason);
   }
   return no_sensor_source(fmt::format("{}", fmt::join(failures, "; ")));
+}
+
+sampler::sampler(std::function<snapshot(reading_depth)> source, std::chrono::milliseconds period)
+    : source_{std::move(source)},
+      series_{source_(reading_depth::full)},
+      thread_{[this, period](std::stop_token const& stop) {
+        std::mutex mutex;
+        std::unique_lock lock{mutex};
+        std::condition_variable_any pause;
+        while (!pause.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
+          series_.push_back(source_(reading_depth::quick));
+        }
+      }} {}
+
+std::vector<snapshot> sampler::finish() {
+  thread_.request_stop();
+  thread_.join();
+  series_.push_back(source_(reading_depth::full));
+  return std::move(series_);
+}
+
+bool is_busy(sensor_reading const& other_load) { return other_load.value >= busy_percent; }
+
+sensor_reading load_of_others(std::function<snapshot()> const& read_sensors) {
+  // NVML averages over as much as a second, in which our own last worker may still show.
+  auto const settled_s = monotonic_s() + 1.5;
+  auto load = read_sensors()[sensor::utilization];
+  while (is_busy(load) && monotonic_s() < settled_s) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    load = read_sensors()[sensor::utilization];
+  }
+  return load;
 }
 
 }  // namespace perflane

@@ -1,88 +1,96 @@
 #include "telemetry/summary.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
-#include <nlohmann/json.hpp>
+#include <cmath>
 
 #include "support/statistics.hpp"
 
 namespace perflane {
 namespace {
 
-/// By bit of NVML's mask.
-constexpr std::array<std::string_view, 9> throttle_names{
-    "idle",          "application_clocks", "power_cap",        "hardware_slowdown",
-    "sync_boost",    "software_thermal",   "hardware_thermal", "power_brake",
-    "display_clocks"};
-constexpr std::uint64_t power_cap_bit = 0x4;
-/// Hardware slowdown, both thermal reasons and the power brake.
-constexpr std::uint64_t fault_bits = 0xe8;
+constexpr std::uint64_t bit_of(throttle_reason reason) {
+  return std::uint64_t{1} << static_cast<unsigned>(reason);
+}
 
-json unavailable(std::string const& reason) { return {{"value", nullptr}, {"reason", reason}}; }
+constexpr auto fault_bits =
+    bit_of(throttle_reason::hardware_slowdown) | bit_of(throttle_reason::software_thermal) |
+    bit_of(throttle_reason::hardware_thermal) | bit_of(throttle_reason::power_brake);
 
-json reasons_seen(std::vector<double> const& masks) {
-  std::uint64_t seen = 0;
-  for (double const mask : masks) {
-    seen |= static_cast<std::uint64_t>(mask);
-  }
-  auto names = json::array();
-  for (std::size_t bit = 0; bit < throttle_names.size(); ++bit) {
-    if (((seen >> bit) & 1U) != 0) {
-      names.push_back(throttle_names.at(bit));
+std::uint64_t throttle_mask(snapshot const& moment) {
+  return static_cast<std::uint64_t>(moment[sensor::throttle_reasons].value.value_or(0.0));
+}
+
+std::vector<throttle_reason> reasons_seen(std::span<snapshot const> series) {
+  std::vector<throttle_reason> seen;
+  for (std::size_t bit = 0; bit < throttle_names.all.size(); ++bit) {
+    auto const reason = static_cast<throttle_reason>(bit);
+    if (std::ranges::any_of(series, [&](snapshot const& moment) {
+          return (throttle_mask(moment) & bit_of(reason)) != 0;
+        })) {
+      seen.push_back(reason);
     }
   }
-  return {{"value", names}};
+  return seen;
 }
 
 double span_of(std::span<snapshot const> series) {
   return series.back().time_s - series.front().time_s;
 }
 
-/// Each snapshot speaks for the time since the one before. The power cap is counted apart, since a
-/// healthy GPU meets it under any heavy load.
-json throttled_time(std::span<snapshot const> series) {
+/// Each snapshot speaks for the time since the one before it.
+throttled_time time_throttled(std::span<snapshot const> series) {
   if (sensor_values(series, sensor::throttle_reasons).empty()) {
-    return unavailable(series.back()[sensor::throttle_reasons].missing_reason);
+    return {.missing_reason = series.back()[sensor::throttle_reasons].missing_reason};
   }
   auto const time_under = [&](std::uint64_t reasons) {
     double total_s = 0.0;
     for (std::size_t i = 1; i < series.size(); ++i) {
-      auto const mask = series[i][sensor::throttle_reasons].value.value_or(0.0);
-      if ((static_cast<std::uint64_t>(mask) & reasons) != 0) {
+      if ((throttle_mask(series[i]) & reasons) != 0) {
         total_s += series[i].time_s - series[i - 1].time_s;
       }
     }
     return total_s;
   };
-  return {{"value", time_under(fault_bits)},
-          {"power_capped_s", time_under(power_cap_bit)},
-          {"span_s", span_of(series)}};
+  return {time_under(fault_bits), time_under(bit_of(throttle_reason::power_cap)), span_of(series)};
 }
 
-json summarize_sensor(std::span<snapshot const> series, sensor which) {
+sensor_summary summarize_sensor(std::span<snapshot const> series, sensor which) {
   auto const values = sensor_values(series, which);
   if (values.empty()) {
-    return unavailable(series.back()[which].missing_reason);
+    return summary_of(series.back()[which]);
   }
   if (which == sensor::throttle_reasons) {
-    return reasons_seen(values);
+    return {};
   }
   if (which == sensor::energy) {
     auto const used = values.back() - values.front();
-    return used > 0 ? json{{"value", used}}
-                    : unavailable("the run was shorter than the counter's step");
+    return summary_of({used > 0 ? std::optional{used} : std::nullopt,
+                       "the run was shorter than the counter's step"});
   }
   bool const is_count = which == sensor::ecc_corrected || which == sensor::ecc_uncorrected;
-  return {{"value", is_count ? values.back() : median(values)},
-          {"min", std::ranges::min(values)},
-          {"max", std::ranges::max(values)}};
+  return {is_count ? values.back() : median(values), std::ranges::min(values),
+          std::ranges::max(values)};
+}
+
+/// Rounds watts and joules to tenths, and the rest to whole numbers. Energy counts from `first`.
+double rounded(double value, sensor which, double first) {
+  if (which == sensor::energy || which == sensor::power) {
+    return std::round(10 * (which == sensor::energy ? value - first : value)) / 10;
+  }
+  return std::round(value);
 }
 
 }  // namespace
+
+sensor_summary const& telemetry_summary::operator[](sensor which) const {
+  static sensor_summary const not_asked;
+  auto const found = sensors.find(which);
+  return found == sensors.end() ? not_asked : found->second;
+}
+
+bool telemetry_summary::was_throttled_by(throttle_reason reason) const {
+  return std::ranges::find(throttle_reasons, reason) != throttle_reasons.end();
+}
 
 std::vector<double> sensor_values(std::span<snapshot const> series, sensor which) {
   std::vector<double> values;
@@ -117,18 +125,45 @@ sensor_reading mean_power(std::span<snapshot const> series) {
   return watts.empty() ? series.back()[sensor::power] : sensor_reading{.value = mean(watts)};
 }
 
-json to_json(sensor_reading const& sensed) {
-  return sensed.value ? json{{"value", *sensed.value}} : unavailable(sensed.missing_reason);
+telemetry_summary summarize(std::span<snapshot const> timed, std::span<snapshot const> whole) {
+  telemetry_summary summary{.snapshots = timed.size(),
+                            .span_s = span_of(timed),
+                            .throttle_reasons = reasons_seen(timed),
+                            .throttled = time_throttled(timed)};
+  for (auto const which : all_sensors) {
+    summary.sensors[which] = summarize_sensor(changes_seldom(which) ? whole : timed, which);
+  }
+  return summary;
 }
 
-json summarize(std::span<snapshot const> timed, std::span<snapshot const> whole) {
-  json summary{{"snapshots", timed.size()}, {"span_s", span_of(timed)}};
-  for (auto const which : all_sensors) {
-    summary[std::string{sensor_names[which]}] =
-        summarize_sensor(changes_seldom(which) ? whole : timed, which);
+sensor_series series_of(std::span<snapshot const> series, double start_s,
+                        std::optional<time_span> timed) {
+  // The first snapshot is taken just before the start.
+  auto const since_start = [&](double time_s) {
+    return std::round(1000 * std::max(0.0, time_s - start_s)) / 1000;
+  };
+  sensor_series made;
+  std::vector<snapshot> kept;  // Evenly spaced, with the first and the last.
+  auto const count = std::min(series.size(), max_series_points);
+  for (std::size_t i = 0; i < count; ++i) {
+    kept.push_back(series[count == 1 ? 0 : i * (series.size() - 1) / (count - 1)]);
+    made.t_s.emplace_back(since_start(kept.back().time_s));
   }
-  summary["throttled_s"] = throttled_time(timed);
-  return summary;
+  for (auto const which : all_sensors) {
+    auto const values = sensor_values(kept, which);
+    if (changes_seldom(which) || values.empty()) {
+      continue;
+    }
+    for (auto const& moment : kept) {
+      auto const& value = moment[which].value;
+      made.columns[which].push_back(value ? rounded(*value, which, values.front()) : value);
+    }
+  }
+  if (timed) {
+    made.timed_from_s = since_start(timed->from_s);
+    made.timed_until_s = since_start(timed->until_s);
+  }
+  return made;
 }
 
 }  // namespace perflane

@@ -99,6 +99,16 @@ TEST_F(paired, each_side_has_its_own_configs_and_none_is_dropped) {
   EXPECT_THAT(result.errors, mentions("added: only HEAD runs it", "removed: only BASE runs it"));
 }
 
+TEST_F(paired, skips_a_machine_test_that_only_head_declares) {
+  plug_in("NVIDIA H100 80GB HBM3");
+  add_gpu_config("a");
+  auto const base = build("base", "");
+  add_gpu_config("a", R"({"workload_id": "scripted-load"})");
+  auto const result = perflane({"ab", base, build("head", ""), "--json"});
+  EXPECT_EQ(result.as_json(), json::array());
+  EXPECT_THAT(result.errors, mentions("tests the machine, which both sides share"));
+}
+
 TEST_F(paired, takes_google_benchmark_programs) {
   auto const base = scripted_as("base", "");
   auto const result = perflane(

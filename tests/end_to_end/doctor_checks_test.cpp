@@ -47,7 +47,7 @@ TEST_F(doctor, finds_a_build_for_another_gpu) {
 TEST_F(doctor, warnings_leave_the_status_alone) {
   probe_finds(gpu_named("NVIDIA H100 80GB HBM3 MIG 1g.10gb", "9.0"));
   folder.write("workers/perflane-x.unbuilt.json",
-               R"({"family": "wan", "workloads": ["x"], "needs": "cuDNN 9"})");
+               R"({"family": "wan", "workloads": ["x"], "needs": "cuDNN 9", "library": "cudnn"})");
   add_gpu_config("b", R"({"workload_id": "x"})");
   auto const result = perflane({"doctor"}, {{"STAND_IN_PROCESSES", "1"}});
   EXPECT_EQ(result.exit_code, 0);
@@ -75,12 +75,12 @@ TEST_F(doctor, a_snapshot_holds_no_secret_and_answers_as_the_machine_did) {
                               {"CUDA_LAUNCH_BLOCKING", "1"}});
   auto const text = read_file(file, 1U << 20U);
   EXPECT_THAT(text, Not(testing::AnyOf(HasSubstr("hush"), HasSubstr(folder.path().string()))));
-  auto const survey = json::parse(text).at("snapshot");
-  EXPECT_EQ(survey["variables"].dump(), R"({"CUDA_LAUNCH_BLOCKING":"1"})");
+  auto const info = json::parse(text).at("snapshot");
+  EXPECT_EQ(info["variables"].dump(), R"({"CUDA_LAUNCH_BLOCKING":"1"})");
   for (auto const* const fact : {"swap_used_bytes", "load_average", "page_bytes"}) {
-    EXPECT_TRUE(survey["host"][fact].is_number()) << fact;
+    EXPECT_TRUE(info["host"][fact].is_number()) << fact;
   }
-  EXPECT_GT(survey["disks"]["store"]["total_bytes"], 0);
+  EXPECT_GT(info["disks"]["store"]["total_bytes"], 0);
 
   set_probe("exit 1");
   auto const there = perflane({"doctor", "--json", "--machine", file});

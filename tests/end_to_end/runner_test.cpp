@@ -36,6 +36,16 @@ TEST_F(a_run, records_samples_identity_and_the_right_gpus_telemetry) {
   EXPECT_NEAR(record["metrics"]["energy_j"]["value"].get<double>(), 0.001 * 500, 0.05);
 }
 
+TEST_F(a_run, records_what_a_machine_test_declares) {
+  add_gpu_config("a", R"({"workload_id": "scripted-load"})");
+  plug_in("NVIDIA H100 80GB HBM3");
+  auto const record = perflane({"run", "--json"}).as_json().at(0);
+  EXPECT_EQ(record["benchmark_kind"], "machine_test");
+  EXPECT_EQ(record["notes"], (json{{"machine_test", "load"}}));
+  EXPECT_EQ(record["telemetry"]["test"]["kind"], "load");
+  EXPECT_EQ(record["metrics"]["power_w"]["value"], 500);
+}
+
 TEST_F(a_run, fails_with_a_record_and_the_log_however_the_worker_breaks) {
   add_config("a", R"({"run_config": {"timeout_s": 3}})");
   for (auto const& [fault, cause] : variables{{"throw", "cudaErrorIllegalAddress"},
@@ -49,6 +59,8 @@ TEST_F(a_run, fails_with_a_record_and_the_log_however_the_worker_breaks) {
     EXPECT_THAT(record["comparison_status_reason"].get<std::string>(), mentions(cause));
     EXPECT_THAT(record["attempts"][0]["log"].get<std::string>(), mentions("scripted: setting up"));
     EXPECT_EQ(record["latency"], nullptr);
+    EXPECT_EQ(record["attempts"][0]["failure_code"],
+              fault == "quit" ? "bad_results" : "program_failed");
   }
 }
 
@@ -88,6 +100,7 @@ TEST_F(a_run, fails_when_a_gpu_is_present_but_unusable) {
     auto const result = perflane({"run"});
     EXPECT_EQ(result.exit_code, 1);
     EXPECT_THAT(result.output, mentions("INFRA_ERROR", "a GPU is present", cause));
+    EXPECT_EQ(stored_records().back()["attempts"][0]["failure_code"], "gpu_unusable");
     EXPECT_EQ(perflane({"doctor"}).exit_code, 3);
   }
 }

@@ -1,4 +1,5 @@
-// How often the comparison names a healthy node, and a slow one. The figures are in docs/fleet.md.
+// How often the comparison names a healthy node, and a slow one. The figures are in
+// docs/results.md#error-rates.
 
 #include <random>
 
@@ -16,7 +17,7 @@ constexpr std::size_t metrics_of_a_lane = 50;
 class simulated_fleet {
  public:
   simulated_fleet(int nodes, double deviation_between_nodes)
-      : metrics_(metrics_of_a_lane, {.better = direction::higher}),
+      : metrics_(metrics_of_a_lane, {.spec = {.direction = better::higher}}),
         level_{1.0, deviation_between_nodes} {
     for (auto& metric : metrics_) {
       for (int i = 0; i < nodes; ++i) {

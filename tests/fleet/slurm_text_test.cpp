@@ -1,4 +1,4 @@
-#include "fleet/slurm_text.hpp"
+#include "fleet/slurm.hpp"
 
 #include "helpers/expectations.hpp"
 

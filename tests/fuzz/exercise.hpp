@@ -10,9 +10,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/json_text.hpp"
 #include "import/importer.hpp"
-#include "import/known_runs.hpp"
+#include "record/record_json.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::test {
 
@@ -22,14 +22,14 @@ inline void demand(bool holds, char const* promise) {
   }
 }
 
-inline void check_import_of(saved_result const& result, record const& made) {
+inline void check_import_of(run_result const& result, record const& made) {
   demand(result.stored || !made.eligible, "only a stored record is eligible");
-  for (auto const& [name, value] : made.values) {
+  for (auto const& [name, value] : made.measured.values()) {
     demand(std::isfinite(value), "values are finite");
   }
   // As the store would write it and read it back.
   known_runs known;
-  known.add(parse_record(json::parse(to_text(*made.document)), "the stored record"));
+  known.add(parse_record({json::parse(to_text(to_json(made))), "the stored record"}));
   demand(known.holds(made, result), "a second import adds nothing");
 }
 
@@ -37,7 +37,7 @@ inline void check_import_of(saved_result const& result, record const& made) {
 /// the message names the file. Anything else throws.
 inline bool exercise_import(std::string_view bytes) {
   std::string const name = "/nonexistent/input";
-  std::vector<saved_result> results;
+  std::vector<run_result> results;
   try {
     results = parse_results(bytes, name, origin_of_imports({}), [](std::string const&) {});
   } catch (input_error const& error) {

@@ -5,9 +5,9 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "support/json_text.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::test {
 

@@ -30,7 +30,9 @@ struct pretend_drive {
       double const needed_s = 0.005 + 3 * params["bytes"].get<double>() / rate;
       double const wall_s = std::min(needed_s, asked.timeout_s);
       total_s += wall_s;
-      return measurement{.failure = wall_s < needed_s ? "hung" : "", .wall_s = wall_s};
+      return wall_s < needed_s
+                 ? measurement{.failure = run_failure{.text = "hung"}, .wall_s = wall_s}
+                 : measurement{.wall_s = wall_s};
     });
   }
 };
@@ -40,7 +42,7 @@ TEST(brief_storage, sizes_the_file_to_the_drive) {
        {std::pair{15e9, 2048}, {2e9, 1104}, {125e6, 64}, {20e6, 16}}) {
     pretend_drive drive{rate};
     auto const result = drive.measure();
-    EXPECT_EQ(result.measured.failure, "") << rate;
+    EXPECT_FALSE(result.measured.failure) << rate;
     EXPECT_EQ(result.remark().value, mebibytes * 1048576.0) << rate;
     EXPECT_LE(result.file_bytes, configured_bytes);
     EXPECT_LE(drive.total_s, brief_storage_s) << rate;
@@ -50,7 +52,7 @@ TEST(brief_storage, sizes_the_file_to_the_drive) {
 TEST(brief_storage, keeps_the_trial_when_the_drive_then_slows_down) {
   pretend_drive drive{2e9, 100e6};
   auto const result = drive.measure();
-  EXPECT_EQ(result.measured.failure, "");
+  EXPECT_FALSE(result.measured.failure);
   EXPECT_EQ(result.file_bytes, 16 << 20U);
   EXPECT_DOUBLE_EQ(drive.total_s, brief_storage_s);
 }
@@ -63,14 +65,14 @@ TEST(brief_storage, warns_of_a_drive_too_slow_to_measure) {
 
 TEST(brief_storage, never_hides_a_crash_or_wrong_data_behind_another_run) {
   measurement const sound{.wall_s = 0.1};
-  for (auto const& faulty : {measurement{.failure = "crashed", .wall_s = 0.1},
+  for (auto const& faulty : {measurement{.failure = run_failure{.text = "crashed"}, .wall_s = 0.1},
                              measurement{.check = check_result{.passed = false}, .wall_s = 0.1}}) {
     for (int const faulty_run : {1, 2}) {
       int run = 0;
       auto const result = measure_briefly(
           sequential_read(), [&](config const&) { return ++run == faulty_run ? faulty : sound; });
       EXPECT_FALSE(result.ran_out_of_time);
-      EXPECT_EQ(result.measured.failure, faulty.failure);
+      EXPECT_EQ(result.measured.fault(), faulty.fault());
       EXPECT_EQ(result.measured.check.has_value(), faulty.check.has_value());
     }
   }

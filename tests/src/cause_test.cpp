@@ -20,7 +20,7 @@ json telemetry_with(std::string const& patch) {
 
 measurement measured_with(double value, std::string const& patch = "{}") {
   auto measured = measurement_of(value);
-  measured.telemetry = std::make_shared<json const>(telemetry_with(patch));
+  measured.telemetry = telemetry_of(telemetry_with(patch));
   return measured;
 }
 
@@ -30,7 +30,7 @@ std::vector<record> healthy_history() {
 
 verdict cause_of(measurement const& measured,
                  std::vector<record> const& history = healthy_history()) {
-  return judge(measured, cohort_in(sample_identity()), history, {.min_clock_mhz = 1500});
+  return judge(measured, sample_identity().cohort, history, {.min_clock_mhz = 1500});
 }
 
 constexpr char const* with_neighbour = R"({"other_load_percent": {"value": 97}})";
@@ -71,7 +71,7 @@ TEST(a_slow_run, is_the_codes_fault_on_a_machine_that_is_only_busy) {
 
 TEST(more_memory, is_never_the_machines_fault) {
   auto measured = measured_with(120, with_neighbour);
-  measured.readings[0].spec = {.name = "tflops", .kind = metric_class::peak_memory};
+  measured.readings[0].spec = {.name = "tflops", .kind = metric_kind::peak_memory};
   EXPECT_EQ(cause_of(measured).status, status::regression);
 }
 
@@ -80,14 +80,14 @@ TEST(a_run_on_a_degraded_machine, never_enters_a_baseline_even_if_it_passes) {
   EXPECT_THAT(cause_of(measured, {}).machine_evidence, ElementsAre(mentions("793 MHz")));
   auto const judged = cause_of(measured);
   EXPECT_EQ(judged.status, status::pass);
-  EXPECT_FALSE(
-      compose_record(sample_identity(), {.run_source = "scheduled_main"}, measured, judged, day(1))
-          .eligible);
+  EXPECT_FALSE(compose_record(
+                   {sample_identity(), {.run_source = "scheduled_main"}, day(1), measured}, judged)
+                   .eligible);
 }
 
 /// The status after these attempts, or "again".
 std::string after(std::vector<measurement> const& attempts) {
-  auto const judged = judge_attempts(attempts, cohort_in(sample_identity()), healthy_history(), {});
+  auto const judged = judge_attempts(attempts, sample_identity().cohort, healthy_history(), {});
   return std::string{judged ? status_names[judged->result.status] : "again"};
 }
 
@@ -102,7 +102,7 @@ TEST(confirmation, needs_two_attempts_far_past_the_limit_and_three_near_it) {
   EXPECT_EQ(after({far, near}), "again");
   EXPECT_EQ(after({near, near, good}), "PASS");
   EXPECT_EQ(after({near, near, far}), "REGRESSION");
-  EXPECT_EQ(after({far, {.failure = "crashed"}}), "INFRA_ERROR");
+  EXPECT_EQ(after({far, {.failure = run_failure{.text = "crashed"}}}), "INFRA_ERROR");
 }
 
 TEST(confirmation, does_not_count_attempts_on_a_degraded_machine) {
@@ -123,21 +123,21 @@ TEST(confirmation, asks_that_the_same_metric_be_slow_each_time) {
   std::vector attempts{measurement_of(50), measurement_of(99)};
   attempts[0].readings.push_back(make_reading(other, {98}));
   attempts[1].readings.push_back(make_reading(other, {50}));
-  auto const judged = judge_attempts(attempts, cohort_in(sample_identity()), history, {}).value();
+  auto const judged = judge_attempts(attempts, sample_identity().cohort, history, {}).value();
   EXPECT_EQ(judged.result.status, status::pass);
-  EXPECT_EQ(judged.standing.readings[0].value, 99);
-  EXPECT_EQ(judged.standing.readings[1].value, 98);
+  EXPECT_EQ(judged.reported.readings[0].value, 99);
+  EXPECT_EQ(judged.reported.readings[1].value, 98);
   EXPECT_THAT(judged.result.warnings, ElementsAre(mentions("took 2 attempts", "50 TFLOPS")));
 }
 
 TEST(a_paired_run, takes_what_a_metric_means_from_base) {
-  auto const with_head = [](double value, metric_spec const& metric) {
-    std::vector<measured_pair> const pairs(3, {measurement_of(100), measurement_of(value, metric)});
+  auto const with_head = [](double value, metric const& spec) {
+    std::vector<measured_pair> const pairs(3, {measurement_of(100), measurement_of(value, spec)});
     return judge_pairs(pairs, {}, std::nullopt, true).value().result;
   };
   auto metric = rate_metric();
   metric.gated = false;
-  metric.better = direction::lower;
+  metric.direction = better::lower;
   EXPECT_EQ(with_head(50, metric).status, status::regression);
   metric.unit = "GFLOPS";
   EXPECT_EQ(with_head(50'000, metric).status, status::recipe_mismatch);

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "formats/csv_table.hpp"
+#include "formats/csv/table.hpp"
 #include "helpers/expectations.hpp"
 
 namespace perflane::test {

@@ -8,6 +8,7 @@
 #include "dashboard/series.hpp"
 #include "gate/cohort_change.hpp"
 #include "helpers/expectations.hpp"
+#include "record/record_json.hpp"
 #include "sample_records.hpp"
 
 namespace perflane::test {
@@ -68,28 +69,28 @@ TEST_F(dashboard_series, few_runs_are_opened_however_long_the_history) {
 }
 
 TEST(dashboard, each_id_that_changes_a_cohort_is_explained) {
-  auto before = sample_identity();
-  before["hardware_profile"] = {{"gpus", json::array({{{"memory_gb", 122}}})}};
-  before["recipe"] = {{"benchmark", {{"benchmark_version", 1}}}, {"params", {{"size", 4096}}}};
+  auto before = run_of(100, 0).identity;
+  before.hardware_profile = {{"gpus", json::array({{{"memory_gb", 122}}})}};
+  before.recipe = {{"benchmark", {{"benchmark_version", 1}}}, {"params", {{"size", 4096}}}};
   auto after = before;
   EXPECT_THAT(cohort_differences(before, after), IsEmpty());
 
-  after["hardware_profile"]["gpus"][0]["memory_gb"] = 120;
-  after["recipe"] = {{"benchmark", {{"benchmark_version", 2}}}, {"params", {{"size", 8192}}}};
-  after.update({{"benchmark_version", 2},
-                {"recipe_fingerprint", "r2"},
-                {"hardware_profile_id", "hw-2"},
-                {"software_profile_id", nullptr}});
+  after.hardware_profile["gpus"][0]["memory_gb"] = 120;
+  after.recipe = {{"benchmark", {{"benchmark_version", 2}}}, {"params", {{"size", 8192}}}};
+  after.cohort.benchmark_version = "2";
+  after.cohort.recipe_fingerprint = "r2";
+  after.cohort.hardware_profile_id = "hw-2";
+  after.cohort.software_profile_id = "";
   EXPECT_THAT(cohort_differences(before, after),
               ElementsAre("version: 1 to 2", "recipe: params/size 4096 to 8192",
                           "hardware: gpus/0/memory_gb 122 to 120", "software: sw-1 to none"));
 }
 
 TEST(dashboard, a_thinned_curve_keeps_its_spikes_and_gaps) {
-  json values(std::vector<double>(10'000, 5.0));
+  std::vector<std::optional<double>> values(10'000, 5.0);
   values[1234] = 9.0;
   values[8765] = 1.0;
-  std::fill(values.begin() + 5000, values.begin() + 5300, nullptr);
+  std::fill(values.begin() + 5000, values.begin() + 5300, std::nullopt);
   auto const curve = dashboard::thinned_curve({}, values);
   auto const y_at = [&](int x) {
     auto const& xs = curve["x"];
@@ -99,6 +100,14 @@ TEST(dashboard, a_thinned_curve_keeps_its_spikes_and_gaps) {
   EXPECT_EQ(y_at(1235), 9);
   EXPECT_EQ(y_at(8766), 1);
   EXPECT_EQ(y_at(5101), nullptr);
+}
+
+TEST(dashboard, fastvideos_record_has_stages_but_no_check_or_samples) {
+  json const theirs{{"model_id", "wan"}, {"latency", 30.5}, {"dit_time_s", 20}};
+  auto const run = parse_record(json_field{theirs});
+  EXPECT_THAT(dashboard::detail_of(run)["stages"], ElementsAre("dit_time_s"));
+  EXPECT_THAT(dashboard::detail_of(run)["facts"], IsEmpty());
+  EXPECT_EQ(dashboard::curves_of(run), json::parse(R"({"samples": [], "telemetry": null})"));
 }
 
 TEST(dashboard, numbers_keep_six_digits_at_any_scale) {

@@ -1,4 +1,4 @@
-// The gate's error rates, from seeded runs through the real judge. docs/gate.md quotes the lines
+// The gate's error rates, from seeded runs through the real judge. docs/results.md quotes the lines
 // that these tests print.
 
 #include <cmath>
@@ -29,8 +29,8 @@ class noisy_machine {
   /// Twenty eligible runs, the first five of them seeds.
   std::vector<record> const& new_history() {
     for (std::size_t i = 0; i < history_.size(); ++i) {
-      history_[i].values["tflops"] = rate();
-      history_[i].is_anchor = i < 5;
+      history_[i].measured.readings.front().value = rate();
+      history_[i].seeded = i < 5 ? std::optional{promotion{}} : std::nullopt;
     }
     return history_;
   }
@@ -121,7 +121,7 @@ class error_rates : public testing::Test {
     return share;
   }
 
-  cohort subject = cohort_in(sample_identity());
+  cohort subject = sample_identity().cohort;
   noisy_machine usual{tails::normal, 0.005};
   noisy_machine heavy_tailed{tails::students_t3, 0.005};
 };

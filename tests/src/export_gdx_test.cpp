@@ -1,6 +1,5 @@
-#include "formats/csv.hpp"
-#include "formats/gdx_suite.hpp"
 #include "export_records.hpp"
+#include "formats/csv/cells.hpp"
 #include "support/text.hpp"
 
 namespace perflane::test {
@@ -15,7 +14,7 @@ TEST(csv_text, keeps_texts_from_being_formulas_and_numbers_as_they_are) {
 }
 
 TEST_F(exporting, gdx_writes_three_files_with_empty_cells_for_the_missing) {
-  auto const files = gdx_suite_files(std::vector{spark_run()}, lanes, tell);
+  auto const files = exported("--gdx", {spark_run()});
   ASSERT_EQ(files.size(), 3);
   EXPECT_EQ(files[0].name, "gb10_gemm-fp16_20260102_030405.csv");
   EXPECT_THAT(
@@ -36,16 +35,16 @@ TEST_F(exporting, gdx_writes_three_files_with_empty_cells_for_the_missing) {
   EXPECT_EQ(json::parse(bytes_of(files, "030405_config.json"))["precision"], "fp16");
 
   auto const back = read_back(files).at(0);
-  EXPECT_EQ(back.values.at("tflops"), 50);
+  EXPECT_EQ(back.measured.values().at("tflops"), 50);
   EXPECT_EQ(back.time, spark_run().time);
-  EXPECT_EQ(back.document->at("telemetry")["series"]["power_w"], json({10, 60, 80, 91}));
+  EXPECT_EQ(to_json(back).at("telemetry")["series"]["power_w"], json({10, 60, 80, 91}));
   EXPECT_THAT(told, IsEmpty());
 }
 
 TEST_F(exporting, gdx_keeps_a_metric_from_overwriting_a_column) {
   auto const run = spark_run(json::parse(R"({"telemetry": null, "metrics": {
       "throughput": {"value": 22.5, "unit": "frames/s"}}})"));
-  auto const files = gdx_suite_files(std::vector{run}, lanes, tell);
+  auto const files = exported("--gdx", {run});
   EXPECT_THAT(files[0].bytes, mentions(",2.0,1.5,", ",metric_throughput,", ",22.5,"));
   EXPECT_EQ(split(files[1].bytes, '\n').size(), 1);
 }
@@ -55,25 +54,23 @@ TEST_F(exporting, gdx_counts_a_models_prompts_and_not_our_samples) {
       "throughput": {"value": 200, "unit": "samples/s"},
       "tokens_per_second": {"value": 6400, "unit": "tokens/s"},
       "time_s": {"samples": [0.5, 0.5]}}})"));
-  auto const back = read_back(gdx_suite_files(std::vector{run}, lanes, tell)).at(0);
-  EXPECT_EQ(back.values.at("throughput"), 200);
-  EXPECT_EQ(back.values.at("total_tokens"), 200 * 32);
-  EXPECT_EQ(back.document->at("recipe")["params"]["num_samples"], 200);
+  auto const back = read_back(exported("--gdx", {run})).at(0);
+  EXPECT_EQ(back.measured.values().at("throughput"), 200);
+  EXPECT_EQ(back.measured.values().at("total_tokens"), 200 * 32);
+  EXPECT_EQ(to_json(back).at("recipe")["params"]["num_samples"], 200);
 }
 
 TEST_F(exporting, gdx_invents_no_time_for_an_undated_record) {
-  auto const files = gdx_suite_files(std::vector{spark_run({{"timestamp", nullptr}})}, lanes, tell);
+  auto const files = exported("--gdx", {spark_run({{"timestamp", nullptr}})});
   EXPECT_EQ(files[0].name, "gb10_gemm-fp16_undated.csv");
   EXPECT_THAT(files[0].bytes, HasSubstr(",0.05,,perflane,"));
   EXPECT_THAT(files[1].bytes, HasSubstr("\n,90.0,"));
 }
 
 TEST_F(exporting, gdx_names_stay_in_the_folder_and_apart) {
-  auto const files =
-      gdx_suite_files(std::vector{spark_run({{"model_id", "=/../A"}, {"lane", "../up"}}),
-                                  spark_run({{"model_id", "=/../a"}, {"lane", "../up"}}),
-                                  spark_run({{"model_id", std::string(400, 'x')}})},
-                      lanes, tell);
+  auto const files = exported("--gdx", {spark_run({{"model_id", "=/../A"}, {"lane", "../up"}}),
+                                        spark_run({{"model_id", "=/../a"}, {"lane", "../up"}}),
+                                        spark_run({{"model_id", std::string(400, 'x')}})});
   EXPECT_EQ(files.at(0).name, "_.._up___.._A_20260102_030405.csv");
   EXPECT_EQ(files.at(3).name, "_.._up___.._a-2_20260102_030405.csv");
   EXPECT_LT(files.at(7).name.size(), 240);
@@ -87,7 +84,7 @@ TEST_F(exporting, gdx_returns_an_imported_row_as_the_same_run) {
         "memory_total_mb,timestamp,tflops,matrix_size,use_4bit,num_steps\n"
         "product,1,4,8,0.5,NVIDIA L4,2048,23034,2026-03-01T10:00:00.25,7.5,\"[64, 64]\",,\n"
         "org/tuned,2,900,30,29,NVIDIA L4,0,0,2026-03-01T11:00:00,,,True,10\n"}});
-  auto const files = gdx_suite_files(first, lanes, tell);
+  auto const files = exported("--gdx", first);
   EXPECT_THAT(files.at(0).name, testing::StartsWith("nvidia_l4_"));
   EXPECT_THAT(files.at(0).bytes, HasSubstr("\"[64, 64]\""));
   EXPECT_TRUE(read_back(files, 0).at(0).is_same_run(first.at(0)));

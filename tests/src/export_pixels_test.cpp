@@ -1,4 +1,3 @@
-#include "formats/dgx_pixels.hpp"
 #include "export_records.hpp"
 
 namespace perflane::test {
@@ -17,7 +16,7 @@ class exporting_pixels : public exporting {
   }
 
   json written(std::string const& name) {
-    return json::parse(bytes_of(dgx_pixels_files(runs, lanes, tell), name + "_baseline.json"));
+    return json::parse(bytes_of(exported("--dgx-pixels", runs), name + "_baseline.json"));
   }
 
   std::vector<record> runs;
@@ -54,8 +53,9 @@ TEST_F(exporting_pixels, gives_copies_in_its_own_unit_and_reads_them_back) {
   EXPECT_EQ(file["memory"]["specification_bandwidth_gbs"], 273);
   EXPECT_EQ(file["memory"]["architecture"], "unified");
   EXPECT_EQ(file["benchmark_params"]["transfer_size_mb"], 512);
-  EXPECT_DOUBLE_EQ(read_back({{"m.json", file.dump()}}).at(0).values.at("gpu_to_gpu_gbs"),
-                   107.3741824);
+  EXPECT_DOUBLE_EQ(
+      read_back({{"m.json", file.dump()}}).at(0).measured.values().at("gpu_to_gpu_gbs"),
+      107.3741824);
 }
 
 TEST_F(exporting_pixels, takes_random_reads_at_the_deepest_queue) {

@@ -7,11 +7,10 @@
 #include <vector>
 
 #include "formats/exported.hpp"
-#include "formats/results.hpp"
 #include "helpers/expectations.hpp"
 #include "helpers/scratch.hpp"
 #include "import/importer.hpp"
-#include "machine/lanes.hpp"
+#include "record/record_json.hpp"
 #include "sample_records.hpp"
 
 namespace perflane::test {
@@ -44,6 +43,20 @@ class exporting : public testing::Test {
     return found == files.end() ? "(no such file)" : found->bytes;
   }
 
+  /// The files that the format with this option of `export` makes of the records.
+  [[nodiscard]] std::vector<exported_file> exported(std::string_view option,
+                                                    std::vector<record> const& records) const {
+    auto const format = std::ranges::find_if(result_formats(), [&](result_format const& row) {
+      return row.write != nullptr && row.option == option;
+    });
+    return format->write({records, records, &lanes, false, tell});
+  }
+
+  [[nodiscard]] std::string exported_text(std::string_view option,
+                                          std::vector<record> const& records) const {
+    return exported(option, records).at(0).bytes;
+  }
+
   /// Writes all of `files`, and imports the one at `index`.
   [[nodiscard]] std::vector<record> read_back(std::vector<exported_file> const& files,
                                               std::size_t index = 0) const {
@@ -61,7 +74,7 @@ class exporting : public testing::Test {
   lane_table lanes{folder.write("lanes.json", R"([{"name": "gb10", "covers": ["GB10"],
                                                    "devices": {"NVIDIA GB10": {"dram": 273}}}])")};
   std::string told;
-  omission_sink tell = [this](std::string const& text) { told += text + '\n'; };
+  notifier tell = [this](std::string const& text) { told += text + '\n'; };
 };
 
 }  // namespace perflane::test

@@ -1,15 +1,13 @@
 // The formats of one file: Google Benchmark's JSON, JUnit and Prometheus.
 
-#include "formats/google_benchmark.hpp"
-#include "formats/junit.hpp"
-#include "formats/prometheus.hpp"
 #include "export_records.hpp"
+#include "formats/junit.hpp"
 
 namespace perflane::test {
 namespace {
 
 TEST_F(exporting, google_benchmark_has_every_sample_and_reads_back) {
-  auto const text = google_benchmark_json(std::vector{spark_run({{"weights", "seeded"}})}, tell);
+  auto const text = exported_text("--gbench", {spark_run({{"weights", "seeded"}})});
   auto const rows = json::parse(text)["benchmarks"];
   ASSERT_EQ(rows.size(), 7);
   EXPECT_EQ(rows[2]["real_time"], 1.25e9);
@@ -21,9 +19,9 @@ TEST_F(exporting, google_benchmark_has_every_sample_and_reads_back) {
   EXPECT_NEAR(rows[6]["real_time"], 0.7806, 1e-4);
 
   auto const back = read_back({{"out.json", text}}).at(0);
-  EXPECT_EQ(back.benchmark_id, "gemm-fp16");
-  EXPECT_EQ(back.text("gpu_type"), "NVIDIA GB10");
-  EXPECT_EQ(back.values, spark_run().values);
+  EXPECT_EQ(back.identity.benchmark_id, "gemm-fp16");
+  EXPECT_EQ(back.identity.gpu_type, "NVIDIA GB10");
+  EXPECT_EQ(back.measured.values(), spark_run().measured.values());
   EXPECT_THAT(time_samples(back), ElementsAre(0.25, 0.5, 1.25));
 }
 
@@ -32,32 +30,33 @@ TEST_F(exporting, google_benchmark_returns_a_case_to_its_cohort) {
       "context": {"date": "2026-01-15T10:00:00+00:00", "host_name": "runner", "num_cpus": 2,
                   "caches": [{"level": 1}], "library_version": "v1.9.0"},
       "benchmarks": [{"run_name": "BM_Copy/8", "real_time": 2, "time_unit": "ms", "bytes": 0}]})"}});
-  auto const second = read_back({{"out.json", google_benchmark_json(first, tell)}});
+  auto const second = read_back({{"out.json", exported_text("--gbench", first)}});
   EXPECT_TRUE(second.at(0).is_same_run(first.at(0)));
 }
 
 TEST_F(exporting, google_benchmark_leaves_out_what_has_no_sound_time) {
   auto const degraded = spark_run({{"model_id", "hot"}, {"comparison_status", "MACHINE_DEGRADED"}});
-  EXPECT_THAT(google_benchmark_json(std::vector{spark_run(), degraded}, tell),
-              Not(HasSubstr("hot")));
+  EXPECT_THAT(exported_text("--gbench", {spark_run(), degraded}), Not(HasSubstr("hot")));
   EXPECT_THAT(told, HasSubstr("left out hot, which is MACHINE_DEGRADED"));
-  EXPECT_THAT(refusal_of([&] { return google_benchmark_json(std::vector{degraded}, tell); }),
+  EXPECT_THAT(refusal_of([&] { return exported_text("--gbench", {degraded}); }),
               HasSubstr("no record has a sound time"));
 }
 
 TEST_F(exporting, google_benchmark_refuses_two_machines) {
   std::vector const runs{spark_run(), spark_run({{"lane", nullptr}, {"gpu_type", "NVIDIA L4"}})};
-  EXPECT_THAT(refusal_of([&] { return google_benchmark_json(runs, tell); }),
+  EXPECT_THAT(refusal_of([&] { return exported_text("--gbench", runs); }),
               mentions("NVIDIA GB10 and NVIDIA L4", "--lane"));
 }
 
 TEST_F(exporting, junit_never_passes_what_was_not_compared) {
-  std::vector<outcome> outcomes{{.benchmark_id = "big", .skip_reason = "needs two GPUs"}};
+  std::vector<skipped_benchmark> const skipped{{"big", "needs two GPUs"}};
+  std::vector<record> runs;
+  runs.reserve(status_names.all.size());
   for (auto const name : status_names.all) {
-    outcomes.push_back({.result = spark_run({{"comparison_status", name}})});
+    runs.push_back(spark_run({{"comparison_status", name}}));
   }
   EXPECT_THAT(
-      junit_xml(outcomes, false),
+      junit_xml(runs, skipped, false),
       mentions(R"(<testsuites name="perflane" tests="9" failures="3" errors="3" skipped="2">)",
                R"(<testsuite name="gb10" tests="8" failures="3" errors="3" skipped="1">)",
                R"(<testcase name="gemm-fp16" classname="gb10.hw-1">)",
@@ -66,14 +65,13 @@ TEST_F(exporting, junit_never_passes_what_was_not_compared) {
                R"(<skipped message="CALIBRATION_NEEDED: Fine.">)",
                R"(<skipped message="needs two GPUs">)",
                "tflops: 50 TFLOPS, baseline 51 TFLOPS, limit 48 TFLOPS"));
-  EXPECT_THAT(junit_xml(outcomes, true), HasSubstr(R"(failures="4" errors="3" skipped="1")"));
+  EXPECT_THAT(junit_xml(runs, skipped, true), HasSubstr(R"(failures="4" errors="3" skipped="1")"));
 }
 
 TEST_F(exporting, junit_keeps_text_as_text) {
   json const attempt{{"wall_s", 1.5}, {"log", "\x1b[31m]]></x> cut \xc3 and \uFFFF \u00e9"}};
-  outcome const made{
-      .result = spark_run({{"model_id", "a\"<b>&\nc"}, {"attempts", json::array({attempt})}})};
-  EXPECT_THAT(junit_xml({&made, 1}, false),
+  auto const made = spark_run({{"model_id", "a\"<b>&\nc"}, {"attempts", json::array({attempt})}});
+  EXPECT_THAT(exported_text("--junit", {made}),
               mentions(R"(name="a&#34;&#60;b&#62;&#38;&#10;c")", R"(time="1.500")",
                        "<system-err>?[31m]]&#62;&#60;/x&#62; cut \uFFFD and ? \u00e9</"));
 }
@@ -81,7 +79,7 @@ TEST_F(exporting, junit_keeps_text_as_text) {
 TEST_F(exporting, prometheus_has_one_sample_for_each_series_and_none_for_the_missing) {
   auto const older = spark_run(json::parse(
       R"({"timestamp": "2026-01-01T00:00:00+00:00", "metrics": {"tflops": {"value": 77}}})"));
-  auto const text = prometheus_text(std::vector{spark_run(), older}, lanes);
+  auto const text = exported_text("--prometheus", {spark_run(), older});
   std::string const run = R"({benchmark="gemm-fp16",lane="gb10",hardware="hw-1",engine="perflane")";
   std::string const metric = run + R"(,metric="tflops",unit="TFLOPS",better="higher"} )";
   EXPECT_THAT(text,
@@ -96,7 +94,7 @@ TEST_F(exporting, prometheus_has_one_sample_for_each_series_and_none_for_the_mis
 }
 
 TEST_F(exporting, prometheus_keeps_text_as_text) {
-  EXPECT_THAT(prometheus_text(std::vector{spark_run({{"model_id", "a\"} 1\nb\\"}})}, lanes),
+  EXPECT_THAT(exported_text("--prometheus", {spark_run({{"model_id", "a\"} 1\nb\\"}})}),
               HasSubstr(R"({benchmark="a\"} 1\nb\\",lane=)"));
 }
 

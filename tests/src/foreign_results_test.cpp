@@ -5,8 +5,9 @@
 #include "helpers/expectations.hpp"
 #include "helpers/result_files.hpp"
 #include "helpers/scratch.hpp"
-#include "import/gather.hpp"
+#include "import/collect.hpp"
 #include "import/importer.hpp"
+#include "record/record_json.hpp"
 
 namespace perflane::test {
 namespace {
@@ -18,7 +19,7 @@ class foreign_results : public testing::Test {
     place_in_lanes(results, SHIPPED_CONFIGS);
     json documents;
     for (auto const& result : results) {
-      documents.push_back(*imported_record(result).document);
+      documents.push_back(to_json(imported_record(result)));
     }
     return documents;
   }
@@ -218,6 +219,29 @@ TEST_F(foreign_results, google_benchmark_keeps_lone_aggregates_and_a_gpu_in_its_
   EXPECT_EQ(run["notes"]["mean_time_s"], "0.014");
   EXPECT_EQ(run["notes"]["repetitions"], "5");
   EXPECT_THAT(run["notes"]["stddev_time_s"].get<std::string>(), mentions("0.008972"));
+}
+
+TEST_F(foreign_results, readers_say_which_parts_of_an_identity_they_made_up) {
+  auto const facts = [](fs::path const& file) {
+    auto const run = read_results(file, {}, [](std::string const&) {}).at(0);
+    return std::vector{run.states_work, run.states_hardware, run.states_software, run.needs_lane};
+  };
+  EXPECT_THAT(facts(result_file("gdx/H100_tables.csv")), ElementsAre(true, true, true, true));
+  EXPECT_THAT(facts(result_file("pixels/gpu_baseline.json")), ElementsAre(true, true, true, true));
+  EXPECT_THAT(facts(result_file("fio/three_jobs.json")), ElementsAre(true, true, true, false));
+  EXPECT_THAT(facts(result_file("pixels/storage_baseline.json")),
+              ElementsAre(true, true, true, false));
+  EXPECT_THAT(facts(folder.write("alone.json", result_text("pixels/memory_baseline.json"))),
+              ElementsAre(true, false, true, false));
+  auto const* const cases = "gbench/aggregates_only.json";
+  EXPECT_THAT(facts(result_file(cases)), ElementsAre(false, false, false, false));
+  EXPECT_THAT(facts(folder.write("record.json", sample(cases).dump())),
+              ElementsAre(false, false, false, false));
+}
+
+TEST_F(foreign_results, an_undated_record_stays_undated) {
+  auto const runs = records_of(folder.write("old.json", R"({"model_id": "wan", "success": true})"));
+  EXPECT_FALSE(runs.at(0).contains("timestamp"));
 }
 
 }  // namespace

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "support/canonical_json.hpp"
+#include "formats/format.hpp"
 #include "formats/gbench.hpp"
 #include "helpers/expectations.hpp"
+#include "support/json_text.hpp"
+#include "support/text.hpp"
 
 namespace perflane::test {
 namespace {
@@ -40,6 +42,32 @@ TEST(json_text, every_encoding_reads_alike) {
   }
   EXPECT_EQ(handwritten("\xEF\xBB\xBF" + clean.dump()), clean);
   EXPECT_EQ(handwritten("{\"a\": \"caf\xE9 \x80\"}"), (json{{"a", "caf\u00e9 \u20ac"}}));
+}
+
+TEST(encoding, a_single_accent_or_a_short_file_is_enough) {
+  for (std::string const text : {"", "{}", "{\"\u00e9\":1}", "{\"name\": \"caf\u00e9\"}"}) {
+    EXPECT_EQ(to_utf8(text), text);
+  }
+  for (bool const big_endian : {false, true}) {
+    EXPECT_EQ(to_utf8(as_bytes<char16_t>(u"{}", big_endian)), "{}");
+    EXPECT_EQ(to_utf8(as_bytes<char32_t>(U"{}", big_endian)), "{}");
+  }
+  EXPECT_EQ(to_utf8("{\"name\": \"caf\xE9\"}"), "{\"name\": \"caf\u00e9\"}");
+  EXPECT_EQ(to_utf8("{} # caf\xE9"), "{} # caf\u00e9");
+  auto const start = "{\"benchmark_id\": " + std::string(20'000, ' ');
+  EXPECT_EQ(to_utf8(start + "\x80"), start + "\u20ac");
+  EXPECT_EQ(to_utf8(start + "\u00e9"), start + "\u00e9");
+}
+
+TEST(encoding, bytes_that_are_no_text_give_nothing) {
+  EXPECT_EQ(to_utf8("\xFF\xD8\xFF\xE0\x01\x02\x03"), std::nullopt);
+  EXPECT_EQ(to_utf8("the name of the \x81 file"), std::nullopt);
+}
+
+TEST(result_formats, are_named_when_a_file_is_in_none_of_them) {
+  EXPECT_EQ(refusal_of([] { return parse_results("{}", "a.json", {}, {}); }),
+            "a.json: is no result; give a perflane record, or results of FastVideo, Google "
+            "Benchmark (JSON), fio (JSON), dgx-pixels or the GDX suite (CSV)");
 }
 
 TEST(json_text, comments_and_trailing_commas_go_but_strings_stay) {

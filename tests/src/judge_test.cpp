@@ -8,7 +8,7 @@ namespace {
 
 verdict verdict_on(measurement const& measured, std::vector<record> const& history,
                    policy const& limits = {}) {
-  return judge(measured, cohort_in(sample_identity()), history, limits);
+  return judge(measured, sample_identity().cohort, history, limits);
 }
 
 status status_of(double value, std::vector<record> const& history, policy const& limits = {}) {
@@ -41,7 +41,7 @@ TEST(judge, passes_warns_and_fails_at_the_default_limits) {
 }
 
 TEST(judge, direction_belongs_to_the_metric) {
-  metric_spec const cost{.name = "tflops", .better = direction::lower};
+  metric const cost{.name = "tflops", .direction = better::lower};
   EXPECT_EQ(verdict_on(measurement_of(50, cost), history_of({100})).status, status::pass);
   EXPECT_EQ(verdict_on(measurement_of(121, cost), history_of({100})).status, status::regression);
 }
@@ -86,7 +86,7 @@ TEST(judge, a_baseline_of_zero_is_none) {
 }
 
 TEST(judge, a_count_may_be_zero_and_may_not_rise_from_it) {
-  metric_spec const retries{.name = "tflops", .kind = metric_class::count};
+  metric const retries{.name = "tflops", .kind = metric_kind::count};
   auto const zero =
       edited(history_of({1}).at(0), {{"metrics", {{"tflops", {{"value", 0}, {"kind", "count"}}}}}});
   EXPECT_EQ(verdict_on(measurement_of(0, retries), {zero}).status, status::pass);

@@ -10,15 +10,17 @@ namespace {
 using testing::DoubleNear;
 
 verdict verdict_at(double value, std::vector<record> const& history, policy const& limits = {},
-                   std::string const& unit = "") {
+                   std::string const& machine_id = "") {
   auto measured = measurement_of(value);
-  measured.unit = unit;
-  return judge(measured, cohort_in(sample_identity()), history, limits);
+  measured.machine_id = machine_id;
+  return judge(measured, sample_identity().cohort, history, limits);
 }
 
 double limit_after(std::vector<double> const& values, policy const& limits = {},
-                   std::string const& unit = "") {
-  return verdict_at(100, history_of(values), limits, unit).rules.at("tflops").threshold_percent;
+                   std::string const& machine_id = "") {
+  return verdict_at(100, history_of(values), limits, machine_id)
+      .rules.at("tflops")
+      .threshold_percent;
 }
 
 /// Values that go up and down by `swing` around 100.
@@ -76,7 +78,7 @@ TEST(a_metric, in_another_unit_is_not_compared_as_a_bare_number) {
   auto metric = rate_metric();
   metric.unit = "GFLOPS";
   auto const judged =
-      judge(measurement_of(50'000, metric), cohort_in(sample_identity()), history_of({100}), {});
+      judge(measurement_of(50'000, metric), sample_identity().cohort, history_of({100}), {});
   EXPECT_EQ(judged.status, status::recipe_mismatch);
   EXPECT_THAT(judged.reason, mentions("GFLOPS", "TFLOPS", "benchmark_version"));
 }
@@ -93,7 +95,7 @@ TEST(limits, that_a_config_or_fastvideo_sets_do_not_move) {
             0.07);
   EXPECT_EQ(limit_after(zigzag(20, 5), {.overrides = {{"tflops", {.threshold_percent = 0.001}}}}),
             0.001);
-  EXPECT_EQ(limit_after(zigzag(20, 0), {.rulebook = rulebook::fastvideo}), 0.05);
+  EXPECT_EQ(limit_after(zigzag(20, 0), {.source = threshold_source::fastvideo}), 0.05);
 }
 
 TEST(drift, small_losses_cannot_add_up_past_twice_the_limit) {
@@ -136,14 +138,14 @@ TEST(a_new_cohort, is_set_beside_the_previous_one) {
   json const before{
       {"software_profile", {{"driver_branch", "580"}, {"libraries", {{"cudnn", "9.14"}}}}}};
   auto identity = sample_identity();
-  identity["software_profile_id"] = "sw-2";
-  identity["software_profile"] = {{"driver_branch", "590"}, {"libraries", {{"cudnn", "9.14"}}}};
+  identity.cohort.software_profile_id = "sw-2";
+  identity.software_profile = {{"driver_branch", "590"}, {"libraries", {{"cudnn", "9.14"}}}};
   std::vector const history{edited(history_of({100}).at(0), before)};
   EXPECT_THAT(
       change_from_previous_cohort(identity, measurement_of(88), history).value().text,
       testing::AllOf(mentions("(driver_branch 580 to 590)", "100 TFLOPS to 88 TFLOPS, 12.0% worse"),
                      Not(HasSubstr("cudnn"))));
-  identity["hardware_profile_id"] = "hw-2";
+  identity.cohort.hardware_profile_id = "hw-2";
   EXPECT_FALSE(change_from_previous_cohort(identity, measurement_of(88), history));
 }
 

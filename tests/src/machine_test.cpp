@@ -3,14 +3,13 @@
 #include <atomic>
 #include <thread>
 
-#include "support/canonical_json.hpp"
 #include "helpers/expectations.hpp"
 #include "helpers/scratch.hpp"
-#include "machine/host_facts.hpp"
+#include "machine/detect.hpp"
 #include "machine/lanes.hpp"
 #include "machine/machine_lock.hpp"
-#include "machine/memory_budget.hpp"
 #include "machine/profiles.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane::test {
 namespace {

@@ -1,7 +1,7 @@
 // The idle and under-load tests, and heat, as the judge sees them.
 
 #include "gate/judge.hpp"
-#include "health/checkup.hpp"
+#include "health/health_check.hpp"
 #include "helpers/expectations.hpp"
 #include "sample_records.hpp"
 
@@ -9,7 +9,7 @@ namespace perflane::test {
 namespace {
 
 constexpr char const* loaded_h100 = R"({"source": "nvml",
-    "test": {"kind": "load", "memory_bytes": 85e9, "integrated": false, "workload_bytes": 7e8},
+    "test": {"kind": "load", "memory_bytes": 85000000000, "integrated": false, "workload_bytes": 700000000},
     "utilization_percent": {"value": 100, "max": 100}, "memory_used_bytes": {"value": 1.8e9},
     "power_w": {"value": 695}, "power_limit_w": {"value": 700}, "sm_clock_mhz": {"value": 1410, "max": 1500},
     "temperature_c": {"value": 60, "max": 64}, "throttled_s": {"value": 0, "span_s": 3},
@@ -26,8 +26,8 @@ verdict verdict_on_sensors(std::vector<std::string> const& patches) {
     telemetry.merge_patch(json::parse(patch));
   }
   auto measured = measurement_of(100);
-  measured.telemetry = std::make_shared<json const>(telemetry);
-  return judge(measured, cohort_in(sample_identity()), {}, {.min_clock_mhz = 1000});
+  measured.telemetry = telemetry_of(telemetry);
+  return judge(measured, sample_identity().cohort, {}, {.min_clock_mhz = 1000});
 }
 
 std::string heated_to(int celsius) {
@@ -35,17 +35,16 @@ std::string heated_to(int celsius) {
 }
 
 TEST(a_health_check, holds_an_idle_clock_against_a_gemm_and_not_against_a_copy) {
-  auto const is_degraded = [](char const* family) {
+  auto const is_degraded = [](bool only_moves_data) {
     auto measured = measurement_of(100);
-    measured.telemetry = std::make_shared<json const>(json{{"sm_clock_mhz", {{"max", 208}}}});
-    return judge_health({.workload = {.family = family}}, measured,
+    measured.telemetry = telemetry_of(json{{"sm_clock_mhz", {{"max", 208}}}});
+    return judge_health({.workload = {.only_moves_data = only_moves_data}}, measured,
                         {.gpus = {{.name = "NVIDIA GB10"}}},
                         lane_table{SHIPPED_CONFIGS "/lanes.json"})
         .is_degraded();
   };
-  EXPECT_TRUE(is_degraded("gemm"));
-  EXPECT_FALSE(is_degraded("memory"));
-  EXPECT_FALSE(is_degraded("storage"));
+  EXPECT_TRUE(is_degraded(false));
+  EXPECT_FALSE(is_degraded(true));
 }
 
 TEST(a_machine_test, passes_healthy_machines_with_no_history) {

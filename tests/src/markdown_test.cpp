@@ -1,8 +1,7 @@
 #include "report/markdown.hpp"
 
 #include "helpers/expectations.hpp"
-#include "report/markdown_text.hpp"
-#include "runner/suite.hpp"
+#include "record/record_json.hpp"
 #include "sample_records.hpp"
 
 namespace perflane::test {
@@ -34,11 +33,10 @@ TEST(markdown, puts_failures_first_with_value_baseline_limit_and_reason) {
 }
 
 TEST(markdown, shows_fastvideos_own_records) {
-  auto const theirs = parse_record(
-      {{"model_id", "wan"}, {"gpu_type", "NVIDIA L40S"}, {"latency", 30.5}, {"success", false}},
-      "");
+  json const theirs{
+      {"model_id", "wan"}, {"gpu_type", "NVIDIA L40S"}, {"latency", 30.5}, {"success", false}};
   EXPECT_THAT(
-      summary_of_runs({theirs}),
+      summary_of_runs({parse_record(json_field{theirs})}),
       mentions("1 failed", "| `wan` | l40s | fastvideo | `REGRESSION` | `latency` | 30.5 s"));
 }
 

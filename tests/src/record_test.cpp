@@ -45,8 +45,8 @@ TEST_F(outside_cases, run_sources_equal_fastvideos) {
 
 TEST(record, only_a_pass_from_scheduled_main_is_eligible) {
   auto const eligible = [](status outcome, char const* source) {
-    return compose_record(sample_identity(), {.run_source = source}, measurement_of(1),
-                          {.status = outcome}, day(0))
+    return compose_record({sample_identity(), {.run_source = source}, day(0), measurement_of(1)},
+                          {.status = outcome})
         .eligible;
   };
   EXPECT_TRUE(eligible(status::pass, "scheduled_main"));
@@ -57,7 +57,7 @@ TEST(record, only_a_pass_from_scheduled_main_is_eligible) {
 }
 
 TEST(record, a_missing_reading_is_null_with_a_reason) {
-  auto const metric = run_of(0, 1).document->at("metrics").at("tflops");
+  auto const metric = to_json(run_of(0, 1)).at("metrics").at("tflops");
   EXPECT_EQ(metric["value"], nullptr);
   EXPECT_THAT(metric["reason"].get<std::string>(), mentions("a sample is 0"));
 }
@@ -75,7 +75,7 @@ TEST(record, a_newer_schema_is_refused_by_name) {
 
 TEST_F(outside_cases, our_records_have_every_field_of_fastvideos) {
   auto const theirs = vectors("end_to_end")["normalized"];
-  auto const ours = *run_of(1, 1).document;
+  auto const ours = to_json(run_of(1, 1));
   // The runner's identity adds the rest; the end-to-end tests look at those.
   std::set<std::string> const from_identity{"gpu_type",
                                             "recipe",
@@ -86,18 +86,75 @@ TEST_F(outside_cases, our_records_have_every_field_of_fastvideos) {
   for (auto const& field : theirs.items()) {
     EXPECT_TRUE(ours.contains(field.key()) || from_identity.contains(field.key())) << field.key();
   }
-  EXPECT_EQ(parse_record(theirs, "theirs").values.at("latency"), 39.263);
+  EXPECT_EQ(parse_record({theirs, "theirs"}).measured.value("latency").value(), 39.263);
 }
 
 TEST(a_record, holds_no_token_that_a_worker_printed) {
   scoped_variable const token{"HF_TOKEN", "hf_abcdefgh\n"};
   scoped_variable const count{"MAX_TOKEN", "512"};
-  measurement const crashed{.failure = "bad hf_abcdefgh",
+  measurement const crashed{.failure = run_failure{.text = "bad hf_abcdefgh"},
                             .log = "HF_TOKEN=hf_abcdefgh, 512 tokens"};
-  auto const made = compose_record(sample_identity(), {}, crashed,
-                                   judge(crashed, cohort_in(sample_identity()), {}, {}), day(1));
-  EXPECT_THAT(made.document->dump(), Not(mentions("abcdefgh")));
-  EXPECT_EQ(made.document->at("attempts").at(0).at("log"), "HF_TOKEN=***, 512 tokens");
+  run_result const run{.identity = sample_identity(), .time = day(1), .measured = crashed};
+  auto const made = compose_record(run, judge_alone(run));
+  EXPECT_THAT(to_json(made).dump(), Not(mentions("abcdefgh")));
+  EXPECT_EQ(to_json(made).at("attempts").at(0).at("log"), "HF_TOKEN=***, 512 tokens");
+}
+
+TEST(a_record, keeps_unknown_fields_at_any_depth_when_a_member_changes) {
+  auto run = edited(run_of(1, 1), {{"team", {{"owner", "vision"}}},
+                                   {"metrics", {{"tflops", {{"p99", 3}}}}},
+                                   {"timestamp", "2026-08-20T14:00:00+02:00"}});
+  auto expected = to_json(run);
+  EXPECT_EQ(expected["timestamp"], "2026-08-20T14:00:00+02:00");
+
+  run.fleet = {"night", "node-1"};
+  run.eligible = true;
+  expected.update({{"fleet", {{"run", "night"}, {"node", "node-1"}}}, {"baseline_eligible", true}});
+  EXPECT_EQ(to_json(run), expected);
+  EXPECT_EQ(expected["team"]["owner"], "vision");
+  EXPECT_EQ(expected["metrics"]["tflops"]["p99"], 3);
+}
+
+TEST(a_record, stores_what_a_workload_declares) {
+  run_result run{.identity = sample_identity(), .time = day(1)};
+  run.identity.kind = benchmark_kind::storage;
+  run.identity.traits_are_declared = true;
+  run.measured.readings = {
+      make_reading({.name = "a", .kind = metric_kind::peak_memory, .scope = memory_scope::host},
+                   {1}),
+      make_reading({.name = "peak_host_gb", .kind = metric_kind::peak_memory}, {1}),
+      make_reading({.name = "c", .unit = "J", .energy_over = "a"}, {1})};
+  run.measured.failure = {failure_code::results_lost, "gone"};
+
+  auto const read = edited(compose_record(run, {}), json::object());
+  EXPECT_EQ(read.identity.kind, benchmark_kind::storage);
+  EXPECT_EQ(read.measured.readings.at(0).spec.scope, memory_scope::host);
+  EXPECT_EQ(read.measured.readings.at(1).spec.scope, memory_scope::device);
+  EXPECT_EQ(read.measured.readings.at(2).spec.energy_over, "a");
+  EXPECT_EQ(read.measured.failure.value().code, failure_code::results_lost);
+}
+
+TEST(a_record, whose_own_energy_is_missing_passes_no_gate) {
+  json const energy{{"value", nullptr}, {"unit", "J"}, {"better", "lower"}};
+  auto const run = edited(run_of(7, 1), {{"metrics", {{"energy", energy}}}});
+  EXPECT_EQ(judge_alone(result_of(run)).status, status::infra_error);
+}
+
+TEST(a_record, whose_metrics_cannot_be_found_is_refused_even_from_a_store) {
+  EXPECT_THAT(refusal_of([] {
+                return edited(run_of(7, 1), {{"metrics", "7"}});
+              }),
+              mentions("metrics", "write an object"));
+}
+
+TEST(a_record, with_a_malformed_metric_is_read_from_a_store_and_refused_for_judging) {
+  auto document = to_json(run_of(7, 1));
+  document["metrics"]["tflops"]["better"] = "faster";
+  EXPECT_EQ(parse_record({document, "r.json"}).measured.value("tflops"), 7);
+  EXPECT_THAT(refusal_of([&] {
+                return parse_record({document, "r.json"}, strictness::strict);
+              }),
+              mentions("r.json", "metrics.tflops.better", "lower, higher"));
 }
 
 }  // namespace

@@ -4,32 +4,28 @@
 
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
 #include "gate/judge.hpp"
-#include "record/compose.hpp"
+#include "record/record_json.hpp"
 
 namespace perflane::test {
 
-inline json sample_identity() {
-  return {{"model_id", "b"},
-          {"workload_id", "w"},
-          {"variant_id", "v"},
-          {"benchmark_version", 1},
-          {"recipe_fingerprint", "r1"},
-          {"hardware_profile_id", "hw-1"},
-          {"software_profile_id", "sw-1"}};
+inline identity sample_identity() {
+  return {.benchmark_id = "b", .cohort = {"w", "v", "1", "r1", "hw-1", "sw-1"}};
 }
 
-inline metric_spec rate_metric() {
+inline metric rate_metric() {
   return {.name = "tflops",
           .unit = "TFLOPS",
-          .better = direction::higher,
-          .kind = metric_class::compute};
+          .direction = better::higher,
+          .kind = metric_kind::compute};
 }
 
-inline measurement measurement_of(double value, metric_spec const& metric = rate_metric()) {
-  return {.check = check_result{.passed = true}, .readings = {make_reading(metric, {value})}};
+inline measurement measurement_of(double value, metric const& spec = rate_metric()) {
+  return {.check = check_result{.passed = true}, .readings = {make_reading(spec, {value})}};
+}
+
+inline telemetry_summary telemetry_of(json const& document) {
+  return read_as<telemetry_summary>({document, "telemetry"}, strictness::forgiving);
 }
 
 inline instant day(int number) { return instant{std::chrono::days{20'000 + number}}; }
@@ -38,15 +34,15 @@ inline instant day(int number) { return instant{std::chrono::days{20'000 + numbe
 inline record run_of(double value, int on_day, std::vector<record> const& history = {},
                      policy const& limits = {}) {
   auto const measured = measurement_of(value);
-  return compose_record(sample_identity(), {.run_source = "local"}, measured,
-                        judge(measured, cohort_in(sample_identity()), history, limits),
-                        day(on_day));
+  return compose_record({sample_identity(), {.run_source = "local"}, day(on_day), measured},
+                        judge(measured, sample_identity().cohort, history, limits));
 }
 
+/// The record that a file would give after this edit.
 inline record edited(record const& original, json const& patch) {
-  auto document = *original.document;
+  auto document = to_json(original);
   document.merge_patch(patch);
-  return parse_record(document, "edited");
+  return parse_record({document, "edited"});
 }
 
 /// Eligible records of these values, a day apart.

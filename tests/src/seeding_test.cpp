@@ -20,10 +20,10 @@ TEST(seeding, makes_eligible_copies_with_an_audit_trail) {
   auto const seeds = changed(baseline_change::seed, {run_of(101, 2), run_of(99, 1)});
   ASSERT_EQ(seeds.size(), 2);
   EXPECT_LT(seeds[0].time, seeds[1].time);
-  EXPECT_EQ(seeds[0].text("baseline_seed_reason"), "new runner");
-  EXPECT_EQ(seeds[0].text("baseline_seed_operator"), "ci");
-  EXPECT_EQ(seeds[0].text("baseline_seed_source_timestamp"), format_timestamp(day(1)));
-  EXPECT_EQ((baseline{seeds, seeds[0].cohort}.median_of("tflops")), 100);
+  EXPECT_EQ(to_json(seeds[0])["baseline_seed_reason"], "new runner");
+  EXPECT_EQ(to_json(seeds[0])["baseline_seed_operator"], "ci");
+  EXPECT_EQ(to_json(seeds[0])["baseline_seed_source_timestamp"], format_timestamp(day(1)));
+  EXPECT_EQ((baseline{seeds, seeds[0].identity.cohort}.median_of("tflops")), 100);
 }
 
 TEST(seeding, refuses_outliers_on_either_side) {
@@ -63,9 +63,21 @@ TEST(seeding, refuses_a_value_that_it_would_have_to_leave_out) {
 TEST(seeding, an_accepted_shift_takes_effect_at_once) {
   auto history = history_of({100, 100, 100, 100, 100});
   auto const slower = run_of(60, 10, history);
-  ASSERT_EQ(slower.text("comparison_status"), "REGRESSION");
+  ASSERT_EQ(slower.status_name(), "REGRESSION");
   history.push_back(changed(baseline_change::accept, {slower}, history).at(0));
-  EXPECT_EQ((baseline{history, slower.cohort}.median_of("tflops")), 60);
+  EXPECT_EQ((baseline{history, slower.identity.cohort}.median_of("tflops")), 60);
+}
+
+TEST(seeding, accepting_a_seed_replaces_its_audit_trail_and_keeps_other_fields) {
+  auto const seed = edited(changed(baseline_change::seed, {run_of(60, 1)}).at(0),
+                           {{"baseline_seed_source_result", "a.json"}, {"team", "vision"}});
+  auto const accepted =
+      to_json(make_baseline_records({&seed, 1}, history_of({100}),
+                                    {baseline_change::accept, "slower", "ci", day(200)})
+                  .at(0));
+  EXPECT_THAT(accepted.dump(), Not(mentions("baseline_seed")));
+  EXPECT_EQ(accepted["baseline_reseed_batch_index"], 1);
+  EXPECT_EQ(accepted["team"], "vision");
 }
 
 TEST(seeding, accepting_does_not_get_round_a_static_limit) {

@@ -1,6 +1,7 @@
 #include "runner/selection.hpp"
 
 #include "helpers/expectations.hpp"
+#include "helpers/scratch.hpp"
 
 namespace perflane::test {
 namespace {
@@ -11,7 +12,7 @@ machine machine_with(std::string const& name, char const* capability = "9.0") {
 }
 
 std::string why_skipped(benchmark const& item, machine const& target, tier highest = tier::pr) {
-  return skip_reason(item, target, highest).value_or("runs");
+  return skip_reason(item, target, highest).value_or(skip{.text = "runs"}).text;
 }
 
 TEST(selection, says_why_a_benchmark_skips) {
@@ -29,6 +30,35 @@ TEST(selection, says_why_a_benchmark_skips) {
               mentions("install cuDNN"));
   EXPECT_THAT(why_skipped({.workload = {.memory = {.device_bytes = 90'000'000'000}}}, h100),
               mentions("90 GB"));
+}
+
+TEST(selection, gives_each_kind_of_skip_its_code) {
+  auto const code_of = [](benchmark const& item,
+                          machine const& target = machine_with("A6000", "8.6")) {
+    return skip_reason(item, target, tier::pr).value().code;
+  };
+  EXPECT_EQ(code_of({.config = {.tier = tier::nightly}}), skip_code::tier);
+  EXPECT_EQ(code_of({}, {}), skip_code::no_gpu);
+  EXPECT_EQ(code_of({.config = {.gpus = 2}}), skip_code::too_few_gpus);
+  EXPECT_EQ(code_of({.config = {.gpu_types = {"GB10"}}}), skip_code::gpu_type);
+  EXPECT_EQ(code_of({.config = {.except_gpu_types = {"A6000"}}}), skip_code::gpu_type);
+  EXPECT_EQ(code_of({.workload = {.features = {"fp8"}}}), skip_code::missing_feature);
+  EXPECT_EQ(code_of({.workload = {.memory = {.device_bytes = 90'000'000'000}}}), skip_code::memory);
+  EXPECT_EQ(code_of({.workload = {.is_built = false, .skip_reason = "x"}}), skip_code::not_built);
+  EXPECT_EQ(code_of({.workload = {.skip_reason = "not built"}}), skip_code::workload);
+}
+
+TEST(selection, a_skip_keeps_its_code_in_the_outcome_log) {
+  scratch_folder const folder;
+  outcome_log const log{folder / "log.jsonl"};
+  benchmark const item{.config = {.benchmark_id = "a", .gpus = 2, .tier = tier::nightly}};
+  log.add("test", outcome_so_far(item, machine_with("NVIDIA H100"), tier::pr));
+  auto const entry = log.entries().at(0);
+  EXPECT_EQ(entry.test, "test");
+  EXPECT_EQ(entry.made.skip.value().code, skip_code::too_few_gpus);
+  EXPECT_EQ(entry.made.skip_text(), "needs 2 GPUs; this machine has 1");
+  EXPECT_TRUE(entry.made.is_above_tier);
+  EXPECT_FALSE(entry.made.result.has_value());
 }
 
 TEST(selection, features_follow_the_compute_capability) {

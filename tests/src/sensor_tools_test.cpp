@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "gate/machine_evidence.hpp"
+#include "gate/machine_checks.hpp"
 #include "helpers/expectations.hpp"
+#include "record/record_json.hpp"
 #include "support/statistics.hpp"
-#include "telemetry/dcgm.hpp"
-#include "telemetry/nvidia_smi.hpp"
 #include "telemetry/summary.hpp"
+#include "telemetry/tool.hpp"
 
 namespace perflane::test {
 namespace {
@@ -24,7 +24,8 @@ TEST(nvidia_smi, a_gb10_reads_alike_with_and_without_units) {
     EXPECT_EQ(row[sensor::temperature].value, 41);
     EXPECT_EQ(row[sensor::sm_clock].value, 2405);
     for (auto const absent : {sensor::memory_used, sensor::power_limit, sensor::memory_clock}) {
-      EXPECT_EQ(to_json(row[absent]).dump(), R"({"value":null,"reason":"nvidia-smi: [N/A]"})");
+      EXPECT_EQ(as_json(summary_of(row[absent])).dump(),
+                R"({"value":null,"reason":"nvidia-smi: [N/A]"})");
     }
     EXPECT_THAT(row[sensor::energy].missing_reason, mentions("does not report"));
   }
@@ -61,14 +62,14 @@ TEST(nvidia_smi, a_stuck_spark_fails_the_load_test_and_a_healthy_one_passes) {
   auto const under_load = [](char const* name) {
     auto const rows = parse_nvidia_smi(sensor_case(name), "GPU-spark");
     auto telemetry = summarize(std::span{rows}.subspan(1), rows);
-    telemetry["test"] = {{"kind", "load"}, {"integrated", true}};
+    telemetry.machine_test = {.kind = machine_test_kind::load, .integrated = true};
     return telemetry;
   };
   auto const stuck = under_load("gb10_stuck_clock.csv");
-  EXPECT_EQ(stuck["power_w"]["value"], 19.2);
+  EXPECT_EQ(stuck[sensor::power].value, 19.2);
   EXPECT_THAT(machine_evidence(stuck, {}, 1500, {}), ElementsAre(mentions("786 MHz", "1500")));
   auto const healthy = under_load("gb10_healthy_load.csv");
-  EXPECT_EQ(healthy["sm_clock_mhz"]["value"], 2288);
+  EXPECT_EQ(healthy[sensor::sm_clock].value, 2288);
   EXPECT_THAT(machine_evidence(healthy, {}, 1500, {}), IsEmpty());
 }
 
@@ -83,7 +84,7 @@ TEST(dcgm, blanks_are_dropped_before_averaging_or_testing_bits) {
   ASSERT_EQ(rows.size(), 3);
   EXPECT_EQ(mean(sensor_values(rows, sensor::power)), 305);
   EXPECT_THAT(sensor_values(rows, sensor::utilization), ElementsAre(98));
-  auto const summary = summarize(rows, rows);
+  auto const summary = as_json(summarize(rows, rows));
   EXPECT_EQ(summary["throttle_reasons"]["value"], json::array());
   EXPECT_EQ(summary["memory_used_bytes"]["reason"], "DCGM: N/A");
   EXPECT_EQ(summary["ecc_corrected_errors"]["value"], 0);

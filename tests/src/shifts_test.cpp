@@ -1,4 +1,4 @@
-#include "dashboard/shifts.hpp"
+#include "dashboard/series.hpp"
 
 #include <algorithm>
 #include <cmath>

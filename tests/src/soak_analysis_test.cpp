@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "helpers/expectations.hpp"
 #include "soak/duration.hpp"
 #include "soak_runs.hpp"
@@ -13,10 +15,13 @@ class soak_analysis : public testing::Test {
   [[nodiscard]] std::vector<std::string> findings(policy const& limits = {}) const {
     std::vector<std::string> lines;
     for (auto const& each : analysis_of(runs, limits).findings) {
-      lines.push_back((each.fails_as ? "!" : "") + each.kind + ": " + each.text);
+      lines.push_back(fmt::format("{}{}: {}", each.fails ? "!" : "",
+                                  soak::finding_kind_names[each.kind], each.text));
     }
     return lines;
   }
+
+  [[nodiscard]] status status_of_runs() const { return soak::status_of(analysis_of(runs)); }
 
   static auto warns(std::string const& start) { return ElementsAre(testing::StartsWith(start)); }
 
@@ -28,20 +33,20 @@ TEST_F(soak_analysis, a_steady_series_raises_nothing) {
   auto const found = analysis_of(runs);
   EXPECT_THAT(findings(), IsEmpty());
   EXPECT_THAT(found.not_judged, IsEmpty());
-  EXPECT_EQ(found.status(), status::pass);
-  EXPECT_EQ(found.compared_runs, 40);
+  EXPECT_EQ(soak::status_of(found), status::pass);
+  EXPECT_EQ(found.outputs.value().compared_runs, 40);
   EXPECT_EQ(found.ecc_corrected, 0.0);
-  EXPECT_NEAR(found.metrics.at(0).deviation_between.value(), 0.005, 0.0015);
-  EXPECT_EQ(found.metrics.at(0).deviation_within, 0.002);
+  EXPECT_NEAR(found.metrics.at("tflops").deviation_between.value(), 0.005, 0.0015);
+  EXPECT_EQ(found.metrics.at("tflops").deviation_within, 0.002);
 }
 
 TEST_F(soak_analysis, a_short_one_says_what_it_could_not_judge) {
   runs.resize(3);
-  EXPECT_EQ(analysis_of(runs).status(), status::pass);
+  EXPECT_EQ(status_of_runs(), status::pass);
   EXPECT_THAT(analysis_of(runs).not_judged,
               ElementsAre(HasSubstr("10 good runs"), HasSubstr("leak of GPU memory")));
   runs.resize(2);
-  EXPECT_EQ(analysis_of(runs).status(), status::inconclusive);
+  EXPECT_EQ(status_of_runs(), status::inconclusive);
 }
 
 TEST_F(soak_analysis, says_which_sensors_it_lacked) {
@@ -71,22 +76,21 @@ TEST_F(soak_analysis, the_limit_is_the_one_that_the_gate_would_set) {
     for (auto const& each : runs) {
       values.push_back(each.metrics.at("tflops").value);
     }
-    auto const gate =
-        judge(measurement_of(100), cohort_in(sample_identity()), history_of(values), {});
-    auto const metric = analysis_of(runs).metrics.at(0);
+    auto const gate = judge(measurement_of(100), sample_identity().cohort, history_of(values), {});
+    auto const metric = analysis_of(runs).metrics.at("tflops");
     EXPECT_EQ(metric.limit_could_hold, gate.rules.at("tflops").threshold_percent);
     EXPECT_EQ(metric.gate_limit, metric.limit_could_hold);
   }
-  EXPECT_EQ(analysis_of(maker.steady(500, 0.0005)).metrics.at(0).limit_could_hold, 0.015);
-  EXPECT_NEAR(analysis_of(maker.steady(500, 0.01)).metrics.at(0).limit_could_hold.value(), 0.035,
-              0.005);
+  EXPECT_EQ(analysis_of(maker.steady(500, 0.0005)).metrics.at("tflops").limit_could_hold, 0.015);
+  EXPECT_NEAR(analysis_of(maker.steady(500, 0.01)).metrics.at("tflops").limit_could_hold.value(),
+              0.035, 0.005);
 }
 
 TEST_F(soak_analysis, a_limit_that_the_noise_would_break_gets_a_warning) {
   policy const tight{.overrides = {{"tflops", {.threshold_percent = 0.005}}}};
   EXPECT_THAT(findings(tight), ElementsAre(mentions("noise: tflops", "the gate's is 0.5%")));
-  EXPECT_GT(analysis_of(runs, tight).metrics.at(0).runs_past_limit, 2);
-  EXPECT_EQ(analysis_of(runs).metrics.at(0).runs_past_limit, 0);
+  EXPECT_GT(analysis_of(runs, tight).metrics.at("tflops").runs_past_limit, 2);
+  EXPECT_EQ(analysis_of(runs).metrics.at("tflops").runs_past_limit, 0);
 }
 
 TEST_F(soak_analysis, noise_that_often_breaks_the_default_limit_is_not_stable) {
@@ -95,20 +99,21 @@ TEST_F(soak_analysis, noise_that_often_breaks_the_default_limit_is_not_stable) {
   runs = maker.steady(40, 0.5);
   EXPECT_THAT(findings(),
               ElementsAre(mentions("!noise", "the gate's is 20.0%", "of 40 runs broke")));
-  EXPECT_EQ(analysis_of(runs).status(), status::machine_degraded);
+  EXPECT_EQ(status_of_runs(), status::machine_degraded);
 }
 
 TEST_F(soak_analysis, a_thermal_slope_fails_and_a_slight_one_warns) {
   maker.plant_heat(runs, 0.10);
   EXPECT_THAT(findings(), ElementsAre(mentions("!heat: tflops is", "% slower at 8")));
-  EXPECT_NEAR(analysis_of(runs).metrics.at(0).against_temperature.value().slowdown, 0.09, 0.01);
-  EXPECT_EQ(analysis_of(runs).status(), status::machine_degraded);
+  EXPECT_NEAR(analysis_of(runs).metrics.at("tflops").against_temperature.value().slowdown, 0.09,
+              0.01);
+  EXPECT_EQ(status_of_runs(), status::machine_degraded);
   EXPECT_THAT(findings({.overrides = {{"tflops", {.threshold_percent = 0.15}}}}), warns("heat"));
 
   runs = maker.steady(40);
   maker.plant_heat(runs, 0.04);
   EXPECT_THAT(findings(), warns("heat"));
-  EXPECT_EQ(analysis_of(runs).status(), status::pass);
+  EXPECT_EQ(status_of_runs(), status::pass);
 }
 
 TEST_F(soak_analysis, heat_that_slows_only_past_a_knee_is_found) {
@@ -151,7 +156,7 @@ TEST_F(soak_analysis, two_speeds_are_found_between_runs_and_inside_them) {
 TEST_F(soak_analysis, one_slow_run_is_counted_and_is_no_finding) {
   soak_maker::slow_down(runs[25], 0.05);
   EXPECT_THAT(findings(), IsEmpty());
-  EXPECT_EQ(analysis_of(runs).metrics.at(0).runs_past_limit, 1);
+  EXPECT_EQ(analysis_of(runs).metrics.at("tflops").runs_past_limit, 1);
 }
 
 TEST_F(soak_analysis, a_leak_and_growth_across_processes_are_told_apart) {
@@ -160,7 +165,7 @@ TEST_F(soak_analysis, a_leak_and_growth_across_processes_are_told_apart) {
     runs = healthy;
     soak_maker::plant_leak(runs, which, 2e6);
     EXPECT_THAT(findings(), ElementsAre(mentions("!leak", "40 of 40 runs")));
-    EXPECT_EQ(analysis_of(runs).status(), status::regression);
+    EXPECT_EQ(status_of_runs(), status::regression);
     runs = healthy;
     soak_maker::plant_growth(runs, which, 2e8);
     EXPECT_THAT(findings(), warns("!growth"));
@@ -180,7 +185,7 @@ TEST_F(soak_analysis, a_gb10_leaks_into_the_hosts_memory) {
 TEST_F(soak_analysis, another_programs_memory_is_not_blamed_on_the_workload) {
   auto const healthy = runs;
   for (std::size_t i = 22; i < runs.size(); ++i) {
-    soak_maker::memory_of(runs[i], gauge::device).assign(3, 2.1e10);  // It starts.
+    runs[i].memory[gauge::device].assign(3, 2.1e10);  // It starts.
   }
   EXPECT_THAT(findings(), IsEmpty());
 
@@ -194,10 +199,10 @@ TEST_F(soak_analysis, a_flaky_failure_is_found_and_a_wrong_output_outranks_it) {
   runs[6] = runs[30] = {.failure = "the worker crashed", .log = "its last words"};
   EXPECT_THAT(findings(),
               ElementsAre("!flaky: 2 of 40 runs failed, first run 7: the worker crashed"));
-  EXPECT_EQ(analysis_of(runs).status(), status::infra_error);
+  EXPECT_EQ(status_of_runs(), status::infra_error);
   EXPECT_EQ(analysis_of(runs).failures.at(0).log, "its last words");
   runs[9] = {.failure = "the output is wrong", .output_was_wrong = true};
-  EXPECT_EQ(analysis_of(runs).status(), status::wrong_output);
+  EXPECT_EQ(status_of_runs(), status::wrong_output);
   EXPECT_EQ(analysis_of(runs).failures.size(), 2);
 }
 
@@ -207,7 +212,7 @@ TEST_F(soak_analysis, outputs_may_differ_only_between_plans) {
               ElementsAre(mentions("!outputs_differ: 1 of 40", "run 1,", "bad against 600d")));
   runs[0].plan = "another";
   EXPECT_THAT(findings(), IsEmpty());
-  EXPECT_EQ(analysis_of(runs).compared_runs, 39);
+  EXPECT_EQ(analysis_of(runs).outputs.value().compared_runs, 39);
 }
 
 TEST_F(soak_analysis, ecc_errors_count_between_runs_and_after_a_reset) {
@@ -216,7 +221,7 @@ TEST_F(soak_analysis, ecc_errors_count_between_runs_and_after_a_reset) {
   }
   EXPECT_THAT(findings(), ElementsAre("ecc: the GPU's count of corrected ECC errors rose by 3"));
   runs.back().ecc_uncorrected = {3, 4};
-  EXPECT_EQ(analysis_of(runs).status(), status::machine_degraded);
+  EXPECT_EQ(status_of_runs(), status::machine_degraded);
 }
 
 TEST_F(soak_analysis, throttling_warns_once_and_fails_when_it_recurs) {

@@ -1,4 +1,4 @@
-// The simulated rates of docs/soak.md. Every soak goes through the real analysis.
+// The simulated rates of docs/results.md#error-rates. Every soak goes through the real analysis.
 
 #include <algorithm>
 
@@ -10,6 +10,7 @@
 namespace perflane::test {
 namespace {
 
+using soak::finding_kind;
 using run_series = std::vector<soak::run>;
 
 struct soak_size {
@@ -39,13 +40,13 @@ std::vector<double> soak_rates(char const* name, int fewer_by, Make make, Hit is
 }
 
 template <typename Plant>
-std::vector<double> detection_rates(char const* name, char const* kind, Plant plant) {
+std::vector<double> detection_rates(char const* name, finding_kind kind, Plant plant) {
   auto const make = [&](soak_maker& maker, std::size_t count) {
     auto made = maker.steady(count);
     plant(maker, made);
     return made;
   };
-  return soak_rates(name, 5, make, [&](soak::analysis const& found) {
+  return soak_rates(name, 5, make, [&](soak_summary const& found) {
     return std::ranges::count(found.findings, kind, &soak::finding::kind) > 0;
   });
 }
@@ -57,9 +58,9 @@ void expect_quiet(char const* name, double deviation, noise_law law, double most
     return made;
   };
   // That a noisy benchmark is noisy is no false alarm.
-  auto const rates = soak_rates(name, 1, make, [](soak::analysis const& found) {
+  auto const rates = soak_rates(name, 1, make, [](soak_summary const& found) {
     return std::ranges::any_of(found.findings,
-                               [](auto const& each) { return each.kind != "noise"; });
+                               [](auto const& each) { return each.kind != finding_kind::noise; });
   });
   EXPECT_LE(std::ranges::max(rates), most);
 }
@@ -82,19 +83,19 @@ TEST(soak_rates, noise_that_wanders_is_seldom_taken_for_a_trend) {
 
 TEST(soak_rates, a_thermal_slope_is_found) {
   auto const steep =
-      detection_rates("10% over 30 C", "heat",
+      detection_rates("10% over 30 C", finding_kind::heat,
                       [](soak_maker& maker, run_series& made) { maker.plant_heat(made, 0.10); });
   EXPECT_GE(steep[0], 0.9);
   EXPECT_GE(std::ranges::min(std::span{steep}.subspan(1)), 0.99);
   auto const slight =
-      detection_rates("3% over 30 C", "heat",
+      detection_rates("3% over 30 C", finding_kind::heat,
                       [](soak_maker& maker, run_series& made) { maker.plant_heat(made, 0.03); });
   EXPECT_GE(std::ranges::min(std::span{slight}.subspan(2)), 0.95);
 }
 
 TEST(soak_rates, two_speeds_are_found) {
   auto const rates = detection_rates(
-      "3 runs in 10 are 10% slower", "two_speeds",
+      "3 runs in 10 are 10% slower", finding_kind::two_speeds,
       [](soak_maker& maker, run_series& made) { maker.plant_two_speeds(made, 0.1, 0.3); });
   EXPECT_GE(rates[1], 0.9);
   EXPECT_GE(std::ranges::min(std::span{rates}.subspan(2)), 0.99);
@@ -102,11 +103,11 @@ TEST(soak_rates, two_speeds_are_found) {
 
 TEST(soak_rates, leaks_and_growth_are_found) {
   auto const leak = detection_rates(
-      "1 MB leaks with each sample", "leak",
+      "1 MB leaks with each sample", finding_kind::leak,
       [](auto&, run_series& made) { soak_maker::plant_leak(made, soak::gauge::host, 1e6); });
   EXPECT_EQ(std::ranges::min(leak), 1.0);
   auto const growth = detection_rates(
-      "200 MB stay on the GPU", "growth",
+      "200 MB stay on the GPU", finding_kind::growth,
       [](auto&, run_series& made) { soak_maker::plant_growth(made, soak::gauge::device, 2e8); });
   EXPECT_EQ(std::ranges::min(growth), 1.0);
 }

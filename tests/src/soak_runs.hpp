@@ -47,16 +47,12 @@ class soak_maker {
       }
       auto const host_bytes = 9e8 + 1e6 * normal();
       for (int reading = 0; reading < 3; ++reading) {
-        memory_of(made, soak::gauge::host).push_back(host_bytes + 1e5 * normal());
-        memory_of(made, soak::gauge::device).push_back(2e10);
-        memory_of(made, soak::gauge::system).push_back(system_bytes += 1e6 * normal());
+        made.memory[soak::gauge::host].push_back(host_bytes + 1e5 * normal());
+        made.memory[soak::gauge::device].push_back(2e10);
+        made.memory[soak::gauge::system].push_back(system_bytes += 1e6 * normal());
       }
     }
     return runs;
-  }
-
-  static std::vector<double>& memory_of(soak::run& made, soak::gauge which) {
-    return made.memory.at(static_cast<std::size_t>(which));
   }
 
   static void slow_down(soak::run& made, double share) {
@@ -84,14 +80,14 @@ class soak_maker {
 
   static void plant_leak(std::vector<soak::run>& runs, soak::gauge which, double bytes_a_sample) {
     for (auto& made : runs) {
-      memory_of(made, which)[1] += 2 * bytes_a_sample;
-      memory_of(made, which)[2] += 4 * bytes_a_sample;
+      made.memory[which][1] += 2 * bytes_a_sample;
+      made.memory[which][2] += 4 * bytes_a_sample;
     }
   }
 
   static void plant_growth(std::vector<soak::run>& runs, soak::gauge which, double bytes) {
     for (auto& made : runs) {
-      for (auto& reading : memory_of(made, which)) {
+      for (auto& reading : made.memory[which]) {
         reading += bytes * made.t_s / runs.back().t_s;
       }
     }
@@ -100,7 +96,7 @@ class soak_maker {
   /// As on a GB10.
   static void share_the_hosts_memory(std::vector<soak::run>& runs) {
     for (auto& made : runs) {
-      memory_of(made, soak::gauge::device).clear();
+      made.memory[soak::gauge::device].clear();
     }
   }
 
@@ -124,7 +120,7 @@ class soak_maker {
   std::mt19937_64 random_;
 };
 
-inline soak::analysis analysis_of(std::vector<soak::run> const& runs, policy const& limits = {}) {
+inline soak_summary analysis_of(std::vector<soak::run> const& runs, policy const& limits = {}) {
   return soak::analyse(runs, {.metrics = {rate_metric()}, .limits = limits, .uses_gpu = true});
 }
 

@@ -6,7 +6,6 @@
 #include "gate/cohort_change.hpp"
 #include "sample_store.hpp"
 #include "store/index.hpp"
-#include "store/summary_codec.hpp"
 
 namespace perflane::test {
 namespace {
@@ -23,7 +22,7 @@ class an_indexed_store : public a_store {
   [[nodiscard]] std::vector<double> baseline_values() const {
     std::vector<double> found;
     for (auto const& past : history()) {
-      found.push_back(past.values.at("tflops"));
+      found.push_back(past.measured.value("tflops").value());
     }
     return found;
   }
@@ -55,7 +54,8 @@ TEST_F(an_indexed_store, builds_a_damaged_index_again) {
 
 TEST_F(an_indexed_store, replaces_a_database_with_other_tables) {
   fs::remove(folder / index_name);
-  sqlite::database{folder / index_name}.execute("CREATE TABLE records (other)");
+  SQLite::Database{folder / index_name, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE}.exec(
+      "CREATE TABLE records (other)");
   EXPECT_THAT(baseline_values(), ElementsAre(1, 2, 3));
 }
 
@@ -69,22 +69,26 @@ TEST_F(an_indexed_store, does_without_an_index_that_it_cannot_write) {
 
 TEST_F(an_indexed_store, follows_what_others_do_to_folders_that_it_trusts) {
   std::this_thread::sleep_for(std::chrono::milliseconds{2100});
-  ASSERT_NE(state_of(files[0].parent_path())->stamp, 0);
   EXPECT_THAT(baseline_values(), ElementsAre(1, 2, 3));
+  SQLite::Database index{folder / index_name};
+  auto const trusted =
+      index.execAndGet("SELECT count(*) FROM folders WHERE stamp != 0 AND path LIKE 'b/%'")
+          .getInt();
+  ASSERT_EQ(trusted, 3);
 
-  std::ofstream{files[2]} << eligible_run(30, 120).document->dump();
+  std::ofstream{files[2]} << to_json(eligible_run(30, 120)).dump();
   EXPECT_THAT(baseline_values(), ElementsAre(1, 2, 30));
   fs::remove_all(files[1].parent_path());
   EXPECT_THAT(baseline_values(), ElementsAre(1, 30));
   // As rsync does, which sets the folder's time back.
   auto const before = fs::last_write_time(files[0].parent_path());
-  std::ofstream{files[0].parent_path() / "new.json"} << eligible_run(5, 41).document->dump();
+  std::ofstream{files[0].parent_path() / "new.json"} << to_json(eligible_run(5, 41)).dump();
   fs::last_write_time(files[0].parent_path(), before);
   EXPECT_THAT(baseline_values(), ElementsAre(1, 5, 30));
 }
 
 TEST_F(an_indexed_store, takes_a_file_once_another_tool_has_finished_it) {
-  auto const text = eligible_run(4, 400).document->dump();
+  auto const text = to_json(eligible_run(4, 400)).dump();
   folder.write("store/theirs/slow.json", text.substr(0, 50));
   EXPECT_THAT(baseline_values(), ElementsAre(1, 2, 3));
   EXPECT_THAT(warnings, ElementsAre(mentions("slow.json", "incomplete")));
@@ -93,7 +97,7 @@ TEST_F(an_indexed_store, takes_a_file_once_another_tool_has_finished_it) {
 }
 
 TEST_F(an_indexed_store, enters_linked_folders_once) {
-  folder.write("elsewhere/more.json", eligible_run(4, 400).document->dump());
+  folder.write("elsewhere/more.json", to_json(eligible_run(4, 400)).dump());
   fs::create_symlink(folder / "elsewhere", folder / "store/first");
   fs::create_symlink(folder / "elsewhere", folder / "store/second");
   fs::create_symlink(folder / "store", folder / "store/loop");
@@ -108,7 +112,7 @@ TEST(a_summary, survives_the_index_and_a_cut_one_is_refused) {
   record_summary read;
   ASSERT_TRUE(decode_summary(bytes, read));
   EXPECT_EQ(encode_summary(read), bytes);
-  EXPECT_EQ(read.status, "REGRESSION");
+  EXPECT_EQ(read.status_name, "REGRESSION");
   EXPECT_EQ(read.time, day(3));
   EXPECT_EQ(read.metrics.at(0).baseline, 100);
   EXPECT_EQ(read.metrics.at(0).share_of_peak, std::nullopt);
@@ -117,7 +121,7 @@ TEST(a_summary, survives_the_index_and_a_cut_one_is_refused) {
   }
 }
 
-/// Mostly ordinary runs, on several units, software versions and recipes, with seeds and shifts.
+/// Mostly ordinary runs, on several machines, software versions and recipes, with seeds and shifts.
 record random_run(std::mt19937& random, int on_day) {
   auto const one_in = [&](unsigned count) { return random() % count == 0; };
   json patch{{"baseline_eligible", !one_in(5)},
@@ -143,17 +147,17 @@ TEST_F(a_store, opens_few_records_and_they_give_the_verdict_of_them_all) {
     }
     for (auto const* const software : {"sw-1", "sw-2", "sw-new"}) {
       auto identity = sample_identity();
-      identity["software_profile_id"] = software;
+      identity.cohort.software_profile_id = software;
       auto measured = measurement_of(99);
-      measured.unit = "GPU-" + std::to_string(random() % 4);
+      measured.machine_id = "GPU-" + std::to_string(random() % 4);
       auto const verdict_from = [&](std::vector<record> const& history) {
-        auto const judged = judge(measured, cohort_in(identity), history, {});
-        return compose_record(identity, {}, measured, judged, day(0)).document->dump() +
+        auto const judged = judge(measured, identity.cohort, history, {});
+        return to_json(compose_record({identity, {}, day(0), measured}, judged)).dump() +
                change_from_previous_cohort(identity, measured, history)
                    .value_or(software_change{})
                    .text;
       };
-      auto const few = records.history_of(cohort_in(identity));
+      auto const few = records.history_of(identity.cohort);
       EXPECT_EQ(verdict_from(few), verdict_from(all)) << number << software;
       EXPECT_LE(few.size(), 55);
     }

@@ -11,7 +11,7 @@ TEST_F(a_store, gives_back_whole_records_oldest_first) {
   records.append(edited(eligible_run(1, 1), {{"variant_id", "other"}}));
   auto const read = history();
   ASSERT_EQ(read.size(), 2);
-  EXPECT_EQ(*read[1].document, *later.document);
+  EXPECT_EQ(to_json(read[1]), to_json(later));
 }
 
 TEST_F(a_store, shards_by_benchmark_and_month_and_never_overwrites) {
@@ -32,7 +32,7 @@ TEST_F(a_store, skips_stray_files_with_a_warning_and_dot_names_without) {
 }
 
 TEST_F(a_store, refuses_a_newer_schema_by_name_and_says_so_once) {
-  auto newer = *eligible_run(1, 1).document;
+  auto newer = to_json(eligible_run(1, 1));
   newer["perflane_schema"] = 2;
   folder.write("store/b/newer.json", newer.dump());
   EXPECT_THAT(history(), IsEmpty());
@@ -47,9 +47,9 @@ TEST_F(a_store, knows_a_run_that_it_holds_and_leaves_it_out_of_its_own_history) 
   records.append(eligible_run(2, 1));
   EXPECT_TRUE(records.holds(run));
   EXPECT_FALSE(records.holds(eligible_run(3, 1)));
-  auto const others = records.history_of(run.cohort, &run);
+  auto const others = records.history_of(run.identity.cohort, &run);
   ASSERT_EQ(others.size(), 1);
-  EXPECT_EQ(others[0].values.at("tflops"), 2);
+  EXPECT_EQ(others[0].measured.value("tflops").value(), 2);
 }
 
 TEST_F(a_store, that_is_a_link_to_nowhere_is_an_error) {

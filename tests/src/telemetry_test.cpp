@@ -1,6 +1,6 @@
 #include "helpers/expectations.hpp"
+#include "record/record_json.hpp"
 #include "telemetry/nvml.hpp"
-#include "telemetry/series.hpp"
 #include "telemetry/summary.hpp"
 
 namespace perflane::test {
@@ -29,7 +29,7 @@ TEST(nvml, finds_a_gpu_by_uuid) {
 TEST(nvml, a_gb10_lacks_some_fields_and_keeps_the_rest) {
   nvml const library{STAND_IN_NVML};
   std::vector const series{library.read("GPU-spark")};
-  auto const summary = summarize(series, series);
+  auto const summary = as_json(summarize(series, series));
   EXPECT_EQ(summary["memory_clock_mhz"].dump(), R"({"value":null,"reason":"NVML: Not Supported"})");
   EXPECT_EQ(summary["memory_used_bytes"]["value"], nullptr);
   EXPECT_EQ(summary["ecc_corrected_errors"]["value"], nullptr);
@@ -49,7 +49,7 @@ TEST(telemetry, only_the_timed_span_counts) {
   auto const timed = during(series, 0.9, 3.1);
   EXPECT_EQ(timed.front().time_s, 1.0);
   EXPECT_EQ(timed.back().time_s, 3.0);
-  EXPECT_EQ(summarize(timed, series)["energy_j"]["value"], 600);
+  EXPECT_EQ(as_json(summarize(timed, series))["energy_j"]["value"], 600);
   EXPECT_EQ(during(series, 1.1, 1.2).size(), 2);
   EXPECT_EQ(during(series, 99, 100).size(), 1);
 }
@@ -66,18 +66,18 @@ TEST(telemetry, names_every_throttle_reason_seen) {
   auto series = steady_series(3);
   series[0][sensor::throttle_reasons].value = 0x4;
   series[2][sensor::throttle_reasons].value = 0x40;
-  EXPECT_EQ(summarize(series, series)["throttle_reasons"]["value"].dump(),
+  EXPECT_EQ(as_json(summarize(series, series))["throttle_reasons"]["value"].dump(),
             R"(["power_cap","hardware_thermal"])");
 }
 
 TEST(telemetry, throttled_time_leaves_out_the_power_cap) {
   auto series = steady_series(6);
-  EXPECT_EQ(summarize(series, series)["throttled_s"]["reason"], "absent");
+  EXPECT_EQ(as_json(summarize(series, series))["throttled_s"]["reason"], "absent");
   std::array const masks{0x1, 0x4, 0x4, 0x24, 0x80, 0x2};
   for (std::size_t i = 0; i < series.size(); ++i) {
     series[i][sensor::throttle_reasons].value = masks.at(i);
   }
-  EXPECT_EQ(summarize(series, series)["throttled_s"].dump(),
+  EXPECT_EQ(as_json(summarize(series, series))["throttled_s"].dump(),
             R"({"value":1.0,"power_capped_s":1.5,"span_s":2.5})");
 }
 
@@ -85,7 +85,7 @@ TEST(telemetry, ecc_errors_count_outside_the_timed_span_too) {
   auto series = steady_series(6);
   series.front()[sensor::ecc_corrected].value = 0;
   series.back()[sensor::ecc_corrected].value = 3;
-  EXPECT_EQ(summarize(during(series, 1, 2), series)["ecc_corrected_errors"].dump(),
+  EXPECT_EQ(as_json(summarize(during(series, 1, 2), series))["ecc_corrected_errors"].dump(),
             R"({"value":3.0,"min":0.0,"max":3.0})");
 }
 
@@ -93,13 +93,17 @@ TEST(telemetry, a_series_keeps_gaps_and_drops_absent_sensors) {
   auto series = steady_series(3);
   series[1][sensor::power].value.reset();
   series[2][sensor::power].value = 210.26;
-  EXPECT_EQ(series_document(series, 0.1, time_span{0.4, 0.9}).dump(),
-            R"({"t_s":[0.0,0.4,0.9],"power_w":[200.0,null,210.3],"energy_j":[0.0,150.0,300.0],)"
-            R"("timed_from_s":0.3,"timed_until_s":0.8})");
+  EXPECT_EQ(
+      as_json(telemetry_summary{.series = series_of(series, 0.1, time_span{0.4, 0.9})})["series"]
+          .dump(),
+      R"({"t_s":[0.0,0.4,0.9],"power_w":[200.0,null,210.3],"energy_j":[0.0,150.0,300.0],)"
+      R"("timed_from_s":0.3,"timed_until_s":0.8})");
 }
 
 TEST(telemetry, a_long_series_is_thinned_and_keeps_its_ends) {
-  auto const document = series_document(steady_series(10'001), 0, std::nullopt);
+  auto const document =
+      as_json(telemetry_summary{.series = series_of(steady_series(10'001), 0, std::nullopt)})
+          .at("series");
   EXPECT_EQ(document["t_s"].size(), max_series_points);
   EXPECT_EQ(document["power_w"].size(), max_series_points);
   EXPECT_EQ(document["t_s"].front(), 0);

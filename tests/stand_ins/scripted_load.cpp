@@ -13,7 +13,8 @@ class scripted_load : public perflane::workload {
 
   [[nodiscard]] perflane::description describe() const override {
     perflane::description about{.device_bytes = 700'000'000,
-                                .metrics = perflane::bench::sensor_metrics()};
+                                .metrics = perflane::bench::sensor_metrics(),
+                                .machine_test = perflane::machine_test_kind::load};
     about.metrics.push_back({.name = "tflops",
                              .unit = "TFLOPS",
                              .direction = perflane::better::higher,
@@ -30,10 +31,6 @@ class scripted_load : public perflane::workload {
   [[nodiscard]] perflane::sample run() override {
     char const* const rate = std::getenv("SCRIPTED_RATE");
     return {.time_s = 0.001, .metrics = {{"tflops", std::stod(rate == nullptr ? "100" : rate)}}};
-  }
-
-  [[nodiscard]] std::map<std::string, std::string> notes() const override {
-    return {{perflane::bench::machine_test_note, "load"}};
   }
 };
 

@@ -58,7 +58,7 @@ class scripted : public perflane::workload {
                              .kind = perflane::metric_kind::compute,
                              .peak = Gpus > 0 ? "fp16" : ""});
     about.uses_gpu_link = !variable("SCRIPTED_USES_LINK").empty();
-    about.only_moves_data = !variable("SCRIPTED_ONLY_MOVES_DATA").empty();
+    about.only_moves_data = Gpus == 0 || !variable("SCRIPTED_ONLY_MOVES_DATA").empty();
     (Gpus > 0 ? about.device_bytes : about.host_bytes) = bytes_;
     if (Gpus > 0) {
       about.features = {feature_};
@@ -123,6 +123,8 @@ class scripted : public perflane::workload {
     return {{"plan", "the \"first\" \u00e9"}, {"runs", std::to_string(runs_)}};
   }
 
+  [[nodiscard]] std::vector<std::string> plans() const override { return {notes().at("plan")}; }
+
   [[nodiscard]] std::optional<std::uint64_t> digest() override {
     return fault_ == "other_bits" ? 0xbad : 0x600d;
   }
@@ -162,7 +164,7 @@ perflane::registration<scripted<1>> const gpu_entry{"scripted-gpu", "gemm"};
 
 }  // namespace
 
-void perflane_gpu_canary(perflane::canary_times* times) {
+void perflane_gpu_canary(perflane::canary_sample* times) {
   *times = {.compute_s = std::stod(variable("SCRIPTED_CANARY_S", "0.001")), .memory_s = 0.001};
 }
 

@@ -46,7 +46,11 @@ void allow_only_value(json_field const& config, std::string const& key,
 }
 
 std::int64_t read_size(json_field const& config, std::string const& key, std::int64_t max) {
-  return config.require(key, "<a whole number>").integer(1, max);
+  auto const field = config.require(key, "<a whole number>");
+  // A script that computes a size writes it as 64.0.
+  auto const size = field.as_number().value_or(0);
+  bool const is_whole = size >= 1 && size <= static_cast<double>(max) && size == std::floor(size);
+  return is_whole ? static_cast<std::int64_t>(size) : field.integer(1, max);
 }
 
 std::string read_choice(json_field const& config, std::string const& key,

@@ -107,6 +107,8 @@ class image_captioning final : public workload {
     return digest_of_tokens(captions_) + first_outputs_.value().hash();
   }
 
+  [[nodiscard]] std::vector<std::string> plans() const override { return {backend_->plans()}; }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     return {{"timing", settings_.backend.on_gpu()
                            ? "a CUDA graph for each stage and each step, between events"

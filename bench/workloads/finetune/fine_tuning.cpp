@@ -102,6 +102,8 @@ class fine_tuning final : public workload {
                            : std::nullopt;
   }
 
+  [[nodiscard]] std::vector<std::string> plans() const override { return {backend_->plans()}; }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     auto const& log = timed_.losses.empty() ? checked_ : timed_;
     auto const steps_in_point = (log.losses.size() + max_curve_points - 1) / max_curve_points;

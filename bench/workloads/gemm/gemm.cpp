@@ -115,6 +115,14 @@ class gemm final : public workload {
     return sum;
   }
 
+  [[nodiscard]] std::vector<std::string> plans() const override {
+    std::vector<std::string> all;
+    for (auto const& tuned : gpu_->gemms) {
+      all.push_back(tuned.plan());
+    }
+    return all;
+  }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     auto const timing =
         window_

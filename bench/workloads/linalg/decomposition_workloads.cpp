@@ -77,6 +77,10 @@ class decomposition_workload : public workload {
 
   [[nodiscard]] output_check check_after_timing() override { return check_output(); }
 
+  [[nodiscard]] std::vector<std::string> plans() const override {
+    return {std::string{choice_.chosen.name}};
+  }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     auto facts = job_.notes();
     facts["plan"] = choice_.chosen.name;

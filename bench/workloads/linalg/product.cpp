@@ -49,6 +49,8 @@ class matrix_product final : public workload {
     return digest_of(gpu_->product.output(), gpu_->stream);
   }
 
+  [[nodiscard]] std::vector<std::string> plans() const override { return {gpu_->product.plan()}; }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     auto facts = job_.notes();
     if (gpu_) {

@@ -104,6 +104,8 @@ class text_generation final : public workload {
     return digest_of_tokens(generated_);
   }
 
+  [[nodiscard]] std::vector<std::string> plans() const override { return {backend_->plans()}; }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     auto const& request = settings_.request;
     auto const [shortest, longest] =

@@ -23,7 +23,8 @@ class device_copy final : public workload {
                         bandwidth_metric("kernel_gbps", gated, "dram", 2.0)},
             .warmups = 2,
             .samples = 31,
-            .libraries = {{"cuda_runtime", cuda_runtime_version()}}};
+            .libraries = {{"cuda_runtime", cuda_runtime_version()}},
+            .only_moves_data = true};
   }
 
   void set_up() override {

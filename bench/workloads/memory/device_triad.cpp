@@ -29,7 +29,8 @@ class device_triad final : public workload {
                       .metrics = {bandwidth_metric("gbps", bytes_ >= min_gated_bytes, "dram")},
                       .warmups = 2,
                       .samples = 31,
-                      .libraries = {{"cuda_runtime", cuda_runtime_version()}}};
+                      .libraries = {{"cuda_runtime", cuda_runtime_version()}},
+                      .only_moves_data = true};
     if (managed_) {
       about.features.emplace_back("managed_memory");
     }

@@ -27,7 +27,8 @@ class host_copy final : public workload {
             .host_bytes = 2 * bytes_,
             .metrics = {bandwidth_metric("gbps", bytes_ >= min_gated_bytes)},
             .samples = 11,
-            .libraries = {{"glibc", gnu_get_libc_version()}}};
+            .libraries = {{"glibc", gnu_get_libc_version()}},
+            .only_moves_data = true};
   }
 
   void set_up() override {

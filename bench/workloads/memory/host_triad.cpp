@@ -25,7 +25,8 @@ class host_triad final : public workload {
     return {.gpus = 0,
             .host_bytes = bytes_moved(),
             .metrics = {bandwidth_metric("gbps", size_ * sizeof(float) >= min_gated_bytes)},
-            .samples = 11};
+            .samples = 11,
+            .only_moves_data = true};
   }
 
   void set_up() override {

@@ -31,7 +31,8 @@ class latency final : public workload {
                         {.name = "to_host_s", .unit = "s", .gated = false}},
             .warmups = 2,
             .samples = 15,
-            .libraries = {{"cuda_runtime", cuda_runtime_version()}}};
+            .libraries = {{"cuda_runtime", cuda_runtime_version()}},
+            .only_moves_data = true};
   }
 
   void set_up() override {

@@ -47,7 +47,8 @@ class transfer final : public workload {
                       .metrics = {bandwidth_metric("to_device_gbps", gated, "host_link"),
                                   bandwidth_metric("to_host_gbps", gated, "host_link")},
                       .samples = 7,
-                      .libraries = {{"cuda_runtime", cuda_runtime_version()}}};
+                      .libraries = {{"cuda_runtime", cuda_runtime_version()}},
+                      .only_moves_data = true};
     if (pinned()) {
       about.metrics.push_back(bandwidth_metric("both_ways_gbps", false, "host_link", 0.5));
     }

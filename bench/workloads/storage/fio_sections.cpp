@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "support/encoding.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace perflane::bench::storage {
 namespace {

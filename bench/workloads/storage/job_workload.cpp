@@ -91,7 +91,8 @@ description job_workload::describe() const {
                     .warmups = 0,  // The check has woken the drive, and writes wear it.
                     .engine = io_engine_names(),
                     .skip_reason = obstacle(),
-                    .storage = folder_.identity()};
+                    .storage = folder_.identity(),
+                    .only_moves_data = true};
   for (auto const& job : jobs_) {
     about.host_bytes += job.copies * job_runner::host_bytes(job);
     std::ranges::move(metrics_of(job), std::back_inserter(about.metrics));

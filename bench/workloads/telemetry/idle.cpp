@@ -16,7 +16,10 @@ class idle_gpu final : public workload {
 
   [[nodiscard]] description describe() const override {
     // The warm-up lets the sensors, which average over as much as a second, forget earlier work.
-    return {.metrics = sensor_metrics(), .warmups = 1, .samples = 1};
+    return {.metrics = sensor_metrics(),
+            .warmups = 1,
+            .samples = 1,
+            .machine_test = machine_test_kind::idle};
   }
 
   void set_up() override {}
@@ -27,10 +30,6 @@ class idle_gpu final : public workload {
 
   [[nodiscard]] sample run() override {
     return {.time_s = time_on_host([&] { std::this_thread::sleep_for(window_); })};
-  }
-
-  [[nodiscard]] std::map<std::string, std::string> notes() const override {
-    return {{machine_test_note, "idle"}};
   }
 
  private:

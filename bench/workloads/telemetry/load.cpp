@@ -27,7 +27,8 @@ class loaded_gpu final : public workload {
                       .warmups = 0,
                       .samples = 1,
                       .libraries = {{"cublaslt", ops::cublaslt_version()},
-                                    {"cuda_runtime", cuda_runtime_version()}}};
+                                    {"cuda_runtime", cuda_runtime_version()}},
+                      .machine_test = machine_test_kind::load};
     // Not gated: this tests the machine, and gemm-sustained the code.
     about.metrics.push_back(compute_metric("tflops", false, "bf16"));
     return about;
@@ -57,8 +58,7 @@ class loaded_gpu final : public workload {
   }
 
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
-    return {{machine_test_note, "load"},
-            {"timing", fmt::format("sustained: BF16 GEMMs of {} square, back to back for {} s",
+    return {{"timing", fmt::format("sustained: BF16 GEMMs of {} square, back to back for {} s",
                                    load_shape.m, window_.count())}};
   }
 

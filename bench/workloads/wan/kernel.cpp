@@ -99,6 +99,8 @@ class wan_kernel final : public workload {
 
   [[nodiscard]] std::optional<std::uint64_t> digest() override { return first_->hash(); }
 
+  [[nodiscard]] std::vector<std::string> plans() const override { return {backend_->plans()}; }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     return {{"timing", "one launch after 10 ms of rest, L2 flushed"},
             cost_.flops > 0 ? std::pair{"plan", backend_->plans()}

@@ -129,6 +129,11 @@ class text_to_video final : public workload {
 
   [[nodiscard]] std::optional<std::uint64_t> digest() override { return first_->hash(); }
 
+  [[nodiscard]] std::vector<std::string> plans() const override {
+    return split_ ? std::vector{backend_->plans(), ranks_.of_rank[1]->plans()}
+                  : std::vector{backend_->plans()};
+  }
+
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
     auto const& request = settings_.request;
     std::map<std::string, std::string> all{
@@ -194,7 +199,8 @@ class text_to_video final : public workload {
     all.push_back({.name = "peak_host_memory_gb",
                    .unit = "GB",
                    .kind = metric_kind::peak_memory,
-                   .gated = false});
+                   .gated = false,
+                   .scope = memory_scope::host});
     if (layout().ranks > 1) {
       // A faster single rank lowers the efficiency, so only the times of two can gate.
       all.push_back(time_metric("one_rank_dit_time_s", false));

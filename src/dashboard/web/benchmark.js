@@ -16,7 +16,7 @@ import {
 import { leadingMetric, lossIn, weightsIn } from "./model.js";
 import { samplesPanel, stagesPanel, telemetryPanel } from "./run_charts.js";
 import { metricsPanel, verdictPanel } from "./run_facts.js";
-import { standingOf } from "./selection.js";
+import { latestOf } from "./selection.js";
 import { soakKey } from "./soak.js";
 import { statusBadge, statusLabel } from "./status.js";
 import { trendChart } from "./trend.js";
@@ -154,11 +154,11 @@ export function benchmarkView(model, address) {
     const back = el("a", { href: linkToView({}) }, "See all benchmarks");
     return [emptyState("This page has no such benchmark", `${address.benchmark}. `, back)];
   }
-  const standing = standingOf(series, address);
-  if (!standing) return [nothingMatches()];
-  const { runs } = standing;
+  const latest = latestOf(series, address);
+  if (!latest) return [nothingMatches()];
+  const { runs } = latest;
   const linked = runWithKey(series, address.run);
-  const run = linked && runs.includes(linked) ? linked : standing.current;
+  const run = linked && runs.includes(linked) ? linked : latest.current;
   const metric = series.metrics.find(({ name }) => name === address.metric) ??
     leadingMetric(series, run);
   const trend = metric && el(

@@ -17,7 +17,7 @@ import { stateOf, statusBadge } from "./status.js";
 import { dataTable, factLine, panel, quiet, remark } from "./widgets.js";
 
 /** @import { Series } from "./model.js" */
-/** @import { Standing } from "./selection.js" */
+/** @import { Latest } from "./selection.js" */
 
 const sparkRuns = 40;
 const sparkWidth = 132;
@@ -33,7 +33,7 @@ export function seriesName(series) {
   ];
 }
 
-/** @param {Standing} standing */
+/** @param {Latest} latest */
 function sparkline({ runs, current, metric }) {
   // Other people's pull requests say nothing of this run's past.
   const past = runs.filter((run) => run.at <= current.at && (!run.pr || run.pr === current.pr));
@@ -61,13 +61,13 @@ function sparkline({ runs, current, metric }) {
   );
 }
 
-/** @param {Standing} standing */
+/** @param {Latest} latest */
 function valueCell({ current, metric }) {
   if (!metric) return absent;
   return [formatQuantity(metric.values[current.at], metric.unit), factLine(metric.name)];
 }
 
-/** @param {Standing} standing */
+/** @param {Latest} latest */
 function shiftCell({ series, runs, metric }) {
   const shown = metric?.shifts.filter(({ at }) =>
     at >= runs[0].at && at <= runs[runs.length - 1].at
@@ -81,15 +81,15 @@ function shiftCell({ series, runs, metric }) {
   ];
 }
 
-/** @param {Standing[]} standings */
-export function benchmarkTable(standings) {
-  const seeding = standings.some(({ state }) => state === "uncalibrated") && remark(
+/** @param {Latest[]} benchmarks */
+export function benchmarkTable(benchmarks) {
+  const seeding = benchmarks.some(({ state }) => state === "uncalibrated") && remark(
     "A benchmark without a baseline has not passed: only its static limits were checked. ",
     [el("code", {}, "perflane calibrate"), " gives it one."],
   );
   return panel(
     "All benchmarks",
-    counted(standings.length, "benchmark"),
+    counted(benchmarks.length, "benchmark"),
     seeding,
     dataTable(
       [
@@ -110,7 +110,7 @@ export function benchmarkTable(standings) {
         { title: `Last ${sparkRuns} runs`, cell: sparkline, kind: "extra" },
         { title: "Last shift", cell: shiftCell, kind: "whole extra" },
       ],
-      standings,
+      benchmarks,
       { attributesOf: () => ({ class: "stacks" }) },
     ),
   );

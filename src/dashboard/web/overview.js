@@ -17,47 +17,47 @@ import {
   secondsPerDay,
 } from "./format.js";
 import { lossIn } from "./model.js";
-import { chosenSoaks, chosenStandings, failingSince } from "./selection.js";
+import { chosenLatest, chosenSoaks, failingSince } from "./selection.js";
 import { newestSoaks, soakKey } from "./soak.js";
 import { stateBadge, states, stateSign, stateWords, statusBadge } from "./status.js";
 import { dataTable, emptyState, factLine, panel, quiet } from "./widgets.js";
 
 /** @import { Address } from "./address.js" */
 /** @import { Model } from "./model.js" */
-/** @import { Standing } from "./selection.js" */
+/** @import { Latest } from "./selection.js" */
 /** @import { Soak } from "./types.js" */
 
 const silentLaneSeconds = 3 * secondsPerDay;
 
 /**
  * The states that occur, the worst first.
- * @param {Standing[]} standings
+ * @param {Latest[]} benchmarks
  */
-function tally(standings) {
+function tally(benchmarks) {
   return states.map((state) => ({
     state,
-    count: standings.filter((s) => s.state === state).length,
+    count: benchmarks.filter((s) => s.state === state).length,
   }))
     .filter(({ count }) => count > 0);
 }
 
-/** @param {Standing[]} standings */
-function headline(standings) {
-  const [{ state, count }] = tally(standings);
-  const share = `${count.toLocaleString("en-US")} of ${counted(standings.length, "benchmark")}`;
+/** @param {Latest[]} benchmarks */
+function headline(benchmarks) {
+  const [{ state, count }] = tally(benchmarks);
+  const share = `${count.toLocaleString("en-US")} of ${counted(benchmarks.length, "benchmark")}`;
   return el("h1", {}, stateSign(state), `${share} ${stateWords[state]}`);
 }
 
 /**
  * @param {string} lane
- * @param {Standing[]} standings
+ * @param {Latest[]} benchmarks
  * @param {Model} model
  * @param {Address} address
  */
-function laneCard(lane, standings, model, address) {
-  const counts = tally(standings);
+function laneCard(lane, benchmarks, model, address) {
+  const counts = tally(benchmarks);
   const words = counts.map(({ state, count }) => `${count} ${stateWords[state]}`);
-  const times = standings.flatMap(({ runs }) => runs[runs.length - 1].time ?? []);
+  const times = benchmarks.flatMap(({ runs }) => runs[runs.length - 1].time ?? []);
   const newest = times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : null;
   const silence = newest === null || address.to ? 0 : model.written - newest;
   const href = linkWith({ lane: address.lane === lane ? "" : lane });
@@ -66,7 +66,9 @@ function laneCard(lane, standings, model, address) {
     { class: "lane", id: `lane-${lane}`, href, "aria-current": address.lane === lane },
     el("header", {}, el("h2", {}, lane), stateBadge(counts[0].state, words[0])),
     quiet(
-      [...new Set(standings.map(({ series }) => series.device))].filter((device) => device !== lane)
+      [...new Set(benchmarks.map(({ series }) => series.device))].filter((device) =>
+        device !== lane
+      )
         .join(", "),
     ),
     el(
@@ -81,7 +83,7 @@ function laneCard(lane, standings, model, address) {
   );
 }
 
-/** @param {Standing} standing */
+/** @param {Latest} latest */
 function troubleCell({ series, current, metric }) {
   const reason = series.details[current.at]?.reason ?? "";
   const value = metric?.values[current.at];
@@ -100,22 +102,22 @@ function troubleCell({ series, current, metric }) {
   ];
 }
 
-/** @param {Standing} standing */
-function sinceCell(standing) {
-  const first = failingSince(standing);
+/** @param {Latest} latest */
+function sinceCell(latest) {
+  const first = failingSince(latest);
   return [
     el(
       "a",
-      { href: linkToSeries(standing.series, first) },
+      { href: linkToSeries(latest.series, first) },
       el("code", {}, formatCommit(first.commit)),
     ),
     factLine(formatDay(first.time), formatOrigin(first)),
   ];
 }
 
-/** @param {Standing[]} standings */
-function attentionPanel(standings) {
-  const troubled = standings.filter(({ state }) => state === "failing" || state === "unfit");
+/** @param {Latest[]} benchmarks */
+function attentionPanel(benchmarks) {
+  const troubled = benchmarks.filter(({ state }) => state === "failing" || state === "unfit");
   return troubled.length > 0 && panel(
     "Needs attention",
     counted(troubled.length, "benchmark"),
@@ -170,19 +172,19 @@ export function overviewView(model, address) {
       ["again with ", el("code", {}, "perflane report"), ".", model.soaks.length > 0 && soaks],
     )];
   }
-  const standings = chosenStandings(model, address);
-  if (standings.length === 0) return [nothingMatches()];
-  const lanes = [...new Set(standings.map(({ series }) => series.lane))].sort();
-  const inLane = (/** @type {string} */ lane) => standings.filter((s) => s.series.lane === lane);
+  const benchmarks = chosenLatest(model, address);
+  if (benchmarks.length === 0) return [nothingMatches()];
+  const lanes = [...new Set(benchmarks.map(({ series }) => series.lane))].sort();
+  const inLane = (/** @type {string} */ lane) => benchmarks.filter((s) => s.series.lane === lane);
   return [
-    headline(standings),
+    headline(benchmarks),
     el(
       "div",
       { class: "lanes" },
       lanes.map((lane) => laneCard(lane, inLane(lane), model, address)),
     ),
-    attentionPanel(standings),
+    attentionPanel(benchmarks),
     unstablePanel(chosenSoaks(model, address)),
-    benchmarkTable(standings),
+    benchmarkTable(benchmarks),
   ];
 }

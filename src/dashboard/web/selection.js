@@ -11,7 +11,7 @@ import { stateOf, states } from "./status.js";
 
 /**
  * A series under the filters.
- * @typedef {{series: Series, runs: Run[], current: Run, state: State, metric?: Metric}} Standing
+ * @typedef {{series: Series, runs: Run[], current: Run, state: State, metric?: Metric}} Latest
  */
 
 /**
@@ -54,9 +54,9 @@ function currentRun(runs) {
  * Nothing if the filters on source and dates leave no run.
  * @param {Series} series
  * @param {Address} address
- * @returns {Standing | undefined}
+ * @returns {Latest | undefined}
  */
-export function standingOf(series, address) {
+export function latestOf(series, address) {
   const runs = series.runs.filter(runFilter(address));
   if (runs.length === 0) return undefined;
   const current = currentRun(runs);
@@ -69,10 +69,10 @@ export function standingOf(series, address) {
  * @param {Model} model
  * @param {Address} address
  */
-export function chosenStandings(model, address) {
+export function chosenLatest(model, address) {
   const byName = new Intl.Collator("en", { numeric: true }).compare;
   return model.series.filter((series) => namesMatch(series, address))
-    .flatMap((series) => standingOf(series, address) ?? [])
+    .flatMap((series) => latestOf(series, address) ?? [])
     .sort((a, b) =>
       states.indexOf(a.state) - states.indexOf(b.state) || byName(a.series.id, b.series.id)
     );
@@ -90,7 +90,7 @@ export function chosenSoaks(model, address) {
 /**
  * The first of the failures that lead up to the current one, among runs of the same source and
  * pull request.
- * @param {Standing} standing
+ * @param {Latest} latest
  */
 export function failingSince({ runs, current }) {
   const line = runs.filter((run) =>

@@ -83,7 +83,7 @@
 /** @typedef {{source: string, commit: string, branch: string, pr: string}} Origin */
 
 /**
- * A soak as docs/soak.md describes it, with every field in a known type.
+ * A soak as docs/machines.md describes it, with every field in a known type.
  * @typedef {object} SoakReport
  * @property {number | null} time
  * @property {string} weights

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <set>
 #include <span>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "store/remote/git.hpp"
+#include "store/store.hpp"
 #include "support/file_lock.hpp"
 
 namespace perflane {
@@ -31,7 +33,7 @@ class mirror {
 
   // As of the last fetch.
   [[nodiscard]] std::map<std::string, remote_file> files() const;
-  /// The ids of all that it holds or once held.
+  /// The ids of every object that the remote holds or once held.
   [[nodiscard]] std::set<std::string> past_objects() const;
   [[nodiscard]] std::vector<std::string> contents_of(std::span<std::string const> blobs) const;
 
@@ -49,5 +51,16 @@ class mirror {
   std::string branch_;
   std::string head_;  // empty while the remote has no commit
 };
+
+/// Hugging Face refuses a larger file unless it goes through LFS. A record is a few KiB.
+inline constexpr std::size_t max_remote_file_bytes = std::size_t{10} << 20U;
+/// How much goes to or from git at a time.
+inline constexpr std::size_t transfer_batch_bytes = std::size_t{32} << 20U;
+
+/// The store's records by git's name for their bytes. Their summaries have no metrics.
+[[nodiscard]] std::map<std::string, record_summary> records_by_blob(store const& records);
+
+/// The name for a file whose own name is taken by other bytes.
+[[nodiscard]] std::string name_with_blob(std::string const& path, std::string const& blob);
 
 }  // namespace perflane

@@ -4,10 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "store/remote/local_files.hpp"
 #include "store/remote/mirror.hpp"
 #include "store/remote/sync.hpp"
-#include "support/draft.hpp"
+#include "support/atomic_file.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -42,7 +41,7 @@ class download {
  private:
   void flush() {
     auto const contents = source_->contents_of(blobs_);
-    std::deque<draft> drafts;
+    std::deque<atomic_file> drafts;
     std::vector<std::size_t> drafted;
     for (std::size_t i = 0; i < contents.size(); ++i) {
       if (contents[i].starts_with("version https://git-lfs")) {
@@ -51,7 +50,7 @@ class download {
                         "the remote's .gitattributes and add it again",
                         paths_[i]));
       } else if (!is_there(paths_[i], contents[i])) {
-        drafts.emplace_back(folder_ / paths_[i], contents[i], draft::flush::later);
+        drafts.emplace_back(folder_ / paths_[i], contents[i], atomic_file::flush::later);
         drafted.push_back(i);
       }
     }

@@ -6,8 +6,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "record/verdict.hpp"
-#include "store/remote/local_files.hpp"
 #include "store/remote/mirror.hpp"
 #include "store/remote/sync.hpp"
 #include "support/environment.hpp"
@@ -122,7 +120,7 @@ push_result push_records(store const& records, remote_address const& remote, upl
   auto outgoing = records_by_blob(records);
   drop_uploaded(outgoing, target);
   auto const held_back = std::erase_if(outgoing, [&](auto const& entry) {
-    return policy == upload_policy::pass && !is_success(entry.second.verdict());
+    return policy == upload_policy::pass && !is_success(entry.second.status);
   });
   stage(outgoing, records, target, notify);
   send(outgoing, target);

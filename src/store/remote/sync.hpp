@@ -7,7 +7,7 @@
 #include <functional>
 #include <string>
 
-#include "store/remote/address.hpp"
+#include "store/remote/git.hpp"
 #include "store/store.hpp"
 #include "support/enum_names.hpp"
 
@@ -17,7 +17,7 @@ namespace perflane {
 enum class upload_policy { never, pass, always };
 inline constexpr enum_names<upload_policy, 3> upload_policy_names{{"never", "pass", "always"}};
 
-/// From the environment, or `if_unset`. Throws input_error for another word.
+/// The policy that the environment sets, or `if_unset`. Throws input_error for another word.
 [[nodiscard]] upload_policy chosen_upload_policy(upload_policy if_unset);
 
 using notice_sink = std::function<void(std::string const&)>;

@@ -1,6 +1,5 @@
 #include "runner/programs/command/invocation.hpp"
 
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,11 +9,10 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "support/canonical_json.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -152,7 +150,7 @@ void read_result_source(json_field const& params, placeholders& names, invocatio
   }
 }
 
-/// Before anything else, so that a misspelt key is reported as that.
+/// Rejects a param that nothing uses. It is checked first, so that a misspelt key is named as such.
 void check_params_are_used(json_field const& params) {
   auto const keys = command_keys();
   std::string users;
@@ -185,44 +183,14 @@ invocation invocation_of(benchmark const& item, fs::path const& scratch) {
   invocation call{.arguments = read_arguments(params.require("command", command_example), names)};
   auto const folder = params.find("folder");
   call.setting.folder = folder ? home / names.fill(*folder) : home;
-  call.setting.variables["PWD"] = std::nullopt;  // Ours would name the wrong folder.
-  call.setting.has_keeper = true;
+  call.setting.variables["PWD"] = std::nullopt;  // The runner's own names another folder.
+  call.setting.has_subreaper = true;
   read_variables(params.section("env"), names, call.setting);
   read_result_source(params, names, call);
   return call;
 }
 
-bool writes_results_to(config const& asked, fs::path const& file) {
-  if (!is_command(asked)) {
-    return false;
-  }
-  try {
-    fs::path const pattern = invocation_of({.config = asked}, "/").results_glob;
-    return ::fnmatch(pattern.lexically_normal().c_str(),
-                     fs::absolute(file).lexically_normal().c_str(), FNM_PATHNAME) == 0;
-  } catch (input_error const&) {
-    return false;  // describe_command reports it.
-  }
-}
-
-worker_answer describe_command(config const& file) {
-  workload_description about{
-      .family = command_workload, .gpus = file.gpus, .engine = command_workload};
-  try {
-    if (!invocation_of({.config = file}, "/").gives_results()) {
-      about.metrics.push_back({.name = "time_s", .unit = "s"});
-    }
-  } catch (input_error const& error) {
-    return {.problem = error.what()};
-  }
-  auto const params = file.section("params");
-  for (auto const& param : params.items()) {
-    about.params.push_back(param.key());
-  }
-  return {.description = about};
-}
-
-fs::path program_of(invocation const& call) {
+fs::path executable_of(invocation const& call) {
   fs::path const folder{call.setting.folder};
   auto const& name = call.arguments.front();
   if (std::error_code absent; !fs::is_directory(folder, absent)) {

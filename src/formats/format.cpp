@@ -1,0 +1,109 @@
+#include "formats/format.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "support/json_text.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+std::string text_of_results(std::string_view bytes, std::string const& name) {
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
+    throw input_error{name + ": is a workbook or an archive; save the sheet as CSV, or unpack it"};
+  }
+  auto text = to_utf8(bytes);
+  if (!text) {
+    throw input_error{name + ": is not text in a known encoding; save it as UTF-8"};
+  }
+  return std::move(*text);
+}
+
+/// Whether the text opens an object, or a list of them. A table's title may begin with "[" too.
+bool begins_as_json(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\r\n["), text.size())).starts_with('{');
+}
+
+json parse_result_json(std::string_view text, std::string const& name) {
+  try {
+    return parse_json(text, name, json_source::generated);
+  } catch (input_error const&) {
+    for (auto const& format : result_formats()) {
+      if (auto const part = format.find_json == nullptr ? std::nullopt : format.find_json(text)) {
+        return parse_json(*part, name, json_source::generated);
+      }
+    }
+    if (!trimmed(text).empty() && text.find('{') == std::string_view::npos) {
+      throw no_result_in(name);
+    }
+    throw;
+  }
+}
+
+/// The results as the first format that recognises the source reads them; nothing if none does.
+std::optional<std::vector<run_result>> read_if_recognised(result_source const& source) {
+  for (auto const& format : result_formats()) {
+    if (format.read != nullptr && format.recognises(source)) {
+      return format.read(source);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::span<result_format const> result_formats() {
+  static std::array const table{records_format(),    gbench_format(), fio_format(),
+                                dgx_pixels_format(), gdx_format(),    junit_format(),
+                                prometheus_format()};
+  return table;
+}
+
+std::string readable_format_names(bool with_file_types) {
+  std::vector<std::string> names;
+  for (auto const& format : result_formats()) {
+    if (format.read != nullptr) {
+      names.push_back(with_file_types && !format.file_type.empty()
+                          ? fmt::format("{} ({})", format.name, format.file_type)
+                          : std::string{format.name});
+    }
+  }
+  return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+unknown_format no_result_in(std::string const& name) {
+  return unknown_format{fmt::format("{}: is no result; give a perflane record, or results of {}",
+                                    name, readable_format_names(true))};
+}
+
+std::vector<run_result> parse_results(std::string_view bytes, fs::path const& file,
+                                      provenance const& here, notifier const& notify) {
+  auto const name = file.string();
+  auto const text = text_of_results(bytes, name);
+  json document;
+  auto results = begins_as_json(text)
+                     ? std::nullopt
+                     : read_if_recognised({file, {document, name}, text, here, notify});
+  if (!results) {
+    document = parse_result_json(text, name);
+    results = read_if_recognised({file, {document, name}, {}, here, notify});
+  }
+  if (!results) {
+    throw no_result_in(name);
+  }
+  if (results->empty()) {
+    throw input_error{name + ": holds no results"};
+  }
+  return std::move(*results);
+}
+
+std::vector<run_result> read_results(fs::path const& file, provenance const& here,
+                                     notifier const& notify) {
+  return parse_results(read_file(file, max_result_file_bytes), file, here, notify);
+}
+
+}  // namespace perflane

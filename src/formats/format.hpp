@@ -1,0 +1,72 @@
+#pragma once
+
+// The table of the formats that `import`, `compare` and commands read, and that `export` writes.
+
+#include <span>
+
+#include "formats/results.hpp"
+#include "machine/lanes.hpp"
+
+namespace perflane {
+
+/// A file that may hold results, as a format's reader sees it.
+struct result_source {
+  fs::path file;
+  json_field root;        ///< The file's JSON. Its value is null while `text` is offered.
+  std::string_view text;  ///< In UTF-8. Only a file that does not begin as JSON is offered as text.
+  provenance here;        ///< Stands in for what the file does not say of its origin.
+  notifier notify;
+
+  /// Whether the JSON is an object with this key.
+  [[nodiscard]] bool has(std::string_view key) const { return root.value().contains(key); }
+};
+
+/// The records that a format's writer is given.
+struct export_job {
+  std::span<record const> verdicts;  ///< See newest_results::for_verdicts().
+  std::span<record const> figures;   ///< See newest_results::for_figures().
+  lane_table const* lanes = nullptr;
+  bool require_baseline = false;
+  notifier notify;  ///< Is told what the format had to leave out.
+};
+
+struct exported_file {
+  std::string name;  ///< Safe to put under a folder. Empty where the user names the one file.
+  std::string bytes;
+};
+
+/// One row of the table. A format lacks the members of the direction that it does not support.
+/// Readers and writers throw input_error.
+struct result_format {
+  std::string_view name;       ///< As it follows "results of" in a message.
+  std::string_view file_type;  ///< Which of its outputs is read, if the tool has several.
+  bool (*recognises)(result_source const&) = nullptr;
+  std::vector<run_result> (*read)(result_source const&) = nullptr;
+  /// Finds the tool's JSON among other text that it prints.
+  std::optional<std::string_view> (*find_json)(std::string_view text) = nullptr;
+
+  char const* option = nullptr;  ///< Of `perflane export`.
+  char const* help = nullptr;
+  bool fills_folder = false;  ///< The option names a folder, and not a file.
+  std::vector<exported_file> (*write)(export_job const&) = nullptr;
+};
+
+/// Every format. The first that recognises a file reads it.
+[[nodiscard]] std::span<result_format const> result_formats();
+
+/// The formats that can be read, in words: "FastVideo, Google Benchmark, ... or the GDX suite".
+[[nodiscard]] std::string readable_format_names(bool with_file_types);
+
+/// The error for the file, or the item of a list, that has this name.
+[[nodiscard]] unknown_format no_result_in(std::string const& name);
+
+// Each is defined in the file or folder of its name.
+[[nodiscard]] result_format records_format();
+[[nodiscard]] result_format gbench_format();
+[[nodiscard]] result_format fio_format();
+[[nodiscard]] result_format dgx_pixels_format();
+[[nodiscard]] result_format gdx_format();
+[[nodiscard]] result_format junit_format();
+[[nodiscard]] result_format prometheus_format();
+
+}  // namespace perflane

@@ -1,0 +1,182 @@
+// Our own records, FastVideo's records, which ours extend, and FastVideo's raw results. A file
+// holds one of these, or a list.
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+
+#include "formats/foreign_result.hpp"
+#include "formats/gbench.hpp"
+#include "record/record_json.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+/// A number as FastVideo reads it, which converts numeric strings, "NaN" among them.
+double lenient_number(json_field const& field) {
+  if (field.value().is_number()) {
+    return field.value().get<double>();
+  }
+  auto const word = field.value().is_string() ? lower_case(trimmed(field.text())) : "";
+  return word.ends_with("nan") || word.ends_with("inf") || word.ends_with("infinity")
+             ? NAN
+             : field.amount();
+}
+
+/// The metrics of a FastVideo file. One that is null is not measured by its pipeline.
+std::vector<reading> fastvideo_readings(json_field const& root, bool is_raw) {
+  // The keys of a metric's value and its samples in a raw result, where they are not its name.
+  static std::map<std::string, std::pair<std::string, std::string>> const raw_keys{
+      {"latency", {"avg_generation_time_s", "individual_times_s"}},
+      {"throughput", {"throughput_fps", ""}},
+      {"memory", {"max_peak_memory_mb", "individual_peak_memories_mb"}}};
+  std::vector<reading> readings;
+  for (auto const& spec : fastvideo_metrics()) {
+    auto const [raw_value, raw_samples] =
+        raw_keys.contains(spec.name) ? raw_keys.at(spec.name) : std::pair{spec.name, std::string{}};
+    auto const value = root.find(is_raw ? raw_value : spec.name);
+    if (!value) {
+      continue;
+    }
+    auto& made = readings.emplace_back(make_reading(spec, {lenient_number(*value)}));
+    // The value stays FastVideo's mean, so that it compares with FastVideo's history.
+    if (auto const samples = root.find(raw_samples); samples && !samples->items().empty()) {
+      made.samples.clear();
+      std::ranges::transform(samples->items(), std::back_inserter(made.samples), lenient_number);
+    }
+  }
+  return readings;
+}
+
+/// One entry of `regression_thresholds`. As in FastVideo, a senseless setting leaves the default.
+regression_override lenient_override(json_field const& entry) {
+  regression_override given;
+  json_mapper::attempt(strictness::forgiving, [&] {
+    json_mapper io{entry, strictness::forgiving};
+    io.field("threshold_percent", given.threshold_percent);
+    io.field("threshold_absolute", given.threshold_absolute);
+    io.field("gated", given.gated);
+  });
+  for (auto* const amount : {&given.threshold_percent, &given.threshold_absolute}) {
+    *amount = *amount >= 0.0 ? *amount : std::nullopt;
+  }
+  return given;
+}
+
+run_result result_of_fastvideo(json_field const& root) {
+  bool const is_raw = !root.find("model_id");
+  run_result result{.identity = read_identity(root)};
+  auto& subject = result.identity;
+  subject.benchmark_id = root.require(is_raw ? "benchmark_id" : "model_id", R"("wan-t2v")").text();
+  auto const device = root.find(is_raw ? "device" : "gpu_type");
+  subject.gpu_type = device ? device->text() : unknown_gpu;
+  subject.engine = "fastvideo";
+  for (auto const& [key, id] : {std::pair{"workload_id", &cohort::workload_id},
+                                {"variant_id", &cohort::variant_id},
+                                {"benchmark_version", &cohort::benchmark_version}}) {
+    if (auto const inner = root.section("recipe").section("benchmark").find(key);
+        inner && !root.find(key)) {
+      subject.cohort.*id = trimmed(inner->spelled());
+    }
+  }
+
+  auto const& version = root["result_schema_version"].value();
+  bool const has_cohort = version == 2 || version == "2" || subject.cohort != cohort{};
+  result.measured.readings = fastvideo_readings(root, is_raw);
+  result.limits = {
+      .static_limits = read_limits(root.section("thresholds")),
+      .source = has_cohort ? threshold_source::fastvideo : threshold_source::fastvideo_schema_1};
+  for (auto const& entry : root.section("regression_thresholds").members()) {
+    result.limits.overrides[entry.key()] = lenient_override(entry);
+  }
+  return result;
+}
+
+run_result result_of_own_record(json_field const& root) {
+  std::ignore = root.require("model_id", R"("gemm-fp16")");
+  auto result = result_of(parse_record(root, strictness::strict));
+  // The record of an import still has the ids that were made up for it.
+  result.states_work = result.states_software = result.states_hardware =
+      result.identity.engine != gbench_engine;
+  return result;
+}
+
+std::string optional_text(json_field const& root, char const* key) {
+  auto const field = root.find(key);
+  if (!field) {
+    return {};
+  }
+  return field->value().is_number() ? field->value().dump() : field->text();
+}
+
+/// The origin of a result. A file that gives its source is believed in all that it says of its
+/// origin, so that an old result never takes on this run's commit or source.
+provenance origin_in(json_field const& root, provenance const& here) {
+  provenance origin;
+  for (auto const& [key, member] : provenance_fields) {
+    origin.*member = optional_text(root, key);
+  }
+  origin.run_source = lower_case(trimmed(origin.run_source));
+  if (!root.find("commit_sha")) {
+    origin.commit = optional_text(root, "commit");
+  }
+  if (origin.run_source.empty() && !origin.is_pull_request()) {
+    auto const commit = origin.commit;
+    origin = here;
+    origin.commit = commit.empty() ? here.commit : commit;
+  } else if (origin.run_source.empty() || here.is_pull_request()) {
+    origin.run_source = "pr";  // A pull request moves no baseline, whatever its files claim.
+  }
+  return origin;
+}
+
+bool is_record_or_fastvideo(json const& document) {
+  return (document.contains("model_id") || document.contains("benchmark_id")) &&
+         !document.contains("config_schema_version");
+}
+
+run_result read_one_record(json_field const& root, std::string const& name,
+                           provenance const& here) {
+  auto const& document = root.value();
+  if (!is_record_or_fastvideo(document)) {
+    throw no_result_in(name);
+  }
+  // Parsed first, so that a newer schema is refused by name.
+  auto const as_record =
+      document.contains("model_id") ? std::optional{parse_record({document, name})} : std::nullopt;
+  auto result =
+      root.find("perflane_schema") ? result_of_own_record(root) : result_of_fastvideo(root);
+  result.origin = origin_in(root, here);
+  set_time(result, root);
+  if (first_gpu_of(result.identity)["name"].as_text() == unknown_gpu) {
+    result.states_hardware = false;
+  }
+  if (root.find("comparison_status") || root.find("success")) {
+    result.stored = as_record;
+  }
+  return result;
+}
+
+std::vector<run_result> read_records(result_source const& source) {
+  auto const& root = source.root;
+  std::vector<run_result> results;
+  for (auto const& item : root.value().is_array() ? root.items() : std::vector{root}) {
+    results.push_back(read_one_record(item, source.file.string() + item.key(), source.here));
+  }
+  return results;
+}
+
+bool holds_records(result_source const& source) {
+  auto const& document = source.root.value();
+  return document.is_array() || (is_record_or_fastvideo(document) && !source.has("benchmarks"));
+}
+
+}  // namespace
+
+result_format records_format() {
+  return {.name = "FastVideo", .recognises = holds_records, .read = read_records};
+}
+
+}  // namespace perflane

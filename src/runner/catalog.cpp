@@ -1,0 +1,164 @@
+#include "runner/catalog.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "runner/programs/programs.hpp"
+#include "support/environment.hpp"
+#include "support/error.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr std::string_view probe_name = "perflane-probe";
+
+bool is_open(config_answer const& answer) { return !answer.description && answer.problem.empty(); }
+
+/// Asks one program after another, until each config has an answer.
+struct program_search {
+  std::span<config const> configs;
+  project const* owner;
+  std::vector<config_answer> answers = std::vector<config_answer>(configs.size());
+  std::vector<std::string> workloads;  ///< What the configs that are still open may have meant.
+  std::string broken_workers;
+
+  /// `target` is set for a program of the project.
+  void ask(std::shared_ptr<program const> const& candidate, fs::path const& file,
+           project_target const* target = nullptr) {
+    try {
+      if (std::ranges::any_of(answers, is_open)) {
+        take(candidate->describe(configs), candidate, target);
+      }
+    } catch (std::exception const& error) {
+      broken_workers +=
+          fmt::format("\n  It may be in {}, which failed: {}", file.string(), error.what());
+    }
+  }
+
+  void take(program_offer const& offer, std::shared_ptr<program const> const& candidate,
+            project_target const* target) {
+    bool may_be_meant = false;
+    for (std::size_t i = 0; i < configs.size(); ++i) {
+      if (!is_open(answers[i]) ||
+          (target != nullptr && !owner->may_run(*target, configs[i].file))) {
+        continue;
+      }
+      answers[i] = offer.answers.at(i);
+      may_be_meant = may_be_meant || is_open(answers[i]);
+      if (auto& about = answers[i].description) {
+        about->program = candidate;
+        if (target != nullptr) {
+          about->libraries.merge(owner->toolchain_for(configs[i].gpus));
+        }
+      }
+    }
+    if (may_be_meant) {
+      workloads.insert(workloads.end(), offer.workloads.begin(), offer.workloads.end());
+    }
+  }
+};
+
+std::vector<fs::path> worker_files_in(fs::path const& folder) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (auto const& entry : fs::directory_iterator{folder, absent}) {
+    auto const& file = entry.path();
+    if (file.filename().string().starts_with("perflane-") && entry.is_regular_file() &&
+        (lists_unbuilt(file) || ::access(file.c_str(), X_OK) == 0)) {
+      files.push_back(fs::absolute(file));
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<std::string> extra_worker_folders() {
+  auto folders = split(environment("PERFLANE_WORKERS"), ':');
+  for (auto const& folder : folders) {
+    if (!fs::is_directory(folder)) {
+      throw input_error{fmt::format("PERFLANE_WORKERS names {}, which is not a folder", folder)};
+    }
+  }
+  return folders;
+}
+
+/// The error for an unknown `workload_id`. With no worker built, "command" is the only one on
+/// offer.
+std::string not_offered(std::string const& id, std::vector<std::string> const& workloads) {
+  return fmt::format("is \"{}\", which no worker offers; {}", id,
+                     workloads.size() == 1 ? "build the workers with ./run, or write \"command\""
+                                           : suggest(id, workloads));
+}
+
+}  // namespace
+
+worker_catalog::worker_catalog() {
+  if (auto const file = chosen_project_file()) {
+    project_ = read_project(*file);
+  }
+  add_folders(extra_worker_folders());
+  add_folders({install_root() / worker_folder});
+}
+
+worker_catalog::worker_catalog(fs::path const& root) {
+  auto const file = find_project_file(root);
+  if (file) {
+    project_ = read_project(*file);
+  }
+  add_folders({(file ? install_root() : root) / worker_folder});
+  add_folders(extra_worker_folders());
+}
+
+void worker_catalog::add_folders(std::vector<std::string> const& folders) {
+  for (auto const& folder : folders) {
+    for (auto const& file : worker_files_in(folder)) {
+      // An earlier folder hides a later one's worker, as in PATH.
+      if (std::ranges::find(files_, file.filename(), &fs::path::filename) == files_.end()) {
+        files_.push_back(file);
+      }
+    }
+  }
+}
+
+std::optional<fs::path> worker_catalog::probe() const {
+  auto const found = std::ranges::find(files_, fs::path{probe_name}, &fs::path::filename);
+  return found == files_.end() ? std::nullopt : std::optional{*found};
+}
+
+void worker_catalog::prefer(std::string const& family) {
+  std::stable_partition(files_.begin(), files_.end(), [&](fs::path const& file) {
+    return file.filename() == "perflane-" + family;
+  });
+}
+
+std::vector<config_answer> worker_catalog::describe(std::span<config const> configs) const {
+  program_search search{configs, &project_};
+  search.ask(make_command_program(), {});
+  for (auto const& target : project_.targets) {
+    if (!target.name.empty()) {
+      search.ask(
+          target.is_worker ? make_worker_program(target.program) : make_gbench_program(target),
+          target.program, &target);
+    }
+  }
+  for (auto const& file : files_) {
+    if (file.filename() != probe_name) {
+      search.ask(make_worker_program(file), file);
+    }
+  }
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    if (auto& answer = search.answers[i]; is_open(answer)) {
+      answer.problem = key_problem(
+          configs[i].file.string(), "workload_id",
+          not_offered(configs[i].workload_id, search.workloads) + search.broken_workers);
+      answer.worker_failed = !search.broken_workers.empty();
+    }
+  }
+  return search.answers;
+}
+
+}  // namespace perflane

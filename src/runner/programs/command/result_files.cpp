@@ -1,0 +1,176 @@
+#include "runner/programs/command/result_files.hpp"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <regex>
+#include <set>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runner/result_set.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+std::vector<fs::path> paths_matching(std::string const& pattern) {
+  glob_t found{};
+  std::unique_ptr<glob_t, void (*)(glob_t*)> const owner{&found, ::globfree};
+  ::glob(pattern.c_str(), 0, nullptr, &found);  // NOLINT(concurrency-mt-unsafe): no ~ is expanded.
+  std::span const paths{found.gl_pathv, found.gl_pathc};
+  return {paths.begin(), paths.end()};
+}
+
+std::size_t digest_of_bytes(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+
+std::size_t digest_of_file(fs::path const& file) {
+  try {
+    return digest_of_bytes(read_file(file, max_result_file_bytes));
+  } catch (input_error const&) {
+    return 0;  // If the file is this run's, its reader says what is wrong with it.
+  }
+}
+
+bool is_same_entry(run_result const& one, run_result const& other) {
+  return one.identity.benchmark_id == other.identity.benchmark_id &&
+         (one.is_undated || one.time == other.time) &&
+         std::ranges::equal(one.measured.readings, other.measured.readings, {}, &reading::value,
+                            &reading::value);
+}
+
+void keep_picked(std::vector<run_result>& results, std::string const& pick) {
+  auto const all = result_ids(results);
+  std::regex const expression{pick};
+  std::erase_if(results, [&](run_result const& result) {
+    return !std::regex_search(result_id(result), expression);
+  });
+  if (results.empty()) {
+    throw input_error{fmt::format("params.pick matches none of {}", fmt::join(all, ", "))};
+  }
+}
+
+void require_distinct(std::vector<run_result> const& results) {
+  std::set<std::string> ids;
+  std::set<cohort> cohorts;
+  for (auto const& result : results) {
+    if (!ids.insert(result_id(result)).second || !cohorts.insert(result.identity.cohort).second) {
+      throw input_error{fmt::format(
+          "{} has the name or the identity of another; give each its own, or set params.pick",
+          result_id(result))};
+    }
+  }
+}
+
+/// Rejects a limit on a metric that no result has, since a misspelt limit would never fail.
+void require_limited_metrics(std::vector<run_result> const& results, policy const& limits) {
+  std::set<std::string> metrics;
+  for (auto const& result : results) {
+    if (result.measured.failure) {
+      return;
+    }
+    for (auto const& metric : result.measured.readings) {
+      metrics.insert(metric.spec.name);
+    }
+  }
+  auto const require = [&](std::string const& metric) {
+    if (!metrics.contains(metric)) {
+      throw input_error{fmt::format("the config has a limit on {}, which none reports; {}", metric,
+                                    suggest(metric, {metrics.begin(), metrics.end()}))};
+    }
+  };
+  std::ranges::for_each(limits.static_limits, require, &static_limit::metric);
+  for (auto const& entry : limits.overrides) {
+    require(entry.first);
+  }
+}
+
+}  // namespace
+
+result_files::result_files(std::string glob) : glob_{std::move(glob)}, before_{look()} {}
+
+std::map<fs::path, result_files::file_state> result_files::look() const {
+  std::map<fs::path, file_state> files;
+  for (auto const& file : paths_matching(glob_)) {
+    if (struct stat about{}; ::stat(file.c_str(), &about) == 0 && S_ISREG(about.st_mode)) {
+      files[file] = {.stamp = {about.st_ino, static_cast<std::size_t>(about.st_size),
+                               about.st_mtim.tv_sec, about.st_mtim.tv_nsec},
+                     .digest = digest_of_file(file)};
+    }
+  }
+  return files;
+}
+
+std::vector<run_result> result_files::added_to(fs::path const& file, notifier const& notify) const {
+  auto const bytes = read_file(file, max_result_file_bytes);
+  auto results = parse_results(bytes, file, {}, notify);
+  auto const old = before_.find(file);
+  if (old == before_.end()) {
+    return results;
+  }
+  auto const start = std::string_view{bytes}.substr(0, std::get<1>(old->second.stamp));
+  if (start.size() < bytes.size() && digest_of_bytes(start) == old->second.digest) {
+    try {
+      for (auto const& stale : parse_results(start, file, {}, [](std::string const&) {})) {
+        auto const twin = std::ranges::find_if(
+            results, [&](run_result const& result) { return is_same_entry(stale, result); });
+        if (twin != results.end()) {
+          results.erase(twin);
+        }
+      }
+    } catch (input_error const&) {
+      return results;  // The file held no results before, as when it was empty.
+    }
+  }
+  return results;
+}
+
+std::vector<run_result> result_files::read(notifier const& notify) const {
+  std::vector<run_result> results;
+  std::size_t stale = 0;
+  for (auto const& [file, state] : look()) {
+    if (auto const old = before_.find(file); old != before_.end() && old->second == state) {
+      ++stale;
+      continue;
+    }
+    try {
+      std::ranges::move(added_to(file, notify), std::back_inserter(results));
+    } catch (companion_file const&) {
+      continue;
+    }
+  }
+  if (results.empty()) {
+    throw input_error{fmt::format(
+        "it wrote none to {}{}", glob_,
+        stale == 0 ? "" : fmt::format(", where {} file(s) are from earlier runs", stale))};
+  }
+  return results;
+}
+
+std::vector<run_result> result_files::results(invocation const& call, process_result const& ended,
+                                              run_result const& blank) const {
+  std::vector<std::string> remarks;
+  auto const note = [&](std::string const& remark) { remarks.push_back(remark); };
+  auto results =
+      call.results_are_printed ? parse_results(ended.output, "its output", {}, note) : read(note);
+  if (call.pick) {
+    keep_picked(results, *call.pick);
+  }
+  for (auto& result : results) {
+    result = merge_identity(std::move(result), blank);
+    if (!remarks.empty()) {
+      result.measured.notes["remarks"] = fmt::format("{}", fmt::join(remarks, "; "));
+    }
+  }
+  require_distinct(results);
+  require_limited_metrics(results, blank.limits);
+  return results;
+}
+
+}  // namespace perflane

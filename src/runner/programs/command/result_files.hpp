@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "formats/results.hpp"
+#include "runner/program.hpp"
+
+namespace perflane {
+
+/// Tells the results that a program writes from those that earlier runs left. It is made before the
+/// program starts, and never changes or removes a file.
+class result_files {
+ public:
+  explicit result_files(std::string glob);
+
+  /// The results that a start of the program printed or added to the files, as results of the
+  /// config whose identity and limits `blank` has. Throws input_error for a bad file, or for none.
+  [[nodiscard]] std::vector<run_result> results(invocation const& call, process_result const& ended,
+                                                run_result const& blank) const;
+
+ private:
+  struct file_state {
+    /// The inode, the size, and the time of the last write in seconds and nanoseconds.
+    std::tuple<std::uint64_t, std::size_t, std::int64_t, std::int64_t> stamp;
+    std::size_t digest = 0;  ///< A hash of the bytes, for writes that a coarse clock misses.
+
+    bool operator==(file_state const&) const = default;
+  };
+
+  [[nodiscard]] std::map<fs::path, file_state> look() const;
+  /// The results of each file that is new or rewritten; of one that has only grown, the added ones.
+  [[nodiscard]] std::vector<run_result> read(notifier const& notify) const;
+  [[nodiscard]] std::vector<run_result> added_to(fs::path const& file,
+                                                 notifier const& notify) const;
+
+  std::string glob_;
+  std::map<fs::path, file_state> before_;
+};
+
+/// Makes a result that a program wrote a result of the config whose identity and limits `blank`
+/// has. It keeps its own work, hardware and software, each where it states them, and its own limits
+/// where the config has none.
+[[nodiscard]] run_result merge_identity(run_result written, run_result const& blank);
+
+}  // namespace perflane

@@ -1,0 +1,251 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "formats/gbench.hpp"
+#include "runner/programs/programs.hpp"
+#include "support/json_text.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+/// Counts of Google Benchmark's repetitions, each of which lasts half a second by default.
+int warmup_repetitions(config const& file) { return file.warmups.value_or(1); }
+int timed_repetitions(config const& file) { return file.samples.value_or(5); }
+
+json_field case_params(config const& file) {
+  return json_field{*file.document, file.file.string()}.section("params");
+}
+
+std::string case_name(config const& file) {
+  auto const field = case_params(file).require("case", R"("BM_sort/1024")");
+  auto name = trimmed(field.text());
+  if (name.empty()) {
+    field.expected("a name that --benchmark_list_tests prints");
+  }
+  return name;
+}
+
+/// The arguments that the config adds to the program's command line.
+std::vector<std::string> case_arguments(config const& file) {
+  auto const params = case_params(file);
+  std::vector<std::string> arguments;
+  if (auto const given = params.find("args")) {
+    arguments = given->texts();
+    if (std::ranges::any_of(arguments,
+                            [](auto const& word) { return word.starts_with("--benchmark_"); })) {
+      given->fail(
+          "holds one of Google Benchmark's own flags; use case, min_time_s and "
+          "run_config.num_measurement_runs instead");
+    }
+  }
+  if (auto const least = params.find("min_time_s")) {
+    if (least->amount() == 0) {
+      least->expected("the seconds that one sample lasts at least, such as 0.1");
+    }
+    // Release 1.7 rejects the suffix "s"; later ones only warn of its absence.
+    arguments.push_back(fmt::format("--benchmark_min_time={}", least->amount()));
+  }
+  return arguments;
+}
+
+metric counter_metric(json_field const& counter) {
+  auto const& name = counter.key();
+  if (name == "time_s") {
+    counter.fail("is always measured; remove it");
+  }
+  auto const better = better_names.parse(counter.text());
+  if (!better) {
+    counter.expected(R"("higher" or "lower", whichever is better)");
+  }
+  static std::map<std::string, std::string> const units{{"bytes_per_second", "B/s"},
+                                                        {"items_per_second", "items/s"}};
+  return {.name = name,
+          .unit = units.contains(name) ? units.at(name) : "",
+          .direction = *better,
+          // A rate of zero is a fault. Zero misses or allocations is a reading.
+          .kind = better == better::higher ? metric_kind::compute : metric_kind::count};
+}
+
+/// Runs the program with the config's arguments and then `flags`.
+process_result run_with_flags(project_target const& target, config const& file,
+                              std::vector<std::string> const& flags, double time_limit_s) {
+  auto command = case_arguments(file);
+  command.insert(command.begin(), target.program.string());
+  command.insert(command.end(), flags.begin(), flags.end());
+  process_setting setting{.folder = target.working_folder.string()};
+  // These variables in the user's shell would otherwise set the defaults of the flags.
+  for (auto const* const flag :
+       {"DISPLAY_AGGREGATES_ONLY", "DRY_RUN", "ENABLE_RANDOM_INTERLEAVING", "FILTER", "LIST_TESTS",
+        "MIN_TIME", "MIN_WARMUP_TIME", "PERF_COUNTERS", "REPORT_AGGREGATES_ONLY"}) {
+    setting.variables[fmt::format("BENCHMARK_{}", flag)] = std::nullopt;
+  }
+  return run_process(command, std::chrono::duration<double>{time_limit_s}, setting);
+}
+
+/// The words that follow "the worker" in the failure of a case that was renamed or removed.
+std::string missing_case(project_target const& target, config const& file) {
+  auto const names =
+      split(run_with_flags(target, file, {"--benchmark_list_tests=true"}, 60).output, '\n');
+  auto const name = case_name(file);
+  auto const problem = fmt::format("{} has no case \"{}\"", file.workload_id, name);
+  if (names.empty()) {
+    return problem + ", nor any other";
+  }
+  // A program may have thousands of cases, so only the nearest is named.
+  return fmt::format("{}; did you mean \"{}\"? Its --benchmark_list_tests prints them all", problem,
+                     nearest_name(name, names));
+}
+
+bool holds_several_cases(json_field const& rows) {
+  std::set<std::string> cases;
+  for (auto const& row : rows.items()) {
+    cases.insert(row["family_index"].spelled() + '/' + row["per_family_instance_index"].spelled());
+  }
+  return cases.size() > 1;
+}
+
+reading case_reading(metric const& spec, gbench_case const& timed, config const& file) {
+  auto const found = timed.samples.find(spec.name);
+  if (found == timed.samples.end()) {
+    std::vector<std::string> names;
+    for (auto const& entry : timed.samples) {
+      names.push_back(entry.first);
+    }
+    return {.spec = spec,
+            .missing_reason = "the case set no such counter; " + suggest(spec.name, names)};
+  }
+  auto samples = found->second;
+  // A case that fixes its own repetitions ignores our count, and then has no warm-up to drop.
+  if (std::ssize(samples) == warmup_repetitions(file) + timed_repetitions(file)) {
+    samples.erase(samples.begin(), samples.begin() + warmup_repetitions(file));
+  }
+  return make_reading(spec, std::move(samples));
+}
+
+config_answer describe_case(config const& file, std::string const& family) {
+  workload_description about{.family = family,
+                             .params = {"case", "counters", "min_time_s", "args"},
+                             .gpus = file.gpus,
+                             .metrics = {{.name = "time_s", .unit = "s"}},
+                             .engine = "google-benchmark"};
+  try {
+    case_params(file).allow_only(about.params);
+    std::ignore = case_name(file);
+    std::ignore = case_arguments(file);
+    for (auto const& counter : case_params(file).section("counters").members()) {
+      about.metrics.push_back(counter_metric(counter));
+    }
+  } catch (input_error const& error) {
+    return {.problem = error.what()};
+  }
+  return {.description = about};
+}
+
+void read_case(benchmark const& item, std::string const& results, measurement& measured) {
+  if (results.empty()) {
+    measured.failure = {
+        failure_code::bad_results,
+        "the program wrote no results; its main must pass the command line to Google Benchmark"};
+    return;
+  }
+  auto const document = parse_json(results, "its results", json_source::generated);
+  json_field const root{document, "its results"};
+  auto const timed = read_gbench(root).front();
+  if (timed.name != case_name(item.config) || holds_several_cases(root["benchmarks"])) {
+    measured.failure = {
+        failure_code::bad_results,
+        fmt::format(
+            "the program ran more than the one case \"{}\"; each needs a name of its own, and main "
+            "must leave the filter to the command line",
+            case_name(item.config))};
+  } else if (timed.skipped) {
+    measured.failure = {
+        failure_code::case_skipped,
+        fmt::format(
+            "the case skipped itself ({}); keep it off this machine with run_config.gpu_types",
+            timed.error)};
+  } else if (!timed.error.empty()) {
+    measured.failure = {failure_code::program_failed, "the case failed: " + timed.error};
+  } else {
+    for (auto const& spec : item.workload.metrics) {
+      measured.readings.push_back(case_reading(spec, timed, item.config));
+    }
+    if (!timed.label.empty()) {
+      measured.notes["label"] = timed.label;
+    }
+  }
+}
+
+class gbench_program final : public program {
+ public:
+  explicit gbench_program(project_target target) : target_{std::move(target)} {}
+
+  /// Does not start the program, which may need a GPU even to list its cases.
+  [[nodiscard]] program_offer describe(std::span<config const> configs) const override {
+    program_offer offer{.workloads = {target_.name}};
+    for (auto const& file : configs) {
+      offer.answers.push_back(file.workload_id == target_.name ? describe_case(file, target_.name)
+                                                               : config_answer{});
+    }
+    return offer;
+  }
+
+  [[nodiscard]] program_run measure(benchmark const& item, run_result const& blank,
+                                    attempt_kind /*kind*/) const override {
+    auto const& file = item.config;
+    memory_file const results;
+    process_result ended{.failure = "is not built; build the target " + file.workload_id};
+    auto code = failure_code::cannot_start;
+    if (fs::exists(target_.program)) {
+      auto const repetitions = warmup_repetitions(file) + timed_repetitions(file);
+      ended = run_with_flags(
+          target_, file,
+          {filter_for_case(case_name(file)), fmt::format("--benchmark_repetitions={}", repetitions),
+           "--benchmark_out=" + results.path(), "--benchmark_out_format=json",
+           "--benchmark_color=false"},
+          file.timeout_s);
+      code = failure_code::program_failed;
+    }
+    if (matched_no_case(ended)) {
+      ended.failure = missing_case(target_, file);
+      code = failure_code::case_missing;
+    }
+    program_run run{.results = {blank}};
+    run.results.front().measured = measurement_of(
+        ended, code, [&](measurement& measured) { read_case(item, results.contents(), measured); });
+    return run;
+  }
+
+ private:
+  project_target target_;
+};
+
+}  // namespace
+
+std::shared_ptr<program const> make_gbench_program(project_target target) {
+  return std::make_shared<gbench_program>(std::move(target));
+}
+
+std::string filter_for_case(std::string const& name) {
+  // The filter is a regular expression in POSIX's extended syntax.
+  std::string pattern = "--benchmark_filter=^";
+  for (char const letter : name) {
+    if (std::string_view{R"(.[\()*+?{|^$)"}.find(letter) != std::string_view::npos) {
+      pattern += '\\';
+    }
+    pattern += letter;
+  }
+  return pattern + '$';
+}
+
+bool matched_no_case(process_result const& ended) {
+  return (ended.output + ended.errors).find("Failed to match any benchmarks") != std::string::npos;
+}
+
+}  // namespace perflane
