@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "ci/job.hpp"
+#include "gate/cohort_change.hpp"
 #include "runner/result_set.hpp"
 #include "runner/suite.hpp"
 #include "support/error.hpp"
@@ -80,6 +81,13 @@ fs::path head_side(job_setting const& job) {
   return runs_only_commands ? fs::current_path() : job.build;
 }
 
+/// A slowdown since a software update may be the update's and not the change's. A pair with the
+/// base tells which, as it does for a result that has no baseline at all.
+std::optional<status> status_to_act_on(outcome const& made) {
+  return made.result && regressed_with_update(*made.result) ? status::calibration_needed
+                                                            : made.status();
+}
+
 class gate_run {
  public:
   gate_run(job_setting const& job, gate_setting const& gate, lane_result& result)
@@ -129,7 +137,7 @@ class gate_run {
   [[nodiscard]] std::set<std::string> tests_with(status verdict) const {
     std::set<std::string> tests;
     for (auto const& entry : entries_) {
-      if (entry.made.status() == verdict) {
+      if (status_to_act_on(entry.made) == verdict) {
         tests.insert(entry.test);
       }
     }
@@ -159,8 +167,9 @@ class gate_run {
     bool is_shown = false;
     for (auto& entry : entries_) {
       // A command that broke gives one failure under its config's id, in place of all its results.
-      if (entry.made.status() == undecided && (entry.made.benchmark_id == later.benchmark_id ||
-                                               (entry.test == later.benchmark_id && failed))) {
+      if (status_to_act_on(entry.made) == undecided &&
+          (entry.made.benchmark_id == later.benchmark_id ||
+           (entry.test == later.benchmark_id && failed))) {
         entry.made = later;
       }
       is_shown = is_shown || entry.made.benchmark_id == later.benchmark_id;

@@ -63,17 +63,27 @@ std::vector<std::string> cohort_differences(identity const& before, identity con
   return found;
 }
 
-std::optional<software_change> change_from_previous_cohort(identity const& current,
-                                                           measurement const& measured,
-                                                           std::span<record const> history) {
-  auto const& subject = current.cohort;
+record const* record_before_update(std::span<record const> history, cohort const& subject) {
   auto const previous = std::find_if(history.rbegin(), history.rend(), [&](record const& past) {
     auto but_for_software = past.identity.cohort;
     but_for_software.software_profile_id = subject.software_profile_id;
     return past.eligible && past.identity.cohort != subject && but_for_software == subject;
   });
-  if (previous == history.rend() || baseline{history, subject}.has_values() ||
-      (measured.telemetry && measured.telemetry->machine_test)) {
+  return previous == history.rend() || baseline{history, subject}.has_values() ? nullptr
+                                                                               : &*previous;
+}
+
+bool regressed_with_update(record const& run) {
+  return run.verdict.status == status::regression && !run.verdict.broke_static_limit() &&
+         !run.verdict.previous_software_profile_id.empty();
+}
+
+std::optional<software_change> change_from_previous_cohort(identity const& current,
+                                                           measurement const& measured,
+                                                           std::span<record const> history) {
+  auto const& subject = current.cohort;
+  auto const* const previous = record_before_update(history, subject);
+  if (previous == nullptr || (measured.telemetry && measured.telemetry->machine_test)) {
     return std::nullopt;
   }
 

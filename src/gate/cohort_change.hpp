@@ -14,6 +14,14 @@ namespace perflane {
 [[nodiscard]] std::vector<std::string> cohort_differences(identity const& before,
                                                           identity const& after);
 
+/// The newest eligible record of the same work and hardware under other software, while `subject`
+/// has no baseline of its own. Else null.
+[[nodiscard]] record const* record_before_update(std::span<record const> history,
+                                                 cohort const& subject);
+
+/// Whether a record is a regression against the baseline of the software before its own.
+[[nodiscard]] bool regressed_with_update(record const& run);
+
 struct software_change {
   std::string previous_id;
   std::string text;  ///< What differs, and how each gated metric has changed.

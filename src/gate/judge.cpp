@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "gate/cohort_change.hpp"
 #include "gate/findings.hpp"
 #include "gate/machine_checks.hpp"
 
@@ -111,24 +112,8 @@ verdict conclude_held(findings found, baseline const& base, policy const& limits
                   "baseline accept`.");
 }
 
-}  // namespace
-
-std::string sensitivity_of(verdict const& judged) {
-  return judged.detectable_slowdown
-             ? fmt::format(" The smallest slowdown it could have caught is {:.1f}%.",
-                           100 * *judged.detectable_slowdown)
-             : " It could have caught no slowdown.";
-}
-
-std::optional<verdict> judge_if_unusable(measurement const& measured, policy const& limits) {
-  if (measured.is_broken()) {
-    return conclude_broken(measured);
-  }
-  return conclude_if_incomplete({measured, baseline{{}, {}}, limits}, measured);
-}
-
-verdict judge(measurement const& measured, cohort const& subject, std::span<record const> history,
-              policy const& limits) {
+verdict judge_in_cohort(measurement const& measured, cohort const& subject,
+                        std::span<record const> history, policy const& limits) {
   if (measured.is_broken()) {
     return conclude_broken(measured);
   }
@@ -173,6 +158,36 @@ verdict judge(measurement const& measured, cohort const& subject, std::span<reco
   }
   return found.failed.empty() ? conclude_held(found, base, limits)
                               : conclude_failed(found, slowdown.has_value());
+}
+
+}  // namespace
+
+std::string sensitivity_of(verdict const& judged) {
+  return judged.detectable_slowdown
+             ? fmt::format(" The smallest slowdown it could have caught is {:.1f}%.",
+                           100 * *judged.detectable_slowdown)
+             : " It could have caught no slowdown.";
+}
+
+std::optional<verdict> judge_if_unusable(measurement const& measured, policy const& limits) {
+  if (measured.is_broken()) {
+    return conclude_broken(measured);
+  }
+  return conclude_if_incomplete({measured, baseline{{}, {}}, limits}, measured);
+}
+
+verdict judge(measurement const& measured, cohort const& subject, std::span<record const> history,
+              policy const& limits) {
+  auto own = judge_in_cohort(measured, subject, history, limits);
+  auto const* const previous =
+      own.status == status::calibration_needed ? record_before_update(history, subject) : nullptr;
+  if (previous == nullptr) {
+    return own;
+  }
+  // An update leaves the baseline behind, and must not thereby excuse a slowdown.
+  auto const before = judge_in_cohort(measured, previous->identity.cohort, history, limits);
+  return before.status == status::regression || before.status == status::machine_degraded ? before
+                                                                                          : own;
 }
 
 }  // namespace perflane

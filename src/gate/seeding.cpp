@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "gate/baseline.hpp"
+#include "gate/cohort_change.hpp"
 #include "record/record_json.hpp"
 
 namespace perflane {
@@ -70,7 +71,8 @@ void check_batch(std::span<record const> runs, std::span<record const> history,
   if (change == baseline_change::seed && has_baseline) {
     refuse(first, "its cohort has one already; move it with `perflane baseline accept`");
   }
-  if (change == baseline_change::accept && !has_baseline) {
+  if (change == baseline_change::accept && !has_baseline &&
+      std::ranges::none_of(runs, regressed_with_update)) {
     refuse(first, "its cohort has none to move; start one with `perflane baseline seed`");
   }
   if (!has_baseline && conflicting_recipe(history, first.identity.cohort) != nullptr) {

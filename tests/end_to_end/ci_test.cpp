@@ -70,6 +70,21 @@ TEST_F(in_ci, without_a_baseline_the_base_is_paired) {
   EXPECT_EQ(results()[0]["comparison_status"], "PASS");
 }
 
+TEST_F(in_ci, a_slow_software_update_fails_main_and_not_a_pull_request_that_is_as_fast) {
+  ASSERT_THAT(by_hand({"calibrate", "--reason=new"}), exits_with(0));
+  folder.write("project/rate", "50");
+  commit();
+  propose("same", "50.1");
+  propose("slow", "45");
+  variables const updated{{"SCRIPTED_VERSION", "2"}};
+
+  EXPECT_THAT(nightly(updated), exits_with(1));
+  EXPECT_THAT(artifact("summary.md"), mentions("REGRESSION", "new software"));
+  EXPECT_THAT(pull_request("same", updated), exits_with(0));
+  EXPECT_EQ(results()[0]["paired"]["base_values"]["tflops"][0], 50);
+  EXPECT_THAT(pull_request("slow", updated), exits_with(1));
+}
+
 TEST_F(in_ci, only_what_lacks_a_baseline_is_paired) {
   ASSERT_THAT(by_hand({"calibrate", "--reason=new"}), exits_with(0));
   configure("gemm (a+b|c)");

@@ -140,6 +140,24 @@ TEST_F(the_gate, tells_changed_work_from_changed_software) {
   EXPECT_THAT(changed.output, mentions("RECIPE_MISMATCH", "benchmark_version"));
 }
 
+TEST_F(the_gate, fails_a_slowdown_that_comes_with_new_software_until_it_is_accepted) {
+  add_config("a");
+  settings["SCRIPTED_RATE"] = "100";
+  ASSERT_EQ(perflane({"calibrate", "--runs", "2"}).exit_code, 0);
+  settings["SCRIPTED_VERSION"] = "2";
+  settings["SCRIPTED_RATE"] = "50";
+
+  auto const slow = perflane({"run", "--json"});
+  EXPECT_EQ(slow.exit_code, 1);
+  EXPECT_EQ(slow.as_json().at(0)["comparison_status"], "REGRESSION");
+  EXPECT_THAT(slow.output, mentions("baseline of 100", "new software", "1 to 2"));
+  EXPECT_EQ(perflane({"calibrate", "--runs", "2"}).exit_code, 1);
+
+  auto const file = folder.write("slow.json", slow.output);
+  ASSERT_EQ(perflane({"baseline", "accept", file, "--reason", "new library"}).exit_code, 0);
+  EXPECT_EQ(perflane({"run", "--json"}).as_json().at(0)["comparison_status"], "PASS");
+}
+
 TEST_F(the_gate, names_new_software_only_until_it_has_a_baseline) {
   add_config("a");
   auto const before = perflane({"calibrate", "--runs", "2", "--json"}).as_json().at(0);
