@@ -47,7 +47,7 @@ measurement merged(measurement const& older, verdict const& on_older, measuremen
 }  // namespace
 
 std::optional<judgement> judge_attempts(std::span<measurement const> attempts,
-                                        cohort const& subject, std::span<record const> history,
+                                        identity const& subject, std::span<record const> history,
                                         policy const& limits) {
   std::optional<judgement> suspect;  // the attempts that were slow on a fit machine
   std::size_t slow = 0;

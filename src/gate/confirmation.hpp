@@ -22,7 +22,7 @@ struct judgement {
 /// only if it is slow in every attempt: two when it is far past its limit, else three. Attempts on
 /// a degraded machine do not count towards that. A pure function.
 [[nodiscard]] std::optional<judgement> judge_attempts(std::span<measurement const> attempts,
-                                                      cohort const& subject,
+                                                      identity const& subject,
                                                       std::span<record const> history,
                                                       policy const& limits);
 

@@ -112,6 +112,14 @@ verdict conclude_held(findings found, baseline const& base, policy const& limits
                   "baseline accept`.");
 }
 
+/// Another engine or build type is other software by choice, and is not meant to be as fast.
+bool is_update(identity const& before, identity const& after) {
+  auto const build_type = [](identity const& subject) {
+    return json_field{subject.software_profile}["libraries"]["build_type"].as_text();
+  };
+  return before.engine == after.engine && build_type(before) == build_type(after);
+}
+
 verdict judge_in_cohort(measurement const& measured, cohort const& subject,
                         std::span<record const> history, policy const& limits) {
   if (measured.is_broken()) {
@@ -176,12 +184,13 @@ std::optional<verdict> judge_if_unusable(measurement const& measured, policy con
   return conclude_if_incomplete({measured, baseline{{}, {}}, limits}, measured);
 }
 
-verdict judge(measurement const& measured, cohort const& subject, std::span<record const> history,
+verdict judge(measurement const& measured, identity const& subject, std::span<record const> history,
               policy const& limits) {
-  auto own = judge_in_cohort(measured, subject, history, limits);
-  auto const* const previous =
-      own.status == status::calibration_needed ? record_before_update(history, subject) : nullptr;
-  if (previous == nullptr) {
+  auto own = judge_in_cohort(measured, subject.cohort, history, limits);
+  auto const* const previous = own.status == status::calibration_needed
+                                   ? record_before_update(history, subject.cohort)
+                                   : nullptr;
+  if (previous == nullptr || !is_update(previous->identity, subject)) {
     return own;
   }
   // An update leaves the baseline behind, and must not thereby excuse a slowdown.

@@ -7,12 +7,12 @@
 namespace perflane {
 
 /// The verdict on a measurement (docs/gate.md). A pure function; `history` is oldest first.
-[[nodiscard]] verdict judge(measurement const& measured, cohort const& subject,
+[[nodiscard]] verdict judge(measurement const& measured, identity const& subject,
                             std::span<record const> history, policy const& limits);
 
 /// The verdict on a result with no history: by its output check and its static limits alone.
 [[nodiscard]] inline verdict judge_alone(run_result const& run) {
-  return judge(run.measured, run.identity.cohort, {}, run.limits);
+  return judge(run.measured, run.identity, {}, run.limits);
 }
 
 /// The verdict on a measurement that cannot be compared with anything, since it failed, gave a

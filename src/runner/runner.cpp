@@ -132,8 +132,8 @@ std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
         continue;
       }
       attempts[i].push_back(latest[i]);
-      if (auto const judged = judge_attempts(attempts[i], first[i].identity.cohort,
-                                             pending[i].history(), first[i].limits)) {
+      if (auto const judged = judge_attempts(attempts[i], first[i].identity, pending[i].history(),
+                                             first[i].limits)) {
         outcomes[i] = pending[i].conclude(*judged, attempts[i], now(), true);
       } else {
         slow.push_back(result_id(first[i]));
@@ -188,8 +188,7 @@ outcome assess_saved(run_result const& result, store const& records, bool save) 
   }
   auto const run = record_without_history(result);
   assessment const pending{records, result, &run};
-  auto const judged =
-      judge(result.measured, result.identity.cohort, pending.history(), result.limits);
+  auto const judged = judge(result.measured, result.identity, pending.history(), result.limits);
   return pending.conclude({result.measured, judged}, {}, result.time, save);
 }
 

@@ -117,7 +117,7 @@ TEST_F(posting_to_github, an_issue_stays_open_while_new_software_has_no_baseline
   plug_in("NVIDIA gb10");
   ASSERT_EQ(perflane({"calibrate"}).exit_code, 0);
   settings["SCRIPTED_VERSION"] = "2";
-  measure("gb10", "90");
+  measure("gb10", "100");
   ASSERT_EQ(post("issue"), "created");
   EXPECT_THAT(on_github("issues")[0]["title"].dump(), mentions("needs new baselines"));
   ASSERT_EQ(perflane({"calibrate"}).exit_code, 0);

@@ -63,7 +63,8 @@ TEST_F(written_results, an_upgrade_that_the_result_names_opens_a_new_cohort) {
              reporting({{"a", "${TIME:-1}"}}, R"("software_profile": {"pytorch": "$TORCH"},)"));
   calibrate({{"TORCH", "2.9"}});
   EXPECT_THAT(verdict({{"TORCH", "2.9"}, {"TIME", "2"}}), HasSubstr("REGRESSION"));
-  auto const upgraded = only_record({{"TORCH", "2.10"}, {"TIME", "2"}});
+  EXPECT_THAT(verdict({{"TORCH", "2.10"}, {"TIME", "2"}}), mentions("REGRESSION", "2.9 to 2.10"));
+  auto const upgraded = only_record({{"TORCH", "2.10"}});
   EXPECT_EQ(upgraded["comparison_status"], "CALIBRATION_NEEDED");
   EXPECT_EQ(upgraded["software_profile"]["pytorch"], "2.10");
   EXPECT_TRUE(upgraded["software_profile"].contains("cpu_arch"));
@@ -207,7 +208,9 @@ TEST_F(fastvideo_example, keeps_fastvideos_identity_and_limits) {
   EXPECT_EQ(record["telemetry"]["power_w"]["value"], 80);
   EXPECT_THAT(verdict({{"TIME", "41"}}), HasSubstr("PASS"));
   EXPECT_THAT(verdict({{"TIME", "43"}}), HasSubstr("REGRESSION"));
-  EXPECT_THAT(verdict({{"TIME", "43"}, {"SOFTWARE", "sw-2"}}), HasSubstr("CALIBRATION_NEEDED"));
+  EXPECT_THAT(verdict({{"TIME", "41"}, {"SOFTWARE", "sw-2"}}), HasSubstr("CALIBRATION_NEEDED"));
+  EXPECT_THAT(verdict({{"TIME", "43"}, {"SOFTWARE", "sw-2"}}),
+              mentions("REGRESSION", "new software"));
   // Past its static limit pytest fails, and the result says why.
   EXPECT_THAT(verdict({{"TIME", "60"}, {"SOFTWARE", "sw-2"}}), mentions("REGRESSION", "55"));
 }

@@ -30,7 +30,7 @@ std::vector<record> healthy_history() {
 
 verdict cause_of(measurement const& measured,
                  std::vector<record> const& history = healthy_history()) {
-  return judge(measured, sample_identity().cohort, history, {.min_clock_mhz = 1500});
+  return judge(measured, sample_identity(), history, {.min_clock_mhz = 1500});
 }
 
 constexpr char const* with_neighbour = R"({"other_load_percent": {"value": 97}})";
@@ -87,7 +87,7 @@ TEST(a_run_on_a_degraded_machine, never_enters_a_baseline_even_if_it_passes) {
 
 /// The status after these attempts, or "again".
 std::string after(std::vector<measurement> const& attempts) {
-  auto const judged = judge_attempts(attempts, sample_identity().cohort, healthy_history(), {});
+  auto const judged = judge_attempts(attempts, sample_identity(), healthy_history(), {});
   return std::string{judged ? status_names[judged->result.status] : "again"};
 }
 
@@ -123,7 +123,7 @@ TEST(confirmation, asks_that_the_same_metric_be_slow_each_time) {
   std::vector attempts{measurement_of(50), measurement_of(99)};
   attempts[0].readings.push_back(make_reading(other, {98}));
   attempts[1].readings.push_back(make_reading(other, {50}));
-  auto const judged = judge_attempts(attempts, sample_identity().cohort, history, {}).value();
+  auto const judged = judge_attempts(attempts, sample_identity(), history, {}).value();
   EXPECT_EQ(judged.result.status, status::pass);
   EXPECT_EQ(judged.reported.readings[0].value, 99);
   EXPECT_EQ(judged.reported.readings[1].value, 98);

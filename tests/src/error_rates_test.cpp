@@ -121,7 +121,7 @@ class error_rates : public testing::Test {
     return share;
   }
 
-  cohort subject = sample_identity().cohort;
+  identity subject = sample_identity();
   noisy_machine usual{tails::normal, 0.005};
   noisy_machine heavy_tailed{tails::students_t3, 0.005};
 };

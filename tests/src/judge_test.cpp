@@ -8,7 +8,7 @@ namespace {
 
 verdict verdict_on(measurement const& measured, std::vector<record> const& history,
                    policy const& limits = {}) {
-  return judge(measured, sample_identity().cohort, history, limits);
+  return judge(measured, sample_identity(), history, limits);
 }
 
 status status_of(double value, std::vector<record> const& history, policy const& limits = {}) {

@@ -13,7 +13,7 @@ verdict verdict_at(double value, std::vector<record> const& history, policy cons
                    std::string const& machine_id = "") {
   auto measured = measurement_of(value);
   measured.machine_id = machine_id;
-  return judge(measured, sample_identity().cohort, history, limits);
+  return judge(measured, sample_identity(), history, limits);
 }
 
 double limit_after(std::vector<double> const& values, policy const& limits = {},
@@ -78,7 +78,7 @@ TEST(a_metric, in_another_unit_is_not_compared_as_a_bare_number) {
   auto metric = rate_metric();
   metric.unit = "GFLOPS";
   auto const judged =
-      judge(measurement_of(50'000, metric), sample_identity().cohort, history_of({100}), {});
+      judge(measurement_of(50'000, metric), sample_identity(), history_of({100}), {});
   EXPECT_EQ(judged.status, status::recipe_mismatch);
   EXPECT_THAT(judged.reason, mentions("GFLOPS", "TFLOPS", "benchmark_version"));
 }
@@ -132,6 +132,16 @@ TEST(drift, from_fewer_than_three_seeds_has_twice_the_default) {
   EXPECT_EQ(verdict_at(100, seeded(history_of(values), 1)).status, status::pass);
   values[0] = 170;
   EXPECT_EQ(verdict_at(100, seeded(history_of(values), 1)).status, status::regression);
+}
+
+TEST(a_new_cohort, is_judged_against_the_one_before_unless_the_engine_differs) {
+  auto updated = sample_identity();
+  updated.cohort.software_profile_id = "sw-2";
+  auto const history = history_of({100});
+  EXPECT_EQ(judge(measurement_of(80), updated, history, {}).status, status::calibration_needed);
+  EXPECT_EQ(judge(measurement_of(79), updated, history, {}).status, status::regression);
+  updated.engine = "another";
+  EXPECT_EQ(judge(measurement_of(79), updated, history, {}).status, status::calibration_needed);
 }
 
 TEST(a_new_cohort, is_set_beside_the_previous_one) {

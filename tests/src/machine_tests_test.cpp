@@ -27,7 +27,7 @@ verdict verdict_on_sensors(std::vector<std::string> const& patches) {
   }
   auto measured = measurement_of(100);
   measured.telemetry = telemetry_of(telemetry);
-  return judge(measured, sample_identity().cohort, {}, {.min_clock_mhz = 1000});
+  return judge(measured, sample_identity(), {}, {.min_clock_mhz = 1000});
 }
 
 std::string heated_to(int celsius) {

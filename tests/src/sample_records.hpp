@@ -35,7 +35,7 @@ inline record run_of(double value, int on_day, std::vector<record> const& histor
                      policy const& limits = {}) {
   auto const measured = measurement_of(value);
   return compose_record({sample_identity(), {.run_source = "local"}, day(on_day), measured},
-                        judge(measured, sample_identity().cohort, history, limits));
+                        judge(measured, sample_identity(), history, limits));
 }
 
 /// The record that a file would give after this edit.

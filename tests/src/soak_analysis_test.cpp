@@ -76,7 +76,7 @@ TEST_F(soak_analysis, the_limit_is_the_one_that_the_gate_would_set) {
     for (auto const& each : runs) {
       values.push_back(each.metrics.at("tflops").value);
     }
-    auto const gate = judge(measurement_of(100), sample_identity().cohort, history_of(values), {});
+    auto const gate = judge(measurement_of(100), sample_identity(), history_of(values), {});
     auto const metric = analysis_of(runs).metrics.at("tflops");
     EXPECT_EQ(metric.limit_could_hold, gate.rules.at("tflops").threshold_percent);
     EXPECT_EQ(metric.gate_limit, metric.limit_could_hold);

@@ -151,7 +151,7 @@ TEST_F(a_store, opens_few_records_and_they_give_the_verdict_of_them_all) {
       auto measured = measurement_of(99);
       measured.machine_id = "GPU-" + std::to_string(random() % 4);
       auto const verdict_from = [&](std::vector<record> const& history) {
-        auto const judged = judge(measured, identity.cohort, history, {});
+        auto const judged = judge(measured, identity, history, {});
         return to_json(compose_record({identity, {}, day(0), measured}, judged)).dump() +
                change_from_previous_cohort(identity, measured, history)
                    .value_or(software_change{})
