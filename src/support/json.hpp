@@ -22,7 +22,13 @@ struct ordered_map : nlohmann::ordered_map<std::string, Value> {
   ordered_map() = default;
   ordered_map(ordered_map const&) = default;
   ordered_map(ordered_map&&) noexcept = default;
-  ordered_map& operator=(ordered_map other) noexcept {
+  ordered_map& operator=(ordered_map const& other) {
+    if (this != &other) {
+      *this = ordered_map(other);
+    }
+    return *this;
+  }
+  ordered_map& operator=(ordered_map&& other) noexcept {
     this->swap(other);
     return *this;
   }
