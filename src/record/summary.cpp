@@ -10,14 +10,16 @@ metric_summary summarize_metric(reading const& item, record const& whole) {
   made.spec.gated = whole.is_gated(item.spec);
   auto const headroom = [&](double limit) { return std::abs(limit - made.value); };
   for (auto const& compared : whole.verdict.comparisons) {
-    if (compared.metric != item.spec.name) {
+    // As in a verdict's sentence, drift counts only where nothing else has failed.
+    bool const is_hidden = compared.rule == rule_kind::drift && (compared.passed || !made.passed);
+    if (compared.metric != item.spec.name || is_hidden) {
       continue;
     }
-    if (compared.rule == rule_kind::baseline || compared.rule == rule_kind::paired) {
+    if (compared.baseline) {
       made.baseline = compared.baseline;
     }
-    if (!compared.passed ||
-        (made.passed && (!made.limit || headroom(compared.limit) < headroom(*made.limit)))) {
+    if (made.passed &&
+        (!compared.passed || !made.limit || headroom(compared.limit) < headroom(*made.limit))) {
       made.limit = compared.limit;
       made.passed = compared.passed;
     }
