@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "record/provenance.hpp"
 #include "store/store.hpp"
-#include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/json_field.hpp"
 #include "support/json_text.hpp"
@@ -76,11 +76,6 @@ posting posted(char const* action, json const& answer) {
 }
 
 }  // namespace
-
-json github_event() {
-  auto const file = environment("GITHUB_EVENT_PATH");
-  return file.empty() ? json{} : read_json(file, json_source::generated);
-}
 
 github_repository::github_repository(std::string const& name) : path_{"repos/" + name} {
   if (!std::regex_match(name, std::regex{R"([\w-]+/[\w.-]+)"})) {

@@ -3,13 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "support/json.hpp"
-
 namespace perflane::ci {
-
-/// What started this job of GitHub Actions; null anywhere else. Read from here, the names of
-/// branches and labels never pass through a shell.
-[[nodiscard]] json github_event();
 
 /// What came of a call.
 struct posting {

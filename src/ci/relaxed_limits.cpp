@@ -1,20 +1,16 @@
 #include <algorithm>
-#include <map>
-#include <optional>
+#include <iterator>
 #include <set>
 #include <string>
-#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "ci/lane_result.hpp"
-#include "gate/policy.hpp"
+#include "gate/loosening.hpp"
 
 namespace perflane::ci {
 namespace {
-
-using change_list = std::vector<std::string>;
 
 void compare_reach(config const& base, config const& head, lane_table const& lanes,
                    change_list& changes) {
@@ -38,8 +34,10 @@ void compare_reach(config const& base, config const& head, lane_table const& lan
   }
 }
 
-/// By device and not by block, since a new block hides `default` from the device that it names.
-void compare_static_limits(config const& base, config const& head, change_list& changes) {
+change_list changes_between(config const& base, config const& head, lane_table const& lanes) {
+  change_list changes;
+  compare_reach(base, head, lanes, changes);
+  // By device and not by block, since a new block hides `default` from the device that it names.
   std::set<std::string> devices;
   for (auto const* const side : {&base, &head}) {
     for (auto const& block : side->thresholds) {
@@ -47,76 +45,13 @@ void compare_static_limits(config const& base, config const& head, change_list& 
     }
   }
   for (auto const& device : devices) {
-    auto const kept = limits_for(head.thresholds, device);
-    for (auto const& before : limits_for(base.thresholds, device)) {
-      auto const after = std::ranges::find_if(kept, [&](static_limit const& limit) {
-        return limit.metric == before.metric && limit.is_minimum == before.is_minimum;
-      });
-      if (after == kept.end()) {
-        changes.push_back(
-            fmt::format("`{}` of {} on {} is removed", before.key, before.value, device));
-      } else if (before.is_minimum ? after->value < before.value : after->value > before.value) {
-        changes.push_back(fmt::format("`{}` on {} goes from {} to {}", before.key, device,
-                                      before.value, after->value));
-      }
-    }
+    std::ranges::move(looser_limits({.static_limits = limits_for(base.thresholds, device)},
+                                    {.static_limits = limits_for(head.thresholds, device)}, device),
+                      std::back_inserter(changes));
   }
-}
-
-std::string share_or_default(std::optional<double> share) {
-  return share ? fmt::format("{:g}%", 100 * *share) : "the default";
-}
-
-void compare_rule(std::string const& metric, regression_override const& before,
-                  regression_override const& after, change_list& changes) {
-  auto const asks_for_gate = [](regression_override const& rule) {
-    return rule.gated.value_or(rule.threshold_percent || rule.threshold_absolute);
-  };
-  if (before.gated == false) {
-    return;
-  }
-  if (after.gated == false) {
-    changes.push_back(fmt::format("`{}` is no longer gated", metric));
-    return;
-  }
-  auto const note_share = [&](char const* key, auto member) {
-    changes.push_back(fmt::format("`{}` of `{}` goes from {} to {}", key, metric,
-                                  share_or_default(before.*member),
-                                  share_or_default(after.*member)));
-  };
-  // A default lies wherever the noise puts it, from the tightest limit up.
-  if (after.threshold_percent
-          ? *after.threshold_percent > before.threshold_percent.value_or(tightest_limit)
-          : before.threshold_percent.has_value()) {
-    note_share("threshold_percent", &regression_override::threshold_percent);
-  } else if (asks_for_gate(before) && !asks_for_gate(after)) {
-    changes.push_back(fmt::format("`{}` is now gated only if its workload says so", metric));
-  }
-  // A default limit never tightens below the warning.
-  if (after.warn_percent > before.warn_percent.value_or(tightest_limit)) {
-    note_share("warn_percent", &regression_override::warn_percent);
-  }
-  if (after.threshold_absolute > before.threshold_absolute.value_or(0.0)) {
-    changes.push_back(fmt::format("`threshold_absolute` of `{}` goes from {} to {}", metric,
-                                  before.threshold_absolute.value_or(0.0),
-                                  after.threshold_absolute.value_or(0.0)));
-  }
-}
-
-change_list changes_between(config const& base, config const& head, lane_table const& lanes) {
-  change_list changes;
-  compare_reach(base, head, lanes, changes);
-  compare_static_limits(base, head, changes);
-  std::map<std::string, std::pair<regression_override, regression_override>> rules;
-  for (auto const& [metric, rule] : base.regression_thresholds) {
-    rules[metric].first = rule;
-  }
-  for (auto const& [metric, rule] : head.regression_thresholds) {
-    rules[metric].second = rule;
-  }
-  for (auto const& [metric, sides] : rules) {
-    compare_rule(metric, sides.first, sides.second, changes);
-  }
+  std::ranges::move(looser_limits({.overrides = base.regression_thresholds},
+                                  {.overrides = head.regression_thresholds}),
+                    std::back_inserter(changes));
   return changes;
 }
 

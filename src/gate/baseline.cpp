@@ -29,11 +29,14 @@ double handicap_of(record_span own, record_span reference, metric const& spec) {
 
 baseline::baseline(std::span<record const> history, cohort const& subject) {
   for (auto const& past : history) {
-    if (past.eligible && past.identity.cohort == subject) {
+    if (past.eligible && past.identity.cohort.is_same_work(subject)) {
       runs_.add(&past, past.measured.machine_id, past.is_anchor(), past.restarts_baseline());
     }
   }
   recent_.assign(runs_.recent.begin(), runs_.recent.end());
+  if (!recent_.empty() && recent_.back()->identity.cohort != subject) {
+    before_update_ = recent_.back();
+  }
 }
 
 record_span baseline::records() const noexcept {
@@ -94,14 +97,10 @@ std::optional<double> median_in(record_span records, std::string const& metric) 
   return values.empty() ? std::nullopt : std::optional{median(values)};
 }
 
-bool is_trusted(record const& past) {
-  return past.eligible || (past.success && past.origin.is_scheduled_main());
-}
-
 record const* conflicting_recipe(std::span<record const> history, cohort const& subject) {
   auto const found = std::find_if(history.rbegin(), history.rend(), [&](record const& past) {
     auto const& recipe = past.identity.cohort.recipe_fingerprint;
-    return is_trusted(past) && past.identity.cohort.names_same_work(subject) && !recipe.empty() &&
+    return past.is_trusted() && past.action.kind == action_kind::none && past.identity.cohort.names_same_work(subject) && !recipe.empty() &&
            recipe != subject.recipe_fingerprint;
   });
   return found == history.rend() ? nullptr : &*found;

@@ -63,10 +63,10 @@ struct noise {
   double handicap = 0.0;
 };
 
-/// What a cohort's eligible records, since its latest accepted shift, say to expect.
+/// What the eligible records of some work, since its latest accepted shift, say to expect.
 class baseline {
  public:
-  /// `history` is oldest first, may hold other cohorts, and must outlive this object.
+  /// `history` is as history::records, and must outlive this object.
   baseline(std::span<record const> history, cohort const& subject);
 
   /// The records of the rolling baseline, oldest first.
@@ -75,6 +75,8 @@ class baseline {
   [[nodiscard]] record_span anchors() const noexcept { return runs_.anchors; }
 
   [[nodiscard]] bool has_values() const;
+  /// The newest record, if the baseline is carried over from other software or hardware. Else null.
+  [[nodiscard]] record const* before_update() const noexcept { return before_update_; }
   [[nodiscard]] std::optional<double> median_of(std::string const& metric) const;
   [[nodiscard]] noise noise_of(std::string const& metric) const;
   /// The noise on one physical GPU or host. It has no runs if the history has not seen that one.
@@ -86,6 +88,7 @@ class baseline {
  private:
   baseline_runs<record const*> runs_;
   std::vector<record const*> recent_;
+  record const* before_update_ = nullptr;
 };
 
 /// A metric's deviation from one process to the next. It comes from the steps between successive
@@ -94,10 +97,6 @@ class baseline {
 
 /// The median of a metric over the records that have it.
 [[nodiscard]] std::optional<double> median_in(record_span records, std::string const& metric);
-
-/// Whether a record is eligible, or at least a success of scheduled main. No other record sways a
-/// verdict.
-[[nodiscard]] bool is_trusted(record const& past);
 
 /// The newest trusted record that has the subject's names but did other work, on any machine.
 [[nodiscard]] record const* conflicting_recipe(std::span<record const> history,

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "gate/baseline.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -63,39 +62,15 @@ std::vector<std::string> cohort_differences(identity const& before, identity con
   return found;
 }
 
-record const* record_before_update(std::span<record const> history, cohort const& subject) {
-  auto const previous = std::find_if(history.rbegin(), history.rend(), [&](record const& past) {
-    auto but_for_software = past.identity.cohort;
-    but_for_software.software_profile_id = subject.software_profile_id;
-    return past.eligible && past.identity.cohort != subject && but_for_software == subject;
-  });
-  return previous == history.rend() || baseline{history, subject}.has_values() ? nullptr
-                                                                               : &*previous;
-}
-
-bool regressed_with_update(record const& run) {
-  return run.verdict.status == status::regression && !run.verdict.broke_static_limit() &&
-         !run.verdict.previous_software_profile_id.empty();
-}
-
-std::optional<software_change> change_from_previous_cohort(identity const& current,
-                                                           measurement const& measured,
-                                                           std::span<record const> history) {
-  auto const& subject = current.cohort;
-  auto const* const previous = record_before_update(history, subject);
-  if (previous == nullptr || (measured.telemetry && measured.telemetry->machine_test)) {
-    return std::nullopt;
+void name_update(verdict& judged, identity const& current, measurement const& measured,
+                 baseline const& base) {
+  auto const* const previous = base.before_update();
+  if (previous == nullptr || current.kind == benchmark_kind::machine_test) {
+    return;
   }
-
-  auto what = differences(previous->identity.software_profile, current.software_profile);
-  if (what.empty()) {
-    what.push_back(fmt::format("{} to {}", previous->identity.cohort.software_profile_id,
-                               subject.software_profile_id));
-  }
-  baseline const old{history, previous->identity.cohort};
   std::vector<std::string> changes;
   for (auto const& metric : measured.readings) {
-    if (auto const before = old.median_of(metric.spec.name);
+    if (auto const before = base.median_of(metric.spec.name);
         metric.spec.gated && metric.value && before > 0.0) {
       auto const gain = -worse_sign(metric.spec) * (*metric.value / *before - 1);
       changes.push_back(fmt::format("{} went from {} to {}, {:.1f}% {}", metric.spec.name,
@@ -107,15 +82,16 @@ std::optional<software_change> change_from_previous_cohort(identity const& curre
   if (changes.empty()) {
     changes.emplace_back("no metric can be compared");
   }
-  return software_change{
-      previous->identity.cohort.software_profile_id,
-      fmt::format("new software ({}) opens a new cohort; against the previous one, {}",
-                  fmt::join(what, ", "), fmt::join(changes, "; "))};
-}
-
-bool lost_its_baseline(record const& run) {
-  return run.verdict.status == status::calibration_needed &&
-         !run.verdict.previous_software_profile_id.empty();
+  auto const& text = judged.warnings.emplace_back(fmt::format(
+      "the baseline is from before an update ({}); against it, {}",
+      fmt::join(cohort_differences(previous->identity, current), "; "), fmt::join(changes, "; ")));
+  judged.reason += fmt::format(" Note that {}.", text);
+  auto const if_changed = [&](std::string cohort::*id) {
+    auto const& before = previous->identity.cohort.*id;
+    return before == current.cohort.*id ? "" : before;
+  };
+  judged.previous_software_profile_id = if_changed(&cohort::software_profile_id);
+  judged.previous_hardware_profile_id = if_changed(&cohort::hardware_profile_id);
 }
 
 }  // namespace perflane

@@ -13,24 +13,10 @@ namespace {
 /// With fewer anchors than this, their own error is too large for a tight limit.
 constexpr std::size_t anchors_for_a_tight_limit = 3;
 
-std::vector<std::string> gated_but_absent(record const& past, measurement const& measured) {
-  std::vector<std::string> names;
-  for (auto const& [name, value] : past.measured.values()) {
-    if (past.is_gated(past.measured.find(name)->spec) && measured.find(name) == nullptr) {
-      names.push_back(name);
-    }
-  }
-  return names;
-}
-
 }  // namespace
 
 bool measures_speed(metric const& spec) {
   return spec.kind != metric_kind::peak_memory && spec.kind != metric_kind::count;
-}
-
-bool units_conflict(std::string const& one, std::string const& other) {
-  return !one.empty() && !other.empty() && one != other;
 }
 
 findings::findings(measurement const& measured, baseline const& base, policy const& limits) {
@@ -40,10 +26,9 @@ findings::findings(measurement const& measured, baseline const& base, policy con
   for (auto const& item : measured.readings) {
     examine(item, base, measured.machine_id, limits);
   }
-  if (!base.records().empty()) {
-    for (auto const& name : gated_but_absent(*base.records().back(), measured)) {
-      result.warnings.push_back(
-          name + " is in the baseline but not in this result, so it was not compared");
+  for (auto const& limit : limits.static_limits) {
+    if (measured.find(limit.metric) == nullptr) {
+      missing.push_back(fmt::format("{} is missing, so {} cannot hold", limit.metric, limit.key));
     }
   }
 }
@@ -62,8 +47,8 @@ void findings::examine(reading const& item, baseline const& base, std::string co
   std::erase_if(fixed, [&](auto const& limit) { return limit.metric != spec.name; });
   if (!item.value) {
     if (rule.gated || !fixed.empty()) {
-      // Power is telemetry, and a GPU that has no such sensor is not at fault.
-      (needs_power(spec) ? result.warnings : missing)
+      // A GPU that has never had a power sensor is not at fault.
+      (needs_power(spec) && fixed.empty() && !base.median_of(spec.name) ? result.warnings : missing)
           .push_back(fmt::format("{} is missing: {}", spec.name, item.missing_reason));
     }
     return;

@@ -30,7 +30,4 @@ struct findings {
 /// Whether a slower machine would make the metric worse. It would not raise a peak of memory.
 [[nodiscard]] bool measures_speed(metric const& spec);
 
-/// Whether numbers in these units of measure cannot be compared. A blank one says nothing.
-[[nodiscard]] bool units_conflict(std::string const& one, std::string const& other);
-
 }  // namespace perflane

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "gate/cohort_change.hpp"
 #include "gate/findings.hpp"
+#include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
 
 namespace perflane {
@@ -38,25 +38,6 @@ std::optional<double> slowdown_in(verdict const& result, measurement const& meas
   return worst;
 }
 
-/// Gated metrics whose numbers cannot be set beside the baseline's.
-std::vector<std::string> changed_units(measurement const& measured, baseline const& base,
-                                       policy const& limits) {
-  std::vector<std::string> changes;
-  for (auto const& metric : measured.readings) {
-    auto const& spec = metric.spec;
-    for (auto const* const past : base.records()) {
-      auto const* const before = past->measured.find(spec.name);
-      if (before != nullptr && units_conflict(before->spec.unit, spec.unit) &&
-          rule_for(limits, spec).gated) {
-        changes.push_back(fmt::format("{} is in \"{}\", but in {} in the baseline", spec.name,
-                                      spec.unit, json(before->spec.unit).dump()));
-        break;
-      }
-    }
-  }
-  return changes;
-}
-
 verdict conclude_broken(measurement const& measured) {
   return measured.output_is_wrong()
              ? conclude({}, status::wrong_output, {measured.fault()},
@@ -83,8 +64,8 @@ verdict conclude_failed(findings found, bool machine_may_be_the_cause) {
   return conclude(found.result, status::regression, found.failed,
                   found.result.broke_static_limit()
                       ? "Find the cause; if the change is intended, edit the config's thresholds."
-                      : "Find the cause; if the change is intended, pass this record to `perflane "
-                        "baseline accept`.");
+                      : "Find the cause; if the change is intended, run `perflane baseline accept` "
+                        "with this benchmark's id.");
 }
 
 verdict conclude_held(findings found, baseline const& base, policy const& limits) {
@@ -95,6 +76,11 @@ verdict conclude_held(findings found, baseline const& base, policy const& limits
   if (limits.source == threshold_source::fastvideo_schema_1) {
     return conclude(result, status::pass, found.held,
                     "A schema 1 result has no cohort, so only static limits apply.");
+  }
+  if (base.before_update() != nullptr && limits.source == threshold_source::fastvideo) {
+    return conclude(result, status::calibration_needed, found.held,
+                    "FastVideo wants a baseline for each cohort; make one with `perflane "
+                    "calibrate` or `perflane baseline seed`.");
   }
   if (found.met_baseline()) {
     return conclude(result, status::pass, found.held, "Nothing to do.");
@@ -108,20 +94,15 @@ verdict conclude_held(findings found, baseline const& base, policy const& limits
     return conclude(result, status::pass, found.held, "No metric is gated against the baseline.");
   }
   return conclude(result, status::calibration_needed, found.held,
-                  "The baseline holds none of the gated metrics; pass this record to `perflane "
-                  "baseline accept`.");
+                  "The baseline holds none of the gated metrics; run `perflane baseline accept` "
+                  "with this benchmark's id.");
 }
 
-/// Another engine or build type is other software by choice, and is not meant to be as fast.
-bool is_update(identity const& before, identity const& after) {
-  auto const build_type = [](identity const& subject) {
-    return json_field{subject.software_profile}["libraries"]["build_type"].as_text();
-  };
-  return before.engine == after.engine && build_type(before) == build_type(after);
-}
+}  // namespace
 
-verdict judge_in_cohort(measurement const& measured, cohort const& subject,
-                        std::span<record const> history, policy const& limits) {
+verdict judge(measurement const& measured, identity const& judged, std::span<record const> history,
+              policy const& limits) {
+  auto const& subject = judged.cohort;
   if (measured.is_broken()) {
     return conclude_broken(measured);
   }
@@ -133,13 +114,17 @@ verdict judge_in_cohort(measurement const& measured, cohort const& subject,
   }
 
   baseline const base{history, subject};
-  if (auto const changes = changed_units(measured, base, limits); !changes.empty()) {
-    return conclude({}, status::recipe_mismatch, changes,
-                    "Raise benchmark_version in the config, or undo the change.");
-  }
-  findings found{measured, base, limits};
+  auto const changes = base.records().empty()
+                           ? change_list{}
+                           : changed_declarations(base.records().back()->measured, measured, limits);
+  // Numbers that have changed their meaning meet only the static limits.
+  findings found{measured, changes.empty() ? base : baseline{{}, {}}, limits};
   if (auto const incomplete = conclude_if_incomplete(found, measured)) {
     return *incomplete;
+  }
+  if (!changes.empty()) {
+    fail_as_loosened(found.result, changes);
+    return found.result;
   }
   if (auto const* other = conflicting_recipe(history, subject);
       other != nullptr && base.records().empty()) {
@@ -168,8 +153,6 @@ verdict judge_in_cohort(measurement const& measured, cohort const& subject,
                               : conclude_failed(found, slowdown.has_value());
 }
 
-}  // namespace
-
 std::string sensitivity_of(verdict const& judged) {
   return judged.detectable_slowdown
              ? fmt::format(" The smallest slowdown it could have caught is {:.1f}%.",
@@ -184,19 +167,21 @@ std::optional<verdict> judge_if_unusable(measurement const& measured, policy con
   return conclude_if_incomplete({measured, baseline{{}, {}}, limits}, measured);
 }
 
-verdict judge(measurement const& measured, identity const& subject, std::span<record const> history,
-              policy const& limits) {
-  auto own = judge_in_cohort(measured, subject.cohort, history, limits);
-  auto const* const previous = own.status == status::calibration_needed
-                                   ? record_before_update(history, subject.cohort)
-                                   : nullptr;
-  if (previous == nullptr || !is_update(previous->identity, subject)) {
-    return own;
+void hold_to_baseline_limits(verdict& judged, run_result const& run,
+                             std::span<record const> history) {
+  baseline const base{history, run.identity.cohort};
+  if (!is_success(judged.status) || !base.has_values() || base.records().back()->is_fastvideo) {
+    return;
   }
-  // An update leaves the baseline behind, and must not thereby excuse a slowdown.
-  auto const before = judge_in_cohort(measured, previous->identity.cohort, history, limits);
-  return before.status == status::regression || before.status == status::machine_degraded ? before
-                                                                                          : own;
+  auto const& before = base.records().back()->limits;
+  judged.loosenings = looser_limits(before, run.limits);
+  // Main may have loosened them since. So they fail a change only where it needs them to pass.
+  if (auto const strictly = judge(run.measured, run.identity, history, before);
+      !judged.loosenings.empty() && !is_success(strictly.status)) {
+    auto changes = judged.loosenings;
+    changes.push_back("under the baseline's limits, " + strictly.finding);
+    fail_as_loosened(judged, changes);
+  }
 }
 
 }  // namespace perflane

@@ -6,8 +6,8 @@
 
 namespace perflane {
 
-/// The verdict on a measurement (docs/gate.md). A pure function; `history` is oldest first.
-[[nodiscard]] verdict judge(measurement const& measured, identity const& subject,
+/// The verdict on a measurement (docs/gate.md). A pure function; `history` is as history::records.
+[[nodiscard]] verdict judge(measurement const& measured, identity const& judged,
                             std::span<record const> history, policy const& limits);
 
 /// The verdict on a result with no history: by its output check and its static limits alone.
@@ -19,6 +19,11 @@ namespace perflane {
 /// wrong output or lacks a reading that `limits` need. Nothing for any other.
 [[nodiscard]] std::optional<verdict> judge_if_unusable(measurement const& measured,
                                                        policy const& limits);
+
+/// For a pull request: notes where its limits are looser than those of its baseline's newest record,
+/// and fails a run that passes only for that.
+void hold_to_baseline_limits(verdict& judged, run_result const& run,
+                             std::span<record const> history);
 
 /// The sentence that ends a reason, with the smallest slowdown that the verdict could have caught.
 [[nodiscard]] std::string sensitivity_of(verdict const& judged);

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "gate/findings.hpp"
+#include "gate/loosening.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -51,30 +52,6 @@ std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
 metric spec_in_force(measured_pair const& pair, metric const& in_head) {
   auto const* const before = pair.base.find(in_head.name);
   return before == nullptr ? in_head : before->spec;
-}
-
-std::optional<judgement> changed_unit(measured_pair const& pair, policy const& limits) {
-  for (auto const& metric : pair.head.readings) {
-    auto const spec = spec_in_force(pair, metric.spec);
-    if (rule_for(limits, spec).gated && units_conflict(spec.unit, metric.spec.unit)) {
-      auto const reason = fmt::format(
-          "{} is in \"{}\" in HEAD, but in \"{}\" in BASE. Raise benchmark_version in HEAD's "
-          "config, or undo the change.",
-          spec.name, metric.spec.unit, spec.unit);
-      return judgement{pair.head, {.status = status::recipe_mismatch, .reason = reason}};
-    }
-  }
-  return std::nullopt;
-}
-
-std::vector<std::string> dropped_by_head(measured_pair const& pair, policy const& limits) {
-  std::vector<std::string> warnings;
-  for (auto const& metric : pair.base.readings) {
-    if (rule_for(limits, metric.spec).gated && pair.head.find(metric.spec.name) == nullptr) {
-      warnings.push_back(metric.spec.name + on_one_side);
-    }
-  }
-  return warnings;
 }
 
 /// Student's interval on the logarithms of the pairs' ratios, as a loss.
@@ -122,12 +99,14 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
   if (auto broken = broken_side(pairs.back(), limits)) {
     return broken;
   }
-  if (auto refused = changed_unit(pairs.back(), limits)) {
-    return refused;
-  }
   judgement made{.reported = pairs.back().head};
   auto& result = made.result;
-  result.warnings = dropped_by_head(pairs.back(), limits);
+  if (auto const changes = changed_declarations(pairs.back().base, made.reported, limits);
+      !changes.empty()) {
+    fail_as_loosened(result, changes);
+    result.reason.insert(0, "in HEAD, ");
+    return made;
+  }
   std::vector<std::string> slower;
   std::vector<std::string> open;
   std::vector<std::string> held;
@@ -141,6 +120,10 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
     auto rule = rule_for(limits, spec);
     if (!rule.gated) {
       continue;
+    }
+    if (head.empty() && !base.empty()) {
+      fail_as_loosened(result, {spec.name + " has a value in BASE, and none in HEAD"});
+      return made;
     }
     if (base.size() != pairs.size() || head.size() != pairs.size()) {
       result.warnings.push_back(spec.name + on_one_side);

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "gate/baseline.hpp"
 #include "gate/cohort_change.hpp"
+#include "gate/judge.hpp"
 #include "record/record_json.hpp"
 
 namespace perflane {
@@ -26,7 +26,10 @@ std::string name_of(record const& run) {
 
 void check_run(record const& run, baseline_change change) {
   auto const outcome = run.foreign_status ? status::infra_error : run.verdict.status;
-  bool const was_compared = outcome == status::pass || outcome == status::regression;
+  bool const was_compared = outcome == status::pass || outcome == status::regression ||
+                            (outcome == status::recipe_mismatch && !run.verdict.loosenings.empty());
+  bool const is_first_of_cohort = outcome == status::calibration_needed ||
+                                  (outcome == status::pass && run.verdict.follows_update());
   if (run.soak) {
     refuse(run, "it sums up a soak; give the records of single runs");
   }
@@ -36,8 +39,7 @@ void check_run(record const& run, baseline_change change) {
   if (auto const evidence = machine_evidence_in(run); !evidence.empty()) {
     refuse(run, "the machine was degraded: " + evidence);
   }
-  if (outcome != status::calibration_needed &&
-      !(was_compared && change == baseline_change::accept)) {
+  if (!is_first_of_cohort && !(was_compared && change == baseline_change::accept)) {
     refuse(run, fmt::format(
                     "its status is \"{}\"{}", run.foreign_status.value_or(run.status_name()),
                     was_compared
@@ -60,23 +62,36 @@ void check_run(record const& run, baseline_change change) {
   }
 }
 
-void check_batch(std::span<record const> runs, std::span<record const> history,
-                 baseline_change change) {
+/// Also names the update in each run, where they follow one.
+void check_batch(std::vector<record>& runs, history const& past, baseline_change change) {
   auto const& first = runs.front();
+  if (!past.damage.empty()) {
+    refuse(first, past.damage);
+  }
   if (auto const twin = std::ranges::adjacent_find(runs, &record::is_same_run);
       twin != runs.end()) {
     refuse(*twin, "it is given twice; pass each run once");
   }
-  bool const has_baseline = baseline{history, first.identity.cohort}.has_values();
-  if (change == baseline_change::seed && has_baseline) {
+  baseline const base{past.records, first.identity.cohort};
+  bool const has_baseline = base.has_values();
+  if (change == baseline_change::seed && has_baseline && base.before_update() == nullptr) {
     refuse(first, "its cohort has one already; move it with `perflane baseline accept`");
   }
-  if (change == baseline_change::accept && !has_baseline &&
-      std::ranges::none_of(runs, regressed_with_update)) {
+  if (change == baseline_change::accept && !has_baseline) {
     refuse(first, "its cohort has none to move; start one with `perflane baseline seed`");
   }
-  if (!has_baseline && conflicting_recipe(history, first.identity.cohort) != nullptr) {
+  if (!has_baseline && conflicting_recipe(past.records, first.identity.cohort) != nullptr) {
     refuse(first, "another recipe has the same ids; raise benchmark_version and measure again");
+  }
+  for (auto& run : runs) {
+    if (change == baseline_change::seed && has_baseline) {
+      auto judged = judge(run.measured, run.identity, past.records, run.limits);
+      name_update(judged, run.identity, run.measured, base);
+      if (!is_success(judged.status)) {
+        refuse(run, judged.reason);
+      }
+      run.verdict = std::move(judged);
+    }
   }
   if (auto const spread = disagreement(runs)) {
     throw input_error{*spread};
@@ -90,10 +105,13 @@ record promoted(record run, baseline_request const& request, std::size_t index, 
   run.accepted.reset();
   (is_seed ? run.seeded : run.accepted) = {request.reason, request.operator_name, index + 1,
                                            count,          run.status_name(),     run.timestamp()};
-  // Timestamps order the history, so each record of a batch gets its own.
+  // FastVideo's tools order a history by time, so each record of a batch gets its own.
   run.time = request.time + std::chrono::microseconds{index};
   run.verdict.status = status::pass;
   run.verdict.reason = (is_seed ? "Seeded: " : "Accepted: ") + request.reason;
+  run.verdict.loosenings.clear();
+  run.waiver.reset();
+  run.batch = format_timestamp(request.time);
   run.success = true;
   run.eligible = true;
   return run;
@@ -124,9 +142,9 @@ std::optional<std::string> disagreement(std::span<record const> runs) {
   return std::nullopt;
 }
 
-std::vector<record> make_baseline_records(std::span<record const> runs,
-                                          std::span<record const> history,
-                                          baseline_request const& request) {
+std::vector<std::vector<record>> make_batches(
+    std::span<record const> runs, std::function<history(identity const&)> const& history_of,
+    baseline_request const& request) {
   std::map<cohort, std::vector<record>> batches;
   std::map<std::string, cohort> cohort_of_benchmark;
   for (auto const& run : runs) {
@@ -139,16 +157,25 @@ std::vector<record> make_baseline_records(std::span<record const> runs,
     }
     batches[run.identity.cohort].push_back(run);
   }
-  std::vector<record> known{history.begin(), history.end()};
-  std::vector<record> made;
+  std::vector<std::vector<record>> made;
   for (auto& [subject, batch] : batches) {
     std::ranges::sort(batch, {}, [](record const& run) {
       return std::pair{run.time, run.measured.values()};
     });
-    check_batch(batch, known, request.change);
+    auto past = history_of(batch.front().identity);
+    auto own = request;
+    for (auto const& earlier : made) {
+      if (auto const& ids = earlier.front().identity.cohort; ids.is_same_work(subject)) {
+        own.time = earlier.back().time + std::chrono::microseconds{1};  // The time names the batch.
+      } else if (ids.names_same_work(subject)) {
+        past.records.push_back(earlier.front());  // So that two recipes in one call conflict too.
+      }
+    }
+    check_batch(batch, past, request.change);
+    auto& copies = made.emplace_back();
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      made.push_back(promoted(batch[i], request, i, batch.size()));
-      known.push_back(made.back());  // So that two recipes in one call conflict too.
+      copies.push_back(promoted(batch[i], own, i, batch.size()));
+      copies.back().sequence = past.next_sequence;
     }
   }
   return made;

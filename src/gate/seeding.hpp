@@ -1,11 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "record/record.hpp"
+#include "gate/history.hpp"
 
 namespace perflane {
 
@@ -28,10 +29,10 @@ struct baseline_request {
 /// or its warning limit, whichever is larger.
 [[nodiscard]] std::optional<std::string> disagreement(std::span<record const> runs);
 
-/// The eligible records that make `runs` the baselines of their cohorts. If any run is unfit for
-/// that, throws input_error with the cause.
-[[nodiscard]] std::vector<record> make_baseline_records(std::span<record const> runs,
-                                                        std::span<record const> history,
-                                                        baseline_request const& request);
+/// The eligible records that make `runs` the baselines of their cohorts, as a batch for each. If any
+/// run is unfit for that, throws input_error with the cause.
+[[nodiscard]] std::vector<std::vector<record>> make_batches(
+    std::span<record const> runs, std::function<history(identity const&)> const& history_of,
+    baseline_request const& request);
 
 }  // namespace perflane

@@ -15,8 +15,12 @@ bool cohort::names_same_work(cohort const& other) const {
          benchmark_version == other.benchmark_version;
 }
 
-std::string identity::machine_id() const {
-  return gpu_uuid.empty() ? json_field{environment}["host_name"].spelled() : gpu_uuid;
+std::string identity::machine_id() const { return gpu_uuid.empty() ? host_name() : gpu_uuid; }
+
+std::string identity::host_name() const { return json_field{environment}["host_name"].spelled(); }
+
+std::string identity::build_type() const {
+  return json_field{software_profile}["libraries"]["build_type"].as_text();
 }
 
 std::string identity::device() const {

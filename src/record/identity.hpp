@@ -23,6 +23,14 @@ struct cohort {
   [[nodiscard]] bool is_complete() const;
   /// Whether both claim to be the same work, on any machine.
   [[nodiscard]] bool names_same_work(cohort const& other) const;
+  /// Whether both are the same work, by its recipe too.
+  [[nodiscard]] bool is_same_work(cohort const& other) const {
+    return names_same_work(other) && recipe_fingerprint == other.recipe_fingerprint;
+  }
+  /// A text that two cohorts share just if they name the same work.
+  [[nodiscard]] std::string work_key() const {
+    return workload_id + '\n' + variant_id + '\n' + benchmark_version;
+  }
 };
 
 /// What a benchmark measures.
@@ -75,6 +83,13 @@ struct identity {
   [[nodiscard]] std::string device() const;
   [[nodiscard]] int gpu_count() const;
   [[nodiscard]] std::string driver() const;
+  [[nodiscard]] std::string host_name() const;
+  /// Such as "Release", for the program of a project that calls perflane_add_tests().
+  [[nodiscard]] std::string build_type() const;
+  /// The id that selects its config. A result that a command wrote may have another.
+  [[nodiscard]] std::string const& config_id() const {
+    return command ? command->benchmark_id : benchmark_id;
+  }
   /// The hub name or folder of the recipe's model.
   [[nodiscard]] std::string model_path() const;
   /// One of the recipe's `params`, which holds only those that the config wrote out; else null.

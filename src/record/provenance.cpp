@@ -5,11 +5,17 @@
 #include <fmt/format.h>
 
 #include "support/environment.hpp"
+#include "support/json_text.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
+
+bool is_default_branch(std::string const& branch) {
+  auto const named = environment("BUILDKITE_PIPELINE_DEFAULT_BRANCH");
+  return branch == "main" || branch == (named.empty() ? "master" : named);
+}
 
 provenance from_buildkite() {
   provenance origin{.commit = environment("BUILDKITE_COMMIT"),
@@ -24,7 +30,7 @@ provenance from_buildkite() {
   }
   if (!origin.pr_number.empty()) {
     origin.run_source = "pr";
-  } else if (origin.branch == "main" && origin.test_scope == "full") {
+  } else if (is_default_branch(origin.branch) && origin.test_scope == "full") {
     origin.run_source = "scheduled_main";
   } else {
     origin.run_source = origin.commit.empty() ? "local" : "unknown";
@@ -49,7 +55,7 @@ provenance from_github() {
       origin.pr_number = ref[2];
       origin.branch = environment("GITHUB_HEAD_REF");
     }
-  } else if (event == "schedule" && origin.branch == "main") {
+  } else if (event == "schedule") {  // GitHub schedules only the default branch.
     origin.run_source = "scheduled_main";
   }
   return origin;
@@ -70,6 +76,11 @@ void add_git_head(provenance& origin) {
 
 bool names_pull_request(std::string_view run_source, std::string_view pr_number) {
   return !pr_number.empty() || lower_case(trimmed(run_source)) == "pr";
+}
+
+json github_event() {
+  auto const file = environment("GITHUB_EVENT_PATH");
+  return file.empty() ? json{} : read_json(file, json_source::generated);
 }
 
 provenance detect_provenance() {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "support/json.hpp"
+
 namespace perflane {
 
 /// Whether a run is a pull request's. Its number counts too, since `PERF_RUN_SOURCE` or a file can
@@ -37,6 +39,10 @@ inline constexpr std::array provenance_fields{std::pair{"run_source", &provenanc
                                               std::pair{"build_url", &provenance::build_url},
                                               std::pair{"build_id", &provenance::build_id},
                                               std::pair{"job_id", &provenance::job_id}};
+
+/// What started this job of GitHub Actions; null anywhere else. Read from here, the names of
+/// branches and labels never pass through a shell.
+[[nodiscard]] json github_event();
 
 /// This run's provenance: from the variables of Buildkite or GitHub Actions, else from git in the
 /// working folder. `PERF_RUN_SOURCE` overrides the source.

@@ -1,5 +1,7 @@
 #include "record/record.hpp"
 
+#include <fmt/format.h>
+
 #include "support/secrets.hpp"
 
 namespace perflane {
@@ -42,6 +44,22 @@ attempt attempt_of(measurement const& measured, bool is_alone, bool keeps_log) {
 
 }  // namespace
 
+std::string waiver_note::in_words() const {
+  if (label.empty()) {
+    return fmt::format("a mute until {:.16} UTC, set by `{}`", muted_until, added_by);
+  }
+  return fmt::format("the label `{}`{}", label,
+                     added_by.empty() ? "" : fmt::format(", added by `{}`", added_by));
+}
+
+std::string record::batch_id() const {
+  if (!batch.empty() || !is_anchor() || is_fastvideo || time == instant::min()) {
+    return batch;
+  }
+  auto const index = (seeded ? seeded : accepted)->batch_index;
+  return index == 0 ? "" : format_timestamp(time - std::chrono::microseconds{index - 1});
+}
+
 std::string record::status_name() const {
   return foreign_status && !foreign_status->empty() ? *foreign_status
                                                     : std::string{status_names[verdict.status]};
@@ -62,8 +80,10 @@ bool record::is_same_run(record const& other) const {
 record compose_record(run_result const& run, verdict judged,
                       std::span<measurement const> attempts) {
   judged.reason = perflane::without_secrets(std::move(judged.reason));
-  for (auto& warning : judged.warnings) {
-    warning = perflane::without_secrets(std::move(warning));
+  for (auto* const sentences : {&judged.warnings, &judged.loosenings}) {
+    for (auto& sentence : *sentences) {
+      sentence = perflane::without_secrets(std::move(sentence));
+    }
   }
   record made{.identity = run.identity,
               .origin = run.origin,

@@ -48,11 +48,31 @@ struct fleet_node {
   std::string node;
 };
 
-/// The label that let a pull request through in spite of its verdict.
+/// The label or the mute that let a run through in spite of its verdict.
 struct waiver_note {
-  std::string label;
+  std::string label;  ///< Empty for a mute.
   std::string added_by;
   std::string source_timestamp;  ///< Of the verdict that was waived.
+  std::string muted_until;       ///< A timestamp; empty for a label.
+
+  /// Such as "the label `perf-accepted`, added by `NAME`".
+  [[nodiscard]] std::string in_words() const;
+};
+
+enum class action_kind { none, withdraw, retire, mute };
+inline constexpr enum_names<action_kind, 4> action_kind_names{
+    {"none", "withdraw", "retire", "mute"}};
+
+/// What a person decided about a benchmark's history. It is a record so that it reaches the team.
+struct baseline_action {
+  action_kind kind = action_kind::none;
+  std::string target;  ///< What is withdrawn: a batch, or the timestamp of one record.
+  std::string lane;    ///< Where it is retired or muted; empty for every lane.
+  std::string until;   ///< The timestamp at which a mute ends.
+  std::string reason;
+  std::string operator_name;
+
+  [[nodiscard]] bool covers(std::string const& other) const { return lane.empty() || lane == other; }
 };
 
 /// One judged run (docs/records.md), ours or FastVideo's. record_json.hpp reads and writes it.
@@ -78,6 +98,14 @@ struct record {
   std::optional<soak_summary> soak;
   std::optional<fleet_node> fleet;
   std::optional<waiver_note> waiver;
+  bool was_labelled = false;  ///< It was measured for a commit that `perf-accepted` covers.
+  baseline_action action;
+
+  /// Its place in its work's history: above that of every record that its writer had seen. It is 0
+  /// in a record that sways no verdict, and in one that its time has to place.
+  std::int64_t sequence = 0;
+  /// The seeded or accepted batch that it is part of, or was judged against.
+  std::string batch;
 
   /// The document that the record was read from, if any. It is only for the writer, which keeps
   /// all of it that the members above have not changed, unknown fields included.
@@ -87,6 +115,14 @@ struct record {
   [[nodiscard]] bool is_anchor() const { return seeded || accepted; }
   /// Whether it is the first record of an accepted shift, so that older ones stop counting.
   [[nodiscard]] bool restarts_baseline() const { return accepted && accepted->batch_index == 1; }
+
+  /// `batch`, or for an anchor of ours that has none, the time of its batch's first record.
+  [[nodiscard]] std::string batch_id() const;
+  /// Whether it is eligible, an action, or at least a success of scheduled main. No other record
+  /// sways a verdict.
+  [[nodiscard]] bool is_trusted() const {
+    return eligible || action.kind != action_kind::none || (success && origin.is_scheduled_main());
+  }
 
   /// The status as the record spells it, such as "PASS".
   [[nodiscard]] std::string status_name() const;

@@ -123,6 +123,8 @@ void map_findings(json_mapper& io, verdict& judged) {
   io.field("regression_thresholds", judged.rules);
   io.field("baseline_timestamps", judged.baseline_timestamps);
   io.spelled("previous_software_profile_id", judged.previous_software_profile_id, if_empty::omit);
+  io.spelled("previous_hardware_profile_id", judged.previous_hardware_profile_id, if_empty::omit);
+  io.field("loosenings", judged.loosenings, if_empty::omit);
 }
 
 void map_fields(json_mapper& io, command_config& command) {
@@ -196,9 +198,19 @@ void map_fields(json_mapper& io, fleet_node& place) {
 }
 
 void map_fields(json_mapper& io, waiver_note& waiver) {
-  io.field("label", waiver.label);
+  io.field("label", waiver.label, if_empty::null);
   io.field("added_by", waiver.added_by, if_empty::null);
   io.field("source_timestamp", waiver.source_timestamp);
+  io.field("muted_until", waiver.muted_until, if_empty::omit);
+}
+
+void map_fields(json_mapper& io, baseline_action& action) {
+  io.field("kind", action.kind, action_kind_names);
+  io.field("target", action.target, if_empty::omit);
+  io.field("lane", action.lane, if_empty::omit);
+  io.field("until", action.until, if_empty::omit);
+  io.field("reason", action.reason);
+  io.field("operator", action.operator_name);
 }
 
 void map_annotations(json_mapper& io, record& run) {
@@ -206,6 +218,12 @@ void map_annotations(json_mapper& io, record& run) {
   io.field("soak", run.soak, if_empty::omit);
   io.field("fleet", run.fleet, if_empty::omit);
   io.field("waiver", run.waiver, if_empty::omit);
+  io.field("perf_accepted", run.was_labelled, if_empty::omit);
+  if (io.is_reading() || run.action.kind != action_kind::none) {
+    io.field("baseline_action", run.action);
+  }
+  io.field("sequence", run.sequence, if_empty::omit);
+  io.field("baseline_batch", run.batch, if_empty::omit);
   map_promotion(io, "baseline_seed", run.seeded);
   map_promotion(io, "baseline_reseed", run.accepted);
 }

@@ -23,7 +23,7 @@ void map_findings(json_mapper& io, verdict& judged);
 void map_identity(json_mapper& io, identity& subject);
 /// The parts of an identity that are no part of its cohort: metadata, the command and the kind.
 void map_identity_details(json_mapper& io, identity& subject);
-/// The parts that only some records have: paired, soak, fleet, waiver, seeded and accepted.
+/// The parts that only some records have, such as those of a pair, a soak or a baseline.
 void map_annotations(json_mapper& io, record& run);
 
 }  // namespace perflane

@@ -31,6 +31,7 @@ metric_summary summarize_metric(reading const& item, record const& whole) {
 
 record_summary summarize(record const& whole) {
   auto const& subject = whole.identity;
+  auto const& promoted = whole.seeded ? whole.seeded : whole.accepted;
   record_summary summary{.benchmark_id = subject.benchmark_id,
                          .time = whole.time,
                          .cohort = subject.cohort,
@@ -42,6 +43,17 @@ record_summary summarize(record const& whole) {
                          .is_anchor = whole.is_anchor(),
                          .restarts_baseline = whole.restarts_baseline(),
                          .is_soak = whole.soak.has_value(),
+                         .is_seed = whole.seeded.has_value(),
+                         .follows_update = whole.verdict.follows_update(),
+                         .was_labelled = whole.was_labelled,
+                         .sequence = whole.sequence,
+                         .batch = whole.batch_id(),
+                         .batch_size = promoted ? promoted->batch_size : 0,
+                         .action = whole.action,
+                         .config_id = subject.config_id(),
+                         .tier = subject.tier,
+                         .host_name = subject.host_name(),
+                         .build_type = subject.build_type(),
                          .lane = subject.lane,
                          .family = subject.family,
                          .engine = subject.engine,

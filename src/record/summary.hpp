@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "record/record.hpp"
 
 namespace perflane {
@@ -30,8 +32,19 @@ struct record_summary {
   bool is_anchor = false;
   bool restarts_baseline = false;
   bool is_soak = false;
+  bool is_seed = false;
+  bool follows_update = false;
+  bool was_labelled = false;
+  std::int64_t sequence = 0;
+  std::string batch;           ///< See record::batch_id().
+  std::size_t batch_size = 0;  ///< Of an anchor.
+  baseline_action action;
 
   // As in the record, and empty where it has none.
+  std::string config_id;
+  std::string tier;
+  std::string host_name;
+  std::string build_type;
   std::string lane;
   std::string family;
   std::string engine;
@@ -46,6 +59,13 @@ struct record_summary {
   /// The hardware id, or in a record that has none the GPU's name.
   [[nodiscard]] std::string const& hardware() const {
     return cohort.hardware_profile_id.empty() ? gpu_type : cohort.hardware_profile_id;
+  }
+  /// Orders a work's history. A withdrawal comes first, so that its target is never counted.
+  [[nodiscard]] std::int64_t rank() const {
+    if (action.kind == action_kind::withdraw) {
+      return std::numeric_limits<std::int64_t>::min();
+    }
+    return sequence == 0 ? std::max(time, instant{}).time_since_epoch().count() : sequence;
   }
   [[nodiscard]] bool is_pull_request() const { return names_pull_request(run_source, pr_number); }
 };

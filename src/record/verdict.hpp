@@ -84,8 +84,22 @@ struct verdict {
   std::vector<comparison> comparisons;
   std::map<std::string, regression_rule> rules;  ///< By metric.
   std::vector<std::string> baseline_timestamps;  ///< Of the records in the baseline.
-  /// While new software has no baseline: the last software that had one. Else empty.
+  // Of a baseline that was carried over from before an update. Each is empty if it is the run's own.
   std::string previous_software_profile_id;
+  std::string previous_hardware_profile_id;
+  /// Each way in which the run's gate is looser than that of its baseline, or of BASE.
+  std::vector<std::string> loosenings;
+
+  [[nodiscard]] bool follows_update() const {
+    return !previous_software_profile_id.empty() || !previous_hardware_profile_id.empty();
+  }
+
+  /// Whether a person may let it stand, by a label or by accepting it. A static limit holds on main
+  /// too, so only an edit of the config moves that.
+  [[nodiscard]] bool may_be_intended() const {
+    return !broke_static_limit() && (status == status::regression ||
+                                     (status == status::recipe_mismatch && !loosenings.empty()));
+  }
 
   [[nodiscard]] bool broke_static_limit() const {
     return std::ranges::any_of(comparisons, [](comparison const& made) {

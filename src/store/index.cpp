@@ -14,7 +14,6 @@
 #include <fmt/ranges.h>
 #include <sqlite3.h>
 
-#include "gate/baseline.hpp"
 #include "record/record_json.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
@@ -96,9 +95,10 @@ folder_listing list_folder(fs::path const& folder) {
 // Paths are relative to the store. Subfolders are joined by '/', which no name can hold.
 constexpr char const* index_tables = R"(
   CREATE TABLE IF NOT EXISTS folders (path PRIMARY KEY, stamp, subfolders) WITHOUT ROWID;
-  CREATE TABLE IF NOT EXISTS records (folder, name, stamp, work, time, trusted, summary);
+  CREATE TABLE IF NOT EXISTS records (folder, name, stamp, work, time, trusted, rank, batch, summary);
   CREATE UNIQUE INDEX IF NOT EXISTS by_path ON records (folder, name, stamp);
-  CREATE INDEX IF NOT EXISTS by_work ON records (work, time, folder, name, trusted);
+  CREATE INDEX IF NOT EXISTS by_work ON records (work, time);
+  CREATE INDEX IF NOT EXISTS by_rank ON records (work, rank, batch, time, folder, name) WHERE trusted;
   CREATE INDEX IF NOT EXISTS by_time ON records (time, folder, name);
 )";
 
@@ -121,11 +121,6 @@ SQLite::Statement query(SQLite::Database& data, char const* text, Values const&.
   SQLite::Statement prepared{data, text};
   SQLite::bind(prepared, values...);
   return prepared;
-}
-
-std::string work_key(cohort const& subject) {
-  return fmt::format("{}\n{}\n{}", subject.workload_id, subject.variant_id,
-                     subject.benchmark_version);
 }
 
 void visit_rows(SQLite::Statement& rows, record_index::visitor const& visit) {
@@ -159,11 +154,11 @@ record read_record(fs::path const& file) {
 record_index::record_index(SQLite::Database& data, fs::path root)
     : data_{&with_tables(data)},
       root_{std::move(root)},
-      insert_{data, "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)"} {}
+      insert_{data, "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"} {}
 
-std::vector<std::string> record_index::refresh(scope depth) {
+std::vector<unreadable_file> record_index::refresh(scope depth) {
   auto unvisited = indexed_folders(*data_);
-  std::vector<std::string> problems;
+  std::vector<unreadable_file> problems;
   std::set<std::pair<std::uint64_t, std::uint64_t>> entered;
   for (std::deque<fs::path> queue{fs::path{}}; !queue.empty(); queue.pop_front()) {
     auto const& folder = queue.front();
@@ -187,7 +182,7 @@ std::vector<std::string> record_index::refresh(scope depth) {
 }
 
 std::vector<std::string> record_index::rescan(fs::path const& folder, std::int64_t stamp,
-                                              std::vector<std::string>& problems) {
+                                              std::vector<unreadable_file>& problems) {
   auto listing = list_folder(root_ / folder);
   auto& unindexed = listing.json_files;
   std::vector<std::int64_t> outdated;
@@ -211,7 +206,7 @@ std::vector<std::string> record_index::rescan(fs::path const& folder, std::int64
     try {
       add(folder / name, written);
     } catch (input_error const& error) {
-      problems.emplace_back(error.what());
+      problems.push_back({folder / name, error.what()});
       must_look_again = true;
     }
   }
@@ -232,9 +227,9 @@ void record_index::add(fs::path const& file, std::int64_t stamp) {
   auto const bytes = encode_summary(summary);
   insert_.reset();
   SQLite::bind(insert_, file.parent_path().native(), file.filename().native(), stamp,
-               work_key(summary.cohort), whole.time.time_since_epoch().count(),
-               is_trusted(whole) ? 1 : 0);
-  insert_.bind(7, bytes.data(), static_cast<int>(bytes.size()));
+               summary.cohort.work_key(), whole.time.time_since_epoch().count(),
+               whole.is_trusted() ? 1 : 0, summary.rank(), summary.batch);
+  insert_.bind(9, bytes.data(), static_cast<int>(bytes.size()));
   insert_.exec();
 }
 
@@ -251,7 +246,7 @@ bool record_index::stamps_hold(SQLite::Statement rows) const {
 bool record_index::is_current_for(cohort const& subject) {
   return stamps_hold(query(
       *data_, "SELECT folder, name, stamp FROM records WHERE work = ? ORDER BY time DESC LIMIT ?",
-      work_key(subject), watched_records));
+      subject.work_key(), watched_records));
 }
 
 bool record_index::is_current(fs::path const& file) {
@@ -267,10 +262,18 @@ std::vector<std::string> record_index::encoded_summaries() {
   return all;
 }
 
-void record_index::each_trusted(cohort const& subject, visitor const& visit) {
-  auto rows = query(
-      *data_, "SELECT summary FROM records WHERE work = ? AND trusted ORDER BY time, folder, name",
-      work_key(subject));
+bool record_index::has_records_in(fs::path const& folder) {
+  return query(*data_, "SELECT 1 FROM records WHERE folder = ?", folder.native()).executeStep();
+}
+
+void record_index::each_trusted(cohort const* subject, visitor const& visit) {
+  auto const text = fmt::format(
+      "SELECT summary FROM records WHERE trusted {} ORDER BY work, rank, batch, time, folder, name",
+      subject == nullptr ? "" : "AND work = ?");
+  SQLite::Statement rows{*data_, text};
+  if (subject != nullptr) {
+    rows.bind(1, subject->work_key());
+  }
   visit_rows(rows, visit);
 }
 

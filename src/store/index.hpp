@@ -19,6 +19,11 @@ inline constexpr int index_layout = 4;
 /// Reads a stored record. Throws input_error for a file that is none.
 [[nodiscard]] record read_record(fs::path const& file);
 
+struct unreadable_file {
+  fs::path file;  ///< Relative to the store.
+  std::string problem;
+};
+
 /// The summaries of a store's records, in a database that only ever follows the files. Methods
 /// throw SQLite::Exception for the database, and std::system_error for the store.
 class record_index {
@@ -31,23 +36,26 @@ class record_index {
   /// The database must outlive this object.
   record_index(SQLite::Database& data, fs::path root);
 
-  /// Catches up with the files. Gives what is wrong with each that is no record.
-  std::vector<std::string> refresh(scope depth);
+  /// Catches up with the files. Gives each that is no record.
+  std::vector<unreadable_file> refresh(scope depth);
 
   /// Whether the newest records of this work are still as they were indexed.
   [[nodiscard]] bool is_current_for(cohort const& subject);
   [[nodiscard]] bool is_current(fs::path const& file);
 
-  // All oldest first, and by path where times are equal.
+  [[nodiscard]] bool has_records_in(fs::path const& folder);
+
+  /// Oldest first, and by path where times are equal.
   [[nodiscard]] std::vector<std::string> encoded_summaries();
-  /// Visits the records with the subject's names that can sway a verdict: see is_trusted.
-  void each_trusted(cohort const& subject, visitor const& visit);
+  /// Visits the trusted records with the subject's names, or with null those of each work in turn.
+  /// They come in the order of their rank, with each batch together.
+  void each_trusted(cohort const* subject, visitor const& visit);
   void each_at(instant time, visitor const& visit);
 
  private:
   /// Indexes one folder again, and gives its subfolders.
   std::vector<std::string> rescan(fs::path const& folder, std::int64_t stamp,
-                                  std::vector<std::string>& problems);
+                                  std::vector<unreadable_file>& problems);
   void add(fs::path const& file, std::int64_t stamp);
   [[nodiscard]] bool stamps_hold(SQLite::Statement rows) const;
 

@@ -8,14 +8,40 @@
 
 #include <fmt/format.h>
 
-#include "gate/history_filter.hpp"
 #include "record/record_json.hpp"
+#include "store/damage.hpp"
 #include "store/index.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
 
 namespace perflane {
+namespace {
+
+// Some of FastVideo's records have no time, and a file's name needs one.
+std::string timestamp_for_name(record const& added) {
+  return format_timestamp(added.time == instant::min() ? now() : added.time);
+}
+
+/// Relative to the store.
+fs::path folder_for(record const& added) {
+  return benchmark_folder(added.identity.benchmark_id) /
+         (added.batch.empty() ? timestamp_for_name(added).substr(0, 7) : batch_folder(added.batch));
+}
+
+fs::path write_into(fs::path const& folder, record const& added) {
+  auto const& commit = added.origin.commit;
+  auto const stem = fmt::format("{}_{:.64}", safe_file_name(timestamp_for_name(added)),
+                                commit.empty() ? "unknown" : safe_file_name(commit));
+  auto const text = to_text(to_json(added));
+  auto file = folder / (stem + ".json");
+  for (int copy = 2; !create_atomically(file, text); ++copy) {
+    file = folder / fmt::format("{}_{}.json", stem, copy);
+  }
+  return file;
+}
+
+}  // namespace
 
 fs::path default_store_folder() {
   if (auto const chosen = environment("PERFLANE_STORE"); !chosen.empty()) {
@@ -71,10 +97,14 @@ class store::reader {
   }
 
   void refresh(record_index& index, scope depth) {
-    for (auto const& problem : index.refresh(depth)) {
-      warn_once(problem);
+    unreadable_ = index.refresh(depth);
+    for (auto const& stray : unreadable_) {
+      warn_once(stray.problem);
     }
   }
+
+  /// As of the last refresh.
+  [[nodiscard]] std::vector<unreadable_file> const& unreadable() const { return unreadable_; }
 
   std::optional<record> load(std::string const& file) {
     try {
@@ -109,12 +139,21 @@ class store::reader {
   index_cache cache_;
   warning_sink warn_;
   std::set<std::string> warned_;
+  std::vector<unreadable_file> unreadable_;
 };
 
 store::store(fs::path folder, warning_sink warn)
     : folder_{std::move(folder)}, reader_{std::make_shared<reader>(folder_, std::move(warn))} {}
 
-void store::for_each(std::function<void(record_summary const&)> const& visit) const {
+void store::for_each(visitor const& visit) const {
+  for_each_file([&](record_summary const& listed) {
+    if (listed.action.kind == action_kind::none) {
+      visit(listed);
+    }
+  });
+}
+
+void store::for_each_file(visitor const& visit) const {
   // Copied out first, so that a slow visitor keeps no other process waiting.
   std::vector<std::string> encoded;
   reader_->ask(reader::scope::every_file,
@@ -138,52 +177,91 @@ bool store::holds(record const& run) const {
   return found;
 }
 
-std::vector<record> store::history_of(cohort const& subject, record const* judged) const {
+std::map<std::string, history_replay> store::replay(
+    std::function<bool(record_summary const&)> const& is_wanted) const {
+  std::map<std::string, history_replay> works;
+  reader_->ask(reader::scope::every_file, [&](record_index& index) {
+    works.clear();
+    index.each_trusted(nullptr, [&](record_summary const& past) {
+      if (!is_wanted || is_wanted(past)) {
+        works[past.cohort.work_key()].add(past);
+      }
+    });
+  });
+  return works;
+}
+
+std::vector<standing_baseline> store::baselines() const {
+  std::vector<standing_baseline> standing;
+  for (auto const& [key, work] : replay()) {
+    for (auto const& [ids, found] : work.lineages()) {
+      if (found.has_values && ids.is_complete()) {
+        standing.push_back(
+            {found.newest, found.batch, work.mute_on(found.newest.lane, now()).has_value()});
+      }
+    }
+  }
+  return standing;
+}
+
+history store::history_of(identity const& subject, record const* judged) const {
+  auto const wanted = summarize(
+      {.identity = subject, .measured = {.machine_id = subject.machine_id()}});
+  history_replay work;
   std::vector<std::string> files;
+  history found;
   auto const choose = [&](record_index& index) {
     auto const left_out =
         judged == nullptr ? std::set<std::string>{} : reader_->files_that_hold(index, *judged);
-    history_filter filter{subject};
-    index.each_trusted(subject, [&](record_summary const& past) {
-      if (!left_out.contains(past.file)) {
-        filter.add(past);
-      }
+    work = {};
+    index.each_trusted(&subject.cohort, [&](record_summary const& past) {
+      work.add(past, left_out.contains(past.file));
     });
-    files = filter.files();
+    files = work.files_for(wanted);
+    found.damage = damage_to(subject.benchmark_id, work.lineage_for(wanted), reader_->unreadable(),
+                             index, folder_);
   };
   reader_->ask(reader::scope::changed_folders, [&](record_index& index) {
     choose(index);
     // People do edit records by hand, which leaves no trace on their folders.
-    if (!index.is_current_for(subject) ||
+    if (!index.is_current_for(subject.cohort) ||
         !std::ranges::all_of(files, [&](auto const& file) { return index.is_current(file); })) {
       reader_->refresh(index, reader::scope::every_file);
       choose(index);
     }
   });
 
-  std::vector<record> history;
   for (auto const& file : files) {
-    if (auto past = reader_->load(file)) {
-      history.push_back(std::move(*past));
+    try {
+      found.records.push_back(read_baseline_record(folder_ / file));
+    } catch (input_error const& error) {
+      found.damage = found.damage.empty() ? as_damage(error.what()) : found.damage;
     }
   }
-  return history;
+  auto const* const in_force = work.lineage_for(wanted);
+  found.batch = in_force == nullptr ? "" : in_force->batch;
+  found.mute = work.mute_on(subject.lane, now());
+  found.next_sequence = work.next_sequence();
+  return found;
 }
 
 fs::path store::append(record const& added) const {
-  // Some of FastVideo's records have no time, and a file's name needs one.
-  auto const timestamp = format_timestamp(added.time == instant::min() ? now() : added.time);
-  auto const& commit = added.origin.commit;
-  auto const shard =
-      folder_ / safe_file_name(added.identity.benchmark_id).substr(0, 200) / timestamp.substr(0, 7);
-  auto const stem = fmt::format("{}_{:.64}", safe_file_name(timestamp),
-                                commit.empty() ? "unknown" : safe_file_name(commit));
-  auto const text = to_text(to_json(added));
-  auto file = shard / (stem + ".json");
-  for (int copy = 2; !create_atomically(file, text); ++copy) {
-    file = shard / fmt::format("{}_{}.json", stem, copy);
+  return write_into(folder_ / folder_for(added), added);
+}
+
+void store::append_batch(std::span<record const> batch) const {
+  auto const target = folder_ / folder_for(batch.front());
+  auto const draft = target.parent_path() / (".draft-" + target.filename().string());
+  try {
+    for (auto const& added : batch) {
+      write_into(draft, added);
+    }
+    fs::rename(draft, target);
+  } catch (...) {
+    std::error_code never_read;
+    fs::remove_all(draft, never_read);
+    throw;
   }
-  return file;
 }
 
 }  // namespace perflane

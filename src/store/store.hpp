@@ -3,11 +3,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "record/summary.hpp"
+#include "gate/history.hpp"
 #include "support/files.hpp"
 
 namespace perflane {
@@ -23,6 +24,13 @@ namespace perflane {
 /// checkout.
 void make_private_folder(fs::path const& folder);
 
+/// A baseline that is in force for one cohort.
+struct standing_baseline {
+  record_summary newest;
+  std::string batch;  ///< Empty if it rests on scheduled runs alone.
+  bool is_muted = false;
+};
+
 /// A folder of immutable records, which may lie anywhere in it. A file that is no record is skipped
 /// with a warning. Methods throw std::system_error when the folder cannot be reached.
 class store {
@@ -33,8 +41,17 @@ class store {
 
   [[nodiscard]] fs::path const& folder() const noexcept { return folder_; }
 
-  /// Visits every record's summary, oldest first.
-  void for_each(std::function<void(record_summary const&)> const& visit) const;
+  using visitor = std::function<void(record_summary const&)>;
+
+  /// Visits every run's summary, oldest first.
+  void for_each(visitor const& visit) const;
+  /// As for_each, with the actions too.
+  void for_each_file(visitor const& visit) const;
+
+  /// The history of each work, by cohort::work_key(), as the records that are wanted tell it.
+  [[nodiscard]] std::map<std::string, history_replay> replay(
+      std::function<bool(record_summary const&)> const& is_wanted = {}) const;
+  [[nodiscard]] std::vector<standing_baseline> baselines() const;
 
   /// Opens the whole record of a summary. Nothing, after a warning, if its file has gone or broken
   /// since.
@@ -43,13 +60,14 @@ class store {
   /// Whether the same run is stored already.
   [[nodiscard]] bool holds(record const& run) const;
 
-  /// The records that can sway a verdict on `subject`, oldest first. `judged` is left out, as a run
-  /// must not be its own baseline.
-  [[nodiscard]] std::vector<record> history_of(cohort const& subject,
-                                               record const* judged = nullptr) const;
+  /// `judged` is left out, as a run must not be its own baseline.
+  [[nodiscard]] history history_of(identity const& subject, record const* judged = nullptr) const;
 
-  /// Writes BENCHMARK/YYYY-MM/TIMESTAMP_COMMIT.json, never over another file, and gives its path.
+  /// Writes BENCHMARK/YYYY-MM/TIMESTAMP_COMMIT.json, never over another file, and gives its path. A
+  /// record that names a batch goes to BENCHMARK/baseline-BATCH/.
   fs::path append(record const& added) const;  // NOLINT(modernize-use-nodiscard): rarely needed.
+  /// Writes a new batch, so that all of its records appear or none does.
+  void append_batch(std::span<record const> batch) const;
 
  private:
   class reader;

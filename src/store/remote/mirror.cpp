@@ -3,7 +3,9 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "support/atomic_file.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 
@@ -58,7 +60,12 @@ mirror::mirror(fs::path const& store_folder, remote_address const& remote)
       folder_{mirror_folder(store_folder, url_)},
       alone_{open_lock_file(folder_.string() + ".lock")},
       in_use_{folder_.string() + ".in-use"},
-      git_{folder_, remote} {
+      git_{folder_, remote},
+      seen_file_{folder_.string() + ".seen"} {
+  if (fs::exists(seen_file_)) {
+    auto const ids = split(read_file(seen_file_, std::string::npos), '\n');
+    seen_.insert(ids.begin(), ids.end());
+  }
   if (!create_atomically(in_use_, "")) {
     fs::remove_all(folder_);
   }
@@ -99,6 +106,9 @@ bool mirror::fetch() {
     // Only a clone learns which branch an empty repository expects.
     branch_ = trimmed(git_({"symbolic-ref", "HEAD"}));
   }
+  if (!head_.empty()) {
+    remember(head_);
+  }
   return head_ != before;
 }
 
@@ -115,13 +125,14 @@ std::map<std::string, remote_file> mirror::files() const {
   return found;
 }
 
-std::set<std::string> mirror::past_objects() const {
-  std::set<std::string> ids;
-  auto const listing = head_.empty() ? "" : git_({"rev-list", "--objects", head_});
-  for (auto const& line : split(listing, '\n')) {
-    ids.insert(line.substr(0, object_id_length));
+void mirror::remember(std::string const& commit) {
+  auto const known = seen_.size();
+  for (auto const& line : split(git_({"rev-list", "--objects", commit}), '\n')) {
+    seen_.insert(line.substr(0, object_id_length));
   }
-  return ids;
+  if (seen_.size() > known) {
+    atomic_file{seen_file_, fmt::format("{}\n", fmt::join(seen_, "\n"))}.replace(seen_file_);
+  }
 }
 
 std::vector<std::string> mirror::contents_of(std::span<std::string const> blobs) const {
@@ -154,7 +165,7 @@ void mirror::add_blobs(std::span<std::string const> contents) const {
 }
 
 void mirror::push(std::map<std::string, std::string> const& blobs,
-                  std::string const& message) const {
+                  std::string const& message) {
   git_({"update-ref", "-d", outgoing_ref});
   auto stream = fmt::format("commit {}\ncommitter perflane <perflane@localhost> now\ndata {}\n{}\n",
                             outgoing_ref, message.size(), message);
@@ -166,20 +177,34 @@ void mirror::push(std::map<std::string, std::string> const& blobs,
   }
   git_({"fast-import", "--quiet", "--date-format=now"}, std::move(stream));
   git_({"push", "--quiet", "--no-verify", "--", url_, fmt::format("{}:{}", outgoing_ref, branch_)});
+  remember(outgoing_ref);
 }
 
-std::map<std::string, record_summary> records_by_blob(store const& records) {
-  std::map<std::string, record_summary> found;
-  records.for_each([&](record_summary const& run) {
+blob_records records_by_blob(store const& records) {
+  blob_records found;
+  records.for_each_file([&](record_summary const& run) {
     // The index has read it, so it is within the limit of a record.
     auto const bytes = read_file(records.folder() / run.file, std::string::npos);
-    found.try_emplace(git_blob_id(bytes), record_summary{.file = run.file,
-                                                         .status = run.status,
-                                                         .lane = run.lane,
-                                                         .run_source = run.run_source,
-                                                         .commit = run.commit});
+    found.emplace(git_blob_id(bytes), run)->second.metrics = std::vector<metric_summary>{};
   });
   return found;
+}
+
+void refuse_emptied_remote(blob_records const& here, mirror const& remote) {
+  for (auto const& [path, file] : remote.files()) {
+    if (here.contains(file.blob)) {
+      return;
+    }
+  }
+  for (auto const& [blob, run] : here) {
+    if (run.eligible && remote.past_objects().contains(blob)) {
+      throw remote_error{fmt::format(
+          "the remote no longer holds any record that it shared with this store, such as {}. The "
+          "baselines here stay. Restore the remote, or push them to a new one; if it was emptied on "
+          "purpose, start a new store",
+          run.file)};
+    }
+  }
 }
 
 std::string name_with_blob(std::string const& path, std::string const& blob) {

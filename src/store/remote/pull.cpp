@@ -4,18 +4,46 @@
 
 #include <fmt/format.h>
 
+#include "store/damage.hpp"
 #include "store/remote/mirror.hpp"
-#include "store/remote/sync.hpp"
 #include "support/atomic_file.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
+constexpr char const* withdrawn_folder = ".withdrawn";
+
 /// What a store would read. No part may start with a dot, so none leads out of the store either.
 bool is_record_path(std::string const& path) {
   return lower_case(path).ends_with(".json") && !path.starts_with('/') &&
          std::ranges::none_of(split(path, '/'), [](auto& part) { return part.starts_with('.'); });
+}
+
+/// Moves a file to where no verdict reads it and no push sends it. Nothing is deleted.
+void set_aside(fs::path const& store_folder, std::string const& file) {
+  make_private_folder(store_folder / withdrawn_folder);
+  auto target = store_folder / withdrawn_folder / file;
+  while (fs::exists(target)) {
+    target += ".1";
+  }
+  fs::create_directories(target.parent_path());
+  fs::rename(store_folder / file, target);
+}
+
+void set_aside(store const& records, std::vector<std::string> const& files, std::string_view why,
+               notice_sink const& notify) {
+  constexpr std::size_t most_named = 5;
+  std::string names;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    set_aside(records.folder(), files[i]);
+    names += i < most_named ? "\n  " + files[i] : "";
+  }
+  if (!files.empty()) {
+    notify(fmt::format("{} record(s) {}. They no longer count, and are kept in {}:{}{}", files.size(),
+                       why, (records.folder() / withdrawn_folder).string(), names,
+                       files.size() > most_named ? "\n  ..." : ""));
+  }
 }
 
 /// Files on their way from the mirror to the store. A batch shares one wait for the disk.
@@ -50,6 +78,7 @@ class download {
                         "the remote's .gitattributes and add it again",
                         paths_[i]));
       } else if (!is_there(paths_[i], contents[i])) {
+        make_way_if_damaged(paths_[i]);
         drafts.emplace_back(folder_ / paths_[i], contents[i], atomic_file::flush::later);
         drafted.push_back(i);
       }
@@ -76,6 +105,17 @@ class download {
            read_file(folder_ / path, std::string::npos) == bytes;
   }
 
+  void make_way_if_damaged(std::string const& path) const {
+    try {
+      if (fs::is_regular_file(folder_ / path)) {
+        std::ignore = read_baseline_record(folder_ / path);
+      }
+    } catch (input_error const&) {
+      set_aside(folder_, path);
+      notify_(fmt::format("{} was damaged here, and is restored from the remote", path));
+    }
+  }
+
   mirror const* source_;
   fs::path folder_;
   notice_sink notify_;
@@ -85,41 +125,57 @@ class download {
   std::size_t written_ = 0;
 };
 
-/// Someone may have taken a bad record off the remote. Deleting it here is left to the user.
-void tell_of_withdrawn(std::map<std::string, record_summary> const& only_here, mirror const& source,
-                       notice_sink const& notify) {
-  if (only_here.empty()) {
-    return;
+/// The files of baselines that were seeded here in ignorance of the team's, with the runs that
+/// passed against them. `unshared` are the records that the remote has never held, by file.
+std::vector<std::string> rival_seeds(store const& records,
+                                     std::map<std::string, record_summary> const& unshared) {
+  if (std::ranges::none_of(unshared, [](auto const& entry) { return entry.second.is_seed; })) {
+    return {};
   }
-  constexpr std::size_t most_named = 5;
-  auto const once_there = source.past_objects();
-  std::size_t count = 0;
-  std::string names;
-  for (auto const& [blob, run] : only_here) {
-    if (once_there.contains(blob) && ++count <= most_named) {
-      names += "\n  " + run.file;
+  auto team = records.replay([&](auto const& past) { return !unshared.contains(past.file); });
+  std::set<std::pair<std::string, std::string>> rivals;  // by work and batch
+  for (auto const& [file, run] : unshared) {
+    auto const* const theirs = team[run.cohort.work_key()].lineage_for(run);
+    if (run.is_seed && !run.batch.empty() && theirs != nullptr && theirs->has_values &&
+        theirs->batch != run.batch && (theirs->newest.cohort == run.cohort || !run.follows_update)) {
+      rivals.emplace(run.cohort.work_key(), run.batch);
     }
   }
-  if (count > 0) {
-    notify(fmt::format(
-        "{} record(s) here have been removed or changed on the remote. They are not pushed again, "
-        "but count here until you delete them:{}{}",
-        count, names, count > most_named ? "\n  ..." : ""));
+  std::vector<std::string> files;
+  for (auto const& [file, run] : unshared) {
+    if (rivals.contains({run.cohort.work_key(), run.batch})) {
+      files.push_back(file);
+    }
   }
+  return files;
 }
 
 }  // namespace
 
-std::size_t pull_records(store const& records, remote_address const& remote,
-                         notice_sink const& notify) {
-  mirror source{records.folder(), remote};
-  source.fetch();
-  auto only_here = records_by_blob(records);
+std::size_t take_records(store const& records, mirror const& source, notice_sink const& notify) {
+  auto const here = records_by_blob(records);
+  refuse_emptied_remote(here, source);
+  auto const there = source.files();
+  std::set<std::string> held;
+  for (auto const& [path, file] : there) {
+    held.insert(is_record_path(path) ? file.blob : "");
+  }
+  std::vector<std::string> withdrawn;
+  std::map<std::string, record_summary> unshared;
+  for (auto const& [blob, run] : here) {
+    if (!source.past_objects().contains(blob)) {
+      unshared.emplace(run.file, run);
+    } else if (!held.contains(blob)) {
+      withdrawn.push_back(run.file);
+    }
+  }
+  set_aside(records, withdrawn, "have been removed or changed on the remote", notify);
+
   std::set<std::string> seen;
   download incoming{source, records.folder(), notify};
-  for (auto const& [path, file] : source.files()) {
+  for (auto const& [path, file] : there) {
     if (file.blob.empty() || !is_record_path(path) || !seen.insert(file.blob).second ||
-        only_here.erase(file.blob) > 0) {
+        here.contains(file.blob)) {
       continue;
     }
     if (file.bytes > max_remote_file_bytes) {
@@ -130,8 +186,17 @@ std::size_t pull_records(store const& records, remote_address const& remote,
     }
   }
   auto const pulled = incoming.finish();
-  tell_of_withdrawn(only_here, source, notify);
+  set_aside(records, rival_seeds(records, unshared),
+            "seed a baseline that the team has already; only `perflane baseline accept` moves that",
+            notify);
   return pulled;
+}
+
+std::size_t pull_records(store const& records, remote_address const& remote,
+                         notice_sink const& notify) {
+  mirror source{records.folder(), remote};
+  source.fetch();
+  return take_records(records, source, notify);
 }
 
 }  // namespace perflane

@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include "store/remote/mirror.hpp"
-#include "store/remote/sync.hpp"
 #include "support/environment.hpp"
 
 namespace perflane {
@@ -20,9 +19,18 @@ constexpr int max_idle_tries = 3;
 
 using outgoing_records = std::map<std::string, record_summary>;  // by blob
 
-void drop_uploaded(outgoing_records& outgoing, mirror const& target) {
-  auto const uploaded = target.past_objects();
-  std::erase_if(outgoing, [&](auto const& entry) { return uploaded.contains(entry.first); });
+/// Drops what the remote has held, and seeds that would rival a baseline there. Only a pull can
+/// tell those.
+void drop_unwanted(outgoing_records& outgoing, store const& records, mirror const& target,
+                   notice_sink const& notify) {
+  std::erase_if(outgoing,
+                [&](auto const& entry) { return target.past_objects().contains(entry.first); });
+  if (std::ranges::any_of(outgoing, [](auto const& entry) { return entry.second.is_seed; })) {
+    take_records(records, target, notify);
+    std::erase_if(outgoing, [&](auto const& entry) {
+      return !fs::exists(records.folder() / entry.second.file);
+    });
+  }
 }
 
 /// Gives their bytes to the mirror, and drops any that no remote would take.
@@ -78,7 +86,7 @@ void back_off(int tries) {
   std::this_thread::sleep_for(std::chrono::milliseconds{milliseconds(random)});
 }
 
-void send(outgoing_records outgoing, mirror& target) {
+void send(outgoing_records outgoing, store const& records, mirror& target, notice_sink const& notify) {
   for (int tries = 1, idle = 0; !outgoing.empty(); ++tries) {
     try {
       target.push(free_paths(outgoing, target), commit_message(outgoing));
@@ -86,7 +94,8 @@ void send(outgoing_records outgoing, mirror& target) {
     } catch (remote_error const& error) {
       back_off(tries);
       idle = target.fetch() ? 0 : idle + 1;
-      drop_uploaded(outgoing, target);  // The commit may have landed, and only the answer got lost.
+      // The commit may have landed with only the answer lost, or another's seeds have come first.
+      drop_unwanted(outgoing, records, target, notify);
       if (!outgoing.empty() && (tries == max_push_tries || idle == max_idle_tries)) {
         throw remote_error{fmt::format("after {} tries, {}", tries, error.what())};
       }
@@ -117,13 +126,15 @@ push_result push_records(store const& records, remote_address const& remote, upl
   }
   mirror target{records.folder(), remote};
   target.fetch();
-  auto outgoing = records_by_blob(records);
-  drop_uploaded(outgoing, target);
+  auto const here = records_by_blob(records);
+  refuse_emptied_remote(here, target);
+  outgoing_records outgoing{here.begin(), here.end()};
+  drop_unwanted(outgoing, records, target, notify);
   auto const held_back = std::erase_if(outgoing, [&](auto const& entry) {
     return policy == upload_policy::pass && !is_success(entry.second.status);
   });
   stage(outgoing, records, target, notify);
-  send(outgoing, target);
+  send(outgoing, records, target, notify);
   return {.pushed = outgoing.size(), .held_back = held_back};
 }
 

@@ -22,8 +22,9 @@ inline constexpr enum_names<upload_policy, 3> upload_policy_names{{"never", "pas
 
 using notice_sink = std::function<void(std::string const&)>;
 
-/// Adds to the store each record of the remote that it lacks, and gives how many. Throws
-/// remote_error, or std::system_error for the store.
+/// Adds to the store each record of the remote that it lacks, and gives how many. Sets aside those
+/// that the remote has withdrawn, and seeds that rival its baselines. Throws remote_error, or
+/// std::system_error for the store.
 std::size_t pull_records(store const& records, remote_address const& remote,
                          notice_sink const& notify);
 
@@ -33,8 +34,8 @@ struct push_result {
 };
 
 /// Adds to the remote, in one commit, each record that it has never held and the policy allows.
-/// The store is only read, so after a failure the next call sends the same records. Throws as
-/// above.
+/// If there are seeds among them it pulls first. After a failure the next call sends the same
+/// records. Throws as above.
 push_result push_records(store const& records, remote_address const& remote, upload_policy policy,
                          notice_sink const& notify);
 

@@ -1,0 +1,70 @@
+#pragma once
+
+// Which stored records count (docs/gate.md#shared-history).
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gate/baseline.hpp"
+#include "record/summary.hpp"
+
+namespace perflane {
+
+/// What a store holds that can sway the verdict on one result.
+struct history {
+  /// Its baseline's records, oldest first, with any that conflict with its recipe or mute it.
+  std::vector<record> records;
+  std::string damage;  ///< Why those may not be the whole truth, and the remedy; else empty.
+  std::optional<baseline_action> mute;
+  // For the result's own record, if that is trusted.
+  std::int64_t next_sequence = 0;
+  std::string batch;
+};
+
+/// Replays the trusted records of one work, to find the baseline in force for each cohort. It reads
+/// only summaries, so a history of any length costs a few dozen files.
+class history_replay {
+ public:
+  using placed_file = std::pair<std::size_t, std::string>;  ///< Its place in the order; its file.
+
+  /// A cohort's baseline. Its older records may be of the cohorts before an update.
+  struct lineage {
+    record_summary newest;
+    std::size_t newest_place = 0;
+    baseline_runs<placed_file> runs;
+    std::string batch;
+    std::size_t missing_anchors = 0;
+    bool has_values = false;
+  };
+
+  /// Takes the records in the order of their rank. One that `is_judged` must not be its own
+  /// baseline, but still makes its batch whole.
+  void add(record_summary const& past, bool is_judged = false);
+
+  [[nodiscard]] std::map<cohort, lineage> const& lineages() const noexcept { return lineages_; }
+  /// The subject's own baseline, else the one from before an update, else null.
+  [[nodiscard]] lineage const* lineage_for(record_summary const& subject) const;
+  /// The files of history::records for the subject.
+  [[nodiscard]] std::vector<std::string> files_for(record_summary const& subject) const;
+  /// The latest mute of the lane, unless it has ended by `time`.
+  [[nodiscard]] std::optional<baseline_action> mute_on(std::string const& lane, instant time) const;
+  /// A sequence above the rank of every record so far.
+  [[nodiscard]] std::int64_t next_sequence() const;
+
+ private:
+  void act(baseline_action const& action, placed_file const& file);
+  /// The lineage that an eligible record joins; null if the record does not count.
+  lineage* admit(record_summary const& past);
+
+  std::size_t count_ = 0;
+  std::int64_t highest_rank_ = 0;
+  std::map<cohort, lineage> lineages_;
+  std::map<std::string, placed_file> newest_by_recipe_;
+  std::set<std::string> withdrawn_;
+  std::vector<std::pair<baseline_action, placed_file>> mutes_;
+};
+
+}  // namespace perflane
