@@ -20,9 +20,12 @@ endfunction()
 #
 # Tells the runner of workloads that this build left out, so that their configs skip and name what
 # to install instead of failing as unknown. Call it after perflane_add_worker for that family.
-# LIBRARY is the one that is missing, for `perflane doctor`.
+# LIBRARY is the one that is missing: cuda, which is the default, cudnn or nccl.
 function(perflane_declare_unbuilt family)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NEEDS;LIBRARY" "WORKLOADS")
+  if(NOT arg_LIBRARY)
+    set(arg_LIBRARY cuda)
+  endif()
   list(JOIN arg_WORKLOADS "\", \"" names)
   file(WRITE "${PERFLANE_WORKER_DIR}/perflane-${family}.unbuilt.json"
        "{\"family\": \"${family}\", \"workloads\": [\"${names}\"], \"needs\": \"${arg_NEEDS}\", "
@@ -32,4 +35,19 @@ function(perflane_declare_unbuilt family)
     file(REMOVE "${PERFLANE_WORKER_DIR}/perflane-${family}")
   endif()
   message(STATUS "Leaving out ${arg_WORKLOADS}: needs ${arg_NEEDS}")
+endfunction()
+
+# Leaves a file beside the workers for each library that was switched off. Under a lane guard, a
+# workload may be missing only for that reason.
+function(perflane_mark_switched_off)
+  foreach(library IN ITEMS cuda cudnn nccl)
+    string(TOUPPER "PERFLANE_${library}" switch)
+    set(mark "${PERFLANE_WORKER_DIR}/${library}.off")
+    if(${switch} AND PERFLANE_CUDA)
+      file(REMOVE "${mark}")
+    else()
+      file(WRITE "${mark}" "")
+      install(FILES "${mark}" DESTINATION libexec/perflane)
+    endif()
+  endforeach()
 endfunction()

@@ -1,11 +1,12 @@
 #include "cases.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include "machine/detect.hpp"
 #include "report/results.hpp"
-#include "runner/selection.hpp"
+#include "runner/waiver.hpp"
 #include "soak/report.hpp"
 #include "soak/soak_loop.hpp"
 #include "support/text.hpp"
@@ -49,11 +50,29 @@ std::vector<outcome> run_config(config const& chosen, std::string const& family)
   return soak::run_as_configured(machine_runner, loaded.benchmarks.front(), print_line);
 }
 
+/// Settles the plan of this call of CTest. Any selection of tests may well be all for other lanes.
+settlement settle_tests(outcome_log const& outcomes) {
+  auto const origin = detect_provenance();
+  store const records{default_store_folder(), print_line};
+  auto wanted = make_plan(origin, detect_label(origin, records, print_line));
+  wanted.must_measure = false;
+  wanted.due = due_on(detect_machine(worker_catalog{}.probe(), nvml{}), records);
+  return settle(wanted, outcomes.read());
+}
+
+void fail_for(std::vector<std::string> const& errors, outcome_log const& outcomes) {
+  if (!errors.empty()) {
+    auto const text = fmt::to_string(fmt::join(errors, " "));
+    outcomes.set_problem(text);
+    FAIL() << printable(text);
+  }
+}
+
 }  // namespace
 
 void lane_is_right(outcome_log const& outcomes) {
   outcomes.clear();
-  if (!lane_is_guarded()) {
+  if (required_lane().empty()) {
     print_line("PERFLANE_LANE is not set, so any machine will do.");
     return;
   }
@@ -67,7 +86,7 @@ void lane_is_right(outcome_log const& outcomes) {
 void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
                      std::string const& family, outcome_log const& outcomes,
                      exit_status& on_failure) {
-  bool const require_baseline = environment_requires_baseline();
+  bool const require_baseline = baseline_requirement().value_or(false);
   auto overall = exit_status::passed;
   for (auto const& made : run_config(find_config(benchmark_id, file), family)) {
     outcomes.add(benchmark_id, made);
@@ -87,9 +106,20 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
 }
 
 void lane_was_measured(outcome_log const& outcomes) {
-  if (auto const problem = empty_lane(outcomes.read())) {
-    outcomes.set_problem(*problem);
-    FAIL() << printable(*problem);
+  if (!caller_settles()) {
+    fail_for(settle_tests(outcomes).unmeasured, outcomes);
+  }
+}
+
+void lane_was_compared(outcome_log const& outcomes) {
+  if (caller_settles()) {
+    return;
+  }
+  auto const found = settle_tests(outcomes);
+  fail_for(found.uncompared, outcomes);
+  if (found.uncompared.empty() && !found.compared_anything) {
+    GTEST_SKIP() << "Nothing was compared with a baseline, so this run says nothing of speed; "
+                    "`perflane calibrate` makes one.";
   }
 }
 

@@ -17,7 +17,11 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
                      std::string const& family, outcome_log const& outcomes,
                      exit_status& on_failure);
 
-/// Runs last: fails when PERFLANE_LANE is set and nothing was measured.
+// These two run last, and settle the plan.
+
+/// Fails when something that was due did not run.
 void lane_was_measured(outcome_log const& outcomes);
+/// When nothing was compared, fails in a pull request or on scheduled main, and else skips.
+void lane_was_compared(outcome_log const& outcomes);
 
 }  // namespace perflane::perf_tests

@@ -20,7 +20,7 @@ namespace perflane::perf_tests {
 namespace {
 
 constexpr char const* usage =
-    "usage: perflane-tests LOG_DIR lane-is-right | lane-was-measured | summary\n"
+    "usage: perflane-tests LOG_DIR lane-is-right | lane-was-measured | lane-was-compared | summary\n"
     "       perflane-tests LOG_DIR benchmark ID FILE FAMILY\n"
     "       perflane-tests LOG_DIR bad-config NAME MESSAGE\n"
     "CTest calls this program; to measure by hand use `perflane run`.\n";
@@ -86,6 +86,10 @@ exit_status dispatch(std::vector<std::string> const& words) {
   if (is("lane-was-measured", 0)) {
     return run_test("lane", "was_measured",
                     [&](auto& /*on_failure*/) { lane_was_measured(outcomes); });
+  }
+  if (is("lane-was-compared", 0)) {
+    return run_test("lane", "was_compared",
+                    [&](auto& /*on_failure*/) { lane_was_compared(outcomes); });
   }
   if (is("summary", 0)) {
     if (auto const all = outcomes.read(); !all.empty()) {

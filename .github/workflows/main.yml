@@ -36,8 +36,8 @@ jobs:
     outputs:
       lanes: ${{ steps.choose.outputs.lanes }}
     steps:
-      - if: github.ref != 'refs/heads/main'
-        run: echo "::error::Baselines come from main, so run this workflow there." && false
+      - if: github.event_name != 'schedule' && github.ref_name != github.event.repository.default_branch
+        run: echo "::error::Baselines come from the default branch, so run this workflow there." && false
       - uses: actions/checkout@v6
         with:
           sparse-checkout: .github
@@ -47,7 +47,6 @@ jobs:
 
   lane:
     needs: choose
-    if: needs.choose.outputs.lanes != '[]'
     strategy:
       fail-fast: false
       matrix:

@@ -39,7 +39,6 @@ jobs:
 
   lane:
     needs: choose
-    if: needs.choose.outputs.lanes != '[]'
     strategy:
       fail-fast: false
       matrix:
@@ -80,5 +79,5 @@ jobs:
     timeout-minutes: 5
     steps:
       - env:
-          PASSED: ${{ needs.choose.outputs.lanes == '[]' || needs.lane.result == 'success' }}
+          PASSED: ${{ needs.lane.result == 'success' }}
         run: test "$PASSED" = true

@@ -40,7 +40,7 @@ function(perflane_bad_config_test name message labels)
 endfunction()
 
 function(perflane_label_guards labels)
-  set_tests_properties(lane.is_right lane.was_measured PROPERTIES LABELS "${labels}")
+  set_tests_properties(lane.is_right lane.was_measured lane.was_compared PROPERTIES LABELS "${labels}")
 endfunction()
 
 if(EXISTS "${perflane_command}" AND EXISTS "${perflane_tests}")
@@ -61,12 +61,14 @@ else()
   message(FATAL_ERROR "perflane is not built yet. Run ./run, or cmake --build on this folder.")
 endif()
 
-# Any selection of benchmarks pulls in these two, before and after.
+# Any selection of benchmarks pulls in these three, before and after.
 add_test(lane.is_right "${perflane_tests}" "${perflane_outcome_log}" lane-is-right)
 add_test(lane.was_measured "${perflane_tests}" "${perflane_outcome_log}" lane-was-measured)
-set_tests_properties(lane.is_right PROPERTIES
-  FIXTURES_SETUP perflane_lane WORKING_DIRECTORY "${perflane_start_dir}"
-  ENVIRONMENT "${perflane_environment}")
-set_tests_properties(lane.was_measured PROPERTIES FIXTURES_CLEANUP perflane_lane)
+add_test(lane.was_compared "${perflane_tests}" "${perflane_outcome_log}" lane-was-compared)
+set_tests_properties(lane.is_right lane.was_measured lane.was_compared PROPERTIES
+  WORKING_DIRECTORY "${perflane_start_dir}" ENVIRONMENT "${perflane_environment}")
+set_tests_properties(lane.is_right PROPERTIES FIXTURES_SETUP perflane_lane)
+set_tests_properties(lane.was_measured lane.was_compared PROPERTIES
+  FIXTURES_CLEANUP perflane_lane SKIP_RETURN_CODE 77)
 
 cmake_language(EVAL CODE "${perflane_listing}")

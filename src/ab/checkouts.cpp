@@ -134,7 +134,7 @@ std::optional<checkout_commands> commands_of_checkouts(fs::path const& base, fs:
   checkout_commands found{commands_of(tops.front()), commands_of(tops.back())};
   for (auto const& before : found.base) {
     for (auto const& after : found.head) {
-      if (before.config.benchmark_id == after.config.benchmark_id && tops.front() != tops.back()) {
+      if (before.config.benchmark_id == after.config.benchmark_id) {
         refuse_same_call(before, after);
       }
     }

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
 #include "gate/paired.hpp"
 #include "runner/result_set.hpp"
@@ -23,7 +24,7 @@ judgement unpaired(run_result const& result, std::string const& why) {
   return {result.measured, judged};
 }
 
-/// Judges a result that only BASE has. It cannot fail: HEAD may remove a broken benchmark.
+/// Judges a result that only BASE has. BASE's faults do not count: HEAD may remove a broken benchmark.
 judgement left_behind(run_result const& result, std::string const& why) {
   auto made = unpaired(result, why);
   if (!is_success(made.result.status)) {
@@ -31,6 +32,7 @@ judgement left_behind(run_result const& result, std::string const& why) {
     made.result.status = status::calibration_needed;
     made.result.reason = why + ", so it was not compared.";
   }
+  made.result.loosenings = {why};
   return made;
 }
 
@@ -45,7 +47,10 @@ std::optional<judgement> different_work(run_result const& base, run_result const
     return std::nullopt;
   }
   if (!before.names_same_work(after)) {
-    return unpaired(head, "its variant or version differs between BASE and HEAD");
+    std::string const why = "its variant or version differs between BASE and HEAD";
+    auto made = unpaired(head, why);
+    made.result.loosenings = {why};
+    return made;
   }
   return judgement{
       head.measured,
@@ -55,8 +60,12 @@ std::optional<judgement> different_work(run_result const& base, run_result const
 }
 
 /// The outcome of a run of `ab`, whose `origin` replaces the result's own.
-outcome paired_outcome(run_result const& result, provenance origin, judgement const& judged,
+outcome paired_outcome(run_result const& result, provenance origin, judgement judged,
                        std::span<measurement const> runs = {}) {
+  if (origin.is_pull_request() && is_success(judged.result.status) &&
+      !judged.result.loosenings.empty()) {
+    fail_as_loosened(judged.result, judged.result.loosenings);
+  }
   if (origin.run_source == "scheduled_main") {
     origin.run_source = "unknown";  // It would be eligible, and nothing says that HEAD is main.
   }
@@ -109,6 +118,10 @@ class paired_result {
 
   [[nodiscard]] outcome conclude(provenance const& origin) const {
     auto judged = *judged_;
+    if (is_success(judged.result.status)) {
+      std::ranges::move(looser_limits(base_->limits, head_->limits),
+                        std::back_inserter(judged.result.loosenings));
+    }
     // Both sides share the machine's faults, so those explain noise but not a difference.
     if (auto const& telemetry = judged.reported.telemetry) {
       judged.result.machine_evidence =
@@ -228,9 +241,13 @@ std::vector<outcome> run_paired(ab_case const* base, ab_case const* head,
   auto const why = in_head ? fmt::format("only HEAD runs it (BASE: {})", not_in_base->text)
                            : fmt::format("only BASE runs it (HEAD: {})", not_in_head->text);
   std::vector<outcome> outcomes;
-  for (auto const& alone : (in_head ? head : base)->measure()) {
-    outcomes.push_back(
-        paired_outcome(alone, origin, in_head ? unpaired(alone, why) : left_behind(alone, why)));
+  for (auto alone : (in_head ? head : base)->measure()) {
+    auto judged = in_head ? unpaired(alone, why) : left_behind(alone, why);
+    if (!in_head && is_incapacity(not_in_head->code) && !alone.measured.is_broken()) {
+      alone.measured = {.failure = run_failure{failure_code::case_skipped, why}};
+      judged = {alone.measured, judge_alone(alone)};
+    }
+    outcomes.push_back(paired_outcome(alone, origin, judged));
   }
   return outcomes;
 }

@@ -141,6 +141,16 @@ void replace_commands(std::vector<ab_case>& side, std::vector<ab_case> commands)
 ab_sides sides_of(fs::path const& base, fs::path const& head,
                   std::optional<fs::path> const& configs, runner& machine_runner,
                   notifier const& notify) {
+  // A checkout stands for its build/, so that is no other side either.
+  auto const is_within = [](fs::path const& one, fs::path const& other) {
+    std::error_code absent;
+    return fs::equivalent(one, other, absent) || fs::equivalent(one / "build", other, absent);
+  };
+  if (is_within(base, head) || is_within(head, base)) {
+    throw input_error{fmt::format(
+        "{} and {} are the same code, so no change could fail; to see the noise, compare with a copy",
+        base.string(), head.string())};
+  }
   if (auto const commands = commands_of_checkouts(base, head, configs)) {
     for (auto const& side : {base, head}) {
       if (fs::exists(side / "CMakeLists.txt") && fs::exists(side / "build/CMakeCache.txt")) {

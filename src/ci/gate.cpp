@@ -9,69 +9,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ci/base_checkout.hpp"
 #include "ci/job.hpp"
-#include "gate/cohort_change.hpp"
-#include "runner/result_set.hpp"
-#include "runner/suite.hpp"
-#include "support/error.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "machine/detect.hpp"
+#include "runner/plan.hpp"
+#include "runner/waiver.hpp"
 
 namespace perflane::ci {
 namespace {
-
-std::string git_for_base(std::string const& base, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), "git");
-  auto const ended = run_process(arguments, std::chrono::minutes{30});
-  if (!ended.failure.empty()) {
-    throw input_error{fmt::format(
-        "--base is \"{}\", and git {} {}: {}\nRun this in a git checkout, and give a folder, or a "
-        "revision that is fetched as far back as where HEAD left it.",
-        base, arguments.at(1), ended.failure, trimmed(ended.errors))};
-  }
-  return trimmed(ended.output);
-}
-
-/// The code that a change starts from, beside the checkout that holds the working folder.
-class base_checkout {
- public:
-  /// `base` is a folder with a checkout, or a git revision. For the latter, the commit where HEAD
-  /// left it is checked out in `scratch`, which is emptied first. Throws input_error.
-  base_checkout(std::string const& base, fs::path const& scratch);
-
-  /// The counterpart of the working folder.
-  [[nodiscard]] fs::path const& folder() const noexcept { return folder_; }
-
-  /// Where the base has what HEAD has at this path; nothing if that lies outside the checkout.
-  [[nodiscard]] std::optional<fs::path> counterpart(fs::path const& in_head) const;
-
- private:
-  fs::path head_root_;
-  fs::path root_;
-  fs::path folder_;
-};
-
-base_checkout::base_checkout(std::string const& base, fs::path const& scratch)
-    : head_root_{git_for_base(base, {"rev-parse", "--show-toplevel"})} {
-  // A branch may share its name with a folder of the project, so only a checkout counts as one.
-  if (fs::exists(fs::path{base} / ".git")) {
-    root_ = fs::canonical(base);
-  } else {
-    root_ = fs::absolute(scratch);
-    auto const commit = git_for_base(base, {"merge-base", "--end-of-options", "HEAD", base});
-    fs::remove_all(root_);
-    git_for_base(base, {"worktree", "add", "--force", "--detach", root_, commit});
-  }
-  folder_ = counterpart(fs::current_path()).value_or(root_);
-}
-
-std::optional<fs::path> base_checkout::counterpart(fs::path const& in_head) const {
-  auto const inside = fs::weakly_canonical(in_head).lexically_relative(head_root_);
-  if (inside.empty() || *inside.begin() == "..") {
-    return std::nullopt;
-  }
-  return inside == "." ? root_ : root_ / inside;
-}
 
 /// HEAD as `ab` takes it. Commands run in a checkout, and workers come from a build.
 fs::path head_side(job_setting const& job) {
@@ -81,70 +26,161 @@ fs::path head_side(job_setting const& job) {
   return runs_only_commands ? fs::current_path() : job.build;
 }
 
-/// A slowdown since a software update may be the update's and not the change's. A pair with the
-/// base tells which, as it does for a result that has no baseline at all.
-std::optional<status> status_to_act_on(outcome const& made) {
-  return made.result && regressed_with_update(*made.result) ? status::calibration_needed
-                                                            : made.status();
+using outcome_test = bool (*)(outcome const&);
+
+bool was_degraded(outcome const& made) { return made.status() == status::machine_degraded; }
+
+bool was_too_noisy(outcome const& made) {
+  return made.status() == status::inconclusive && made.result->paired;
+}
+
+/// Whether history cannot tell what is this change's doing, and a pair can. An update, a looser gate
+/// or a skip may be main's own.
+bool needs_a_pair(outcome const& made) {
+  if (!made.result) {
+    return !made.is_above_tier && is_incapacity(made.skip->code);
+  }
+  auto const& judged = made.result->verdict;
+  if (made.result->waiver) {
+    return false;
+  }
+  if (judged.status == status::pass) {
+    // The configs are compared without a pair, but a command's results bring limits of their own.
+    return !judged.loosenings.empty() && made.result->identity.command;
+  }
+  return judged.status == status::calibration_needed ||
+         (judged.may_be_intended() && (judged.follows_update() || !judged.loosenings.empty()));
 }
 
 class gate_run {
  public:
   gate_run(job_setting const& job, gate_setting const& gate, lane_result& result)
-      : job_{&job}, gate_{&gate}, result_{&result}, records_{job.store, job.notify} {}
+      : job_{&job}, gate_{&gate}, result_{&result}, records_{job.store, job.notify} {
+    auto const note = [&](std::string const& notice) { result.notes.push_back(notice); };
+    plan_ = make_plan(gate.origin, detect_label(gate.origin, records_, note));
+    plan_.guarded_lane = job.lane;
+    plan_.highest_tier = tier_names.parse(job.tier).value();
+    plan_.covers_lane = true;
+    plan_.due = due_on(detect_machine(worker_catalog{}.probe(), nvml{}), records_);
+  }
 
-  void measure() {
-    entries_ = through_ctest({});
-    if (auto const unfit = tests_with(status::machine_degraded); pause_before_retry(unfit)) {
-      for (auto const& again : through_ctest(unfit)) {
-        replace(status::machine_degraded, again.made);
+  /// Fails a pull request whose configs loosen the base's gate, unless it has the label.
+  void compare_configs(base_checkout const& base) {
+    std::vector<config> before;
+    std::vector<config> after;
+    bool knows_base = true;
+    for (auto const& folder : config_folders(job_->configs)) {
+      auto const in_base = base.counterpart(folder);
+      if (!in_base) {
+        knows_base = false;
+        result_->notes.push_back(
+            fmt::format("Limits were not compared with the base's: `{}` is not in the checkout.",
+                        folder.string()));
+        continue;
+      }
+      // A config that HEAD cannot read fails as a test of its own.
+      std::ranges::move(read_configs(folder).configs, std::back_inserter(after));
+      if (!config_files_in(*in_base).empty()) {
+        auto read = read_configs(*in_base);
+        std::ranges::move(read.configs, std::back_inserter(before));
+        for (auto const& problem : read.problems) {
+          result_->notes.push_back("Limits were not compared with the base's: " + problem.message);
+        }
       }
     }
+    auto const lanes = load_lanes(job_->configs);
+    result_->loosened = find_relaxed_limits(before, after, lanes);
+    if (!result_->loosened.empty() && gate_->origin.is_pull_request()) {
+      fail_without_label("This change loosens the gate.");
+    }
+    if (knows_base) {
+      auto& in_base = plan_.in_base.emplace();
+      for (auto const& file : before) {
+        auto const its_lanes = lanes.lanes_for(file.gpus, file.gpu_types, file.except_gpu_types);
+        if (file.tier <= plan_.highest_tier && std::ranges::count(its_lanes, job_->lane) > 0) {
+          in_base.insert(file.benchmark_id);
+        }
+      }
+    }
+  }
+
+  /// False if CTest failed for a reason that no verdict holds, such as the wrong lane.
+  bool measure() {
+    auto const known_problems = result_->problems.size();
+    entries_ = through_ctest("");
+    if (auto const unfit = tests_that(was_degraded); pause_before_retry(unfit)) {
+      for (auto const& pattern : patterns_of(unfit)) {
+        for (auto const& again : through_ctest(pattern)) {
+          replace(was_degraded, again.made);
+        }
+      }
+    }
+    return result_->problems.size() == known_problems;
   }
 
   void pair_with(base_checkout const& base) {
-    if (auto const tests = tests_with(status::calibration_needed); !tests.empty()) {
-      pair(base, tests, status::calibration_needed);
+    auto tests = tests_that(needs_a_pair);
+    // A project can drop a whole folder of configs in its CMake code, which only a build shows.
+    for (auto const& [past, is_from_this_host] : plan_.due) {
+      if (!job_->project.empty() && plan_.in_base && !plan_.in_base->contains(past.config_id) &&
+          !past.tier.empty() &&
+          std::ranges::count(entries_, past.config_id, &logged_outcome::test) == 0) {
+        tests.insert(past.config_id);
+      }
     }
-    if (auto const noisy = tests_with(status::inconclusive); pause_before_retry(noisy)) {
-      pair(base, noisy, status::inconclusive);
+    pair(base, tests, needs_a_pair);
+    if (auto const noisy = tests_that(was_too_noisy); pause_before_retry(noisy)) {
+      pair(base, noisy, was_too_noisy);
     }
   }
 
-  void conclude() {
-    std::vector<std::string> excused;
-    for (auto& made : result_->outcomes = outcomes_of(entries_)) {
-      if (gate_->waiver && made.result && is_waivable(*made.result)) {
-        made.result = with_waiver(*made.result, *gate_->waiver);
-        made.file = records_.append(*made.result);
-        excused.push_back(made.benchmark_id);
-      } else {
-        result_->status = worse(result_->status, made.exit_status(gate_->require_baseline));
+  void conclude(bool ran_to_its_end) {
+    std::map<std::string, std::vector<std::string>> excused;
+    for (auto const& made : result_->outcomes = outcomes_of(entries_)) {
+      result_->status = worse(result_->status, made.exit_status(gate_->require_baseline));
+      if (made.result && made.result->waiver) {
+        excused[made.result->waiver->in_words()].push_back(made.benchmark_id);
       }
     }
-    if (gate_->waiver && !excused.empty()) {
-      result_->notes.push_back(
-          fmt::format("Let through by {}: `{}`. Once this is merged, accept the shift on main.",
-                      gate_->waiver->in_words(), fmt::join(excused, "`, `")));
+    for (auto const& [waiver, ids] : excused) {
+      result_->notes.push_back(fmt::format("Let through by {}: `{}`.", waiver, fmt::join(ids, "`, `")));
+    }
+    if (plan_.label && !excused.empty()) {
+      result_->notes.emplace_back("Once this is merged, accept the shift on main.");
     }
     note_skips();
-    if (gate_->require_baseline && !tests_with(status::calibration_needed).empty()) {
+    if (gate_->require_baseline &&
+        std::ranges::count(result_->outcomes, status::calibration_needed, &outcome::status) > 0) {
       result_->fail("A baseline is required, and some benchmarks have none.");
+    }
+    if (ran_to_its_end) {
+      for (auto const& error : settle(plan_, result_->outcomes).errors()) {
+        result_->fail(error);
+      }
     }
   }
 
  private:
-  [[nodiscard]] std::set<std::string> tests_with(status verdict) const {
+  [[nodiscard]] std::set<std::string> tests_that(outcome_test holds) const {
     std::set<std::string> tests;
     for (auto const& entry : entries_) {
-      if (status_to_act_on(entry.made) == verdict) {
+      if (holds(entry.made)) {
         tests.insert(entry.test);
       }
     }
     return tests;
   }
 
-  /// A skip has no record, so a benchmark that outgrew the memory would leave the gate unseen.
+  void fail_without_label(std::string_view problem) {
+    if (plan_.label) {
+      result_->notes.push_back(
+          fmt::format("{} Let through by {}.", problem, plan_.label->in_words()));
+    } else {
+      result_->fail(fmt::format("{} If that is intended, a maintainer adds the label `{}`.", problem,
+                                waiver_label));
+    }
+  }
+
   void note_skips() {
     std::map<std::string, std::vector<std::string>> by_reason;
     for (auto const& made : result_->outcomes) {
@@ -157,25 +193,29 @@ class gate_run {
     }
   }
 
-  /// Only a verdict of `undecided` gives way, so nothing that failed gets a second chance. A
-  /// failure with no earlier outcome, such as a result that only the base gives, is added.
-  void replace(status undecided, outcome const& later) {
+  /// Only an outcome that `is_undecided` gives way, so nothing else gets a second chance, and only
+  /// to one that decides. A failure with no earlier outcome, such as a result that only the base
+  /// gives, is added.
+  void replace(outcome_test is_undecided, outcome later) {
     if (!later.result) {
       return;
     }
     bool const failed = !later.result->success;
     bool is_shown = false;
     for (auto& entry : entries_) {
+      bool const decides = later.status() != status::calibration_needed ||
+                           entry.made.status() == status::calibration_needed;
       // A command that broke gives one failure under its config's id, in place of all its results.
-      if (status_to_act_on(entry.made) == undecided &&
+      if (is_undecided(entry.made) && decides &&
           (entry.made.benchmark_id == later.benchmark_id ||
            (entry.test == later.benchmark_id && failed))) {
+        later.gpu_work_was_due = entry.made.gpu_work_was_due;
         entry.made = later;
       }
       is_shown = is_shown || entry.made.benchmark_id == later.benchmark_id;
     }
     if (failed && !is_shown) {
-      entries_.push_back({config_id_of(*later.result), later});
+      entries_.push_back({later.config_id(), later});
     }
   }
 
@@ -190,34 +230,31 @@ class gate_run {
     return true;
   }
 
-  std::vector<logged_outcome> through_ctest(std::set<std::string> const& tests) {
-    auto done = run_ctest(*job_, tests);
+  std::vector<logged_outcome> through_ctest(std::string const& pattern) {
+    auto done = run_ctest(*job_, pattern);
     for (auto const& problem : done.problems) {
       result_->fail(problem);
     }
     return std::move(done.entries);
   }
 
-  void pair(base_checkout const& base, std::set<std::string> const& tests, status undecided) {
-    std::vector<std::string> arguments{"ab", base.folder(), head_side(*job_), pattern_of(tests)};
-    if (job_->configs_were_named) {
-      arguments.insert(arguments.end(), {"--configs", job_->configs});
-    }
-    auto done = run_verb(*job_, arguments);
-    for (auto& made : done.outcomes) {
-      if (made.result) {
-        made.file = records_.append(*made.result);
+  void pair(base_checkout const& base, std::set<std::string> const& tests,
+            outcome_test is_undecided) {
+    for (auto const& pattern : patterns_of(tests)) {
+      std::vector<std::string> arguments{"ab", base.folder(), head_side(*job_), pattern};
+      if (job_->configs_were_named) {
+        arguments.insert(arguments.end(), {"--configs", job_->configs});
       }
-      replace(undecided, made);
-    }
-    if (done.outcomes.empty() && done.status != exit_status::passed) {
-      auto const* const problem = "The paired gate could not run; the job's log says why.";
-      // A base that does not build would otherwise block the change that mends it.
-      if (gate_->waiver) {
-        result_->notes.push_back(
-            fmt::format("{} Let through by {}.", problem, gate_->waiver->in_words()));
-      } else {
-        result_->fail(problem);
+      auto done = run_verb(*job_, arguments, true);
+      for (auto& made : done.outcomes) {
+        excuse(*made.result, plan_.label, records_.history_of(made.result->identity).mute);
+        made.file = records_.append(*made.result);
+        replace(is_undecided, made);
+      }
+      if (done.outcomes.empty() && done.status != exit_status::passed) {
+        // A base that does not build would otherwise block the change that mends it.
+        fail_without_label("The paired gate could not run; the job's log says why.");
+        return;
       }
     }
   }
@@ -226,32 +263,9 @@ class gate_run {
   gate_setting const* gate_;
   lane_result* result_;
   store records_;
+  plan plan_;
   std::vector<logged_outcome> entries_;
 };
-
-void compare_configs(job_setting const& job, base_checkout const& base, lane_result& result) {
-  std::vector<config> before;
-  std::vector<config> after;
-  for (auto const& folder : config_folders(job.configs)) {
-    auto const in_base = base.counterpart(folder);
-    if (!in_base) {
-      result.notes.push_back(
-          fmt::format("Limits were not compared with the base's: `{}` is not in the checkout.",
-                      folder.string()));
-      continue;
-    }
-    // A config that HEAD cannot read fails as a test of its own.
-    std::ranges::move(read_configs(folder).configs, std::back_inserter(after));
-    if (!config_files_in(*in_base).empty()) {
-      auto read = read_configs(*in_base);
-      std::ranges::move(read.configs, std::back_inserter(before));
-      for (auto const& problem : read.problems) {
-        result.notes.push_back("Limits were not compared with the base's: " + problem.message);
-      }
-    }
-  }
-  result.loosened = find_relaxed_limits(before, after, load_lanes(job.configs));
-}
 
 }  // namespace
 
@@ -260,17 +274,16 @@ void run_gate(job_setting const& job, gate_setting const& gate, lane_result& res
     throw input_error{
         fmt::format("{} holds no CTest tests; build first, or give --build", job.build.string())};
   }
+  gate_run run{job, gate, result};
   std::optional<base_checkout> base;
   if (!gate.base.empty()) {
-    base.emplace(gate.base, job.build / "ci-base");
-    compare_configs(job, *base, result);
+    run.compare_configs(base.emplace(gate.base, job.build / "ci-base"));
   }
-  gate_run run{job, gate, result};
-  run.measure();
+  bool const ran_to_its_end = run.measure();
   if (base) {
     run.pair_with(*base);
   }
-  run.conclude();
+  run.conclude(ran_to_its_end);
 }
 
 }  // namespace perflane::ci

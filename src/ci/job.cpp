@@ -8,8 +8,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "gate/baseline.hpp"
-#include "runner/result_set.hpp"
 #include "support/secrets.hpp"
 
 namespace perflane::ci {
@@ -51,35 +49,6 @@ void keep_last_of_each(std::vector<outcome>& outcomes) {
   }
 }
 
-void note_baselines(char const* done, std::set<std::string> const& ids,
-                    baseline_request const& request, lane_result& result) {
-  result.notes.push_back(ids.empty() ? "No baseline changed."
-                                     : fmt::format("{} by `{}`: `{}`. The reason: {}", done,
-                                                   request.operator_name, fmt::join(ids, "`, `"),
-                                                   request.reason));
-}
-
-/// A baseline's worth of runs of each benchmark that regressed in `first`, by id.
-std::map<std::string, std::vector<record>> measure_shifts(job_setting const& job,
-                                                          std::span<outcome const> first) {
-  std::map<std::string, std::vector<record>> runs;
-  std::set<std::string> configs;
-  for (auto const& made : first) {
-    if (made.result && made.status() == status::regression) {
-      runs[made.benchmark_id] = {*made.result};
-      configs.insert(config_id_of(*made.result));
-    }
-  }
-  for (int taken = 1; !runs.empty() && std::cmp_less(taken, baseline_window); ++taken) {
-    for (auto const& made : run_verb(job, {"run", pattern_of(configs)}).outcomes) {
-      if (made.result && runs.contains(made.benchmark_id)) {
-        runs[made.benchmark_id].push_back(*made.result);
-      }
-    }
-  }
-  return runs;
-}
-
 }  // namespace
 
 lane_result run_job(job_setting const& job, history_setting const& history,
@@ -87,7 +56,9 @@ lane_result run_job(job_setting const& job, history_setting const& history,
   lane_result result{.lane = job.lane};
   auto const pull = [&] {
     if (history.remote) {
-      auto const count = pull_records({job.store, job.notify}, *history.remote, job.notify);
+      // What a pull sets aside changes the verdicts, so the summary says it too.
+      auto const count = pull_records({job.store, job.notify}, *history.remote,
+                                      [&](auto const& notice) { result.notes.push_back(notice); });
       job.notify(fmt::format("Pulled {} new record(s) from {}.", count, history.remote->name));
     } else {
       result.notes.emplace_back("There is no remote, so no history was pulled or pushed.");
@@ -108,43 +79,26 @@ lane_result run_job(job_setting const& job, history_setting const& history,
   return result;
 }
 
-void run_calibration(job_setting const& job, std::string const& pattern,
-                     baseline_request const& request, lane_result& result) {
-  take_outcomes(run_verb(job, {"calibrate", "--reason=" + request.reason,
-                               "--operator=" + request.operator_name, "--", pattern}),
-                "calibrate", result);
+void change_baselines(job_setting const& job, std::string const& pattern,
+                      baseline_request const& request, lane_result& result) {
+  bool const seeds = request.change == baseline_change::seed;
+  auto arguments = seeds ? std::vector<std::string>{"calibrate"}
+                         : std::vector<std::string>{"baseline", "accept", "--only-failed"};
+  // The group keeps a pattern from being taken for the name of a file.
+  arguments.insert(arguments.end(), {"--reason=" + request.reason,
+                                     "--operator=" + request.operator_name, "--",
+                                     seeds ? pattern : fmt::format("(?:{})", pattern)});
+  take_outcomes(run_verb(job, arguments), seeds ? "calibrate" : "baseline accept", result);
   keep_last_of_each(result.outcomes);
-  std::set<std::string> seeded;
+  std::vector<std::string> ids;
   for (auto const& made : result.outcomes) {
-    seeded.insert(made.benchmark_id);
+    ids.push_back(made.benchmark_id);
   }
-  note_baselines("Seeded", seeded, request, result);
-}
-
-void accept_shifts(job_setting const& job, std::string const& pattern, baseline_request request,
-                   lane_result& result) {
-  store const records{job.store, job.notify};
-  auto done = run_verb(job, {"run", "--", pattern});
-  std::set<std::string> accepted;
-  for (auto const& [id, runs] : measure_shifts(job, done.outcomes)) {
-    try {
-      request.time = now();
-      auto const made =
-          make_baseline_records(runs, records.history_of(runs.front().identity.cohort), request);
-      for (auto const& added : made) {
-        records.append(added);
-      }
-      std::ranges::find(done.outcomes, id, &outcome::benchmark_id)->result = made.back();
-      accepted.insert(id);
-    } catch (input_error const& refusal) {
-      result.fail(refusal.what());
-    }
-  }
-  if (!accepted.empty()) {
-    done.status = worst_of(done.outcomes, false);
-  }
-  take_outcomes(std::move(done), "run", result);
-  note_baselines("Accepted", accepted, request, result);
+  result.notes.push_back(ids.empty() ? "No baseline changed."
+                                     : fmt::format("{} by `{}`: `{}`. The reason: {}",
+                                                   seeds ? "Seeded" : "Accepted",
+                                                   request.operator_name, fmt::join(ids, "`, `"),
+                                                   request.reason));
 }
 
 void run_soak(job_setting const& job, std::string const& pattern, std::string const& duration,

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "ci/lane_result.hpp"
-#include "ci/waiver.hpp"
 #include "gate/seeding.hpp"
 #include "runner/outcome.hpp"
 #include "store/remote/sync.hpp"
@@ -38,8 +37,8 @@ struct ctest_run {
   std::vector<std::string> problems;
 };
 
-/// Runs `ctest -L LANE` under the lane guard, and only `tests` if any are given.
-[[nodiscard]] ctest_run run_ctest(job_setting const& job, std::set<std::string> const& tests = {});
+/// Runs `ctest -L LANE` under the lane guard, and only the tests that match, if a pattern is given.
+[[nodiscard]] ctest_run run_ctest(job_setting const& job, std::string const& pattern = "");
 
 struct verb_run {
   exit_status status = exit_status::passed;
@@ -47,11 +46,13 @@ struct verb_run {
 };
 
 /// Runs `perflane --json ARGUMENTS` under the lane guard. It says why it fails on our standard
-/// error.
-[[nodiscard]] verb_run run_verb(job_setting const& job, std::vector<std::string> const& arguments);
+/// error. With `is_part`, it leaves settling the plan to us.
+[[nodiscard]] verb_run run_verb(job_setting const& job, std::vector<std::string> const& arguments,
+                                bool is_part = false);
 
-/// A regular expression for just these names, as both CTest and `perflane` read it.
-[[nodiscard]] std::string pattern_of(std::set<std::string> const& names);
+/// Regular expressions that between them match just these names, as both CTest and `perflane` read
+/// them. CTest cannot compile a long one.
+[[nodiscard]] std::vector<std::string> patterns_of(std::set<std::string> const& names);
 
 struct history_setting {
   std::optional<remote_address> remote;
@@ -66,25 +67,21 @@ struct history_setting {
 
 struct gate_setting {
   std::string base;  ///< A git revision or a checkout; empty if there is none.
-  std::optional<ci::waiver> waiver;
+  provenance origin;
   bool require_baseline = false;
   std::chrono::duration<double> retry_pause{};
 };
 
-/// Runs the lane through CTest, and pairs with the base whatever has no baseline. What an unfit
-/// machine left undecided is tried once more.
+/// Runs the lane through CTest, pairs with the base whatever history cannot decide, and settles the
+/// plan. What an unfit machine left undecided is tried once more.
 void run_gate(job_setting const& job, gate_setting const& gate, lane_result& result);
 
 // The jobs `ci calibrate`, `ci accept` and `ci soak`. Each takes a regular expression on ids and
 // labels.
 
-/// Seeds the baselines that the lane lacks.
-void run_calibration(job_setting const& job, std::string const& pattern,
-                     baseline_request const& request, lane_result& result);
-
-/// Measures once, then a baseline's worth of runs of whatever regressed, and accepts those.
-void accept_shifts(job_setting const& job, std::string const& pattern, baseline_request request,
-                   lane_result& result);
+/// Seeds the baselines that the lane lacks, or accepts new runs of whatever has regressed.
+void change_baselines(job_setting const& job, std::string const& pattern,
+                      baseline_request const& request, lane_result& result);
 
 /// Soaks the matching benchmarks, or with no pattern the soak tier. With no duration, each config
 /// says how long.

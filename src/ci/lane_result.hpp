@@ -50,7 +50,7 @@ void write_artifacts(lane_result const& result, lane_table const& lanes, bool re
                      fs::path const& folder);
 
 /// Each way in which `head` may pass a slowdown that `base` would fail, on any lane. A pull request
-/// is judged by its own configs, so its reviewers must hear of these.
+/// is judged by its own configs, so these need the label.
 [[nodiscard]] std::vector<relaxed_limit> find_relaxed_limits(std::span<config const> base,
                                                              std::span<config const> head,
                                                              lane_table const& lanes);

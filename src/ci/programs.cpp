@@ -3,7 +3,6 @@
 #include <string_view>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "ci/job.hpp"
 #include "record/record_json.hpp"
@@ -49,7 +48,7 @@ std::vector<std::string> failures_without_verdict(fs::path const& log,
 
 }  // namespace
 
-ctest_run run_ctest(job_setting const& job, std::set<std::string> const& tests) {
+ctest_run run_ctest(job_setting const& job, std::string const& pattern) {
   auto const scratch = job.build / "Testing/Temporary";
   auto const failed_tests = scratch / "LastTestsFailed.log";
   auto const log_file = scratch / "perflane-ci.jsonl";
@@ -59,9 +58,9 @@ ctest_run run_ctest(job_setting const& job, std::set<std::string> const& tests) 
 
   std::vector<std::string> command{
       "ctest", "--test-dir",          job.build, "--output-on-failure", "--no-tests=error",
-      "-L",    pattern_of({job.lane})};
-  if (!tests.empty()) {
-    command.insert(command.end(), {"-R", pattern_of(tests)});
+      "-L",    patterns_of({job.lane}).front()};
+  if (!pattern.empty()) {
+    command.insert(command.end(), {"-R", pattern});
   }
   auto setting = setting_for(job, echo::everything);
   setting.variables[outcome_log_variable] = log_file.string();
@@ -81,10 +80,14 @@ ctest_run run_ctest(job_setting const& job, std::set<std::string> const& tests) 
   return done;
 }
 
-verb_run run_verb(job_setting const& job, std::vector<std::string> const& arguments) {
+verb_run run_verb(job_setting const& job, std::vector<std::string> const& arguments, bool is_part) {
   std::vector<std::string> command{fs::read_symlink("/proc/self/exe"), "--json"};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  auto const ended = run_process(command, longest_job, setting_for(job, echo::errors));
+  auto setting = setting_for(job, echo::errors);
+  if (is_part) {
+    setting.variables[outcome_log_variable] = "/dev/null";
+  }
+  auto const ended = run_process(command, longest_job, setting);
 
   bool const is_ours = ended.exit_code >= 0 && ended.exit_code <= 3;
   verb_run done{is_ours ? static_cast<exit_status>(ended.exit_code) : exit_status::gate_failed};
@@ -98,11 +101,16 @@ verb_run run_verb(job_setting const& job, std::vector<std::string> const& argume
   return done;
 }
 
-std::string pattern_of(std::set<std::string> const& names) {
-  // No group around them all, and none for each: CTest's expressions take only nine.
-  std::vector<std::string> alternatives;
+std::vector<std::string> patterns_of(std::set<std::string> const& names) {
+  constexpr std::size_t longest_pattern = 8000;
+  std::vector<std::string> patterns;
   for (auto const& name : names) {
-    auto& pattern = alternatives.emplace_back("^");
+    if (patterns.empty() || patterns.back().size() > longest_pattern) {
+      patterns.emplace_back();
+    }
+    // No group around them all, and none for each: CTest's expressions take only nine.
+    auto& pattern = patterns.back();
+    pattern += pattern.empty() ? "^" : "|^";
     for (char const letter : name) {
       if (std::string_view{R"(\^$.|?*+()[]{})"}.find(letter) != std::string_view::npos) {
         pattern += '\\';
@@ -111,7 +119,7 @@ std::string pattern_of(std::set<std::string> const& names) {
     }
     pattern += '$';
   }
-  return fmt::to_string(fmt::join(alternatives, "|"));
+  return patterns;
 }
 
 }  // namespace perflane::ci

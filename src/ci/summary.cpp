@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "ci/lane_result.hpp"
-#include "ci/waiver.hpp"
 #include "formats/exported.hpp"
 #include "formats/junit.hpp"
 #include "record/record_json.hpp"
@@ -87,7 +86,7 @@ std::string junit_of(lane_result const& result, bool require_baseline) {
       skipped.push_back({made.benchmark_id, made.skip_text()});
     } else if (made.result->waiver) {
       skipped.push_back(
-          {made.benchmark_id, fmt::format("let through by the label {}: {}", waiver_label,
+          {made.benchmark_id, fmt::format("let through by {}: {}", made.result->waiver->in_words(),
                                           made.result->verdict.reason)});
     } else {
       judged.push_back(*made.result);

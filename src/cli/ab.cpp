@@ -46,7 +46,7 @@ std::vector<case_pair> match_up(std::vector<ab_case> const& base, std::vector<ab
   std::erase_if(all, [&](case_pair const& item) {
     return !is_chosen(item.either().benchmark_id, item.either().labels);
   });
-  if (all.empty()) {
+  if (all.empty() && !caller_settles()) {
     throw input_error{fmt::format("no id or label on either side matches \"{}\"", pattern)};
   }
   return all;
@@ -63,7 +63,7 @@ exit_status ab(options const& given, ab_options const& own) {
   auto settings = own.pairing;
   settings.margin = read_margin(own.margin);
   auto const lanes = load_lanes(configs_folder(given));
-  runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It reads no store.
+  runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It has no store.
   announce_lane(machine_runner.here(), lanes);
 
   auto const configs =
@@ -82,13 +82,8 @@ exit_status ab(options const& given, ab_options const& own) {
       outcomes.push_back(made);
     }
   }
-  auto summary = summary_of(outcomes, "");
-  if (std::ranges::all_of(outcomes, [](outcome const& made) {
-        return !made.result || made.status() == status::calibration_needed;
-      })) {
-    summary += "warning: nothing was compared, so this says nothing of HEAD's speed\n";
-  }
-  return guarded(outcomes, report_outcomes(outcomes, summary, given.as_json, false));
+  auto const status = report_outcomes(outcomes, summary_of(outcomes, ""), given.as_json, false);
+  return settled({.must_pair = true}, outcomes, status);
 }
 
 void declare_ab(command_line& line) {

@@ -1,11 +1,9 @@
 #include <map>
-#include <set>
+#include <memory>
 
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "gate/baseline.hpp"
-#include "gate/history_filter.hpp"
 #include "gate/judge.hpp"
 #include "record/record_json.hpp"
 #include "report/table.hpp"
@@ -32,7 +30,8 @@ std::string origin_of(std::vector<record> const& cohort_history) {
 }
 
 /// Adds a cohort's baseline to the output of `baseline show`, in both its forms.
-void describe_baseline(std::vector<record> const& cohort_history, json& entries,
+void describe_baseline(std::vector<record> const& cohort_history,
+                       std::optional<baseline_action> const& mute, json& entries,
                        std::string& text) {
   auto const& newest = cohort_history.back();
   auto const& subject = newest.identity;
@@ -51,6 +50,11 @@ void describe_baseline(std::vector<record> const& cohort_history, json& entries,
     entry["metrics"][name] = {{"value", centre}, {"unit", unit}};
     medians.add({"", name, format_quantity(centre, unit)});
   }
+  if (mute) {
+    entry["muted_until"] = mute->until;
+    medians.add({"", fmt::format("muted until {:.16} UTC by {}: {}", mute->until,
+                                 mute->operator_name, mute->reason)});
+  }
   entries.push_back(entry);
   text += fmt::format("{} on {} ({}, {})\n  median of {} run(s); {}\n{}", subject.benchmark_id,
                       subject.gpu_type, subject.cohort.hardware_profile_id,
@@ -67,20 +71,14 @@ exit_status change_baseline(options const& given, baseline_change change) {
     runs.push_back(has_status ? *result.stored : compose_record(result, judge_alone(result)));
   }
   store const records{store_folder(given), tell};
-  std::set<cohort> subjects;
-  std::vector<record> history;
-  for (auto const& run : runs) {
-    if (subjects.insert(run.identity.cohort).second) {
-      std::ranges::move(records.history_of(run.identity.cohort), std::back_inserter(history));
-    }
-  }
-  std::ranges::stable_sort(history, {}, &record::time);
-
-  auto const made = make_baseline_records(runs, history, request);
+  auto const history_of = [&](identity const& subject) { return records.history_of(subject); };
+  std::vector<record> made;
   std::map<std::string, int> counts;
-  for (auto const& added : made) {
-    records.append(added);
-    ++counts[added.identity.benchmark_id];
+  for (auto const& batch : make_batches(runs, history_of, request)) {
+    records.append_batch(batch);
+    for (auto const& added : batch) {
+      ++counts[made.emplace_back(added).identity.benchmark_id];
+    }
   }
   if (given.as_json) {
     print_records(made);
@@ -95,27 +93,23 @@ exit_status change_baseline(options const& given, baseline_change change) {
 
 exit_status show_baselines(options const& given) {
   store const records{store_folder(given), tell};
-  std::map<cohort, history_filter> cohorts;
-  records.for_each([&](record_summary const& past) {
-    if (past.eligible && past.cohort.is_complete()) {
-      cohorts.try_emplace(past.cohort, past.cohort).first->second.add(past);
-    }
-  });
-
   auto entries = json::array();
   std::string text;
-  for (auto const& [subject, filter] : cohorts) {
-    std::vector<record> history;
-    for (auto const& file : filter.files()) {
-      if (auto past = records.load({.file = file})) {
-        history.push_back(std::move(*past));
+  for (auto const& [key, work] : records.replay()) {
+    for (auto const& [ids, found] : work.lineages()) {
+      std::vector<record> history;
+      for (auto const& file : found.has_values ? work.files_for(found.newest) : std::vector<std::string>{}) {
+        if (auto past = records.load({.file = file});
+            past && past->eligible && past->identity.cohort.is_same_work(ids)) {
+          history.push_back(std::move(*past));
+        }
+      }
+      if (!history.empty() && ids.is_complete()) {
+        describe_baseline(history, work.mute_on(found.newest.lane, now()), entries, text);
       }
     }
-    if (!history.empty()) {
-      describe_baseline(history, entries, text);
-    }
   }
-  if (cohorts.empty()) {
+  if (entries.empty()) {
     text = fmt::format("No baseline in {}; make one with `perflane calibrate`.\n",
                        records.folder().string());
   }
@@ -124,20 +118,27 @@ exit_status show_baselines(options const& given) {
 }
 
 void declare_baseline(command_line& line) {
-  auto& parent = line.add_parent_verb("baseline", "Seed, move or show baselines", "baseline show");
-  auto const changing = [](baseline_change change) {
-    return [change](options const& given) { return change_baseline(given, change); };
-  };
-  for (auto* const verb :
-       {&line.add_verb(parent, "seed", "Make these runs their cohorts' first baseline",
-                       "baseline seed runs.json --reason 'new runner'",
-                       changing(baseline_change::seed)),
-        &line.add_verb(parent, "accept", "Move baselines to these runs, after an intended shift",
-                       "baseline accept runs.json --reason 'exact rounding costs 9%'",
-                       changing(baseline_change::accept))}) {
-    line.add_files(*verb, result_file_kinds);
-    line.add_reason(*verb).required();
-  }
+  auto& parent = line.add_parent_verb("baseline", "Seed, move, withdraw, retire, mute or show baselines", "baseline show");
+  auto& seed = line.add_verb(parent, "seed", "Make these runs their cohorts' first baseline",
+                             "baseline seed runs.json --reason 'new runner'",
+                             [](options const& given) { return change_baseline(given, baseline_change::seed); });
+  line.add_files(seed, result_file_kinds);
+  line.add_reason(seed).required();
+
+  auto const own = std::make_shared<calibration_settings>();
+  auto& accept = line.add_verb(
+      parent, "accept", "Move baselines after an intended shift, to new runs or to saved ones",
+      "baseline accept '^gemm-bf16$' --reason 'exact rounding costs 9%'", [own](options const& typed) {
+        auto const given = files_or_pattern(typed);
+        own->request = request_for(given, baseline_change::accept);
+        return given.files.empty() ? calibrate_lane(given, *own)
+                                   : change_baseline(given, baseline_change::accept);
+      });
+  line.add_files(accept, "One PATTERN of ids and labels to measure, or files of results");
+  line.add_reason(accept).required();
+  add_runs(accept, own->runs);
+  accept.add_flag("--only-failed", own->only_failed, "Leave the baselines of those that pass");
+  declare_baseline_actions(line, parent);
   line.add_verb(parent, "show", "The baselines in force", "baseline show --json", show_baselines);
 }
 

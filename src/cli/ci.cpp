@@ -71,8 +71,7 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
     tell(note);
   }
   for (auto const& [change, benchmarks] : result.loosened) {
-    tell(
-        fmt::format("warning: the gate is looser for {}: {}", fmt::join(benchmarks, ", "), change));
+    tell(fmt::format("The gate is looser for {}: {}", fmt::join(benchmarks, ", "), change));
   }
   for (auto const& problem : result.problems) {
     tell("error: " + problem);
@@ -85,14 +84,14 @@ exit_status gate_job(options const& given, ci_options const& own) {
   bool const is_main = origin.is_scheduled_main();
   ci::gate_setting const gate{
       .base = is_main ? "" : own.base,
-      .waiver = origin.is_pull_request() ? ci::detect_waiver() : std::nullopt,
+      .origin = origin,
       .require_baseline = requires_baseline(given),
       .retry_pause = std::chrono::duration<double>{own.retry_pause_s}};
   return do_job(given, own, is_main ? tier::nightly : tier::pr, gate.require_baseline,
                 [&](auto const& job, auto& result) {
                   if (origin.is_pull_request() && gate.base.empty()) {
                     result.notes.emplace_back(
-                        "There is no `--base`, so nothing was paired and no limits were compared.");
+                        "There is no `--base`, so nothing was paired, and only the baselines say what is due.");
                   }
                   ci::run_gate(job, gate, result);
                 });
@@ -101,11 +100,7 @@ exit_status gate_job(options const& given, ci_options const& own) {
 exit_status baseline_job(options const& given, ci_options const& own, baseline_change change) {
   auto const request = request_for(given, change);
   return do_job(given, own, tier::nightly, false, [&](auto const& job, auto& result) {
-    if (change == baseline_change::seed) {
-      ci::run_calibration(job, given.pattern, request, result);
-    } else {
-      ci::accept_shifts(job, given.pattern, request, result);
-    }
+    ci::change_baselines(job, given.pattern, request, result);
   });
 }
 

@@ -6,7 +6,6 @@
 #include "ci/github.hpp"
 #include "ci/lane_result.hpp"
 #include "cli/common.hpp"
-#include "gate/cohort_change.hpp"
 #include "support/environment.hpp"
 #include "support/json_text.hpp"
 
@@ -24,7 +23,6 @@ struct post_options {
 
 struct lanes_report {
   exit_status status;
-  bool lost_a_baseline;
   std::string text;
 };
 
@@ -33,10 +31,7 @@ lanes_report report_on_lanes(options const& given, post_options const& own) {
   std::ranges::replace_if(
       expected, [](char letter) { return letter == ',' || letter == '\n' || letter == '\r'; }, ' ');
   auto const results = ci::collect_lane_results(own.results, split(expected, ' '));
-  auto const lost_one = [](ci::lane_result const& lane) {
-    return std::ranges::any_of(lane.records(), lost_its_baseline);
-  };
-  return {ci::overall_status(results), std::ranges::any_of(results, lost_one),
+  return {ci::overall_status(results),
           ci::summary_of_lanes(results, load_lanes(configs_folder(given))) +
               (own.link.empty() ? "" : fmt::format("\n[Logs and artifacts](<{}>)\n", own.link))};
 }
@@ -67,13 +62,10 @@ exit_status post_comment(options const& given, post_options const& own) {
 exit_status post_issue(options const& given, post_options const& own) {
   ci::github_repository const repository{own.repository};
   auto const report = report_on_lanes(given, own);
-  bool const passed = report.status == exit_status::passed;
-  // After an upgrade nothing is compared, so a pass is no recovery.
-  if (passed && !report.lost_a_baseline) {
+  if (report.status == exit_status::passed) {
     return print_posting(given, repository.close_issue(own.topic, report.text));
   }
-  auto const title = fmt::format("The {} performance run of main {}", own.topic,
-                                 passed ? "needs new baselines" : "fails");
+  auto const title = fmt::format("The {} performance run of main fails", own.topic);
   return print_posting(given, repository.keep_issue(own.topic, title, report.text));
 }
 

@@ -45,12 +45,23 @@ exit_status report_outcomes(std::span<outcome const> outcomes, std::string const
   return worst_of(outcomes, require_baseline);
 }
 
-exit_status guarded(std::span<outcome const> outcomes, exit_status status) {
-  auto const problem = empty_lane(outcomes);
-  if (problem) {
-    tell("error: " + *problem);
+exit_status settled(plan const& wanted, std::span<outcome const> outcomes, exit_status status) {
+  if (!caller_settles()) {
+    for (auto const& error : settle(wanted, outcomes).errors()) {
+      tell("error: " + error);
+      status = worse(status, exit_status::gate_failed);
+    }
   }
-  return problem ? exit_status::gate_failed : status;
+  return status;
+}
+
+options files_or_pattern(options given) {
+  if (given.files.size() == 1 && !lower_case(given.files.front()).ends_with(".json")) {
+    if (std::error_code too_long; !fs::exists(given.files.front(), too_long)) {
+      given.pattern = std::exchange(given.files, {}).front();
+    }
+  }
+  return given;
 }
 
 void announce_lane(machine const& here, lane_table const& lanes) {
@@ -78,7 +89,7 @@ fs::path configs_folder(options const& given) {
 }
 
 bool requires_baseline(options const& given) {
-  return environment_requires_baseline() || given.require_baseline;
+  return baseline_requirement().value_or(false) || given.require_baseline;
 }
 
 baseline_request request_for(options const& given, baseline_change change) {

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "cli/command_line.hpp"
-#include "gate/seeding.hpp"
-#include "runner/runner.hpp"
+#include "runner/calibration.hpp"
 #include "runner/suite.hpp"
 
 namespace perflane::cli {
@@ -21,8 +20,9 @@ void print_records(std::span<record const> records);
                                           std::string const& summary, bool as_json,
                                           bool require_baseline);
 
-/// Returns `status`, or a failure if PERFLANE_LANE is set and nothing was measured.
-[[nodiscard]] exit_status guarded(std::span<outcome const> outcomes, exit_status status);
+/// Settles the plan, and prints its errors. Returns `status`, or a failure if there are any.
+[[nodiscard]] exit_status settled(plan const& wanted, std::span<outcome const> outcomes,
+                                  exit_status status);
 
 /// Says which lane this is, and throws if PERFLANE_LANE names another.
 void announce_lane(machine const& here, lane_table const& lanes);
@@ -41,6 +41,11 @@ inline constexpr char const* result_file_kinds =
 /// The request to seed or accept. Throws input_error for a blank reason, and in a pull request.
 [[nodiscard]] baseline_request request_for(options const& given, baseline_change change);
 
+/// Calibrates the benchmarks that the pattern picks, and prints how each went.
+[[nodiscard]] exit_status calibrate_lane(options const& given, calibration_settings const& settings);
+/// Binds --runs to a verb.
+void add_runs(CLI::App& verb, int& runs);
+
 /// The benchmarks that the pattern picks. Throws input_error with every bad config's message, so
 /// that nothing is measured until they are mended.
 [[nodiscard]] std::vector<benchmark> chosen_benchmarks(options const& given,
@@ -52,6 +57,12 @@ inline constexpr char const* result_file_kinds =
 
 /// A suite's benchmarks. Throws input_error with every problem of the suite, if it has any.
 [[nodiscard]] std::vector<benchmark> sound_benchmarks(suite loaded);
+
+/// Adds `baseline withdraw`, `retire` and `mute`.
+void declare_baseline_actions(command_line& line, CLI::App& parent);
+
+/// `given` for a verb that takes files or else one PATTERN, with that in its place.
+[[nodiscard]] options files_or_pattern(options given);
 
 /// Adds the verbs that tell GitHub of all lanes' results: `ci comment` and `ci issue`.
 void declare_ci_posts(command_line& line, CLI::App& parent);

@@ -44,7 +44,7 @@ void print_ctest_script(fs::path const& folder, suite const& loaded, lane_table 
   }
   auto const all_labels = cmake_literal(fmt::format("{}", fmt::join(every_label, ";")));
   // Labels that no benchmark has together select nothing, so they would pull in no guard either.
-  if (lane_is_guarded()) {
+  if (!required_lane().empty()) {
     fmt::print("perflane_label_guards({})\n", all_labels);
   }
   // Nobody knows which labels a broken config meant to have, so no selection may miss it.

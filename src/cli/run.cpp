@@ -7,7 +7,6 @@
 #include "cli/terminal.hpp"
 #include "report/results.hpp"
 #include "report/table.hpp"
-#include "runner/calibration.hpp"
 #include "runner/selection.hpp"
 #include "soak/report.hpp"
 #include "soak/soak_loop.hpp"
@@ -64,6 +63,7 @@ struct lane_run {
 exit_status run(options const& given) {
   bool const require_baseline = requires_baseline(given);
   lane_run lane{given};
+  auto const wanted = lane.machine_runner.planned();
   std::vector<outcome> outcomes;
   lane.for_each([&](benchmark const& item) {
     std::ranges::move(soak::run_as_configured(lane.machine_runner, item, tell),
@@ -72,13 +72,33 @@ exit_status run(options const& given) {
 
   auto const status = report_outcomes(outcomes, soak::reports_of(outcomes) + summary_of(outcomes),
                                       given.as_json, require_baseline);
-  return guarded(outcomes, was_interrupted() ? worse(status, exit_status::machine_unfit) : status);
+  return settled(wanted, outcomes,
+ was_interrupted() ? worse(status, exit_status::machine_unfit) : status);
 }
 
-exit_status calibrate_lane(options const& given, int runs) {
-  auto const request = request_for(given, baseline_change::seed);
+void declare_run_and_calibrate(command_line& line) {
+  auto& running =
+      line.add_verb("run", "Measure, judge and record", "run '^gemm-(fp16|bf16)$'", run);
+  line.add_pattern(running);
+  line.add_require_baseline(running);
 
+  auto const runs = std::make_shared<int>(calibration_settings{}.runs);
+  auto& calibrating =
+      line.add_verb("calibrate", "Measure in fresh processes and, if they agree, seed the baseline",
+                    "calibrate memory --reason 'new runner'",
+                    [runs](options const& given) { return calibrate_lane(given, {request_for(given, baseline_change::seed), *runs}); });
+  line.add_pattern(calibrating);
+  add_runs(calibrating, *runs);
+  line.add_reason(calibrating);
+}
+
+verb_registration const run_verbs{topic::measuring, 1, declare_run_and_calibrate};
+
+}  // namespace
+
+exit_status calibrate_lane(options const& given, calibration_settings const& settings) {
   lane_run lane{given};
+  bool const accepts = settings.request.change == baseline_change::accept;
   auto overall = exit_status::passed;
   std::vector<record> seeds;
   std::vector<outcome> outcomes;
@@ -91,14 +111,14 @@ exit_status calibrate_lane(options const& given, int runs) {
   print_lines(stream, "\n");
   lane.for_each([&](benchmark const& item) {
     table rows;
-    for (auto const& done : calibrate(lane.machine_runner, item, runs, request)) {
+    for (auto const& done : calibrate(lane.machine_runner, item, settings)) {
       outcomes.push_back(done.last_run);
       if (done.status != exit_status::skipped) {
         overall = worse(overall, done.status);
-        seeds.insert(seeds.end(), done.seeds.begin(), done.seeds.end());
+        seeds.insert(seeds.end(), done.batch.begin(), done.batch.end());
         rows.add({padded(done.last_run.benchmark_id), done.summary});
       } else if (lane.is_due(item)) {  // It will run on another day, and have no baseline then.
-        rows.add({padded(item.config.benchmark_id), "not seeded: " + done.summary});
+        rows.add({padded(item.config.benchmark_id), (accepts ? "not accepted: " : "not seeded: ") + done.summary});
       }
     }
     print_lines(stream, rows.render());
@@ -106,36 +126,13 @@ exit_status calibrate_lane(options const& given, int runs) {
   if (given.as_json) {
     print_records(seeds);
   }
-  if (auto const problem = empty_lane(outcomes)) {
-    throw std::runtime_error{*problem};
-  }
-  if (std::ranges::none_of(outcomes, [](outcome const& made) { return made.result.has_value(); })) {
-    throw std::runtime_error{
-        fmt::format("nothing was measured, so nothing is calibrated ({} skipped: {})",
-                    outcomes.back().benchmark_id, outcomes.back().skip_text())};
-  }
-  return overall;
+  return settled({}, outcomes, overall);
 }
 
-void declare_run_and_calibrate(command_line& line) {
-  auto& running =
-      line.add_verb("run", "Measure, judge and record", "run '^gemm-(fp16|bf16)$'", run);
-  line.add_pattern(running);
-  line.add_require_baseline(running);
-
-  auto const runs = std::make_shared<int>(5);
-  auto& calibrating =
-      line.add_verb("calibrate", "Measure in fresh processes and, if they agree, seed the baseline",
-                    "calibrate memory --reason 'new runner'",
-                    [runs](options const& given) { return calibrate_lane(given, *runs); });
-  line.add_pattern(calibrating);
-  calibrating.add_option("--runs", *runs, "Processes for each benchmark")
+void add_runs(CLI::App& verb, int& runs) {
+  verb.add_option("--runs", runs, "Processes for each benchmark")
       ->check(CLI::Range(2, 1000))
       ->capture_default_str();
-  line.add_reason(calibrating);
 }
 
-verb_registration const run_verbs{topic::measuring, 1, declare_run_and_calibrate};
-
-}  // namespace
 }  // namespace perflane::cli

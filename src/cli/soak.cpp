@@ -56,7 +56,7 @@ exit_status soak_benchmarks(options const& given, soak_options const& own) {
     tell("error: nothing was measured, so nothing is known to be stable");
     return was_interrupted() ? exit_status::machine_unfit : exit_status::gate_failed;
   }
-  return guarded(outcomes, status);
+  return settled(machine_runner.planned(), outcomes, status);
 }
 
 void declare_soak(command_line& line) {

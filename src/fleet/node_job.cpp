@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <thread>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "config/config.hpp"
 #include "record/record_json.hpp"
@@ -97,29 +99,37 @@ ending measure_lane(run_folder const& run, std::string const& node, std::vector<
     }
   }
   notify('\n' + summary_of(outcomes, ""));
-  auto const problem = empty_lane(outcomes);
-  return {problem ? node_state::failed : node_state::ok, problem.value_or("")};
+  auto due = machine_runner.planned();
+  due.must_compare = false;  // The nodes are compared with each other.
+  auto const errors = settle(due, outcomes).errors();
+  return {errors.empty() ? node_state::ok : node_state::failed,
+          fmt::to_string(fmt::join(errors, " "))};
 }
 
 }  // namespace
 
 void share_history(store const& records, std::span<benchmark const> benchmarks,
                    run_folder const& run) {
-  std::set<cohort> cohorts;
+  store const copies{run.history(), {}};
+  std::map<cohort, identity> subjects;
   records.for_each([&](record_summary const& past) {
     auto const may_need = [&](benchmark const& item) {
       // A command's program names its results itself.
       return !needs_build(item.config) || (item.config.workload_id == past.cohort.workload_id &&
                                            item.config.variant_id == past.cohort.variant_id);
     };
-    if (!cohorts.contains(past.cohort) && std::ranges::any_of(benchmarks, may_need)) {
-      cohorts.insert(past.cohort);
+    if (!subjects.contains(past.cohort) && std::ranges::any_of(benchmarks, may_need)) {
+      subjects[past.cohort] = {
+          .benchmark_id = past.benchmark_id, .engine = past.engine, .cohort = past.cohort};
     }
   });
-  store const copies{run.history(), {}};
   std::set<std::string> copied;
-  for (auto const& subject : cohorts) {
-    for (auto const& past : records.history_of(subject)) {
+  for (auto const& [ids, subject] : subjects) {
+    auto const found = records.history_of(subject);
+    if (!found.damage.empty()) {
+      throw std::runtime_error{fmt::format("{}: {}", subject.benchmark_id, found.damage)};
+    }
+    for (auto const& past : found.records) {
       if (copied.insert(json_line(to_json(past))).second) {
         copies.append(past);
       }

@@ -39,8 +39,9 @@ void history_replay::add(record_summary const& past, bool is_judged) {
   if (joined == nullptr) {
     return;
   }
-  if (past.is_anchor && joined->missing_anchors > 0) {
-    --joined->missing_anchors;
+  if (past.is_anchor) {
+    joined->founder = past;
+    joined->missing_anchors -= joined->missing_anchors > 0 ? 1 : 0;
   }
   if (!is_judged) {
     joined->runs.add(file, past.machine_id, past.is_anchor, past.restarts_baseline);

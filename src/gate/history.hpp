@@ -33,6 +33,7 @@ class history_replay {
   /// A cohort's baseline. Its older records may be of the cohorts before an update.
   struct lineage {
     record_summary newest;
+    record_summary founder;  ///< The latest that was seeded or accepted; blank if none was.
     std::size_t newest_place = 0;
     baseline_runs<placed_file> runs;
     std::string batch;

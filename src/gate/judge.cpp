@@ -167,16 +167,16 @@ std::optional<verdict> judge_if_unusable(measurement const& measured, policy con
   return conclude_if_incomplete({measured, baseline{{}, {}}, limits}, measured);
 }
 
-void hold_to_baseline_limits(verdict& judged, run_result const& run,
-                             std::span<record const> history) {
-  baseline const base{history, run.identity.cohort};
+void hold_to_baseline_limits(verdict& judged, measurement const& measured, identity const& subject,
+                             std::span<record const> history, policy const& limits) {
+  baseline const base{history, subject.cohort};
   if (!is_success(judged.status) || !base.has_values() || base.records().back()->is_fastvideo) {
     return;
   }
   auto const& before = base.records().back()->limits;
-  judged.loosenings = looser_limits(before, run.limits);
+  judged.loosenings = looser_limits(before, limits);
   // Main may have loosened them since. So they fail a change only where it needs them to pass.
-  if (auto const strictly = judge(run.measured, run.identity, history, before);
+  if (auto const strictly = judge(measured, subject, history, before);
       !judged.loosenings.empty() && !is_success(strictly.status)) {
     auto changes = judged.loosenings;
     changes.push_back("under the baseline's limits, " + strictly.finding);

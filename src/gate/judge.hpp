@@ -22,8 +22,8 @@ namespace perflane {
 
 /// For a pull request: notes where its limits are looser than those of its baseline's newest record,
 /// and fails a run that passes only for that.
-void hold_to_baseline_limits(verdict& judged, run_result const& run,
-                             std::span<record const> history);
+void hold_to_baseline_limits(verdict& judged, measurement const& measured, identity const& subject,
+                             std::span<record const> history, policy const& limits);
 
 /// The sentence that ends a reason, with the smallest slowdown that the verdict could have caught.
 [[nodiscard]] std::string sensitivity_of(verdict const& judged);

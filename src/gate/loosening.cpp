@@ -81,11 +81,11 @@ change_list changed_declarations(measurement const& before, measurement const& a
                                  policy const& limits) {
   change_list changes;
   for (auto const& item : before.readings) {
-    if (!item.value || !rule_for(limits, item.spec).gated) {
-      continue;
-    }
-    if (auto const change = declaration_change(item.spec, after.find(item.spec.name), limits);
-        !change.empty()) {
+    auto const* const now = after.find(item.spec.name);
+    bool const is_gated =
+        rule_for(limits, item.spec).gated || (now != nullptr && rule_for(limits, now->spec).gated);
+    if (auto const change = declaration_change(item.spec, now, limits);
+        item.value && is_gated && !change.empty()) {
       changes.push_back(item.spec.name + ' ' + change);
     }
   }

@@ -5,111 +5,165 @@
 
 #include <fmt/format.h>
 
-#include "gate/baseline.hpp"
-
 namespace perflane {
 namespace {
 
-/// Names the record too, since a verdict sends the reader there for the log or to accept it.
-std::string not_seeded(outcome const& made) {
-  return fmt::format("not seeded: {}: {}{}", made.result->status_name(),
-                     made.result->verdict.reason,
-                     made.file.empty() ? "" : " Record: " + made.file.string());
-}
-
-/// How a run ends its calibration; nothing if the run may become a seed.
-std::optional<calibration> ended_by(outcome const& made, store const& records) {
-  if (!made.result) {
-    return {{.status = exit_status::skipped, .summary = made.skip_text(), .last_run = made}};
-  }
-  if (auto const evidence = machine_evidence_in(*made.result); !evidence.empty()) {
-    return {{.status = exit_status::machine_unfit,
-             .summary = "not seeded: the machine is degraded: " + evidence,
-             .last_run = made}};
-  }
-  if (made.status() == status::pass) {
-    return {{.summary = made.result->identity.kind == benchmark_kind::machine_test
-                            ? "tests the machine, and needs no baseline"
-                            : "has a baseline already; `perflane baseline accept` moves one",
-             .last_run = made}};
-  }
-  // A baseline that lacks the gated metrics also leaves a run needing calibration.
-  if (auto const& subject = made.result->identity.cohort;
-      made.status() != status::calibration_needed ||
-      baseline{records.history_of(subject), subject}.has_values()) {
-    return {{.status = exit_status::gate_failed, .summary = not_seeded(made), .last_run = made}};
-  }
-  return std::nullopt;
-}
-
-calibration seeded_from(std::vector<outcome> const& runs, store const& records,
-                        baseline_request request) {
-  auto const measured = records_of(runs);
-  if (auto const spread = disagreement(measured)) {
-    return {.status = exit_status::machine_unfit,
-            .summary = "not seeded: " + *spread,
-            .last_run = runs.back()};
-  }
-  request.time = now();
-  auto seeds = make_baseline_records(measured, records.history_of(measured.front().identity.cohort),
-                                     request);
-  for (auto const& seed : seeds) {
-    records.append(seed);
-  }
-  return {.summary = fmt::format("seeded from {} runs", runs.size()),
-          .seeds = std::move(seeds),
-          .last_run = runs.back()};
-}
-
 /// The runs so far of one result that is being calibrated.
-struct seed_candidate {
-  std::vector<outcome> runs;
-  std::optional<calibration> ended;
+class candidate {
+ public:
+  /// The store must outlive this object.
+  candidate(outcome const& first, store const& records, calibration_settings settings)
+      : records_{&records}, settings_{std::move(settings)} {
+    if (first.result && first.result->success && settings_.only_failed) {
+      ended_ = {.summary = "has not regressed", .last_run = first};
+    }
+    add_run(first);
+  }
 
-  [[nodiscard]] bool is_open() const { return !ended; }
+  [[nodiscard]] bool is_open() const { return !ended_; }
 
-  void add(std::vector<outcome> const& outcomes, store const& records) {
-    auto const& first = runs.front().result->identity;
+  /// Takes its own outcome from those of a later run.
+  void add(std::vector<outcome> const& outcomes) {
+    auto const first = runs_.front().result->identity;
     auto const own = std::ranges::find(outcomes, first.benchmark_id, &outcome::benchmark_id);
     auto const& made = own == outcomes.end() ? outcomes.front() : *own;
-    if (own != outcomes.end() || !made.result || !made.result->success) {
-      ended = ended_by(made, records);
+    if (made.result && made.result->success && made.result->identity.cohort != first.cohort) {
+      refuse(exit_status::gate_failed,
+             "a later run did not give this result, or changed its identity", runs_.back());
     }
-    if (!ended && made.result->identity.cohort != first.cohort) {
-      ended = {
-          .status = exit_status::gate_failed,
-          .summary = "not seeded: a later run did not give this result, or changed its identity",
-          .last_run = runs.back()};
-    }
-    runs.push_back(made);
+    add_run(made);
   }
+
+  [[nodiscard]] calibration conclude() {
+    auto const measured = records_of(runs_);
+    if (auto const spread = is_open() ? disagreement(measured) : std::nullopt) {
+      refuse(exit_status::machine_unfit, *spread, runs_.back());
+    }
+    if (ended_) {
+      return *ended_;
+    }
+    auto const& first = measured.front();
+    auto const past = records_->history_of(first.identity);
+    auto request = settings_.request;
+    request.time = now();
+    if (!baseline{past.records, first.identity.cohort}.has_values()) {
+      request.change = baseline_change::seed;
+    }
+    try {
+      auto const batch =
+          make_batches(measured, [&](auto const& /*subject*/) { return past; }, request).front();
+      records_->append_batch(batch);
+      return {.summary = fmt::format(
+                  "{} from {} runs{}", request.change == baseline_change::seed ? "seeded" : "accepted",
+                  batch.size(),
+                  first.verdict.follows_update() ? "; " + first.verdict.warnings.back() : ""),
+              .batch = batch,
+              .last_run = runs_.back()};
+    } catch (input_error const& refusal) {
+      refuse(exit_status::gate_failed, refusal.what(), runs_.back());
+      return *ended_;
+    }
+  }
+
+ private:
+  [[nodiscard]] bool accepts() const { return settings_.request.change == baseline_change::accept; }
+
+  void refuse(exit_status status, std::string const& why, outcome const& made) {
+    ended_ = {.status = status,
+              .summary = fmt::format("not {}: {}", accepts() ? "accepted" : "seeded", why),
+              .last_run = made};
+  }
+
+  void add_run(outcome const& made) {
+    runs_.push_back(made);
+    if (ended_) {
+      return;
+    }
+    if (!made.result) {
+      ended_ = {.status = exit_status::skipped, .summary = made.skip_text(), .last_run = made};
+      return;
+    }
+    auto const& run = *made.result;
+    auto const& judged = run.verdict;
+    if (auto const evidence = machine_evidence_in(run); !evidence.empty()) {
+      refuse(exit_status::machine_unfit, "the machine is degraded: " + evidence, made);
+    } else if (!run.success && !(accepts() && judged.may_be_intended())) {
+      // A verdict sends the reader to the record for the log.
+      refuse(exit_status::gate_failed,
+             fmt::format("{}: {}{}", run.status_name(), judged.reason,
+                         made.file.empty() ? "" : " Record: " + made.file.string()),
+             made);
+    } else if (run.identity.kind == benchmark_kind::machine_test) {
+      ended_ = {.summary = "tests the machine, and needs no baseline", .last_run = made};
+    } else if (judged.status == status::pass && !accepts() &&
+               (!judged.follows_update() || run.eligible)) {
+      ended_ = {.summary = "has a baseline already; `perflane baseline accept` moves one",
+                .last_run = made};
+    }
+  }
+
+  store const* records_;
+  calibration_settings settings_;
+  std::vector<outcome> runs_;
+  std::optional<calibration> ended_;
 };
 
-}  // namespace
-
-std::vector<calibration> calibrate(runner& machine_runner, benchmark const& item, int runs,
-                                   baseline_request const& request) {
-  auto const& records = machine_runner.records();
-  std::vector<seed_candidate> candidates;
-  for (auto const& made : machine_runner.run(item)) {
-    candidates.push_back({.runs = {made}, .ended = ended_by(made, records)});
+std::vector<calibration> calibrate_from(std::span<outcome const> first, runner& machine_runner,
+                                        benchmark const& item,
+                                        calibration_settings const& settings) {
+  std::vector<candidate> candidates;
+  for (auto const& made : first) {
+    candidates.emplace_back(made, machine_runner.records(), settings);
   }
-  for (int done = 1; done < runs && std::ranges::any_of(candidates, &seed_candidate::is_open);
+  for (int done = 1; done < settings.runs && std::ranges::any_of(candidates, &candidate::is_open);
        ++done) {
-    auto const outcomes = machine_runner.run(item);
-    for (auto& candidate : candidates) {
-      if (candidate.is_open()) {
-        candidate.add(outcomes, records);
+    auto const outcomes = machine_runner.judge(item);
+    for (auto& each : candidates) {
+      if (each.is_open()) {
+        each.add(outcomes);
       }
     }
   }
-  std::vector<calibration> all;
-  all.reserve(candidates.size());
-  for (auto const& candidate : candidates) {
-    all.push_back(candidate.ended ? *candidate.ended
-                                  : seeded_from(candidate.runs, records, request));
-  }
+  std::vector<calibration> all(candidates.size());
+  std::ranges::transform(candidates, all.begin(), &candidate::conclude);
   return all;
+}
+
+}  // namespace
+
+std::vector<calibration> calibrate(runner& machine_runner, benchmark const& item,
+                                   calibration_settings const& settings) {
+  return calibrate_from(machine_runner.judge(item), machine_runner, item, settings);
+}
+
+void calibrate_newcomers(runner& machine_runner, benchmark const& item,
+                         std::vector<outcome>& outcomes) {
+  std::vector<outcome> newcomers;
+  std::ranges::copy_if(outcomes, std::back_inserter(newcomers), [](outcome const& made) {
+    return made.status() == status::calibration_needed;
+  });
+  // With no baseline at all, it is more likely the store that is wrong.
+  if (newcomers.empty() ||
+      std::ranges::none_of(machine_runner.records().baselines(), [&](auto const& other) {
+        return other.newest.lane == newcomers.front().result->identity.lane &&
+               other.newest.kind != benchmark_kind::machine_test;
+      })) {
+    return;
+  }
+  auto const done = calibrate_from(
+      newcomers, machine_runner, item,
+      {.request = {.reason = "new on this lane", .operator_name = "a scheduled run of main"}});
+  for (std::size_t i = 0; i < done.size(); ++i) {
+    auto& run = *std::ranges::find(outcomes, newcomers[i].benchmark_id, &outcome::benchmark_id)->result;
+    run.verdict.reason = "it is new, and is " + done[i].summary;
+    if (done[i].status == exit_status::passed) {
+      run.verdict.warnings.push_back(run.verdict.reason);
+    } else {
+      run.success = false;
+      run.verdict.status =
+          done[i].status == exit_status::machine_unfit ? status::inconclusive : status::infra_error;
+    }
+  }
 }
 
 }  // namespace perflane

@@ -1,5 +1,7 @@
 #pragma once
 
+// Baselines from fresh processes: a first one, or one in place of another.
+
 #include <string>
 #include <vector>
 
@@ -11,13 +13,25 @@ namespace perflane {
 struct calibration {
   exit_status status = exit_status::passed;
   std::string summary;
-  std::vector<record> seeds;
+  std::vector<record> batch;  ///< The new baseline; empty if there is none.
   outcome last_run;
 };
 
-/// Measures a benchmark in `runs` fresh processes and, if they agree, stores them as its first
-/// baseline. A baseline that exists is left alone. Each result of a command is calibrated apart.
+struct calibration_settings {
+  baseline_request request;
+  int runs = baseline_window;
+  bool only_failed = false;  ///< To accept nothing that passes.
+};
+
+/// Measures a benchmark in fresh processes and, if they agree, stores them as its baseline. Seeding
+/// leaves a baseline that exists alone, and accepting seeds where there is none. Each result of a
+/// command is calibrated apart.
 [[nodiscard]] std::vector<calibration> calibrate(runner& machine_runner, benchmark const& item,
-                                                 int runs, baseline_request const& request);
+                                                 calibration_settings const& settings);
+
+/// Seeds those of a benchmark's outcomes that lack a baseline, if their lane has others. One that
+/// cannot be seeded fails, since it would otherwise pass as new for ever.
+void calibrate_newcomers(runner& machine_runner, benchmark const& item,
+                         std::vector<outcome>& outcomes);
 
 }  // namespace perflane

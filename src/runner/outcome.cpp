@@ -16,6 +16,9 @@ std::optional<status> outcome::status() const {
 }
 
 exit_status outcome::exit_status(bool require_baseline) const {
+  if (result && result->waiver) {
+    return exit_status::passed;
+  }
   return result ? exit_status_of(result->verdict.status, require_baseline) : exit_status::skipped;
 }
 

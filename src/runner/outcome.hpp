@@ -25,10 +25,17 @@ enum class skip_code {
   machine_test,     ///< `ab` does not pair a test of the machine.
   absent,           ///< One side of `ab` has no such benchmark.
   interrupted,      ///< A signal ended a soak before its first run did.
+  switched_off,     ///< The build was told to do without a library that it needs.
 };
-inline constexpr enum_names<skip_code, 12> skip_code_names{
+inline constexpr enum_names<skip_code, 13> skip_code_names{
     {"unstated", "tier", "no_gpu", "too_few_gpus", "gpu_type", "missing_feature", "memory",
-     "not_built", "workload", "machine_test", "absent", "interrupted"}};
+     "not_built", "workload", "machine_test", "absent", "interrupted", "switched_off"}};
+
+/// Whether a benchmark that is meant for this machine could not run.
+[[nodiscard]] constexpr bool is_incapacity(skip_code code) {
+  return code == skip_code::memory || code == skip_code::not_built || code == skip_code::workload ||
+         code == skip_code::switched_off;
+}
 
 /// Why a benchmark did not run. `code` is for programs, and `text` for people.
 struct skip {
@@ -48,7 +55,11 @@ struct outcome {
 
   /// The words of the skip; empty if there is none.
   [[nodiscard]] std::string skip_text() const { return skip ? skip->text : ""; }
+  [[nodiscard]] std::string const& config_id() const {
+    return result ? result->identity.config_id() : benchmark_id;
+  }
   [[nodiscard]] std::optional<perflane::status> status() const;
+  /// That of the verdict, unless a label or a mute lets it through.
   [[nodiscard]] perflane::exit_status exit_status(bool require_baseline) const;
 };
 
@@ -58,7 +69,7 @@ struct outcome {
 /// An outcome's JSON leaves out `file`, which another machine may not see.
 void map_fields(json_mapper& io, outcome& made);
 
-/// The variable by which a program that calls CTest chooses the file of the outcome log.
+/// The variable by which a program that calls CTest or `ab` chooses the file of the outcome log.
 inline constexpr char const* outcome_log_variable = "PERFLANE_OUTCOME_LOG";
 
 struct logged_outcome {

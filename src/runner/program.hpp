@@ -27,6 +27,7 @@ struct workload_description {
   bool is_built = true;
   std::string skip_reason;
   std::string missing_library;
+  bool is_switched_off = false;  ///< The build was told to do without that library.
   std::vector<std::string> params;
   int gpus = 1;
   std::vector<std::string> features;

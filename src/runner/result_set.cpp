@@ -74,12 +74,12 @@ std::vector<std::string> lost_since_baseline(store const& records,
   }
   std::map<std::string, record_summary> newest;
   try {
-    records.for_each([&](record_summary const& listed) {
-      if (listed.eligible && listed.family == subject.family &&
-          listed.gpu_type == subject.gpu_type) {
+    for (auto const& [listed, is_muted] : records.baselines()) {
+      if (!is_muted && listed.config_id == subject.config_id() &&
+          listed.gpu_type == subject.gpu_type && listed.time >= newest[listed.benchmark_id].time) {
         newest[listed.benchmark_id] = listed;
       }
-    });
+    }
   } catch (std::system_error const&) {
     return {};  // Each result's verdict says that the store cannot be used.
   }

@@ -26,15 +26,10 @@ namespace perflane {
 [[nodiscard]] std::vector<measurement> aligned_with(std::span<run_result const> first,
                                                     std::span<run_result const> later);
 
-/// The id that selects a record's config. A result that a command wrote may have another.
-[[nodiscard]] inline std::string config_id_of(record const& run) {
-  return run.identity.command ? run.identity.command->benchmark_id : run.identity.benchmark_id;
-}
-
 /// Whether `results` lack an `earlier` result of the same version of the same config.
 [[nodiscard]] bool is_lost(identity const& earlier, std::span<run_result const> results);
 
-/// The ids of the lost results among those that have had a baseline on this kind of machine.
+/// The ids of the lost results among those that have a baseline on this kind of machine.
 [[nodiscard]] std::vector<std::string> lost_since_baseline(store const& records,
                                                            std::span<run_result const> results);
 

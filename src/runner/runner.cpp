@@ -9,13 +9,19 @@
 #include "gate/cohort_change.hpp"
 #include "gate/confirmation.hpp"
 #include "machine/detect.hpp"
+#include "runner/calibration.hpp"
 #include "runner/result_set.hpp"
-#include "runner/selection.hpp"
-#include "support/environment.hpp"
+#include "runner/waiver.hpp"
 #include "telemetry/source.hpp"
 
 namespace perflane {
 namespace {
+
+void fail_for_the_store(verdict& judged, std::string const& problem) {
+  judged.reason = (is_success(judged.status) ? "" : judged.reason + " Also, ") + problem;
+  // No mute may cover a wrong output.
+  judged.status = judged.status == status::wrong_output ? judged.status : status::infra_error;
+}
 
 /// Judges one result against the store's history, and makes its record. A store that cannot be read
 /// or written makes the record an INFRA_ERROR that still holds the measurement.
@@ -26,26 +32,31 @@ class assessment {
   assessment(store const& records, run_result run, record const* known = nullptr)
       : records_{&records}, run_{std::move(run)} {
     try {
-      history_ = records.history_of(run_.identity.cohort, known);
+      history_ = records.history_of(run_.identity, known);
       is_stored_ = known != nullptr && records.holds(*known);
     } catch (std::system_error const& error) {
       store_error_ = error.what();
     }
   }
 
-  [[nodiscard]] std::span<record const> history() const noexcept { return history_; }
+  [[nodiscard]] std::span<record const> history() const noexcept { return history_.records; }
 
   [[nodiscard]] outcome conclude(judgement judged, std::span<measurement const> attempts,
-                                 instant time, bool save) const {
+                                 instant time, bool save,
+                                 std::optional<waiver_note> const& label = {}) const {
     auto& result = judged.result;
-    if (auto const change = change_from_previous_cohort(run_.identity, judged.reported, history_)) {
-      result.reason += fmt::format(" Note that {}.", change->text);
-      result.warnings.push_back(change->text);
-      result.previous_software_profile_id = change->previous_id;
+    name_update(result, run_.identity, judged.reported, {history(), run_.identity.cohort});
+    if (!history_.damage.empty()) {
+      fail_for_the_store(result, history_.damage + '.');
     }
     run_result const run{run_.identity, run_.origin, time, judged.reported, run_.limits};
     outcome made{.benchmark_id = run.identity.benchmark_id,
                  .result = compose_record(run, result, attempts)};
+    excuse(*made.result, label, history_.mute);
+    if (save && made.result->is_trusted()) {
+      made.result->sequence = history_.next_sequence;
+      made.result->batch = made.result->eligible ? history_.batch : "";
+    }
     auto store_error = store_error_;
     try {
       if (save && !is_stored_ && store_error.empty()) {
@@ -55,12 +66,10 @@ class assessment {
       store_error = error.what();
     }
     if (!store_error.empty()) {
-      result.reason = fmt::format(
-          "{}the store {} cannot be used: {}. Mend it, or choose another with --store or "
-          "PERFLANE_STORE.",
-          is_success(result.status) ? "" : result.reason + " Also, ", records_->folder().string(),
-          store_error);
-      result.status = status::infra_error;
+      fail_for_the_store(result,
+                         fmt::format("the store {} cannot be used: {}. Mend it, or choose another "
+                                     "with --store or PERFLANE_STORE.",
+                                     records_->folder().string(), store_error));
       made.result = compose_record(run, result, attempts);
     }
     return made;
@@ -69,21 +78,12 @@ class assessment {
  private:
   store const* records_;
   run_result run_;
-  std::vector<record> history_;
+  perflane::history history_;
   bool is_stored_ = false;
   std::string store_error_;
 };
 
 }  // namespace
-
-bool environment_requires_baseline() {
-  auto const value = environment("PERFLANE_REQUIRE_BASELINE");
-  auto const required = value.empty() ? false : parse_switch(value);
-  if (!required) {
-    throw input_error{fmt::format("PERFLANE_REQUIRE_BASELINE is \"{}\"; set it to 1 or 0", value)};
-  }
-  return *required;
-}
 
 runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& store_folder,
                notifier notify, provenance origin)
@@ -92,8 +92,15 @@ runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& 
       store_{store_folder, notify_},
       highest_tier_{chosen_tier()},
       origin_{std::move(origin)},
+      label_{detect_label(origin_, store_, notify_)},
       here_{detect_machine(workers.probe(), nvml_)} {
   static_cast<void>(wanted_sensor_source());  // A bad value stops the run before it starts.
+}
+
+plan runner::planned() const {
+  auto made = make_plan(origin_, label_);
+  made.due = due_on(here_, store_);
+  return made;
 }
 
 std::optional<skip> runner::why_not_now(benchmark const& item) {
@@ -132,9 +139,13 @@ std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
         continue;
       }
       attempts[i].push_back(latest[i]);
-      if (auto const judged = judge_attempts(attempts[i], first[i].identity, pending[i].history(),
+      if (auto judged = judge_attempts(attempts[i], first[i].identity, pending[i].history(),
                                              first[i].limits)) {
-        outcomes[i] = pending[i].conclude(*judged, attempts[i], now(), true);
+        if (origin_.is_pull_request()) {
+          hold_to_baseline_limits(judged->result, judged->reported, first[i].identity,
+                                  pending[i].history(), first[i].limits);
+        }
+        outcomes[i] = pending[i].conclude(*judged, attempts[i], now(), true, label_);
       } else {
         slow.push_back(result_id(first[i]));
       }
@@ -148,6 +159,14 @@ std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
 }
 
 std::vector<outcome> runner::run(benchmark const& item) {
+  auto outcomes = judge(item);
+  if (origin_.is_scheduled_main()) {
+    calibrate_newcomers(*this, item, outcomes);
+  }
+  return outcomes;
+}
+
+std::vector<outcome> runner::judge(benchmark const& item) {
   auto skipped = outcome_so_far(item, here_, highest_tier_);
   if (skipped.skip) {
     return {skipped};

@@ -6,14 +6,11 @@
 #include "formats/results.hpp"
 #include "machine/machine_lock.hpp"
 #include "runner/measure.hpp"
-#include "runner/outcome.hpp"
+#include "runner/plan.hpp"
 #include "runner/suite.hpp"
 #include "store/store.hpp"
 
 namespace perflane {
-
-/// Whether `PERFLANE_REQUIRE_BASELINE` is on. Throws input_error for a value that is no switch.
-[[nodiscard]] bool environment_requires_baseline();
 
 /// Takes a benchmark from its config to a stored verdict, for CTest and the command alike. It never
 /// creates a CUDA context, so no workload can bring it down.
@@ -27,11 +24,17 @@ class runner {
   [[nodiscard]] store const& records() const noexcept { return store_; }
   [[nodiscard]] provenance const& origin() const noexcept { return origin_; }
 
-  /// Measures and judges a benchmark, and measures again while a result looks slow. There is one
-  /// outcome, or one for each result that a command's program writes.
+  /// What is due on this machine.
+  [[nodiscard]] plan planned() const;
+
+  /// As judge(). On scheduled main it then calibrates what is new to a lane that has baselines.
   [[nodiscard]] std::vector<outcome> run(benchmark const& item);
 
-  // The steps of run(), for paired runs and soaks. The last three need the lock to be held.
+  /// Measures and judges a benchmark, and measures again while a result looks slow. There is one
+  /// outcome, or one for each result that a command's program writes.
+  [[nodiscard]] std::vector<outcome> judge(benchmark const& item);
+
+  // The steps of judge(), for paired runs and soaks. The last three need the lock to be held.
   [[nodiscard]] machine_lock lock() const { return lock_machine(notify_); }
   /// The reason to skip a benchmark at this moment, if any.
   [[nodiscard]] std::optional<skip> why_not_now(benchmark const& item);
@@ -49,6 +52,7 @@ class runner {
   store store_;
   tier highest_tier_;
   provenance origin_;
+  std::optional<waiver_note> label_;
   nvml nvml_;
   machine here_;
 };

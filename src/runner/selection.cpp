@@ -46,7 +46,12 @@ std::optional<skip> skip_for_gpus(benchmark const& item, machine const& target) 
   return std::nullopt;
 }
 
-std::string required_lane() { return lower_case(environment("PERFLANE_LANE")); }
+skip_code skip_code_of(workload_description const& work) {
+  if (work.is_switched_off) {
+    return skip_code::switched_off;
+  }
+  return work.is_built && work.missing_library.empty() ? skip_code::workload : skip_code::not_built;
+}
 
 }  // namespace
 
@@ -74,8 +79,8 @@ std::optional<skip> skip_for_machine(benchmark const& item, machine const& targe
     }
   }
   auto const& work = item.workload;
-  auto const code = work.is_built ? skip_code::workload : skip_code::not_built;
-  return work.skip_reason.empty() ? std::nullopt : std::optional{skip{code, work.skip_reason}};
+  return work.skip_reason.empty() ? std::nullopt
+                                  : std::optional{skip{skip_code_of(work), work.skip_reason}};
 }
 
 std::optional<skip> skip_for_memory(benchmark const& item, machine const& target) {
@@ -97,11 +102,11 @@ outcome outcome_so_far(benchmark const& item, machine const& target, tier highes
           .skip = unsuited ? unsuited : above_tier};
 }
 
-bool lane_is_guarded() { return !required_lane().empty(); }
+std::string required_lane() { return lower_case(environment("PERFLANE_LANE")); }
 
 std::optional<std::string> wrong_lane(machine const& here, lane_table const& lanes) {
   auto const actual = lanes.lane_of(here);
-  auto const required = lane_is_guarded() ? lanes.named(required_lane(), "PERFLANE_LANE") : actual;
+  auto const required = required_lane().empty() ? actual : lanes.named(required_lane(), "PERFLANE_LANE");
   if (required == actual) {
     return std::nullopt;
   }
@@ -110,29 +115,6 @@ std::optional<std::string> wrong_lane(machine const& here, lane_table const& lan
       "PERFLANE_LANE is {}, but this machine is in lane {} ({}). Run this on the right machine, or "
       "choose lane {}.",
       required, actual, here.gpus.empty() ? no_gpu : here.gpus.front().name, actual);
-}
-
-std::optional<std::string> empty_lane(std::span<outcome const> outcomes) {
-  auto const required = required_lane();
-  bool const gpu_work_counts =
-      required != "cpu" && std::ranges::any_of(outcomes, &outcome::gpu_work_was_due);
-  std::string example = "no benchmark ran";
-  for (auto const& made : outcomes) {
-    if (gpu_work_counts && !made.gpu_work_was_due) {
-      continue;
-    }
-    if (made.result) {
-      return std::nullopt;
-    }
-    example = fmt::format("{} skipped: {}", made.benchmark_id, made.skip_text());
-  }
-  if (required.empty()) {
-    return std::nullopt;
-  }
-  return fmt::format(
-      "PERFLANE_LANE is {}, but the run measured nothing{} ({}). `perflane list` says why each "
-      "benchmark skips.",
-      required, gpu_work_counts ? " on the GPU" : "", example);
 }
 
 }  // namespace perflane

@@ -5,7 +5,6 @@
 // without which another benchmark's memory would count against this one.
 
 #include <optional>
-#include <span>
 #include <string>
 
 #include "runner/outcome.hpp"
@@ -28,15 +27,10 @@ namespace perflane {
 /// A benchmark's outcome before the lock is taken, which has a skip for its machine or its tier.
 [[nodiscard]] outcome outcome_so_far(benchmark const& item, machine const& target, tier highest);
 
-// CTest calls a run in which everything skipped a success. `PERFLANE_LANE` names the lane that a
-// run is meant to measure, and these guards give the error for a run that did not.
-
-[[nodiscard]] bool lane_is_guarded();
+/// The lane that `PERFLANE_LANE` says a run is meant to measure; empty if it is not set.
+[[nodiscard]] std::string required_lane();
 
 /// The error for a machine in another lane. Throws input_error when the variable names no lane.
 [[nodiscard]] std::optional<std::string> wrong_lane(machine const& here, lane_table const& lanes);
-
-/// The error for a run that measured nothing. Host benchmarks do not make up for skipped GPU work.
-[[nodiscard]] std::optional<std::string> empty_lane(std::span<outcome const> outcomes);
 
 }  // namespace perflane

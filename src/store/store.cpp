@@ -197,7 +197,7 @@ std::vector<standing_baseline> store::baselines() const {
     for (auto const& [ids, found] : work.lineages()) {
       if (found.has_values && ids.is_complete()) {
         standing.push_back(
-            {found.newest, found.batch, work.mute_on(found.newest.lane, now()).has_value()});
+            {found.newest, work.mute_on(found.newest.lane, now()).has_value()});
       }
     }
   }

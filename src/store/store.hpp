@@ -27,7 +27,6 @@ void make_private_folder(fs::path const& folder);
 /// A baseline that is in force for one cohort.
 struct standing_baseline {
   record_summary newest;
-  std::string batch;  ///< Empty if it rests on scheduled runs alone.
   bool is_muted = false;
 };
 

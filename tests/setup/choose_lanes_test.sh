@@ -6,7 +6,12 @@ choose() { env -u FROM_FORK -u LABELS -u ADDED_LABEL "$@" "${project:?}/.github/
 test_the_variable_switches_lanes_on() {
   expect_equal "$(choose PERFLANE_LANES='gb10 h100 l40s')" 'lanes=["gb10","h100","l40s"]'
   expect_equal "$(choose PERFLANE_LANES=$' GB10, l40s\r\ngb10\r\n')" 'lanes=["gb10","l40s"]'
-  expect_equal "$(choose PERFLANE_LANES= 2>/dev/null)" 'lanes=[]'
+}
+
+test_no_lane_is_no_pass() {
+  expect_exit 1 choose PERFLANE_LANES=' '
+  expect_output "PERFLANE_LANES is empty"
+  expect_no_output "lanes="
 }
 
 test_a_name_cannot_break_out_of_the_list() {

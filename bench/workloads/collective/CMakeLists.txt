@@ -18,5 +18,6 @@ perflane_add_worker(collective LIBRARIES perflane_collective_workloads)
 if(PERFLANE_HAVE_NCCL)
   target_sources(perflane_collective_workloads PRIVATE nccl_collectives.cpp)
 else()
-  perflane_declare_unbuilt(collective WORKLOADS ${nccl_workloads} NEEDS "${PERFLANE_NCCL_NEEDS}")
+  perflane_declare_unbuilt(collective WORKLOADS ${nccl_workloads} NEEDS "${PERFLANE_NCCL_NEEDS}"
+                           LIBRARY nccl)
 endif()

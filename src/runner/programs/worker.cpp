@@ -142,11 +142,17 @@ class worker_program final : public program {
         bool const is_listed = std::ranges::count(offer.workloads, file.workload_id) > 0;
         offer.answers.push_back(is_listed ? unbuilt_answer(reply) : config_answer{});
       }
-      return offer;
+    } else {
+      auto const answers = reply["answers"].items();
+      for (std::size_t i = 0; i < configs.size(); ++i) {
+        offer.answers.push_back(read_answer(answers.at(i), configs[i]));
+      }
     }
-    auto const answers = reply["answers"].items();
-    for (std::size_t i = 0; i < configs.size(); ++i) {
-      offer.answers.push_back(read_answer(answers.at(i), configs[i]));
+    for (auto& answer : offer.answers) {
+      if (auto& about = answer.description; about && !about->missing_library.empty()) {
+        // cmake/workers.cmake writes these.
+        about->is_switched_off = fs::exists(file_.parent_path() / (about->missing_library + ".off"));
+      }
     }
     return offer;
   }

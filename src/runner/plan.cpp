@@ -1,0 +1,264 @@
+#include "runner/plan.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "machine/profiles.hpp"
+#include "runner/waiver.hpp"
+#include "support/environment.hpp"
+
+namespace perflane {
+namespace {
+
+/// Gathers the benchmarks that have one problem, so that a lost GPU is one error and not two
+/// hundred.
+class grouped_errors {
+ public:
+  void add(std::string const& id, std::string const& problem) { ids_[problem].insert(id); }
+
+  void append_to(std::vector<std::string>& errors) const {
+    for (auto const& [problem, ids] : ids_) {
+      errors.push_back(fmt::format("{}{}: {}", *ids.begin(),
+                                   ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1),
+                                   problem));
+    }
+  }
+
+ private:
+  std::map<std::string, std::set<std::string>> ids_;
+};
+
+std::string this_host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::vector<standing_baseline> baselines_if_readable(store const& records) {
+  try {
+    return records.baselines();
+  } catch (std::system_error const&) {
+    return {};  // Each result's verdict says that the store cannot be used.
+  }
+}
+
+bool was_compared(outcome const& made) {
+  if (!made.result || made.result->identity.kind == benchmark_kind::machine_test) {
+    return false;
+  }
+  auto const& judged = made.result->verdict;
+  return judged.status == status::pass || judged.status == status::recipe_mismatch ||
+         std::ranges::any_of(judged.comparisons, [](auto const& one) { return one.baseline; }) ||
+         made.result->waiver;
+}
+
+bool awaits_baseline(outcome const& made) {
+  return made.status() == status::calibration_needed && !was_compared(made);
+}
+
+/// Whether the config, or the kind of machine, rules a benchmark out.
+bool is_by_design(skip_code code) {
+  return code == skip_code::tier || code == skip_code::gpu_type ||
+         code == skip_code::too_few_gpus || code == skip_code::missing_feature ||
+         code == skip_code::machine_test;
+}
+
+/// Whether a skip means that the machine or the build can no longer do what it has done.
+bool is_a_loss(skip_code code, due_benchmark const& due, plan const& wanted) {
+  if (code == skip_code::no_gpu) {
+    return due.is_from_this_host && due.baseline.gpu_type != "cpu" && wanted.guarded_lane != "cpu";
+  }
+  if (code == skip_code::too_few_gpus) {
+    // Whoever hides a GPU, such as Slurm, has not lost it.
+    return due.is_from_this_host && environment("CUDA_VISIBLE_DEVICES").empty();
+  }
+  return is_incapacity(code);
+}
+
+/// How a pull request has taken a benchmark away from its baseline; empty if it has not.
+std::string way_round(due_benchmark const& due, std::span<outcome const> outcomes,
+                      plan const& wanted) {
+  auto const& before = due.baseline;
+  auto const its_tier = tier_names.parse(before.tier);
+  if (!its_tier || *its_tier > wanted.highest_tier) {
+    return {};
+  }
+  bool is_present = false;
+  for (auto const& made : outcomes) {
+    if (made.config_id() != before.config_id) {
+      continue;
+    }
+    is_present = true;
+    if (made.skip && is_by_design(made.skip->code)) {
+      return fmt::format("now skips ({})", made.skip->text);
+    }
+    if (awaits_baseline(made) && made.benchmark_id == before.benchmark_id &&
+        !made.result->identity.cohort.names_same_work(before.cohort)) {
+      return "leaves it behind, by another workload, variant or version";
+    }
+  }
+  return is_present || !wanted.covers_lane ? "" : "is no longer in the lane";
+}
+
+void settle_each(plan const& wanted, std::span<outcome const> outcomes,
+                 std::vector<std::string>& errors) {
+  grouped_errors found;
+  for (auto const& made : outcomes) {
+    if (!made.skip || made.is_above_tier) {
+      continue;
+    }
+    if (std::ranges::any_of(wanted.due, [&](due_benchmark const& due) {
+          return due.baseline.config_id == made.benchmark_id &&
+                 is_a_loss(made.skip->code, due, wanted);
+        })) {
+      found.add(made.benchmark_id,
+                fmt::format("has a baseline on this machine, but skipped ({}). Mend that, or run "
+                            "`perflane baseline retire` or `mute`.",
+                            made.skip->text));
+    } else if (made.skip->code == skip_code::not_built && !wanted.guarded_lane.empty()) {
+      found.add(made.benchmark_id,
+                fmt::format("is due in lane {}, but {}. To do without it, switch its library off, "
+                            "as with PERFLANE_CUDNN=OFF.",
+                            wanted.guarded_lane, made.skip->text));
+    }
+  }
+  if (wanted.origin.is_pull_request() && !wanted.label && !wanted.in_base) {
+    for (auto const& due : wanted.due) {
+      if (auto const way = way_round(due, outcomes, wanted); !way.empty()) {
+        found.add(due.baseline.benchmark_id,
+                  fmt::format("has a baseline on this machine, but {}. If this change means that, "
+                              "label it {}. If main does, run `perflane calibrate` or `perflane "
+                              "baseline retire` there.",
+                              way, waiver_label));
+      }
+    }
+  }
+  found.append_to(errors);
+}
+
+/// The error for a run that measured nothing. Under the guard of a GPU's lane, host benchmarks do
+/// not make up for skipped GPU work.
+std::optional<std::string> nothing_measured(plan const& wanted, std::span<outcome const> outcomes) {
+  auto const& lane = wanted.guarded_lane;
+  bool const gpu_work_counts =
+      !lane.empty() && lane != "cpu" && std::ranges::any_of(outcomes, &outcome::gpu_work_was_due);
+  std::string example = "no benchmark ran";
+  bool is_expected = true;
+  for (auto const& made : outcomes) {
+    if (gpu_work_counts && !made.gpu_work_was_due) {
+      continue;
+    }
+    if (!made.skip) {
+      return std::nullopt;
+    }
+    if (is_expected) {
+      example = fmt::format("{} skipped: {}", made.benchmark_id, made.skip->text);
+    }
+    is_expected = is_expected && is_by_design(made.skip->code);
+  }
+  if (lane.empty() && !wanted.must_measure && (is_expected || !wanted.must_compare)) {
+    return std::nullopt;
+  }
+  return fmt::format("{}the run measured nothing{} ({}). `perflane list` says why each benchmark skips.",
+                     lane.empty() ? "" : fmt::format("PERFLANE_LANE is {}, but ", lane),
+                     gpu_work_counts ? " on the GPU" : "", example);
+}
+
+/// The error for a run whose results, or whose results on the GPU, all lack a baseline.
+std::optional<std::string> nothing_compared(plan const& wanted, std::span<outcome const> outcomes) {
+  for (bool const only_gpu : {false, true}) {
+    auto const any = [&](auto const& holds) {
+      return std::ranges::any_of(outcomes, [&](outcome const& made) {
+        return (!only_gpu || made.gpu_work_was_due) && holds(made);
+      });
+    };
+    auto const is_overdue = [&](outcome const& made) {
+      return awaits_baseline(made) && (!wanted.in_base || wanted.in_base->contains(made.config_id()));
+    };
+    if (any(is_overdue) && !any(was_compared)) {
+      return fmt::format(
+          "nothing{} was compared, so this run says nothing of speed. Check the store and the "
+          "remote, or run `perflane calibrate` on main. PERFLANE_REQUIRE_BASELINE=0 lets it pass.",
+          only_gpu ? " on the GPU" : "");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<bool> baseline_requirement() {
+  auto const value = environment("PERFLANE_REQUIRE_BASELINE");
+  auto const required = parse_switch(value);
+  if (!required && !value.empty()) {
+    throw input_error{fmt::format("PERFLANE_REQUIRE_BASELINE is \"{}\"; set it to 1 or 0", value)};
+  }
+  return required;
+}
+
+plan make_plan(provenance origin, std::optional<waiver_note> label) {
+  bool const is_a_gate = (origin.is_pull_request() && !label) || origin.is_scheduled_main();
+  return {.origin = std::move(origin),
+          .label = std::move(label),
+          .must_compare = is_a_gate && baseline_requirement().value_or(true)};
+}
+
+std::vector<due_benchmark> due_on(machine const& here, store const& records) {
+  auto const host_name = this_host_name();
+  auto const host_id = profile_id("hw-", host_profile(here.host));
+  std::map<std::string, std::pair<due_benchmark, bool>> newest;  // with whether it is muted
+  for (auto const& [past, is_muted] : baselines_if_readable(records)) {
+    bool const is_own_card = std::ranges::count(here.gpus, past.machine_id, &gpu::uuid) > 0;
+    bool const is_from_this_host = is_own_card || past.host_name == host_name;
+    bool const applies = past.gpu_type == "cpu" || here.gpus.empty()
+                             ? is_from_this_host || past.cohort.hardware_profile_id == host_id
+                             : is_own_card || past.gpu_type == here.gpus.front().name;
+    auto const known = newest.find(past.benchmark_id);
+    if (applies && (known == newest.end() || known->second.first.baseline.time < past.time)) {
+      newest[past.benchmark_id] = {{past, is_from_this_host}, is_muted};
+    }
+  }
+  std::vector<due_benchmark> due;
+  for (auto const& [id, entry] : newest) {
+    if (!entry.second) {
+      due.push_back(entry.first);
+    }
+  }
+  return due;
+}
+
+bool caller_settles() { return !environment(outcome_log_variable).empty(); }
+
+std::vector<std::string> settlement::errors() const {
+  auto all = unmeasured;
+  all.insert(all.end(), uncompared.begin(), uncompared.end());
+  return all;
+}
+
+settlement settle(plan const& wanted, std::span<outcome const> outcomes) {
+  settlement found{.compared_anything = std::ranges::any_of(outcomes, was_compared)};
+  if (auto error = nothing_measured(wanted, outcomes)) {
+    found.unmeasured.push_back(std::move(*error));
+  }
+  settle_each(wanted, outcomes, found.unmeasured);
+  if (auto error = nothing_compared(wanted, outcomes); error && wanted.must_compare) {
+    found.uncompared.push_back(std::move(*error));
+  }
+  if (wanted.must_pair && found.unmeasured.empty() &&
+      std::ranges::none_of(outcomes, [](outcome const& made) {
+        return made.result && made.status() != status::calibration_needed;
+      })) {
+    found.uncompared.emplace_back(
+        "nothing was compared, so this says nothing of HEAD's speed. Both sides need a benchmark "
+        "with the same id, variant and version.");
+  }
+  return found;
+}
+
+}  // namespace perflane

@@ -1,0 +1,66 @@
+#pragma once
+
+// Nothing that is due goes unjudged (docs/gate.md). A verdict speaks only for a benchmark that ran,
+// so every kind of run ends by settling its plan against its outcomes.
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runner/outcome.hpp"
+#include "runner/selection.hpp"
+#include "store/store.hpp"
+
+namespace perflane {
+
+/// A benchmark that has a baseline on this machine, and so is due here.
+struct due_benchmark {
+  record_summary baseline;  ///< Its newest record.
+  bool is_from_this_host = false;
+};
+
+/// What is due in a run.
+struct plan {
+  provenance origin;
+  std::string guarded_lane = required_lane();
+  tier highest_tier = chosen_tier();
+  std::vector<due_benchmark> due;
+  std::optional<waiver_note> label;
+
+  /// Whether a run with nothing measured fails even where each skip is one that users expect.
+  bool must_measure = true;
+  /// Whether a run with nothing compared fails; by default in a pull request or on scheduled main.
+  bool must_compare = false;
+  bool must_pair = false;  ///< As must_compare, for `ab`, which has no baselines and no way out.
+  /// Whether the run was to cover the whole lane, so that a benchmark with no outcome has gone.
+  bool covers_lane = false;
+  /// The configs that the base runs on this lane, where a pull request's base is known. Its configs
+  /// then say what has been loosened, which the baselines otherwise have to.
+  std::optional<std::set<std::string>> in_base;
+};
+
+/// What `PERFLANE_REQUIRE_BASELINE` says, if it is set. Throws input_error if it is no switch.
+[[nodiscard]] std::optional<bool> baseline_requirement();
+
+/// A plan that knows nothing of history.
+[[nodiscard]] plan make_plan(provenance origin, std::optional<waiver_note> label);
+/// The benchmarks that are due on a machine, but for those that are muted.
+[[nodiscard]] std::vector<due_benchmark> due_on(machine const& here, store const& records);
+
+/// Whether a program that called us settles the run, once it has retried and paired.
+[[nodiscard]] bool caller_settles();
+
+/// The errors of a run that no verdict holds. Each names its remedy.
+struct settlement {
+  std::vector<std::string> unmeasured;  ///< Something was due, and did not run.
+  std::vector<std::string> uncompared;  ///< It ran, and met neither a baseline nor a base.
+  bool compared_anything = false;
+
+  [[nodiscard]] std::vector<std::string> errors() const;
+};
+
+[[nodiscard]] settlement settle(plan const& wanted, std::span<outcome const> outcomes);
+
+}  // namespace perflane
