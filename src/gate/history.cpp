@@ -14,7 +14,10 @@ bool carries_over(record_summary const& before, record_summary const& subject) {
                                subject.kind != benchmark_kind::storage;
   // Our Wan shares its recipe with FastVideo's, and neither is an update of the other.
   bool const is_peer = (before.engine == "fastvideo") != (subject.engine == "fastvideo");
-  return before.cohort.is_same_work(subject.cohort) && !is_peer &&
+  // A Debug build at a desk is slow by choice. In a gate, it is a change like any other.
+  bool const is_by_choice = before.build_type != subject.build_type && !subject.is_pull_request() &&
+                            subject.run_source != "scheduled_main";
+  return before.cohort.is_same_work(subject.cohort) && !is_peer && !is_by_choice &&
          (before.cohort.hardware_profile_id == subject.cohort.hardware_profile_id ||
           is_same_machine);
 }

@@ -32,7 +32,7 @@ class assessment {
   assessment(store const& records, run_result run, record const* known = nullptr)
       : records_{&records}, run_{std::move(run)} {
     try {
-      history_ = records.history_of(run_.identity, known);
+      history_ = records.history_of(run_.identity, run_.origin, known);
       is_stored_ = known != nullptr && records.holds(*known);
     } catch (std::system_error const& error) {
       store_error_ = error.what();

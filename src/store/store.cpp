@@ -204,9 +204,9 @@ std::vector<standing_baseline> store::baselines() const {
   return standing;
 }
 
-history store::history_of(identity const& subject, record const* judged) const {
+history store::history_of(identity const& subject, provenance const& origin, record const* judged) const {
   auto const wanted = summarize(
-      {.identity = subject, .measured = {.machine_id = subject.machine_id()}});
+      {.identity = subject, .origin = origin, .measured = {.machine_id = subject.machine_id()}});
   history_replay work;
   std::vector<std::string> files;
   history found;

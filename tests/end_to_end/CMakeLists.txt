@@ -5,4 +5,4 @@ target_compile_definitions(end_to_end_tests PRIVATE
   PLAIN_CASES="${PROJECT_BINARY_DIR}/tests/stand_ins/plain_cases"
   STAND_IN_GH="${PROJECT_SOURCE_DIR}/tests/stand_ins/gh.py")
 add_dependencies(end_to_end_tests perflane perflane-idle perflane-memory perflane-storage
-                 perflane-tests perflane-wan plain_cases)
+                 perflane-tests perflane-wan plain_cases stand_in_clock)

@@ -42,8 +42,36 @@ TEST(judge, passes_warns_and_fails_at_the_default_limits) {
 
 TEST(judge, direction_belongs_to_the_metric) {
   metric const cost{.name = "tflops", .direction = better::lower};
-  EXPECT_EQ(verdict_on(measurement_of(50, cost), history_of({100})).status, status::pass);
-  EXPECT_EQ(verdict_on(measurement_of(121, cost), history_of({100})).status, status::regression);
+  std::vector const history{edited(
+      history_of({100}).at(0), {{"metrics", {{"tflops", {{"better", "lower"}, {"kind", "time"}}}}}})};
+  EXPECT_EQ(verdict_on(measurement_of(50, cost), history).status, status::pass);
+  EXPECT_EQ(verdict_on(measurement_of(121, cost), history).status, status::regression);
+}
+
+TEST(judge, a_result_cannot_declare_its_way_round_the_baseline) {
+  auto const redeclared = [](auto const& change) {
+    auto measured = measurement_of(75);
+    change(measured.readings.at(0).spec);
+    auto const judged = verdict_on(measured, history_of({100}));
+    EXPECT_EQ(judged.status, status::recipe_mismatch) << judged.reason;
+    EXPECT_TRUE(judged.may_be_intended());
+    return judged.reason;
+  };
+  EXPECT_THAT(redeclared([](metric& spec) { spec.name = "rate"; }), mentions("no longer reported"));
+  EXPECT_THAT(redeclared([](metric& spec) { spec.unit = "GFLOPS"; }), mentions("GFLOPS", "TFLOPS"));
+  EXPECT_THAT(redeclared([](metric& spec) { spec.direction = better::lower; }),
+              mentions("better when lower"));
+  EXPECT_THAT(redeclared([](metric& spec) { spec.gated = false; }), mentions("no longer gated"));
+  EXPECT_THAT(redeclared([](metric& spec) { spec.kind = metric_kind::storage; }),
+              mentions("storage", "wider"));
+}
+
+TEST(judge, a_static_limit_fails_without_its_number) {
+  auto other = measurement_of(1, {.name = "time_s", .unit = "s"});
+  EXPECT_THAT(verdict_on(other, {}, minimum(45)).reason, mentions("tflops is missing", "min_tflops"));
+  other.readings.push_back({.spec = {.name = "tflops", .gated = false, .per_watt_of = "time_s"}});
+  EXPECT_EQ(verdict_on(other, {}, minimum(45)).status, status::infra_error);
+  EXPECT_EQ(verdict_on(other, {}).status, status::calibration_needed);
 }
 
 TEST(judge, obeys_the_configs_limits) {
@@ -67,11 +95,10 @@ TEST(judge, a_written_limit_gates_a_metric_that_was_not) {
             status::regression);
 }
 
-TEST(judge, the_baseline_is_the_median_of_the_last_five_eligible_in_the_cohort) {
+TEST(judge, the_baseline_is_the_median_of_the_last_five_eligible_of_the_work) {
   auto history = history_of({900, 900, 900, 100, 300, 110, 90, 105});
   history.push_back(run_of(900, 20));
-  for (auto const* const field :
-       {"hardware_profile_id", "software_profile_id", "benchmark_version"}) {
+  for (auto const* const field : {"variant_id", "recipe_fingerprint", "benchmark_version"}) {
     history.push_back(edited(history.front(), {{field, "2"}}));
   }
   history.push_back(edited(history.front(), {{"success", false}}));
@@ -87,8 +114,8 @@ TEST(judge, a_baseline_of_zero_is_none) {
 
 TEST(judge, a_count_may_be_zero_and_may_not_rise_from_it) {
   metric const retries{.name = "tflops", .kind = metric_kind::count};
-  auto const zero =
-      edited(history_of({1}).at(0), {{"metrics", {{"tflops", {{"value", 0}, {"kind", "count"}}}}}});
+  auto const zero = edited(history_of({1}).at(0),
+                           {{"metrics", {{"tflops", {{"value", 0}, {"kind", "count"}, {"better", "lower"}}}}}});
   EXPECT_EQ(verdict_on(measurement_of(0, retries), {zero}).status, status::pass);
   EXPECT_EQ(verdict_on(measurement_of(3, retries), {zero}).status, status::regression);
 }

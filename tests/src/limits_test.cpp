@@ -138,10 +138,10 @@ TEST(a_new_cohort, is_judged_against_the_one_before_unless_the_engine_differs) {
   auto updated = sample_identity();
   updated.cohort.software_profile_id = "sw-2";
   auto const history = history_of({100});
-  EXPECT_EQ(judge(measurement_of(80), updated, history, {}).status, status::calibration_needed);
+  EXPECT_EQ(judge(measurement_of(80), updated, history, {}).status, status::pass);
   EXPECT_EQ(judge(measurement_of(79), updated, history, {}).status, status::regression);
-  updated.engine = "another";
-  EXPECT_EQ(judge(measurement_of(79), updated, history, {}).status, status::calibration_needed);
+  EXPECT_EQ(judge(measurement_of(100), updated, history, {.source = threshold_source::fastvideo}).status,
+            status::calibration_needed);
 }
 
 TEST(a_new_cohort, is_set_beside_the_previous_one) {
@@ -151,12 +151,13 @@ TEST(a_new_cohort, is_set_beside_the_previous_one) {
   identity.cohort.software_profile_id = "sw-2";
   identity.software_profile = {{"driver_branch", "590"}, {"libraries", {{"cudnn", "9.14"}}}};
   std::vector const history{edited(history_of({100}).at(0), before)};
-  EXPECT_THAT(
-      change_from_previous_cohort(identity, measurement_of(88), history).value().text,
-      testing::AllOf(mentions("(driver_branch 580 to 590)", "100 TFLOPS to 88 TFLOPS, 12.0% worse"),
-                     Not(HasSubstr("cudnn"))));
-  identity.cohort.hardware_profile_id = "hw-2";
-  EXPECT_FALSE(change_from_previous_cohort(identity, measurement_of(88), history));
+  verdict judged;
+  name_update(judged, identity, measurement_of(88), {history, identity.cohort});
+  EXPECT_THAT(judged.reason, testing::AllOf(mentions("(software: driver_branch 580 to 590)",
+                                                     "100 TFLOPS to 88 TFLOPS, 12.0% worse"),
+                                            Not(HasSubstr("cudnn"))));
+  EXPECT_EQ(judged.previous_software_profile_id, "sw-1");
+  EXPECT_EQ(judged.previous_hardware_profile_id, "");
 }
 
 }  // namespace

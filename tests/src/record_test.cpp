@@ -26,8 +26,9 @@ provenance on_github(char const* event, char const* ref, char const* ref_name) {
                            {"GITHUB_REF_NAME", ref_name}});
 }
 
-TEST(provenance, on_github_only_a_schedule_of_main_is_trusted) {
+TEST(provenance, on_github_only_a_schedule_is_trusted) {
   EXPECT_EQ(on_github("schedule", "refs/heads/main", "main").run_source, "scheduled_main");
+  EXPECT_EQ(on_github("schedule", "refs/heads/master", "master").run_source, "scheduled_main");
   EXPECT_EQ(on_github("push", "refs/heads/main", "main").run_source, "unknown");
   EXPECT_EQ(on_github("pull_request_target", "refs/heads/main", "main").run_source, "pr");
   auto const pull = on_github("pull_request", "refs/pull/12/merge", "12/merge");

@@ -19,7 +19,7 @@ class a_store : public testing::Test {
   }
 
   [[nodiscard]] std::vector<record> history() const {
-    return records.history_of(sample_identity().cohort);
+    return records.history_of(sample_identity()).records;
   }
 
   /// Of every record, oldest first.

@@ -9,7 +9,8 @@ namespace {
 
 std::vector<record> changed(baseline_change change, std::vector<record> const& runs,
                             std::vector<record> const& history = {}) {
-  return make_baseline_records(runs, history, {change, "new runner", "ci", day(100)});
+  auto const past = [&](auto const& /*subject*/) { return perflane::history{.records = history}; };
+  return make_batches(runs, past, {change, "new runner", "ci", day(100)}).at(0);
 }
 
 std::string seed_refusal(std::vector<record> const& runs, std::vector<record> const& history = {}) {
@@ -70,11 +71,8 @@ TEST(seeding, an_accepted_shift_takes_effect_at_once) {
 
 TEST(seeding, accepting_a_seed_replaces_its_audit_trail_and_keeps_other_fields) {
   auto const seed = edited(changed(baseline_change::seed, {run_of(60, 1)}).at(0),
-                           {{"baseline_seed_source_result", "a.json"}, {"team", "vision"}});
-  auto const accepted =
-      to_json(make_baseline_records({&seed, 1}, history_of({100}),
-                                    {baseline_change::accept, "slower", "ci", day(200)})
-                  .at(0));
+                           {{"timestamp", format_timestamp(day(50))}, {"baseline_seed_source_result", "a.json"}, {"team", "vision"}});
+  auto const accepted = to_json(changed(baseline_change::accept, {seed}, history_of({100})).at(0));
   EXPECT_THAT(accepted.dump(), Not(mentions("baseline_seed")));
   EXPECT_EQ(accepted["baseline_reseed_batch_index"], 1);
   EXPECT_EQ(accepted["team"], "vision");

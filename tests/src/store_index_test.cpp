@@ -3,7 +3,6 @@
 #include <random>
 #include <thread>
 
-#include "gate/cohort_change.hpp"
 #include "sample_store.hpp"
 #include "store/index.hpp"
 
@@ -121,14 +120,12 @@ TEST(a_summary, survives_the_index_and_a_cut_one_is_refused) {
   }
 }
 
-/// Mostly ordinary runs, on several machines, software versions and recipes, with seeds and shifts.
+/// Mostly ordinary runs, on several machines and recipes, with seeds and shifts.
 record random_run(std::mt19937& random, int on_day) {
   auto const one_in = [&](unsigned count) { return random() % count == 0; };
   json patch{{"baseline_eligible", !one_in(5)},
              {"run_source", one_in(3) ? "pr" : "scheduled_main"},
              {"gpu_uuid", "GPU-" + std::to_string(random() % 4)},
-             {"software_profile_id", "sw-" + std::to_string(one_in(3) ? 2 + random() % 2 : 1)},
-             {"hardware_profile_id", one_in(10) ? "hw-2" : "hw-1"},
              {"recipe_fingerprint", one_in(100) ? "r2" : "r1"},
              {"baseline_seed", one_in(25)}};
   if (one_in(60)) {
@@ -145,22 +142,15 @@ TEST_F(a_store, opens_few_records_and_they_give_the_verdict_of_them_all) {
     if (number % 10 != 9) {
       continue;
     }
-    for (auto const* const software : {"sw-1", "sw-2", "sw-new"}) {
-      auto identity = sample_identity();
-      identity.cohort.software_profile_id = software;
-      auto measured = measurement_of(99);
-      measured.machine_id = "GPU-" + std::to_string(random() % 4);
-      auto const verdict_from = [&](std::vector<record> const& history) {
-        auto const judged = judge(measured, identity, history, {});
-        return to_json(compose_record({identity, {}, day(0), measured}, judged)).dump() +
-               change_from_previous_cohort(identity, measured, history)
-                   .value_or(software_change{})
-                   .text;
-      };
-      auto const few = records.history_of(identity.cohort);
-      EXPECT_EQ(verdict_from(few), verdict_from(all)) << number << software;
-      EXPECT_LE(few.size(), 55);
-    }
+    auto const identity = sample_identity();
+    auto measured = measurement_of(99);
+    measured.machine_id = "GPU-" + std::to_string(random() % 4);
+    auto const verdict_from = [&](std::vector<record> const& history) {
+      auto const judged = judge(measured, identity, history, {});
+      return to_json(compose_record({identity, {}, day(0), measured}, judged)).dump();
+    };
+    EXPECT_EQ(verdict_from(history()), verdict_from(all)) << number;
+    EXPECT_LE(history().size(), 30);
   }
 }
 

@@ -47,7 +47,7 @@ TEST_F(a_store, knows_a_run_that_it_holds_and_leaves_it_out_of_its_own_history) 
   records.append(eligible_run(2, 1));
   EXPECT_TRUE(records.holds(run));
   EXPECT_FALSE(records.holds(eligible_run(3, 1)));
-  auto const others = records.history_of(run.identity.cohort, &run);
+  auto const others = records.history_of(run.identity, {}, &run).records;
   ASSERT_EQ(others.size(), 1);
   EXPECT_EQ(others[0].measured.value("tflops").value(), 2);
 }

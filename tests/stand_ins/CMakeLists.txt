@@ -1,4 +1,4 @@
-# Stand-ins for what tests cannot have or control: a workload's timing, and the GPU's driver.
+# Stand-ins for what tests cannot have or control: a workload's timing, the GPU's driver, the clock.
 
 perflane_add_worker(scripted SOURCES scripted_load.cpp scripted_workloads.cpp LIBRARIES perflane_bench
                     DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/workers")
@@ -12,6 +12,14 @@ add_library(stand_in_nvml MODULE nvml.cpp)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY "$<1:${CMAKE_CURRENT_BINARY_DIR}>")
 perflane_apply_settings(stand_in_nvml TEST)
+
+add_library(stand_in_clock MODULE clock.cpp)
+set_target_properties(stand_in_clock PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY "$<1:${CMAKE_CURRENT_BINARY_DIR}>")
+# The shell and git load it too, and they have no sanitizer's runtime.
+target_compile_options(stand_in_clock PRIVATE -fno-sanitize=all)
+target_link_options(stand_in_clock PRIVATE -fno-sanitize=all)
+perflane_apply_settings(stand_in_clock TEST)
 
 # Links a test program to the core library, and tells it where the stand-ins are.
 add_library(test_helpers INTERFACE)

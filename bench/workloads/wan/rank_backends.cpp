@@ -80,6 +80,7 @@ void describe_two_gpus(description& about) {
     comm::describe_nccl(about);
 #else
     about.skip_reason = nccl_not_built;
+    about.missing_library = "nccl";
 #endif
   }
 }
