@@ -20,7 +20,8 @@ namespace perflane::perf_tests {
 namespace {
 
 constexpr char const* usage =
-    "usage: perflane-tests LOG_DIR lane-is-right | lane-was-measured | lane-was-compared | summary\n"
+    "usage: perflane-tests LOG_DIR lane-is-right | lane-was-measured | lane-was-compared | "
+    "summary\n"
     "       perflane-tests LOG_DIR benchmark ID FILE FAMILY\n"
     "       perflane-tests LOG_DIR bad-config NAME MESSAGE\n"
     "CTest calls this program; to measure by hand use `perflane run`.\n";

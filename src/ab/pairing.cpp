@@ -24,7 +24,8 @@ judgement unpaired(run_result const& result, std::string const& why) {
   return {result.measured, judged};
 }
 
-/// Judges a result that only BASE has. BASE's faults do not count: HEAD may remove a broken benchmark.
+/// Judges a result that only BASE has. BASE's faults do not count: HEAD may remove a broken
+/// benchmark.
 judgement left_behind(run_result const& result, std::string const& why) {
   auto made = unpaired(result, why);
   if (!is_success(made.result.status)) {

@@ -147,9 +147,10 @@ ab_sides sides_of(fs::path const& base, fs::path const& head,
     return fs::equivalent(one, other, absent) || fs::equivalent(one / "build", other, absent);
   };
   if (is_within(base, head) || is_within(head, base)) {
-    throw input_error{fmt::format(
-        "{} and {} are the same code, so no change could fail; to see the noise, compare with a copy",
-        base.string(), head.string())};
+    throw input_error{
+        fmt::format("{} and {} are the same code, so no change could fail; to see the noise, "
+                    "compare with a copy",
+                    base.string(), head.string())};
   }
   if (auto const commands = commands_of_checkouts(base, head, configs)) {
     for (auto const& side : {base, head}) {

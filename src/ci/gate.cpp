@@ -34,8 +34,8 @@ bool was_too_noisy(outcome const& made) {
   return made.status() == status::inconclusive && made.result->paired;
 }
 
-/// Whether history cannot tell what is this change's doing, and a pair can. An update, a looser gate
-/// or a skip may be main's own.
+/// Whether history cannot tell what is this change's doing, and a pair can. An update, a looser
+/// gate or a skip may be main's own.
 bool needs_a_pair(outcome const& made) {
   if (!made.result) {
     return !made.is_above_tier && is_incapacity(made.skip->code);
@@ -143,7 +143,8 @@ class gate_run {
       }
     }
     for (auto const& [waiver, ids] : excused) {
-      result_->notes.push_back(fmt::format("Let through by {}: `{}`.", waiver, fmt::join(ids, "`, `")));
+      result_->notes.push_back(
+          fmt::format("Let through by {}: `{}`.", waiver, fmt::join(ids, "`, `")));
     }
     if (plan_.label && !excused.empty()) {
       result_->notes.emplace_back("Once this is merged, accept the shift on main.");
@@ -176,8 +177,8 @@ class gate_run {
       result_->notes.push_back(
           fmt::format("{} Let through by {}.", problem, plan_.label->in_words()));
     } else {
-      result_->fail(fmt::format("{} If that is intended, a maintainer adds the label `{}`.", problem,
-                                waiver_label));
+      result_->fail(fmt::format("{} If that is intended, a maintainer adds the label `{}`.",
+                                problem, waiver_label));
     }
   }
 

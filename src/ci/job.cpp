@@ -85,20 +85,19 @@ void change_baselines(job_setting const& job, std::string const& pattern,
   auto arguments = seeds ? std::vector<std::string>{"calibrate"}
                          : std::vector<std::string>{"baseline", "accept", "--only-failed"};
   // The group keeps a pattern from being taken for the name of a file.
-  arguments.insert(arguments.end(), {"--reason=" + request.reason,
-                                     "--operator=" + request.operator_name, "--",
-                                     seeds ? pattern : fmt::format("(?:{})", pattern)});
+  arguments.insert(arguments.end(),
+                   {"--reason=" + request.reason, "--operator=" + request.operator_name, "--",
+                    seeds ? pattern : fmt::format("(?:{})", pattern)});
   take_outcomes(run_verb(job, arguments), seeds ? "calibrate" : "baseline accept", result);
   keep_last_of_each(result.outcomes);
   std::vector<std::string> ids;
   for (auto const& made : result.outcomes) {
     ids.push_back(made.benchmark_id);
   }
-  result.notes.push_back(ids.empty() ? "No baseline changed."
-                                     : fmt::format("{} by `{}`: `{}`. The reason: {}",
-                                                   seeds ? "Seeded" : "Accepted",
-                                                   request.operator_name, fmt::join(ids, "`, `"),
-                                                   request.reason));
+  result.notes.push_back(
+      ids.empty() ? "No baseline changed."
+                  : fmt::format("{} by `{}`: `{}`. The reason: {}", seeds ? "Seeded" : "Accepted",
+                                request.operator_name, fmt::join(ids, "`, `"), request.reason));
 }
 
 void run_soak(job_setting const& job, std::string const& pattern, std::string const& duration,

@@ -56,9 +56,13 @@ ctest_run run_ctest(job_setting const& job, std::string const& pattern) {
   outcomes.clear();
   fs::remove(failed_tests);
 
-  std::vector<std::string> command{
-      "ctest", "--test-dir",          job.build, "--output-on-failure", "--no-tests=error",
-      "-L",    patterns_of({job.lane}).front()};
+  std::vector<std::string> command{"ctest",
+                                   "--test-dir",
+                                   job.build,
+                                   "--output-on-failure",
+                                   "--no-tests=error",
+                                   "-L",
+                                   patterns_of({job.lane}).front()};
   if (!pattern.empty()) {
     command.insert(command.end(), {"-R", pattern});
   }

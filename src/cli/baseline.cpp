@@ -98,7 +98,8 @@ exit_status show_baselines(options const& given) {
   for (auto const& [key, work] : records.replay()) {
     for (auto const& [ids, found] : work.lineages()) {
       std::vector<record> history;
-      for (auto const& file : found.has_values ? work.files_for(found.newest) : std::vector<std::string>{}) {
+      for (auto const& file :
+           found.has_values ? work.files_for(found.newest) : std::vector<std::string>{}) {
         if (auto past = records.load({.file = file});
             past && past->eligible && past->identity.cohort.is_same_work(ids)) {
           history.push_back(std::move(*past));
@@ -118,17 +119,20 @@ exit_status show_baselines(options const& given) {
 }
 
 void declare_baseline(command_line& line) {
-  auto& parent = line.add_parent_verb("baseline", "Seed, move, withdraw, retire, mute or show baselines", "baseline show");
-  auto& seed = line.add_verb(parent, "seed", "Make these runs their cohorts' first baseline",
-                             "baseline seed runs.json --reason 'new runner'",
-                             [](options const& given) { return change_baseline(given, baseline_change::seed); });
+  auto& parent = line.add_parent_verb(
+      "baseline", "Seed, move, withdraw, retire, mute or show baselines", "baseline show");
+  auto& seed = line.add_verb(
+      parent, "seed", "Make these runs their cohorts' first baseline",
+      "baseline seed runs.json --reason 'new runner'",
+      [](options const& given) { return change_baseline(given, baseline_change::seed); });
   line.add_files(seed, result_file_kinds);
   line.add_reason(seed).required();
 
   auto const own = std::make_shared<calibration_settings>();
   auto& accept = line.add_verb(
       parent, "accept", "Move baselines after an intended shift, to new runs or to saved ones",
-      "baseline accept '^gemm-bf16$' --reason 'exact rounding costs 9%'", [own](options const& typed) {
+      "baseline accept '^gemm-bf16$' --reason 'exact rounding costs 9%'",
+      [own](options const& typed) {
         auto const given = files_or_pattern(typed);
         own->request = request_for(given, baseline_change::accept);
         return given.files.empty() ? calibrate_lane(given, *own)

@@ -82,16 +82,16 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
 exit_status gate_job(options const& given, ci_options const& own) {
   auto const origin = detect_provenance();
   bool const is_main = origin.is_scheduled_main();
-  ci::gate_setting const gate{
-      .base = is_main ? "" : own.base,
-      .origin = origin,
-      .require_baseline = requires_baseline(given),
-      .retry_pause = std::chrono::duration<double>{own.retry_pause_s}};
+  ci::gate_setting const gate{.base = is_main ? "" : own.base,
+                              .origin = origin,
+                              .require_baseline = requires_baseline(given),
+                              .retry_pause = std::chrono::duration<double>{own.retry_pause_s}};
   return do_job(given, own, is_main ? tier::nightly : tier::pr, gate.require_baseline,
                 [&](auto const& job, auto& result) {
                   if (origin.is_pull_request() && gate.base.empty()) {
                     result.notes.emplace_back(
-                        "There is no `--base`, so nothing was paired, and only the baselines say what is due.");
+                        "There is no `--base`, so nothing was paired, and only the baselines say "
+                        "what is due.");
                   }
                   ci::run_gate(job, gate, result);
                 });

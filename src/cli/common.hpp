@@ -42,7 +42,8 @@ inline constexpr char const* result_file_kinds =
 [[nodiscard]] baseline_request request_for(options const& given, baseline_change change);
 
 /// Calibrates the benchmarks that the pattern picks, and prints how each went.
-[[nodiscard]] exit_status calibrate_lane(options const& given, calibration_settings const& settings);
+[[nodiscard]] exit_status calibrate_lane(options const& given,
+                                         calibration_settings const& settings);
 /// Binds --runs to a verb.
 void add_runs(CLI::App& verb, int& runs);
 

@@ -135,7 +135,7 @@ void add_settings(doctor_report& found, options const& given, machine const& her
   add_store(found, store_folder(given));
   found.add("lock", "Lock", machine_lock_path().string());
   add_refusal(found, [] { check_lock_path(machine_lock_path()); });
-  add_refusal(found, environment_requires_baseline);
+  add_refusal(found, baseline_requirement);
   if (!here.gpu_problem.empty()) {
     found.add_problem(exit_status::machine_unfit, here.gpu_problem);
   }

@@ -73,7 +73,7 @@ exit_status run(options const& given) {
   auto const status = report_outcomes(outcomes, soak::reports_of(outcomes) + summary_of(outcomes),
                                       given.as_json, require_baseline);
   return settled(wanted, outcomes,
- was_interrupted() ? worse(status, exit_status::machine_unfit) : status);
+                 was_interrupted() ? worse(status, exit_status::machine_unfit) : status);
 }
 
 void declare_run_and_calibrate(command_line& line) {
@@ -83,10 +83,11 @@ void declare_run_and_calibrate(command_line& line) {
   line.add_require_baseline(running);
 
   auto const runs = std::make_shared<int>(calibration_settings{}.runs);
-  auto& calibrating =
-      line.add_verb("calibrate", "Measure in fresh processes and, if they agree, seed the baseline",
-                    "calibrate memory --reason 'new runner'",
-                    [runs](options const& given) { return calibrate_lane(given, {request_for(given, baseline_change::seed), *runs}); });
+  auto& calibrating = line.add_verb(
+      "calibrate", "Measure in fresh processes and, if they agree, seed the baseline",
+      "calibrate memory --reason 'new runner'", [runs](options const& given) {
+        return calibrate_lane(given, {request_for(given, baseline_change::seed), *runs});
+      });
   line.add_pattern(calibrating);
   add_runs(calibrating, *runs);
   line.add_reason(calibrating);
@@ -118,7 +119,8 @@ exit_status calibrate_lane(options const& given, calibration_settings const& set
         seeds.insert(seeds.end(), done.batch.begin(), done.batch.end());
         rows.add({padded(done.last_run.benchmark_id), done.summary});
       } else if (lane.is_due(item)) {  // It will run on another day, and have no baseline then.
-        rows.add({padded(item.config.benchmark_id), (accepts ? "not accepted: " : "not seeded: ") + done.summary});
+        rows.add({padded(item.config.benchmark_id),
+                  (accepts ? "not accepted: " : "not seeded: ") + done.summary});
       }
     }
     print_lines(stream, rows.render());

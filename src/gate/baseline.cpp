@@ -100,7 +100,8 @@ std::optional<double> median_in(record_span records, std::string const& metric) 
 record const* conflicting_recipe(std::span<record const> history, cohort const& subject) {
   auto const found = std::find_if(history.rbegin(), history.rend(), [&](record const& past) {
     auto const& recipe = past.identity.cohort.recipe_fingerprint;
-    return past.is_trusted() && past.action.kind == action_kind::none && past.identity.cohort.names_same_work(subject) && !recipe.empty() &&
+    return past.is_trusted() && past.action.kind == action_kind::none &&
+           past.identity.cohort.names_same_work(subject) && !recipe.empty() &&
            recipe != subject.recipe_fingerprint;
   });
   return found == history.rend() ? nullptr : &*found;

@@ -114,9 +114,10 @@ verdict judge(measurement const& measured, identity const& judged, std::span<rec
   }
 
   baseline const base{history, subject};
-  auto const changes = base.records().empty()
-                           ? change_list{}
-                           : changed_declarations(base.records().back()->measured, measured, limits);
+  auto const changes =
+      base.records().empty()
+          ? change_list{}
+          : changed_declarations(base.records().back()->measured, measured, limits);
   // Numbers that have changed their meaning meet only the static limits.
   findings found{measured, changes.empty() ? base : baseline{{}, {}}, limits};
   if (auto const incomplete = conclude_if_incomplete(found, measured)) {

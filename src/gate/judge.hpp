@@ -20,8 +20,8 @@ namespace perflane {
 [[nodiscard]] std::optional<verdict> judge_if_unusable(measurement const& measured,
                                                        policy const& limits);
 
-/// For a pull request: notes where its limits are looser than those of its baseline's newest record,
-/// and fails a run that passes only for that.
+/// For a pull request: notes where its limits are looser than those of its baseline's newest
+/// record, and fails a run that passes only for that.
 void hold_to_baseline_limits(verdict& judged, measurement const& measured, identity const& subject,
                              std::span<record const> history, policy const& limits);
 

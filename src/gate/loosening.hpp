@@ -12,8 +12,8 @@ namespace perflane {
 
 using change_list = std::vector<std::string>;
 
-/// Each gated metric of `before` that `after` lacks, or declares so that the two cannot be compared.
-/// `limits` say what is gated.
+/// Each gated metric of `before` that `after` lacks, or declares so that the two cannot be
+/// compared. `limits` say what is gated.
 [[nodiscard]] change_list changed_declarations(measurement const& before, measurement const& after,
                                                policy const& limits);
 

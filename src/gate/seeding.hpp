@@ -29,8 +29,8 @@ struct baseline_request {
 /// or its warning limit, whichever is larger.
 [[nodiscard]] std::optional<std::string> disagreement(std::span<record const> runs);
 
-/// The eligible records that make `runs` the baselines of their cohorts, as a batch for each. If any
-/// run is unfit for that, throws input_error with the cause.
+/// The eligible records that make `runs` the baselines of their cohorts, as a batch for each. If
+/// any run is unfit for that, throws input_error with the cause.
 [[nodiscard]] std::vector<std::vector<record>> make_batches(
     std::span<record const> runs, std::function<history(identity const&)> const& history_of,
     baseline_request const& request);

@@ -72,7 +72,9 @@ struct baseline_action {
   std::string reason;
   std::string operator_name;
 
-  [[nodiscard]] bool covers(std::string const& other) const { return lane.empty() || lane == other; }
+  [[nodiscard]] bool covers(std::string const& other) const {
+    return lane.empty() || lane == other;
+  }
 };
 
 /// One judged run (docs/records.md), ours or FastVideo's. record_json.hpp reads and writes it.

@@ -84,7 +84,8 @@ struct verdict {
   std::vector<comparison> comparisons;
   std::map<std::string, regression_rule> rules;  ///< By metric.
   std::vector<std::string> baseline_timestamps;  ///< Of the records in the baseline.
-  // Of a baseline that was carried over from before an update. Each is empty if it is the run's own.
+  // Of a baseline that was carried over from before an update. Each is empty if it is the run's
+  // own.
   std::string previous_software_profile_id;
   std::string previous_hardware_profile_id;
   /// Each way in which the run's gate is looser than that of its baseline, or of BASE.

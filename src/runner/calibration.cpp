@@ -50,12 +50,13 @@ class candidate {
       request.change = baseline_change::seed;
     }
     try {
-      auto const batch =
-          make_batches(measured, [&](auto const& /*subject*/) { return past; }, request).front();
+      auto const batch = make_batches(
+                             measured, [&](auto const& /*subject*/) { return past; }, request)
+                             .front();
       records_->append_batch(batch);
       return {.summary = fmt::format(
-                  "{} from {} runs{}", request.change == baseline_change::seed ? "seeded" : "accepted",
-                  batch.size(),
+                  "{} from {} runs{}",
+                  request.change == baseline_change::seed ? "seeded" : "accepted", batch.size(),
                   first.verdict.follows_update() ? "; " + first.verdict.warnings.back() : ""),
               .batch = batch,
               .last_run = runs_.back()};
@@ -154,7 +155,8 @@ void calibrate_newcomers(runner& machine_runner, benchmark const& item,
       newcomers, machine_runner, item,
       {.request = {.reason = "new on this lane", .operator_name = "a scheduled run of main"}});
   for (std::size_t i = 0; i < done.size(); ++i) {
-    auto& run = *std::ranges::find(outcomes, newcomers[i].benchmark_id, &outcome::benchmark_id)->result;
+    auto& run =
+        *std::ranges::find(outcomes, newcomers[i].benchmark_id, &outcome::benchmark_id)->result;
     run.verdict.reason = "it is new, and is " + done[i].summary;
     if (done[i].status == exit_status::passed) {
       run.verdict.warnings.push_back(run.verdict.reason);

@@ -24,9 +24,9 @@ class grouped_errors {
 
   void append_to(std::vector<std::string>& errors) const {
     for (auto const& [problem, ids] : ids_) {
-      errors.push_back(fmt::format("{}{}: {}", *ids.begin(),
-                                   ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1),
-                                   problem));
+      errors.push_back(
+          fmt::format("{}{}: {}", *ids.begin(),
+                      ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1), problem));
     }
   }
 
@@ -54,7 +54,8 @@ bool was_compared(outcome const& made) {
   }
   auto const& judged = made.result->verdict;
   return judged.status == status::pass || judged.status == status::recipe_mismatch ||
-         std::ranges::any_of(judged.comparisons, [](auto const& one) { return one.baseline; }) ||
+         std::ranges::any_of(judged.comparisons,
+                             [](auto const& one) { return one.baseline.has_value(); }) ||
          made.result->waiver;
 }
 
@@ -165,9 +166,10 @@ std::optional<std::string> nothing_measured(plan const& wanted, std::span<outcom
   if (lane.empty() && !wanted.must_measure && (is_expected || !wanted.must_compare)) {
     return std::nullopt;
   }
-  return fmt::format("{}the run measured nothing{} ({}). `perflane list` says why each benchmark skips.",
-                     lane.empty() ? "" : fmt::format("PERFLANE_LANE is {}, but ", lane),
-                     gpu_work_counts ? " on the GPU" : "", example);
+  return fmt::format(
+      "{}the run measured nothing{} ({}). `perflane list` says why each benchmark skips.",
+      lane.empty() ? "" : fmt::format("PERFLANE_LANE is {}, but ", lane),
+      gpu_work_counts ? " on the GPU" : "", example);
 }
 
 /// The error for a run whose results, or whose results on the GPU, all lack a baseline.
@@ -179,7 +181,8 @@ std::optional<std::string> nothing_compared(plan const& wanted, std::span<outcom
       });
     };
     auto const is_overdue = [&](outcome const& made) {
-      return awaits_baseline(made) && (!wanted.in_base || wanted.in_base->contains(made.config_id()));
+      return awaits_baseline(made) &&
+             (!wanted.in_base || wanted.in_base->contains(made.config_id()));
     };
     if (any(is_overdue) && !any(was_compared)) {
       return fmt::format(

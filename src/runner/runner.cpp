@@ -140,7 +140,7 @@ std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
       }
       attempts[i].push_back(latest[i]);
       if (auto judged = judge_attempts(attempts[i], first[i].identity, pending[i].history(),
-                                             first[i].limits)) {
+                                       first[i].limits)) {
         if (origin_.is_pull_request()) {
           hold_to_baseline_limits(judged->result, judged->reported, first[i].identity,
                                   pending[i].history(), first[i].limits);

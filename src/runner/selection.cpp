@@ -106,7 +106,8 @@ std::string required_lane() { return lower_case(environment("PERFLANE_LANE")); }
 
 std::optional<std::string> wrong_lane(machine const& here, lane_table const& lanes) {
   auto const actual = lanes.lane_of(here);
-  auto const required = required_lane().empty() ? actual : lanes.named(required_lane(), "PERFLANE_LANE");
+  auto const required =
+      required_lane().empty() ? actual : lanes.named(required_lane(), "PERFLANE_LANE");
   if (required == actual) {
     return std::nullopt;
   }

@@ -13,7 +13,8 @@ inline constexpr char const* waiver_label = "perf-accepted";
 
 /// The label, if it was given for the commit of this pull request. `notify` is told of one that is
 /// only left over from an earlier commit.
-[[nodiscard]] std::optional<waiver_note> detect_label(provenance const& origin, store const& records,
+[[nodiscard]] std::optional<waiver_note> detect_label(provenance const& origin,
+                                                      store const& records,
                                                       store::warning_sink const& notify);
 
 /// Notes in a failed record that the label or the mute lets it through, if either may. Its verdict

@@ -49,7 +49,8 @@ record read_baseline_record(fs::path const& file) {
 
 std::string as_damage(std::string const& problem) {
   return fmt::format(
-      "a record that the baseline may rest on cannot be read ({}). `perflane pull` restores it from "
+      "a record that the baseline may rest on cannot be read ({}). `perflane pull` restores it "
+      "from "
       "a remote; if it is lost for good, delete it",
       problem);
 }
@@ -68,19 +69,19 @@ std::string damage_to(std::string const& benchmark_id, history_replay::lineage c
     auto const folder = file.parent_path().filename().string();
     bool const has_baseline = in_force != nullptr && in_force->has_values;
     // A batch that has records left, and is not in force, is an older one or another machine's.
-    bool const matters =
-        folder.starts_with(batch_prefix)
-            ? !has_baseline || folder == batch_folder(in_force->batch) ||
-                  !index.has_records_in(file.parent_path())
-            : says(R"("baseline_eligible":true)") ||
-                  (!has_baseline && !says(R"("baseline_eligible":false)"));
+    bool const matters = folder.starts_with(batch_prefix)
+                             ? !has_baseline || folder == batch_folder(in_force->batch) ||
+                                   !index.has_records_in(file.parent_path())
+                             : says(R"("baseline_eligible":true)") ||
+                                   (!has_baseline && !says(R"("baseline_eligible":false)"));
     if (matters) {
       return as_damage(problem);
     }
   }
   if (in_force != nullptr && in_force->missing_anchors > 0) {
     return fmt::format(
-        "the baseline in {} lacks {} of its records. `perflane pull` restores them from a remote; if "
+        "the baseline in {} lacks {} of its records. `perflane pull` restores them from a remote; "
+        "if "
         "they are lost for good, run `perflane baseline withdraw` with this benchmark's id",
         (root / in_force->newest.file).parent_path().string(), in_force->missing_anchors);
   }

@@ -196,15 +196,15 @@ std::vector<standing_baseline> store::baselines() const {
   for (auto const& [key, work] : replay()) {
     for (auto const& [ids, found] : work.lineages()) {
       if (found.has_values && ids.is_complete()) {
-        standing.push_back(
-            {found.newest, work.mute_on(found.newest.lane, now()).has_value()});
+        standing.push_back({found.newest, work.mute_on(found.newest.lane, now()).has_value()});
       }
     }
   }
   return standing;
 }
 
-history store::history_of(identity const& subject, provenance const& origin, record const* judged) const {
+history store::history_of(identity const& subject, provenance const& origin,
+                          record const* judged) const {
   auto const wanted = summarize(
       {.identity = subject, .origin = origin, .measured = {.machine_id = subject.machine_id()}});
   history_replay work;

@@ -60,7 +60,8 @@ class store {
   [[nodiscard]] bool holds(record const& run) const;
 
   /// `judged` is left out, as a run must not be its own baseline.
-  [[nodiscard]] history history_of(identity const& subject, provenance const& origin = {}, record const* judged = nullptr) const;
+  [[nodiscard]] history history_of(identity const& subject, provenance const& origin = {},
+                                   record const* judged = nullptr) const;
 
   /// Writes BENCHMARK/YYYY-MM/TIMESTAMP_COMMIT.json, never over another file, and gives its path. A
   /// record that names a batch goes to BENCHMARK/baseline-BATCH/.

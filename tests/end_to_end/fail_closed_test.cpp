@@ -122,12 +122,13 @@ TEST_F(a_gate, fails_a_pull_request_that_gets_round_its_baseline_without_the_lab
   calibrate();
   auto labelled = pull_request;
   labelled["BUILDKITE_PULL_REQUEST_LABELS"] = "docs,perf-accepted";
-  for (auto const& [fields, patch] : std::vector<std::pair<std::string, std::string>>{
-           {"", R"({"benchmark_version": 2})"},
-           {"", R"({"run_config": {"tier": "nightly"}})"},
-           {"", R"({"regression_thresholds": {"time_s": {"gated": false}}})"},
-           {R"("configured_limits": {"regression_thresholds": {"time_s": {"threshold_absolute": 9}}},)",
-            "{}"}}) {
+  for (
+      auto const& [fields, patch] : std::vector<std::pair<std::string, std::string>>{
+          {"", R"({"benchmark_version": 2})"},
+          {"", R"({"run_config": {"tier": "nightly"}})"},
+          {"", R"({"regression_thresholds": {"time_s": {"gated": false}}})"},
+          {R"("configured_limits": {"regression_thresholds": {"time_s": {"threshold_absolute": 9}}},)",
+           "{}"}}) {
     takes("a", "3", fields, patch);
     EXPECT_THAT(run(pull_request), mentions("exit 1", "perf-accepted")) << fields << patch;
     EXPECT_THAT(ending(ctest({}, pull_request)), HasSubstr("exit 8")) << fields << patch;

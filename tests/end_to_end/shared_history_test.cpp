@@ -45,8 +45,8 @@ class a_team : public with_a_remote {
   }
 
   [[nodiscard]] std::vector<fs::path> baseline_files(std::string const& machine) const {
-    auto files = fs::exists(folder / machine) ? find_json_files(folder / machine)
-                                              : std::vector<fs::path>{};
+    auto files =
+        fs::exists(folder / machine) ? find_json_files(folder / machine) : std::vector<fs::path>{};
     std::erase_if(files, [](fs::path const& file) {
       return !file.parent_path().filename().string().starts_with("baseline-");
     });
@@ -61,7 +61,8 @@ TEST_F(a_team, keeps_its_baseline_when_a_colleague_calibrates_a_slow_branch_firs
   succeed("desk", calibrate, 2);
   succeed("ci", calibrate);
   succeed("ci", {"push"});
-  EXPECT_THAT(at("desk", {"push"}).errors, mentions("2 record(s) seed a baseline that the team has"));
+  EXPECT_THAT(at("desk", {"push"}).errors,
+              mentions("2 record(s) seed a baseline that the team has"));
   succeed("ci", {"pull"});
   EXPECT_EQ(at("ci", {"run"}, 2).exit_code, 1);
   EXPECT_EQ(at("desk", {"run"}, 2).exit_code, 1);
@@ -153,8 +154,8 @@ class a_random_team : public a_team, public testing::WithParamInterface<int> {
     auto setting = setting_of(machine, cost);
     setting["PERF_RUN_SOURCE"] = source;
     auto result = perflane(arguments, setting);
-    log += fmt::format("{}, library {}, {} s, {}: {} gave {}\n", machine.name, machine.library, cost,
-                       source, fmt::join(arguments, " "), result.exit_code);
+    log += fmt::format("{}, library {}, {} s, {}: {} gave {}\n", machine.name, machine.library,
+                       cost, source, fmt::join(arguments, " "), result.exit_code);
     return result;
   }
 
@@ -216,15 +217,11 @@ class a_random_team : public a_team, public testing::WithParamInterface<int> {
         [&] { set_baseline(machine, calibrate, cost); },
         [&] { step(machine, {"run"}, cost, "scheduled_main"); },
         [&] { step(machine, {"run"}, cost, "scheduled_main"); },
-        [&] { machine.library = static_cast<int>(pick(4)); },
-        [&] { push(machine); },
-        [&] { pull(machine); },
-        [&] { pull(machine); },
+        [&] { machine.library = static_cast<int>(pick(4)); }, [&] { push(machine); },
+        [&] { pull(machine); }, [&] { pull(machine); },
         // A machine that has never pulled plays only the moves above.
-        [&] { set_baseline(machine, accept, cost); },
-        [&] { withdraw(machine); },
-        [&] { damage(machine); },
-        [&] { interrupt(machine); }};
+        [&] { set_baseline(machine, accept, cost); }, [&] { withdraw(machine); },
+        [&] { damage(machine); }, [&] { interrupt(machine); }};
     moves[pick(machine.has_team_baseline ? moves.size() : 7)]();
   }
 

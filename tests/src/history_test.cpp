@@ -46,7 +46,8 @@ class a_history : public a_store {
   }
 
   /// Of the baseline that a run with `patch` meets; 0 for none.
-  [[nodiscard]] double median(json const& patch = json::object(), char const* source = "local") const {
+  [[nodiscard]] double median(json const& patch = json::object(),
+                              char const* source = "local") const {
     auto const compared = measured(100, patch, source).verdict.comparisons;
     return compared.empty() ? 0 : compared.front().baseline.value();
   }
@@ -92,8 +93,8 @@ TEST_F(a_history, carries_its_seeds_through_updates_so_that_small_losses_still_a
   double rate = 100;
   for (int update = 2; update < 40; ++update) {
     ++today;
-    auto const run = measured(rate *= 0.99, {{"software_profile_id", std::to_string(update)}},
-                              "scheduled_main");
+    auto const run =
+        measured(rate *= 0.99, {{"software_profile_id", std::to_string(update)}}, "scheduled_main");
     if (!run.success) {
       break;
     }
@@ -125,7 +126,9 @@ TEST_F(a_history, will_not_seed_slower_software_from_files_either) {
   set(seed, 100);
   std::vector const runs{edited(run_of(50, 1), {{"software_profile_id", "sw-2"}})};
   auto const past = [&](identity const& subject) { return records.history_of(subject); };
-  EXPECT_THAT(refusal_of([&] { return make_batches(runs, past, {seed, "why", "who", day(1)}); }),
+  EXPECT_THAT(refusal_of([&] {
+                return make_batches(runs, past, {seed, "why", "who", day(1)});
+              }),
               mentions("50.0% worse", "sw-1 to sw-2"));
 }
 
@@ -171,10 +174,9 @@ TEST_F(a_history, names_a_damaged_record_of_its_baseline_whatever_is_left_of_it)
     changed.merge_patch(patch);
     return changed.dump();
   };
-  for (auto const& text :
-       {std::string{}, first.dump().substr(0, 60), std::string(500, '\0'),
-        with({{"perflane_schema", 2}}), with({{"metrics", nullptr}}),
-        with({{"metrics", {{"tflops", {{"value", "fast"}}}}}})}) {
+  for (auto const& text : {std::string{}, first.dump().substr(0, 60), std::string(500, '\0'),
+                           with({{"perflane_schema", 2}}), with({{"metrics", nullptr}}),
+                           with({{"metrics", {{"tflops", {{"value", "fast"}}}}}})}) {
     write_output(file, text);
     EXPECT_THAT(damage(), mentions(file.filename().string())) << text;
   }

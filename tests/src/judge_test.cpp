@@ -42,8 +42,9 @@ TEST(judge, passes_warns_and_fails_at_the_default_limits) {
 
 TEST(judge, direction_belongs_to_the_metric) {
   metric const cost{.name = "tflops", .direction = better::lower};
-  std::vector const history{edited(
-      history_of({100}).at(0), {{"metrics", {{"tflops", {{"better", "lower"}, {"kind", "time"}}}}}})};
+  std::vector const history{
+      edited(history_of({100}).at(0),
+             {{"metrics", {{"tflops", {{"better", "lower"}, {"kind", "time"}}}}}})};
   EXPECT_EQ(verdict_on(measurement_of(50, cost), history).status, status::pass);
   EXPECT_EQ(verdict_on(measurement_of(121, cost), history).status, status::regression);
 }
@@ -68,7 +69,8 @@ TEST(judge, a_result_cannot_declare_its_way_round_the_baseline) {
 
 TEST(judge, a_static_limit_fails_without_its_number) {
   auto other = measurement_of(1, {.name = "time_s", .unit = "s"});
-  EXPECT_THAT(verdict_on(other, {}, minimum(45)).reason, mentions("tflops is missing", "min_tflops"));
+  EXPECT_THAT(verdict_on(other, {}, minimum(45)).reason,
+              mentions("tflops is missing", "min_tflops"));
   other.readings.push_back({.spec = {.name = "tflops", .gated = false, .per_watt_of = "time_s"}});
   EXPECT_EQ(verdict_on(other, {}, minimum(45)).status, status::infra_error);
   EXPECT_EQ(verdict_on(other, {}).status, status::calibration_needed);
@@ -114,8 +116,9 @@ TEST(judge, a_baseline_of_zero_is_none) {
 
 TEST(judge, a_count_may_be_zero_and_may_not_rise_from_it) {
   metric const retries{.name = "tflops", .kind = metric_kind::count};
-  auto const zero = edited(history_of({1}).at(0),
-                           {{"metrics", {{"tflops", {{"value", 0}, {"kind", "count"}, {"better", "lower"}}}}}});
+  auto const zero =
+      edited(history_of({1}).at(0),
+             {{"metrics", {{"tflops", {{"value", 0}, {"kind", "count"}, {"better", "lower"}}}}}});
   EXPECT_EQ(verdict_on(measurement_of(0, retries), {zero}).status, status::pass);
   EXPECT_EQ(verdict_on(measurement_of(3, retries), {zero}).status, status::regression);
 }

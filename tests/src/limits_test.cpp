@@ -140,8 +140,9 @@ TEST(a_new_cohort, is_judged_against_the_one_before_unless_the_engine_differs) {
   auto const history = history_of({100});
   EXPECT_EQ(judge(measurement_of(80), updated, history, {}).status, status::pass);
   EXPECT_EQ(judge(measurement_of(79), updated, history, {}).status, status::regression);
-  EXPECT_EQ(judge(measurement_of(100), updated, history, {.source = threshold_source::fastvideo}).status,
-            status::calibration_needed);
+  EXPECT_EQ(
+      judge(measurement_of(100), updated, history, {.source = threshold_source::fastvideo}).status,
+      status::calibration_needed);
 }
 
 TEST(a_new_cohort, is_set_beside_the_previous_one) {

@@ -71,7 +71,9 @@ TEST(seeding, an_accepted_shift_takes_effect_at_once) {
 
 TEST(seeding, accepting_a_seed_replaces_its_audit_trail_and_keeps_other_fields) {
   auto const seed = edited(changed(baseline_change::seed, {run_of(60, 1)}).at(0),
-                           {{"timestamp", format_timestamp(day(50))}, {"baseline_seed_source_result", "a.json"}, {"team", "vision"}});
+                           {{"timestamp", format_timestamp(day(50))},
+                            {"baseline_seed_source_result", "a.json"},
+                            {"team", "vision"}});
   auto const accepted = to_json(changed(baseline_change::accept, {seed}, history_of({100})).at(0));
   EXPECT_THAT(accepted.dump(), Not(mentions("baseline_seed")));
   EXPECT_EQ(accepted["baseline_reseed_batch_index"], 1);

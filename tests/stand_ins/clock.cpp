@@ -9,7 +9,8 @@
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved.
 extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
   auto const result = ::syscall(SYS_clock_gettime, clock, time);
-  char const* const skew = std::getenv("CLOCK_SKEW_S");  // NOLINT(concurrency-mt-unsafe): never set.
+  char const* const skew =
+      std::getenv("CLOCK_SKEW_S");  // NOLINT(concurrency-mt-unsafe): never set.
   if (clock == CLOCK_REALTIME && skew != nullptr) {
     time->tv_sec += std::strtol(skew, nullptr, 10);
   }

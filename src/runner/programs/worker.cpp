@@ -151,7 +151,8 @@ class worker_program final : public program {
     for (auto& answer : offer.answers) {
       if (auto& about = answer.description; about && !about->missing_library.empty()) {
         // cmake/workers.cmake writes these.
-        about->is_switched_off = fs::exists(file_.parent_path() / (about->missing_library + ".off"));
+        about->is_switched_off =
+            fs::exists(file_.parent_path() / (about->missing_library + ".off"));
       }
     }
     return offer;

@@ -164,8 +164,7 @@ void mirror::add_blobs(std::span<std::string const> contents) const {
   git_({"fast-import", "--quiet"}, std::move(stream));
 }
 
-void mirror::push(std::map<std::string, std::string> const& blobs,
-                  std::string const& message) {
+void mirror::push(std::map<std::string, std::string> const& blobs, std::string const& message) {
   git_({"update-ref", "-d", outgoing_ref});
   auto stream = fmt::format("commit {}\ncommitter perflane <perflane@localhost> now\ndata {}\n{}\n",
                             outgoing_ref, message.size(), message);
@@ -200,7 +199,8 @@ void refuse_emptied_remote(blob_records const& here, mirror const& remote) {
     if (run.eligible && remote.past_objects().contains(blob)) {
       throw remote_error{fmt::format(
           "the remote no longer holds any record that it shared with this store, such as {}. The "
-          "baselines here stay. Restore the remote, or push them to a new one; if it was emptied on "
+          "baselines here stay. Restore the remote, or push them to a new one; if it was emptied "
+          "on "
           "purpose, start a new store",
           run.file)};
     }

@@ -52,7 +52,7 @@ class mirror {
   fs::path in_use_;  // Left behind by a kill, which may have left git's own locks too.
   git_program git_;
   std::string branch_;
-  std::string head_;  // empty while the remote has no commit
+  std::string head_;    // empty while the remote has no commit
   fs::path seen_file_;  // Beside the mirror and not in it, since a new clone must not forget it.
   std::set<std::string> seen_;
 };

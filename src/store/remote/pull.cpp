@@ -40,8 +40,8 @@ void set_aside(store const& records, std::vector<std::string> const& files, std:
     names += i < most_named ? "\n  " + files[i] : "";
   }
   if (!files.empty()) {
-    notify(fmt::format("{} record(s) {}. They no longer count, and are kept in {}:{}{}", files.size(),
-                       why, (records.folder() / withdrawn_folder).string(), names,
+    notify(fmt::format("{} record(s) {}. They no longer count, and are kept in {}:{}{}",
+                       files.size(), why, (records.folder() / withdrawn_folder).string(), names,
                        files.size() > most_named ? "\n  ..." : ""));
   }
 }
@@ -137,7 +137,8 @@ std::vector<std::string> rival_seeds(store const& records,
   for (auto const& [file, run] : unshared) {
     auto const* const theirs = team[run.cohort.work_key()].lineage_for(run);
     if (run.is_seed && !run.batch.empty() && theirs != nullptr && theirs->has_values &&
-        theirs->batch != run.batch && (theirs->newest.cohort == run.cohort || !run.follows_update)) {
+        theirs->batch != run.batch &&
+        (theirs->newest.cohort == run.cohort || !run.follows_update)) {
       rivals.emplace(run.cohort.work_key(), run.batch);
     }
   }

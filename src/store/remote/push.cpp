@@ -86,7 +86,8 @@ void back_off(int tries) {
   std::this_thread::sleep_for(std::chrono::milliseconds{milliseconds(random)});
 }
 
-void send(outgoing_records outgoing, store const& records, mirror& target, notice_sink const& notify) {
+void send(outgoing_records outgoing, store const& records, mirror& target,
+          notice_sink const& notify) {
   for (int tries = 1, idle = 0; !outgoing.empty(); ++tries) {
     try {
       target.push(free_paths(outgoing, target), commit_message(outgoing));
