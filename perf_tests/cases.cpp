@@ -56,7 +56,8 @@ settlement settle_tests(outcome_log const& outcomes) {
   store const records{default_store_folder(), print_line};
   auto wanted = make_plan(origin, detect_label(origin, records, print_line));
   wanted.must_measure = false;
-  wanted.due = due_on(detect_machine(worker_catalog{}.probe(), nvml{}), records);
+  auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
+  wanted.due = due_on(here, load_lanes(default_configs_folder()).lane_of(here), records);
   return settle(wanted, outcomes.read());
 }
 

@@ -61,7 +61,7 @@ class gate_run {
     plan_.guarded_lane = job.lane;
     plan_.highest_tier = tier_names.parse(job.tier).value();
     plan_.covers_lane = true;
-    plan_.due = due_on(detect_machine(worker_catalog{}.probe(), nvml{}), records_);
+    plan_.due = due_on(detect_machine(worker_catalog{}.probe(), nvml{}), job.lane, records_);
   }
 
   /// Fails a pull request whose configs loosen the base's gate, unless it has the label.
@@ -90,7 +90,7 @@ class gate_run {
     }
     auto const lanes = load_lanes(job_->configs);
     result_->loosened = find_relaxed_limits(before, after, lanes);
-    if (!result_->loosened.empty() && gate_->origin.is_pull_request()) {
+    if (!result_->loosened.empty()) {
       fail_without_label("This change loosens the gate.");
     }
     if (knows_base) {
@@ -121,7 +121,8 @@ class gate_run {
   void pair_with(base_checkout const& base) {
     auto tests = tests_that(needs_a_pair);
     // A project can drop a whole folder of configs in its CMake code, which only a build shows.
-    for (auto const& [past, is_from_this_host] : plan_.due) {
+    for (auto const& due : plan_.due) {
+      auto const& past = due.baseline;
       if (!job_->project.empty() && plan_.in_base && !plan_.in_base->contains(past.config_id) &&
           !past.tier.empty() &&
           std::ranges::count(entries_, past.config_id, &logged_outcome::test) == 0) {

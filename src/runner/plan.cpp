@@ -87,7 +87,7 @@ std::string way_round(due_benchmark const& due, std::span<outcome const> outcome
                       plan const& wanted) {
   auto const& before = due.baseline;
   auto const its_tier = tier_names.parse(before.tier);
-  if (!its_tier || *its_tier > wanted.highest_tier) {
+  if (!due.is_from_this_lane || !its_tier || *its_tier > wanted.highest_tier) {
     return {};
   }
   bool is_present = false;
@@ -96,7 +96,8 @@ std::string way_round(due_benchmark const& due, std::span<outcome const> outcome
       continue;
     }
     is_present = true;
-    if (made.skip && is_by_design(made.skip->code)) {
+    // The baseline may be from a machine with more GPUs.
+    if (made.skip && is_by_design(made.skip->code) && made.skip->code != skip_code::too_few_gpus) {
       return fmt::format("now skips ({})", made.skip->text);
     }
     if (awaits_baseline(made) && made.benchmark_id == before.benchmark_id &&
@@ -212,7 +213,8 @@ plan make_plan(provenance origin, std::optional<waiver_note> label) {
           .must_compare = is_a_gate && baseline_requirement().value_or(true)};
 }
 
-std::vector<due_benchmark> due_on(machine const& here, store const& records) {
+std::vector<due_benchmark> due_on(machine const& here, std::string const& lane,
+                                  store const& records) {
   auto const host_name = this_host_name();
   auto const host_id = profile_id("hw-", host_profile(here.host));
   std::map<std::string, std::pair<due_benchmark, bool>> newest;  // with whether it is muted
@@ -224,7 +226,7 @@ std::vector<due_benchmark> due_on(machine const& here, store const& records) {
                              : is_own_card || past.gpu_type == here.gpus.front().name;
     auto const known = newest.find(past.benchmark_id);
     if (applies && (known == newest.end() || known->second.first.baseline.time < past.time)) {
-      newest[past.benchmark_id] = {{past, is_from_this_host}, is_muted};
+      newest[past.benchmark_id] = {{past, is_from_this_host, past.lane == lane}, is_muted};
     }
   }
   std::vector<due_benchmark> due;

@@ -19,6 +19,7 @@ namespace perflane {
 struct due_benchmark {
   record_summary baseline;  ///< Its newest record.
   bool is_from_this_host = false;
+  bool is_from_this_lane = false;
 };
 
 /// What is due in a run.
@@ -47,7 +48,8 @@ struct plan {
 /// A plan that knows nothing of history.
 [[nodiscard]] plan make_plan(provenance origin, std::optional<waiver_note> label);
 /// The benchmarks that are due on a machine, but for those that are muted.
-[[nodiscard]] std::vector<due_benchmark> due_on(machine const& here, store const& records);
+[[nodiscard]] std::vector<due_benchmark> due_on(machine const& here, std::string const& lane,
+                                                store const& records);
 
 /// Whether a program that called us settles the run, once it has retried and paired.
 [[nodiscard]] bool caller_settles();

@@ -99,7 +99,7 @@ runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& 
 
 plan runner::planned() const {
   auto made = make_plan(origin_, label_);
-  made.due = due_on(here_, store_);
+  made.due = due_on(here_, lanes_.lane_of(here_), store_);
   return made;
 }
 
