@@ -74,7 +74,7 @@ void progress::start(std::string_view name) {
   if (!is_terminal(stderr)) {
     return;
   }
-  auto const line = fmt::format("{}/{} {}", ++started_, total_, printable(name));
+  auto const line = fmt::format("{}/{} {}", ++started_, total_, printable(one_line(name)));
   constexpr std::size_t bar_width = 20;
   std::string const done(bar_width * (started_ - 1) / std::max(total_, started_), '=');
   // A line that wrapped could not be erased.
@@ -85,7 +85,7 @@ void progress::start(std::string_view name) {
 
 void print_lines(std::FILE* stream, std::string const& lines) {
   fmt::print(stderr, "{}", shown_progress().empty() ? "" : erase_line);
-  fmt::print(stream, "{}", coloured_for(stream, lines));
+  fmt::print(stream, "{}", coloured_for(stream, printable(lines)));
   std::fflush(stream);
   fmt::print(stderr, "{}", shown_progress());
 }

@@ -27,8 +27,8 @@ class progress {
   std::size_t started_ = 0;
 };
 
-/// Writes whole lines to `stream` at once, above any line of progress. Colours verdicts, errors and
-/// warnings if `stream` is a terminal and neither NO_COLOR nor TERM=dumb says otherwise.
+/// Writes whole lines to `stream` at once, made printable, above any line of progress. Colours
+/// verdicts, errors and warnings on a terminal, unless NO_COLOR or TERM=dumb says otherwise.
 void print_lines(std::FILE* stream, std::string const& lines);
 
 }  // namespace perflane::cli

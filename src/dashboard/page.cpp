@@ -7,6 +7,7 @@
 #include "dashboard/series.hpp"
 #include "gate/cohort_change.hpp"
 #include "report/platforms.hpp"
+#include "support/text.hpp"
 
 namespace perflane::dashboard {
 namespace {
@@ -148,7 +149,8 @@ json page_data(store const& records, lane_table const& lanes, run_filter const& 
 }
 
 std::string render_page(json const& data) {
-  auto const text = data.dump(-1, ' ', false, json::error_handler_t::replace);
+  auto const text =
+      without_log_tags(data.dump(-1, ' ', false, json::error_handler_t::replace), "\\u0023");
   std::string page{page_before_data};
   page.reserve(page.size() + text.size() + page_after_data.size());
   // Only a "<" can end a script element or change how it is read, and JSON has one only in a text.

@@ -29,7 +29,7 @@ std::string metrics_table(std::span<cohort_metric const> metrics) {
 std::string node_text(node_report const& node) {
   auto text = fmt::format("{}: {}\n", node.name, node_state_names[node.state]);
   for (auto const& reason : node.reasons) {
-    text += fmt::format("  {}\n", reason);
+    text += fmt::format("  {}\n", one_line(reason));
   }
   if (node.state > node_state::failed && node.records > 0) {
     text += fmt::format("  records kept: {}\n", node.records);

@@ -92,7 +92,7 @@ std::string junit_output(record const& run) {
                         beside("baseline", item.baseline), beside("limit", item.limit));
   }
   for (auto const& warning : run.verdict.warnings) {
-    text += fmt::format("warning: {}\n", warning);
+    text += fmt::format("warning: {}\n", one_line(warning));
   }
   return text;
 }

@@ -206,7 +206,7 @@ std::string health_text(std::span<health_result const> results, health_verdict c
   auto const footnote = [&](std::string const& source) {
     auto const number = std::ranges::find(sources, source) - sources.begin() + 1;
     if (number > std::ssize(sources)) {
-      footnotes += fmt::format("[{}] {}\n", number, sources.emplace_back(source));
+      footnotes += fmt::format("[{}] {}\n", number, one_line(sources.emplace_back(source)));
     }
     return fmt::format("[{}]", number);
   };
@@ -219,14 +219,14 @@ std::string health_text(std::span<health_result const> results, health_verdict c
                 check.source.empty() ? "" : footnote(check.source)});
     }
     if (!result.skip_reason.empty()) {
-      remarks += fmt::format("Skipped {}: {}\n", result.benchmark_id, result.skip_reason);
+      remarks += fmt::format("Skipped {}: {}\n", result.benchmark_id, one_line(result.skip_reason));
     }
   }
   for (auto const& warning : verdict.warnings) {
-    remarks += fmt::format("warning: {}\n", warning);
+    remarks += fmt::format("warning: {}\n", one_line(warning));
   }
   return printable(fmt::format("{}\n{}{}\nThis machine's health: {}: {}\n", rows.render(),
-                               footnotes, remarks, health_names[verdict.health], verdict.reason));
+                               footnotes, remarks, health_names[verdict.health], one_line(verdict.reason)));
 }
 
 json health_document(std::span<health_result const> results, health_verdict const& verdict) {

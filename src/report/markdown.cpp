@@ -16,12 +16,7 @@
 namespace perflane {
 namespace {
 
-std::string on_one_line(std::string_view text) {
-  auto line = printable(text);
-  std::ranges::replace_if(
-      line, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
-  return trimmed(line);
-}
+std::string on_one_line(std::string_view text) { return trimmed(printable(one_line(text))); }
 
 /// Whether a word means nothing to Markdown or to GitHub, and so needs no code span.
 bool is_inert(std::string_view word) {

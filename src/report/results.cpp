@@ -73,22 +73,20 @@ std::string results_table(std::span<record const> results) {
 std::string warnings_of(record const& result) {
   std::string text;
   for (auto const& warning : result.verdict.warnings) {
-    text += fmt::format("warning: {}: {}\n", result.identity.benchmark_id, warning);
+    text += one_line(fmt::format("warning: {}: {}", result.identity.benchmark_id, warning)) + '\n';
   }
   return text;
 }
 
 std::string verdict_of(record const& result) {
-  auto text = fmt::format("{}: {}: {}\n", result.status_name(), result.identity.benchmark_id,
-                          result.verdict.reason);
-  for (auto const& line : split(result.attempts.empty() ? "" : result.attempts.back().log, '\n')) {
-    text += fmt::format("  | {}\n", line);
-  }
-  return text;
+  return one_line(fmt::format("{}: {}: {}", result.status_name(), result.identity.benchmark_id,
+                              result.verdict.reason)) +
+         '\n' + quoted_log(result.attempts.empty() ? "" : result.attempts.back().log);
 }
 
 std::string first_and_more(std::vector<std::string> const& ids) {
-  return ids.size() == 1 ? ids.front() : fmt::format("{} and {} more", ids.front(), ids.size() - 1);
+  return one_line(ids.front()) +
+         (ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1));
 }
 
 std::string skips_of(std::span<outcome const> outcomes) {
@@ -100,7 +98,7 @@ std::string skips_of(std::span<outcome const> outcomes) {
   }
   std::string text;
   for (auto const& [reason, ids] : by_reason) {
-    text += fmt::format("Skipped {}: {}\n", first_and_more(ids), reason);
+    text += fmt::format("Skipped {}: {}\n", first_and_more(ids), one_line(reason));
   }
   return text;
 }
@@ -185,7 +183,7 @@ std::string summary_of(std::span<outcome const> outcomes, std::string_view advic
     remarks += made.result ? warnings_of(*made.result) : "";
     if (made.result && !made.result->success) {
       remarks += verdict_of(*made.result);
-      remarks += made.file.empty() ? "" : fmt::format("  record: {}\n", made.file.string());
+      remarks += made.file.empty() ? "" : fmt::format("  record: {}\n", one_line(made.file.string()));
     }
   }
   remarks += limits_of_passes(results) + skips_of(outcomes);

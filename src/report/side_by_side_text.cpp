@@ -111,8 +111,8 @@ std::string figure_table(platform_comparison const& compared, figure_kind const&
     }
     for (auto const& [name, work] : named_sides(compared, pair)) {
       if (kind.needs != nullptr && !(work->*kind.needs).missing_reason.empty()) {
-        reasons.insert(
-            fmt::format("Missing on {}: {}\n", name, (work->*kind.needs).missing_reason));
+        reasons.insert(fmt::format("Missing on {}: {}\n", one_line(name),
+                                   one_line((work->*kind.needs).missing_reason)));
       }
     }
   }
@@ -141,6 +141,7 @@ std::string comparison_notes(platform_comparison const& compared) {
   }
   auto all = compared.notes;
   all.insert(all.end(), lines.begin(), lines.end());
+  std::ranges::transform(all, all.begin(), one_line);
   return all.empty() ? "" : fmt::format("\nnote: {}\n", fmt::join(all, "\nnote: "));
 }
 

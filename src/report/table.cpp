@@ -28,7 +28,7 @@ std::string table::render() const {
       line += row[i];
       line.append(i + 1 < row.size() ? widths[i] + 2 - code_points(row[i]) : 0, ' ');
     }
-    std::ranges::replace(line, '\n', ' ');
+    line = one_line(line);
     line.erase(line.find_last_not_of(' ') + 1);
     text += printable(line) + '\n';
   }

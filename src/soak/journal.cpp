@@ -13,6 +13,7 @@
 
 #include "record/record_json.hpp"
 #include "support/json_text.hpp"
+#include "support/text.hpp"
 
 namespace perflane::soak {
 namespace {
@@ -204,7 +205,7 @@ void recover_soaks(store const& records, store::warning_sink const& notify) {
                          left.path().string(), error.what());
     }
     if (!news.empty()) {
-      notify(news);
+      notify(one_line(news));
     }
   }
 }

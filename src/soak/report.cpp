@@ -86,7 +86,7 @@ std::string soak_section(std::string const& benchmark_id, soak_summary const& su
     facts.add({label, words});
   }
   return printable(fmt::format(
-      "{}: {}. Runs: {} in {}{}. Failed: {}.\n\n{}{}\n", benchmark_id, summary.verdict,
+      "{}: {}. Runs: {} in {}{}. Failed: {}.\n\n{}{}\n", one_line(benchmark_id), summary.verdict,
       summary.runs.value(), format_duration(summary.duration_s.value()),
       summary.ending == ending_names[ending::finished] ? "" : ", then " + summary.ending,
       summary.failed_runs.value(), variation_table(summary.metrics), facts.render()));

@@ -34,7 +34,7 @@ bool went_well(result_series const& series) { return series.runs().back().is_goo
 
 /// News of the last run, such as "latency 1.97 s, 64 C".
 std::string news_of(run const& last, subject const& soaked) {
-  auto news = last.is_good() ? "" : "failed: " + last.failure;
+  auto news = last.is_good() ? "" : "failed: " + one_line(last.failure);
   auto const shown = examined_metrics(soaked);
   if (!shown.empty() && last.metrics.contains(shown.front().name)) {
     auto const& spec = shown.front();

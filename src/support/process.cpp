@@ -146,7 +146,9 @@ std::string process_result::log(std::size_t max_bytes_of_each) const {
          tail(without_secrets(errors), max_bytes_of_each);
 }
 
-std::string process_result::failure_with_log() const { return trimmed(failure + '\n' + log(2000)); }
+std::string process_result::failure_with_log() const {
+  return trimmed(failure + '\n' + quoted_log(log(2000)));
+}
 
 process_result run_process(std::vector<std::string> arguments,
                            std::chrono::duration<double> time_limit,

@@ -1,10 +1,12 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -38,6 +40,20 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     }
   }
   return row.back();
+}
+
+/// The place of the mark that makes the first line of `text` a CI system's command, if it has one.
+std::optional<std::size_t> find_log_command(std::string_view text) {
+  auto const opens_group = [&](std::string_view mark) {
+    return text.starts_with(mark) && text.substr(mark.size(), 1).find_first_of(" \t\n") == 0;
+  };
+  if (std::ranges::any_of(std::array{"---", "+++", "~~~", "^^^"}, opens_group)) {
+    return 0;
+  }
+  // GitHub also passes over Unicode's blanks, so every byte past ASCII counts as one.
+  auto const is_blank = [](unsigned char byte) { return std::isblank(byte) != 0 || byte >= 0x80; };
+  auto const at = static_cast<std::size_t>(std::ranges::find_if_not(text, is_blank) - text.begin());
+  return text.substr(at).starts_with("::") ? std::optional{at} : std::nullopt;
 }
 
 }  // namespace
@@ -129,7 +145,52 @@ std::string printable(std::string_view text) {
       safe,
       [](unsigned char byte) { return std::iscntrl(byte) != 0 && byte != '\n' && byte != '\t'; },
       '?');
-  return safe;
+  for (std::size_t line = 0; line < safe.size();
+       line = std::min(safe.find('\n', line), safe.size()) + 1) {
+    if (auto const mark = find_log_command(std::string_view{safe}.substr(line))) {
+      safe[line + *mark] = '?';
+    }
+  }
+  return without_log_tags(std::move(safe), "?");
+}
+
+std::string without_log_tags(std::string text, std::string_view replacement) {
+  for (auto at = text.find("##"); at != std::string::npos; at = text.find("##", at + 1)) {
+    auto const end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at + 2);
+    if (end != std::string::npos && text[end] == '[') {
+      text.replace(at + 1, 1, replacement);
+    }
+  }
+  return text;
+}
+
+std::string one_line(std::string_view text) {
+  std::string line{text};
+  std::ranges::replace_if(
+      line, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
+  return line;
+}
+
+std::string quoted_log(std::string_view log) {
+  std::string quoted;
+  for (auto const& line : split(log, '\n')) {
+    quoted += fmt::format("  | {}\n", line);
+  }
+  return printable(quoted);
+}
+
+std::string abridged(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) {
+    return std::string{text};
+  }
+  auto const next_character = [&](std::size_t at) {
+    while (at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80U) {
+      ++at;
+    }
+    return at;
+  };
+  return fmt::format("{} ... {}", text.substr(0, next_character(max_bytes * 2 / 3)),
+                     text.substr(next_character(text.size() - max_bytes / 4)));
 }
 
 std::string tail(std::string_view text, std::size_t max_bytes) {

@@ -34,8 +34,24 @@ namespace perflane {
 /// Reads a whole text as a finite number, whatever the locale.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 
-/// Replaces control characters but for line ends and tabs, so that text cannot drive a terminal.
+/// Makes text safe for a terminal and a CI log. A `?` replaces each control character but for line
+/// ends and tabs, and one character of whatever a CI system would obey: `::` at the start of a
+/// line, also after blanks; Buildkite's `--- `, `+++ `, `~~~ ` and `^^^ ` there; and `##[` anywhere.
 [[nodiscard]] std::string printable(std::string_view text);
+
+/// Puts `replacement` for the second `#` of each `##[` or `##word[`, which CI systems obey anywhere
+/// in a line. In JSON, `\u0023` does that and keeps the value.
+[[nodiscard]] std::string without_log_tags(std::string text, std::string_view replacement);
+
+/// `text` with a space for each line end and tab. A program's words pass through this on their way
+/// into a message, so that they cannot pose as a line of ours.
+[[nodiscard]] std::string one_line(std::string_view text);
+
+/// Each line of a program's log behind a bar, which sets it apart from our own lines.
+[[nodiscard]] std::string quoted_log(std::string_view log);
+
+/// `text`, or if it is longer than `max_bytes` its start and its end, cut between characters.
+[[nodiscard]] std::string abridged(std::string_view text, std::size_t max_bytes);
 
 /// The last `max_bytes` of a log, marked when cut.
 [[nodiscard]] std::string tail(std::string_view text, std::size_t max_bytes);

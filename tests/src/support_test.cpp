@@ -4,7 +4,9 @@
 #include "helpers/scratch.hpp"
 #include "support/clock.hpp"
 #include "support/process.hpp"
+#include "support/secrets.hpp"
 #include "support/statistics.hpp"
+#include "support/text.hpp"
 
 namespace perflane::test {
 namespace {
@@ -93,6 +95,27 @@ TEST(process, the_time_limit_ends_children_too) {
   }
   EXPECT_THAT(result.output, Not(IsEmpty()));
   EXPECT_FALSE(is_running());
+}
+
+TEST(text, keeps_commands_out_of_a_ci_log) {
+  EXPECT_EQ(printable("::a\n \t::b\n\u2003::c\nstd::d"), "?:a\n \t?:b\n\u2003?:c\nstd::d");
+  EXPECT_EQ(printable("--- a\n+++\tb\n~~~ c\n^^^ +++\n --- d\n---e"),
+            "?-- a\n?++\tb\n?~~ c\n?^^ +++\n --- d\n---e");
+  EXPECT_EQ(printable("a ##[b] ###[c] ##vso[d] ## [e] ##"), "a #?[b] ##?[c] #?vso[d] ## [e] ##");
+  auto const escaped = without_log_tags(json("a ###[b]").dump(), "\\u0023");
+  EXPECT_THAT(escaped, Not(HasSubstr("##[")));
+  EXPECT_EQ(json::parse(escaped), "a ###[b]");
+}
+
+TEST(text, abridges_between_characters) {
+  EXPECT_EQ(abridged("short", 5), "short");
+  EXPECT_EQ(abridged("a\u00e9\u00e9\u00e9\u00e9\u00e9\u00e9\u00e9\u00e9", 12),
+            "a\u00e9\u00e9\u00e9\u00e9 ... \u00e9");
+}
+
+TEST(process, quotes_each_line_of_a_failed_programs_log) {
+  EXPECT_EQ(run_process({"sh", "-c", "echo a; echo ::b; exit 1"}, 60s).failure_with_log(),
+            "exited with status 1\n  | a\n  | ::b");
 }
 
 }  // namespace
