@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/json.hpp"
 
@@ -18,5 +19,27 @@ namespace perflane {
 /// Applies without_secrets to each text in a document. It is not for ids, which a CACHE_KEY may
 /// well equal.
 void mask_secrets_in(json& document);
+
+/// The values of the variables that a config hands to its program. Any of them may be a secret,
+/// whatever its name.
+class passed_values {
+ public:
+  /// Also adds each line of the value, and the spelling that it has in JSON.
+  void add(std::string_view value);
+
+  /// A program's words without secrets, and with `***` for each value. A value of under 4
+  /// characters, or a number of under 8, is masked only as a whole word, and a number of under 4
+  /// not at all.
+  [[nodiscard]] std::string masked_text(std::string_view text) const;
+  /// A name or an id with `***` for each value of at least 8 characters.
+  [[nodiscard]] std::string masked_name(std::string_view name) const;
+  /// A document whose texts and keys are masked, as texts and as names.
+  [[nodiscard]] json masked_document(json const& document) const;
+
+ private:
+  [[nodiscard]] std::string masked_from(std::size_t least_size, std::string_view text) const;
+
+  std::vector<std::string> values_;
+};
 
 }  // namespace perflane

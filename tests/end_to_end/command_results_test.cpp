@@ -224,5 +224,78 @@ TEST_F(fastvideo_example, is_for_a_gb10_and_the_pytorch_one_for_any_gpu) {
   EXPECT_EQ(runs, (std::map<std::string, bool>{{"fastvideo-gb10", false}, {"pytorch-mlp", true}}));
 }
 
+TEST_F(written_results, keep_no_value_that_the_config_passed_from_a_variable) {
+  variables const passed{{"LOGIN", "blue-heron-77"}, {"PIN", "wren"}, {"COUNT", "1"}};
+  add_command("a1", {{"command", {"sh", "a.sh", "{results}", "{env:PIN}", "{env:COUNT}"}},
+                     {"env", {{"GIVEN", "{env:LOGIN}"}}}});
+  folder.write("configs/a.sh", "echo $GIVEN -p$2 try $3\n" + reporting({{"1-$GIVEN", "1"}}, R"(
+      "output_check": {"passed": false, "detail": "$2"}, "notes": {"$GIVEN": "$2"},
+      "recipe": {"url": "$GIVEN"}, "software_profile": {"$GIVEN": ["$2"]},)"));
+  auto const record = only_record(passed);
+  EXPECT_EQ(record["model_id"], "a1/1-***");
+  EXPECT_EQ(record["attempts"][0]["log"], "*** -p*** try 1\n");
+
+  auto const expect_no_leak = [&](char const* cause) {
+    auto const said = perflane({"run"}, passed).text() + perflane({"soak", "--runs=1"}, passed).text();
+    EXPECT_THAT(said, HasSubstr(cause));
+    EXPECT_THAT(said + json(stored_records()).dump(),
+                Not(testing::AnyOf(HasSubstr("heron"), HasSubstr("wren"))));
+  };
+  expect_no_leak("WRONG_OUTPUT");
+  folder.write("configs/a.sh", "echo denied: $GIVEN $2 >&2; exit 1");
+  expect_no_leak("exited with status 1: denied: *** ***");
+  add_command("a1", {{"command", {"true"}}, {"results", "{env:LOGIN}/{env:PIN}.json"}});
+  expect_no_leak("it wrote none to");
+  add_command("a1", {{"command", {"true"}}, {"folder", "{env:LOGIN}/{env:PIN}"}});
+  expect_no_leak("does not exist");
+}
+
+TEST_F(written_results, two_masked_versions_stay_two_cohorts) {
+  add_command("a", {{"command", {"sh", "a.sh", "{results}", "{env:RELEASE}"}}});
+  folder.write("configs/a.sh", reporting({{"a", "1"}}, R"("software_profile": {"lib": "$2"},)"));
+  EXPECT_NE(only_record({{"RELEASE", "2.9.0+cu128"}})["software_profile_id"],
+            only_record({{"RELEASE", "2.9.1+cu130"}})["software_profile_id"]);
+}
+
+TEST_F(written_results, an_unset_variable_stops_a_command_but_may_fill_another_variable) {
+  add_command("a", {{"command", {"true", "{env:INPUT}"}}, {"env", {{"LIBS", "x:{env:LIBS}"}}}});
+  EXPECT_THAT(verdict(), mentions("INFRA_ERROR", "INPUT is not set"));
+  EXPECT_THAT(verdict({{"INPUT", ""}}), HasSubstr("CALIBRATION_NEEDED"));
+}
+
+TEST_F(written_results, a_wrong_output_in_a_warm_up_counts_beside_other_results) {
+  add_script("a",
+             "mkdir started && OK=false || OK=true\n" +
+                 reporting({{"x", "1"}, {"y", "1"}}, R"("output_check": {"passed": $OK},)"),
+             R"({"run_config": {"num_warmup_runs": 2}})");
+  EXPECT_EQ(statuses_in(perflane({"run", "--json"})).at("a/x"), "WRONG_OUTPUT");
+}
+
+TEST_F(written_results, start_no_line_of_a_log_in_any_verb) {
+  std::string const text = "::w ##[x]\n::x\n  ::y\r--- z\nforged";
+  json const metric{{"value", 1}, {"unit", text}, {"better", "lower"}};
+  json result{{"perflane_schema", 1},     {"model_id", text},
+              {"workload_id", "w"},       {"variant_id", text},
+              {"benchmark_version", 1},   {"recipe_fingerprint", "r"},
+              {"notes", {{text, text}}},  {"metrics", {{text, metric}}}};
+  add_script("a", "cp given.txt \"$1\"; cat log.txt");
+  folder.write("configs/log.txt", text);
+  for (bool const passed : {true, false}) {
+    result["output_check"] = {{"passed", passed}, {"detail", text}};
+    folder.write("configs/given.txt", result.dump());
+    auto said = ctest({"-L", "cpu"}).text();
+    for (auto const& words : std::vector<std::vector<std::string>>{{"run"},
+                                                                   {"calibrate", "--runs=2"},
+                                                                   {"soak", "--runs=1"},
+                                                                   {"baseline", "show"},
+                                                                   {"report", "--markdown", "-"}}) {
+      said += perflane(words).text();
+    }
+    EXPECT_THAT(said, HasSubstr("forged"));
+    EXPECT_THAT(split(said, '\n'),
+                testing::Each(Not(testing::ContainsRegex("^ *::|^--- |^forged|##\\[|\r"))));
+  }
+}
+
 }  // namespace
 }  // namespace perflane::test

@@ -118,5 +118,22 @@ TEST(process, quotes_each_line_of_a_failed_programs_log) {
             "exited with status 1\n  | a\n  | ::b");
 }
 
+TEST(passed_values, are_masked_by_their_length) {
+  passed_values passed;
+  for (auto const* const value : {"", "1", "pw", "4711", "otter", "long-enough", "enough-too"}) {
+    passed.add(value);
+  }
+  EXPECT_EQ(passed.masked_text("1 of 1.5, pw=pwd, 4711. 0.4711 47110, -potter, long-enough-too"),
+            "1 of 1.5, ***=pwd, ***. 0.4711 47110, -p***, ***");
+  EXPECT_EQ(passed.masked_name("otter/4711/long-enough"), "otter/4711/***");
+}
+
+TEST(passed_values, are_masked_line_by_line_and_as_json_spells_them) {
+  passed_values passed;
+  passed.add("first \"line\"\ncaf\u00e9 line\n");
+  EXPECT_EQ(passed.masked_text("bad: caf\u00e9 line"), "bad: ***");
+  EXPECT_EQ(passed.masked_text(R"([first \"line\"\ncaf\u00e9 line\n])"), "[***]");
+}
+
 }  // namespace
 }  // namespace perflane::test

@@ -21,16 +21,20 @@ constexpr int wall_time_warmups = 1;
 constexpr int wall_time_samples = 5;
 
 /// The cause of a failure: the last line of the errors, or else of the output.
-std::string last_words(process_result const& ended) {
-  auto const lines =
-      split(trimmed(trimmed(ended.errors).empty() ? ended.output : ended.errors), '\n');
-  return lines.empty() ? "" : ": " + without_secrets(trimmed(lines.back())).substr(0, 500);
+std::string last_words(process_result const& ended, passed_values const& secrets) {
+  auto const& said = trimmed(ended.errors).empty() ? ended.output : ended.errors;
+  auto const lines = split(trimmed(secrets.masked_text(said)), '\n');
+  return lines.empty() ? "" : ": " + trimmed(lines.back()).substr(0, 500);
 }
 
 /// A test program exits with an error when a result is wrong or past a limit. Such a result says
 /// more than the status does.
 bool explains_an_error(run_result const& result) {
   return result.measured.is_broken() || judge_alone(result).status == status::regression;
+}
+
+bool any_is_broken(std::span<run_result const> results) {
+  return std::ranges::any_of(results, &measurement::is_broken, &run_result::measured);
 }
 
 std::vector<run_result> results_of_ending(benchmark const& item, invocation const& call,
@@ -40,7 +44,7 @@ std::vector<run_result> results_of_ending(benchmark const& item, invocation cons
   if (!ended.failure.empty()) {
     measured.failure = {failure_code::program_failed,
                         fmt::format("the program {}{}", ended.failure,
-                                    ended.exit_code > 0 ? last_words(ended) : "")};
+                                    ended.exit_code > 0 ? last_words(ended, call.secrets) : "")};
   }
   if (!call.gives_results() && ended.failure.empty()) {
     measured.readings.push_back(make_reading(item.workload.metrics.front(), {ended.wall_s}));
@@ -54,7 +58,7 @@ std::vector<run_result> results_of_ending(benchmark const& item, invocation cons
     } catch (std::exception const& error) {
       if (ended.failure.empty()) {
         measured.failure = {failure_code::bad_results,
-                            fmt::format("the program gave no usable results: {}", error.what())};
+                            fmt::format("the program gave no usable results: {}", call.secrets.masked_text(error.what()))};
       }
     }
   }
@@ -70,7 +74,7 @@ std::vector<run_result> run_program(benchmark const& item, run_result const& bla
   } catch (input_error const& error) {
     auto failed = blank;
     failed.measured.failure = {failure_code::cannot_start,
-                               fmt::format("the program could not start: {}", error.what())};
+                               fmt::format("the program could not start: {}", call.secrets.masked_text(error.what()))};
     return {failed};
   }
   result_files const files{call.results_glob};
@@ -78,7 +82,8 @@ std::vector<run_result> run_program(benchmark const& item, run_result const& bla
       call.arguments, std::chrono::duration<double>{item.config.timeout_s}, call.setting);
 
   auto results = results_of_ending(item, call, files, ended, blank);
-  auto const log = ended.log();
+  auto const log = process_result{.output = call.secrets.masked_text(ended.output),
+                                  .errors = call.secrets.masked_text(ended.errors)}.log();
   for (auto& result : results) {
     auto& measured = result.measured;
     // Even a sound result keeps the log, since a later start may give another set of results.
@@ -168,10 +173,10 @@ class command_program final : public program {
     auto const warmups = item.config.warmups.value_or(is_timed_here ? wall_time_warmups : 0);
     auto const samples = item.config.samples.value_or(is_timed_here ? wall_time_samples : 1);
     program_run run;
-    for (int i = 0; i < warmups && !gave_nothing(run.results); ++i) {
+    for (int i = 0; i < warmups && !any_is_broken(run.results); ++i) {
       run.results = run_program(item, blank);
     }
-    if (!gave_nothing(run.results)) {
+    if (!any_is_broken(run.results)) {
       auto const from_s = monotonic_s();
       run.results = sampled(item, blank, samples);
       run.timed = {from_s, monotonic_s()};

@@ -54,6 +54,9 @@ class placeholders {
   }
 
   [[nodiscard]] bool was_used(std::string const& name) const { return used_.contains(name); }
+  [[nodiscard]] passed_values const& secrets() const noexcept { return secrets_; }
+  /// The variables that were named so far, and are not set.
+  [[nodiscard]] std::vector<std::string> const& unset() const noexcept { return unset_; }
 
   std::string fill(json_field const& field, bool is_glob = false) {
     auto const text = field.text();
@@ -80,7 +83,13 @@ class placeholders {
   std::optional<std::string> value_of(std::string const& name) {
     if (name.starts_with("env:")) {
       auto const* const value = std::getenv(&name[4]);  // NOLINT(concurrency-mt-unsafe): never set.
-      return value == nullptr ? "" : value;
+      if (value == nullptr) {
+        unset_.emplace_back(&name[4]);
+        return "";
+      }
+      secrets_.add(value);
+      secrets_.add(glob_escaped(value));
+      return value;
     }
     auto const found = values_.find(name);
     if (found == values_.end()) {
@@ -92,6 +101,8 @@ class placeholders {
 
   std::map<std::string, std::string> values_;
   std::set<std::string> used_;
+  passed_values secrets_;
+  std::vector<std::string> unset_;
 };
 
 std::vector<std::string> read_arguments(json_field const& command, placeholders& names) {
@@ -185,12 +196,20 @@ invocation invocation_of(benchmark const& item, fs::path const& scratch) {
   call.setting.folder = folder ? home / names.fill(*folder) : home;
   call.setting.variables["PWD"] = std::nullopt;  // The runner's own names another folder.
   call.setting.has_subreaper = true;
+  // Taken before `env` is read, where an unset variable is usual, as in "lib:{env:PYTHONPATH}".
+  call.unset_variables = names.unset();
   read_variables(params.section("env"), names, call.setting);
   read_result_source(params, names, call);
+  call.secrets = names.secrets();
   return call;
 }
 
 fs::path executable_of(invocation const& call) {
+  if (!call.unset_variables.empty()) {  // Without its input a program may do less, and so pass.
+    throw input_error{fmt::format("its command or folder has {{env:{0}}}, but {0} is not set; set "
+                                  "it, to nothing if that is meant",
+                                  call.unset_variables.front())};
+  }
   fs::path const folder{call.setting.folder};
   auto const& name = call.arguments.front();
   if (std::error_code absent; !fs::is_directory(folder, absent)) {

@@ -9,7 +9,7 @@ namespace perflane {
 [[nodiscard]] invocation invocation_of(benchmark const& item, fs::path const& scratch);
 
 /// The file to execute, found as a shell in the call's folder and with its PATH would find it.
-/// Throws input_error, with the cause, if there is none.
+/// Throws input_error, with the cause, if there is none or the call lacks a variable.
 [[nodiscard]] fs::path executable_of(invocation const& call);
 
 }  // namespace perflane

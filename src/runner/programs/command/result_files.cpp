@@ -163,9 +163,9 @@ std::vector<run_result> result_files::results(invocation const& call, process_re
     keep_picked(results, *call.pick);
   }
   for (auto& result : results) {
-    result = merge_identity(std::move(result), blank);
+    result = sanitized_result(std::move(result), blank, call.secrets);
     if (!remarks.empty()) {
-      result.measured.notes["remarks"] = fmt::format("{}", fmt::join(remarks, "; "));
+      result.measured.notes["remarks"] = call.secrets.masked_text(fmt::to_string(fmt::join(remarks, "; ")));
     }
   }
   require_distinct(results);

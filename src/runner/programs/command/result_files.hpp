@@ -46,4 +46,9 @@ class result_files {
 /// where the config has none.
 [[nodiscard]] run_result merge_identity(run_result written, run_result const& blank);
 
+/// As merge_identity, with `secrets` masked in all that the program worded, and each of its names
+/// on one line.
+[[nodiscard]] run_result sanitized_result(run_result written, run_result const& blank,
+                                          passed_values const& secrets);
+
 }  // namespace perflane
