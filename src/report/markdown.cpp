@@ -51,6 +51,12 @@ constexpr char const* summary_table_head =
     "| Benchmark | Lane | Engine | Status | Metric | Value | Baseline | Limit | Worse by |\n"
     "|---|---|---|---|---|--:|--:|--:|--:|\n";
 
+// These bound one record's part, so that it cannot push the others out.
+constexpr std::size_t max_cell_bytes = 200;
+constexpr std::size_t max_remark_bytes = 1000;
+constexpr std::size_t max_metric_rows = 20;
+constexpr std::size_t max_warnings = 5;
+
 /// One record's part of its section.
 struct summary_entry {
   section place;
@@ -70,27 +76,33 @@ section section_for(verdict const& judged) {
 }
 
 std::string table_rows(record const& result, std::string const& lane) {
-  constexpr auto cell = markdown_place::table_cell;
+  auto const code = [](std::string const& text) {
+    return markdown_code(abridged(text, max_cell_bytes), markdown_place::table_cell);
+  };
+  auto const words = [](std::string const& text) {
+    return markdown_words(abridged(text, max_cell_bytes), markdown_place::table_cell);
+  };
   auto const& subject = result.identity;
   auto const weights = subject.weights.empty() ? "" : ", weights " + subject.weights;
-  auto first =
-      fmt::format("| {} | {} | {} | {} |", markdown_code(subject.benchmark_id, cell),
-                  markdown_words(lane, cell), markdown_words(subject.engine + weights, cell),
-                  markdown_code(result.status_name(), cell));
+  auto first = fmt::format("| {} | {} | {} | {} |", code(subject.benchmark_id), words(lane),
+                           words(subject.engine + weights), code(result.status_name()));
   auto metrics = metric_rows(result);
   if (std::ranges::any_of(metrics, &metric_row::has_limit)) {
     std::erase_if(metrics, [](auto const& metric) { return !metric.has_limit; });
   }
   std::ranges::stable_sort(metrics, {}, &metric_row::passed);
-  metrics.resize(std::max<std::size_t>(metrics.size(), 1));
+  auto const count = metrics.size();
+  metrics.resize(std::clamp<std::size_t>(count, 1, max_metric_rows));
 
   std::string rows;
   for (auto const& metric : metrics) {
-    rows +=
-        fmt::format("{0} {1} | {2}{3}{2} | {4} | {5} | {6} |\n", std::exchange(first, "| | | | |"),
-                    markdown_code(metric.name, cell), metric.passed ? "" : "**",
-                    markdown_words(metric.value, cell), markdown_words(metric.baseline, cell),
-                    markdown_words(metric.limit, cell), metric.worse_by);
+    rows += fmt::format("{0} {1} | {2}{3}{2} | {4} | {5} | {6} |\n",
+                        std::exchange(first, "| | | | |"), code(metric.name),
+                        metric.passed ? "" : "**", words(metric.value), words(metric.baseline),
+                        words(metric.limit), metric.worse_by);
+  }
+  if (count > metrics.size()) {
+    rows += fmt::format("| | | | | and {} more | | | | |\n", count - metrics.size());
   }
   return rows;
 }
@@ -100,14 +112,21 @@ summary_entry entry_of(record const& result, lane_table const& lanes) {
   summary_entry made{section_for(result.verdict), table_rows(result, lane)};
   auto const remark = [&](std::string const& words) {
     if (!words.empty()) {
-      made.remarks += fmt::format("- {} on {}: {}\n", markdown_code(result.identity.benchmark_id),
-                                  markdown_words(lane), markdown_words(words));
+      made.remarks +=
+          fmt::format("- {} on {}: {}\n",
+                      markdown_code(abridged(result.identity.benchmark_id, max_cell_bytes)),
+                      markdown_words(abridged(lane, max_cell_bytes)),
+                      markdown_words(abridged(words, max_remark_bytes)));
     }
   };
   if (made.place < section::warned) {
     remark(result.verdict.reason);
   }
-  std::ranges::for_each(result.verdict.warnings, remark);
+  auto const& warnings = result.verdict.warnings;
+  std::for_each_n(warnings.begin(), std::min(warnings.size(), max_warnings), remark);
+  if (warnings.size() > max_warnings) {
+    remark(fmt::format("and {} more warning(s)", warnings.size() - max_warnings));
+  }
   return made;
 }
 

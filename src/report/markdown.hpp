@@ -28,7 +28,8 @@ enum class markdown_place { paragraph, table_cell };
 inline constexpr std::size_t max_comment_bytes = 60'000;
 
 /// A summary for a pull request: the totals, then failures with their reasons, then the rest folded
-/// away. What does not fit is left out from the end, and counted.
+/// away. A long reason or name is abridged, and what does not fit is left out from the end, and
+/// counted.
 [[nodiscard]] std::string markdown_summary(std::span<record const> results, lane_table const& lanes,
                                            std::size_t max_bytes = max_comment_bytes);
 

@@ -14,14 +14,14 @@
 namespace perflane {
 namespace {
 
-std::string change_from_baseline(verdict const& judged, std::string const& name) {
+/// The loss against the baseline that the row shows, which after a drift is the seeded value.
+std::string change_from_baseline(verdict const& judged, metric_summary const& item) {
   auto const percent = [](std::optional<double> loss) {
     // Adding 0 turns the -0 of an unchanged rate into 0.
     return loss ? fmt::format("{:+.2f}%", 100 * *loss + 0.0) : "-";
   };
   for (auto const& made : judged.comparisons) {
-    if (made.metric == name &&
-        (made.rule == rule_kind::baseline || made.rule == rule_kind::paired)) {
+    if (made.metric == item.spec.name && made.baseline && made.baseline == item.baseline) {
       auto const& range = made.loss_interval;
       return percent(made.loss) +
              (range ? fmt::format(" ({} to {})", percent(range->low), percent(range->high)) : "");
@@ -48,7 +48,7 @@ metric_row row_of_metric(metric_summary const& item, verdict const& judged) {
       .share_of_peak = item.share_of_peak ? fmt::format("{:.0f}%", 100 * *item.share_of_peak) : "-",
       .baseline = quantity(item.baseline),
       .limit = quantity(item.limit),
-      .worse_by = change_from_baseline(judged, item.spec.name),
+      .worse_by = change_from_baseline(judged, item),
       .has_limit = item.limit.has_value(),
       .passed = item.passed};
 }

@@ -61,5 +61,18 @@ TEST(markdown, keeps_users_text_as_text) {
   EXPECT_EQ(markdown_words("a | b", cell), "a `\\|` b");
 }
 
+TEST(markdown, one_record_of_any_size_leaves_room_for_the_others) {
+  auto const history = history_of({100});
+  auto huge = named_run("huge" + std::string(70'000, 'x'), 70, history);
+  huge.verdict.reason = "It starts " + std::string(70'000, 'y') + " and ends.";
+  huge.verdict.warnings.assign(3000, "a warning of some length");
+  huge.measured.readings.resize(3000, huge.measured.readings.front());
+  auto const text =
+      summary_of_runs({huge, named_run("slow", 70, history), named_run("fine", 100, history)});
+  EXPECT_THAT(text, mentions("| `hugex", "It starts y", "y and ends.", "and 2980 more |",
+                             "and 2995 more warning", "| `slow` |", "| `fine` |"));
+  EXPECT_THAT(text, Not(HasSubstr("did not fit")));
+}
+
 }  // namespace
 }  // namespace perflane::test
