@@ -191,7 +191,7 @@ TEST_F(soaking, a_signal_keeps_the_finished_runs_and_fails_none) {
 }
 
 TEST_F(soaking, a_signal_ends_the_wait_for_the_lock) {
-  machine_lock const held{folder / "lock", [] {}};
+  machine_lock const held{folder / "lock", [](std::string const&) {}};
   auto const result = execute(
       {"sh", "-c",
        R"((until grep -qs waiting "$1"; do sleep 0.05; done; while kill $$; do sleep 0.05; done) &

@@ -151,27 +151,61 @@ TEST(memory_budget, a_discrete_gpu_has_only_its_own) {
               mentions("needs 40 GB of GPU"));
 }
 
-TEST(machine_lock, a_second_holder_waits_for_the_first) {
-  scratch_folder const folder;
-  std::optional<machine_lock> first{std::in_place, folder / "new/lock", [] { ADD_FAILURE(); }};
+void expect_no_wait(std::string const& message) { ADD_FAILURE() << message; }
+
+/// Expects a new lock on `file` to wait until `first` is given up. Gives what it said meanwhile.
+template <typename Lock>
+std::string words_of_a_wait(fs::path const& file, std::optional<Lock>& first) {
+  std::string said;
   std::atomic<bool> waiting = false;
   std::atomic<bool> acquired = false;
   std::jthread second{[&] {
-    machine_lock const lock{folder / "new/lock", [&] { waiting = true; }};
+    machine_lock const lock{file, [&](std::string const& message) {
+                              said += message;
+                              waiting = true;
+                            }};
     acquired = true;
   }};
   while (!waiting && !acquired) {
     std::this_thread::yield();
   }
+  std::this_thread::sleep_for(std::chrono::milliseconds{120});
   EXPECT_FALSE(acquired);
   first.reset();
   second.join();
   EXPECT_TRUE(acquired);
+  return said;
+}
+
+auto names_this_process() { return mentions("pid " + std::to_string(::getpid()) + " (", "user "); }
+
+TEST(machine_lock, a_second_holder_waits_for_the_first_and_names_it) {
+  scratch_folder const folder;
+  std::optional<machine_lock> first{std::in_place, folder / "new/lock", expect_no_wait};
+  EXPECT_THAT(words_of_a_wait(folder / "new/lock", first), names_this_process());
+  std::optional<file_lock> plain{open_lock_file(folder / "new/lock")};
+  EXPECT_THAT(words_of_a_wait(folder / "new/lock", plain), names_this_process());
+}
+
+TEST(machine_lock, holds_when_its_file_or_its_folder_is_removed) {
+  scratch_folder const folder;
+  for (auto const* const removed : {"new/lock", "new"}) {
+    std::optional<machine_lock> first{std::in_place, folder / "new/lock", expect_no_wait};
+    fs::remove_all(folder / removed);
+    EXPECT_THAT(words_of_a_wait(folder / "new/../new/lock", first), names_this_process());
+  }
+}
+
+TEST(machine_lock, another_path_is_another_lock) {
+  scratch_folder const folder;
+  machine_lock const first{folder / "a/lock", expect_no_wait};
+  machine_lock const beside{folder / "a/lock.node", expect_no_wait};
+  machine_lock const elsewhere{folder / "b/lock", expect_no_wait};
 }
 
 TEST(machine_lock, a_bad_path_names_the_variable) {
   EXPECT_THAT(refusal_of([] {
-                return machine_lock{"/dev/null/lock", [] {}};
+                return machine_lock{"/dev/null/lock", expect_no_wait};
               }),
               mentions("PERFLANE_LOCK"));
 }
