@@ -47,16 +47,28 @@ ending ending_of(node_report const& node, node_folder const& folder, plan const&
   return end;
 }
 
-/// The words for a node's skip of a result, if it skipped it. A command is skipped under its
-/// config's id, and its results are named ID/NAME.
-std::optional<std::string> skip_of(std::string const& benchmark_id,
-                                   std::map<std::string, std::string> const& skips) {
+/// A node's skip of a result, if it skipped it. A command is skipped under its config's id, and
+/// its results are named ID/NAME.
+std::optional<skip> skip_of(std::string const& benchmark_id,
+                            std::map<std::string, skip> const& skips) {
   for (auto const& [skipped, reason] : skips) {
     if (benchmark_id == skipped || benchmark_id.starts_with(skipped + '/')) {
-      return fmt::format("{}: skipped here, though others ran it: {}", skipped, reason);
+      return skip{reason.code,
+                  fmt::format("{}: skipped here, though others ran it: {}", skipped, reason.text)};
     }
   }
   return std::nullopt;
+}
+
+/// Whether a node may skip what others ran: the work is not for its model of GPU, or needs more
+/// GPUs than most nodes have. `is_usual` says that half of the nodes ran it.
+bool is_excused(skip_code code, bool is_usual) {
+  return code == skip_code::gpu_type || code == skip_code::missing_feature ||
+         (code == skip_code::too_few_gpus && !is_usual);
+}
+
+bool met_baseline(record const& result) {
+  return std::ranges::count(result.verdict.comparisons, rule_kind::baseline, &comparison::rule) > 0;
 }
 
 class collector {
@@ -114,16 +126,21 @@ class collector {
       add_comparisons(node);
       add_gaps(node);
     }
+    report_.compared_nothing =
+        !met_baseline_ && kinds_ != std::set{benchmark_kind::machine_test} &&
+        std::ranges::none_of(report_.metrics, [](auto const& metric) { return metric.limit.has_value(); });
     return report_;
   }
 
  private:
   void add_outcome(node_report& node, outcome const& made) {
     if (!made.result) {
-      skips_[node.name].emplace(made.benchmark_id, made.skip_text());
+      skips_[node.name].emplace(made.benchmark_id, made.skip.value_or(skip{}));
       return;
     }
     ++node.records;
+    kinds_.insert(made.result->identity.kind);
+    met_baseline_ = met_baseline_ || met_baseline(*made.result);
     recorded_on_[made.benchmark_id].insert(node.name);
     // A command that crashes leaves a record under an id that no healthy node has.
     if (made.status() != status::infra_error) {
@@ -161,18 +178,19 @@ class collector {
         continue;
       }
       was_compared = was_compared || metric.limit;
-      if (!metric.limit) {
-        lonely.insert(metric.benchmark_id);
-      } else if (metric.is_behind(own->second)) {
+      if (metric.is_behind(own->second)) {
         auto const shown = [&](double value) { return format_quantity(value, metric.spec.unit); };
         add_finding(node, {node_state::behind,
-                           fmt::format("{}: {} is {}, {:.1f}% behind the fleet's median of {}; the "
-                                       "limit is {}",
+                           fmt::format("{}: {} is {}, {:.1f}% behind the fleet's median of {}{}; "
+                                       "the limit is {}",
                                        metric.benchmark_id, metric.spec.name, shown(own->second),
                                        100 * metric.shortfall_of(own->second), shown(metric.median),
+                                       metric.spans_cohorts ? " on any hardware and software" : "",
                                        shown(*metric.limit))});
       } else if (metric.is_too_spread) {
         spread.insert(fmt::format("{}: {}", metric.benchmark_id, metric.spec.name));
+      } else if (!metric.limit) {
+        lonely.insert(metric.benchmark_id);
       }
     }
     if (!spread.empty()) {
@@ -182,11 +200,10 @@ class collector {
     }
     if (!lonely.empty()) {
       add_finding(node, {node_state::not_compared,
-                         fmt::format("{}: too few nodes to tell, as fewer than {} with this "
-                                     "hardware and software have a result",
+                         fmt::format("{}: too few nodes to tell, as fewer than {} have a result",
                                      first_and_count(lonely), fewest_comparable_nodes)});
     } else if (!was_compared && node.state == node_state::ok) {
-      add_finding(node, {node_state::not_compared, "it has no gated result but those of soaks"});
+      add_finding(node, {node_state::not_compared, "it has no gated result"});
     }
   }
 
@@ -199,11 +216,13 @@ class collector {
       if (others.contains(node.name)) {
         continue;
       }
-      if (auto const skip = skip_of(benchmark_id, skips_[node.name])) {
-        add_finding(node, {node_state::not_compared, *skip});
+      // One node with a result too many must not fail all the rest.
+      bool const is_usual = 2 * others.size() >= finished_.size();
+      if (auto const skipped = skip_of(benchmark_id, skips_[node.name])) {
+        add_finding(node, {is_excused(skipped->code, is_usual) ? node_state::not_compared
+                                                               : node_state::failed,
+                           skipped->text});
       } else if (finished_.contains(node.name)) {
-        // One node with a result too many must not fail all the rest.
-        bool const is_usual = 2 * others.size() >= finished_.size();
         unexplained[is_usual ? node_state::failed : node_state::not_compared].insert(benchmark_id);
       }
     }
@@ -221,7 +240,9 @@ class collector {
   std::set<std::string> finished_;                            // nodes that say they measured all
   std::set<std::string> measured_;                            // benchmarks
   std::map<std::string, std::set<std::string>> recorded_on_;  // nodes by benchmark
-  std::map<std::string, std::map<std::string, std::string>> skips_;  // by node and benchmark
+  std::map<std::string, std::map<std::string, skip>> skips_;  // by node and benchmark
+  std::set<benchmark_kind> kinds_;  // of the records
+  bool met_baseline_ = false;
 };
 
 }  // namespace

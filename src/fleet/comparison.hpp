@@ -24,14 +24,16 @@ struct margins {
   [[nodiscard]] double widest() const { return std::max(most, 0.30); }
 };
 
-/// One gated metric on the nodes of one cohort.
+/// One gated metric on the nodes of one cohort, or on all the nodes of several.
 struct cohort_metric {
   std::string benchmark_id;
-  perflane::cohort cohort;
+  perflane::cohort cohort;  ///< Across cohorts, it has no hardware id and no software id.
   metric spec;
   fleet::margins margins;
   double absolute_margin = 0.0;          ///< In the metric's unit; a shortfall must pass this too.
   std::map<std::string, double> values;  ///< Each node's best.
+  std::map<std::string, double> second_best;  ///< Of each node that has run more than once.
+  bool spans_cohorts = false;
 
   // What compare_nodes finds.
   double median = 0.0;
@@ -51,11 +53,18 @@ class fleet_values {
  public:
   void add(std::string const& node, record const& result);
 
-  /// The metrics with their medians and limits, in order of benchmark.
+  /// The metrics with their medians and limits, in order of benchmark. Where the nodes of one piece
+  /// of work differ in hardware or software, all are compared, and so is each cohort that can be.
   [[nodiscard]] std::vector<cohort_metric> compared() const;
 
  private:
-  std::map<std::tuple<std::string, cohort, std::string>, cohort_metric> metrics_;
+  struct metric_across_cohorts {
+    cohort_metric all_nodes;
+    std::map<cohort, cohort_metric> by_cohort;
+  };
+
+  /// By benchmark, work, and the metric's name and unit.
+  std::map<std::tuple<std::string, cohort, std::string, std::string>, metric_across_cohorts> metrics_;
 };
 
 }  // namespace perflane::fleet

@@ -19,7 +19,8 @@ std::string metrics_table(std::span<cohort_metric const> metrics) {
     auto const& [node, value] = *std::ranges::max_element(
         metric.values, {}, [&](auto const& entry) { return metric.shortfall_of(entry.second); });
     auto const shown = [&](double amount) { return format_quantity(amount, metric.spec.unit); };
-    rows.add({metric.benchmark_id, metric.spec.name, std::to_string(metric.values.size()),
+    rows.add({metric.benchmark_id, metric.spec.name,
+              fmt::format("{}{}", metric.values.size(), metric.spans_cohorts ? ", mixed" : ""),
               shown(metric.median), metric.limit ? shown(*metric.limit) : "too few nodes",
               shown(value), node});
   }
@@ -48,8 +49,8 @@ json metric_json(cohort_metric const& metric) {
     }
   }
   return {{"benchmark_id", metric.benchmark_id},
-          {"hardware_profile_id", metric.cohort.hardware_profile_id},
-          {"software_profile_id", metric.cohort.software_profile_id},
+          {"hardware_profile_id", or_null(metric.cohort.hardware_profile_id)},
+          {"software_profile_id", or_null(metric.cohort.software_profile_id)},
           {"metric", metric.spec.name},
           {"unit", metric.spec.unit},
           {"better", better_names[metric.spec.direction]},

@@ -179,29 +179,52 @@ TEST_F(fleet_command, records_wait_while_the_store_cannot_be_written) {
   EXPECT_EQ(gather().as_json().at("stored"), 8);
 }
 
-TEST_F(fleet_command, a_wrong_output_fails_and_other_software_is_not_compared) {
+TEST_F(fleet_command, a_wrong_output_fails_and_a_slow_node_with_other_software_is_behind) {
   run_jobs({"a", "b"});
   run_job("c", {{"SCRIPTED_FAULT", "wrong"}});
   run_job("d", {{"SCRIPTED_VERSION", "2"}, {"SCRIPTED_RATE", "10"}});
   auto const gathered = gather();
   EXPECT_EQ(gathered.exit_code, 1);
   EXPECT_THAT(named_in(gathered.as_json()),
-              ElementsAre(Pair("a", "not_compared"), Pair("b", "not_compared"), Pair("c", "failed"),
-                          Pair("d", "not_compared")));
-  EXPECT_THAT(gathered.errors, mentions("first: WRONG_OUTPUT", "first and 1 more: too few nodes"));
+              ElementsAre(Pair("c", "failed"), Pair("d", "behind")));
+  EXPECT_THAT(gathered.errors, mentions("first: WRONG_OUTPUT", "on any hardware and software"));
 }
 
-TEST_F(fleet_command, a_node_that_skips_what_others_ran_is_named) {
+TEST_F(fleet_command, other_software_that_keeps_up_is_ok) {
+  run_jobs({"a", "b", "c"});
+  run_job("d", {{"SCRIPTED_VERSION", "2"}});
+  auto const gathered = gather();
+  EXPECT_EQ(gathered.exit_code, 0) << gathered.text();
+  EXPECT_THAT(named_in(gathered.as_json()), IsEmpty());
+}
+
+TEST_F(fleet_command, a_run_that_compared_nothing_fails_unless_that_is_asked_for) {
+  auto pair = run.plan();
+  pair.nodes = {"a", "b"};
+  run = {folder / "without", pair};
+  run_jobs({"a", "b"});
+  auto const gathered = gather();
+  EXPECT_EQ(gathered.exit_code, 1);
+  EXPECT_THAT(gathered.errors, mentions("first and 1 more: too few nodes", "nothing was compared"));
+  EXPECT_EQ(gather({{"PERFLANE_REQUIRE_BASELINE", "0"}}).exit_code, 0);
+
+  run = {folder / "with", pair};
+  ASSERT_EQ(perflane({"calibrate", "--runs", "2", "--store", run.history()}).exit_code, 0);
+  run_jobs({"a", "b"});
+  EXPECT_EQ(gather().exit_code, 0);
+}
+
+TEST_F(fleet_command, a_node_that_skips_what_others_ran_fails) {
   run_jobs({"a", "b", "c"});
   add_config("second", R"({"params": {"bytes": 1000000000000000}})");
   run_job("d");
   auto const gathered = gather();
-  EXPECT_THAT(named_in(gathered.as_json()), ElementsAre(Pair("d", "not_compared")));
+  EXPECT_THAT(named_in(gathered.as_json()), ElementsAre(Pair("d", "failed")));
   EXPECT_THAT(gathered.errors, HasSubstr("second: skipped here, though others ran it"));
 }
 
-TEST_F(fleet_command, a_soak_runs_once_and_is_not_compared) {
-  add_config("second", R"({"run_config": {"tier": "soak", "soak_runs": 2}})");
+TEST_F(fleet_command, a_soak_runs_once_and_its_median_is_compared) {
+  add_config("second", R"({"run_config": {"tier": "soak", "soak_runs": 3}})");
   auto twice = run.plan();
   twice.runs = 2;
   twice.tier = tier::soak;
@@ -210,8 +233,8 @@ TEST_F(fleet_command, a_soak_runs_once_and_is_not_compared) {
   run_job("a");
   auto const report = gather().as_json();
   EXPECT_EQ(report.at("stored"), 3);
-  ASSERT_EQ(report.at("metrics").size(), 1);
-  EXPECT_EQ(report.at("metrics").at(0).at("benchmark_id"), "first");
+  ASSERT_EQ(report.at("metrics").size(), 2);
+  EXPECT_EQ(report.at("metrics").at(1).at("benchmark_id"), "second");
 }
 
 TEST_F(fleet_command, each_node_takes_a_lock_of_its_own) {

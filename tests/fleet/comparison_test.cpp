@@ -73,6 +73,46 @@ TEST(fleet_comparison, a_slow_majority_is_too_spread) {
           .is_too_spread);
 }
 
+TEST(fleet_comparison, a_majority_that_is_a_little_slow_is_too_spread) {
+  EXPECT_TRUE(compared({100, 100, 90, 90, 90}).is_too_spread);
+  EXPECT_TRUE(compared({101, 100, 76, 75, 74}).is_too_spread);
+  EXPECT_TRUE(compared({100, 80, 80}).is_too_spread);
+  EXPECT_TRUE(compared({100, 70}).is_too_spread);
+  EXPECT_FALSE(compared({100, 100, 97, 97, 97}).is_too_spread);
+  EXPECT_FALSE(compared({100, 90}).is_too_spread);
+}
+
+TEST(fleet_comparison, one_node_that_is_twice_far_ahead_shows_that_the_rest_are_slow) {
+  auto const is_too_spread = [](std::vector<double> const& runs_of_one) {
+    fleet::fleet_values values;
+    for (auto const* const node : {"a", "b", "c", "d", "e", "f"}) {
+      values.add(node, run_of(75, 0));
+    }
+    for (double const rate : runs_of_one) {
+      values.add("g", run_of(rate, 0));
+    }
+    return values.compared().at(0).is_too_spread;
+  };
+  EXPECT_TRUE(is_too_spread({75, 99, 100}));
+  EXPECT_TRUE(is_too_spread({150}));
+  EXPECT_FALSE(is_too_spread({75, 100, 76}));
+}
+
+TEST(fleet_comparison, nodes_of_other_software_or_hardware_meet_all_and_their_own_cohort) {
+  for (auto const* const key : {"software_profile_id", "hardware_profile_id"}) {
+    fleet::fleet_values values;
+    for (auto const* const node : {"a", "b", "c"}) {
+      values.add(node, run_of(100, 0));
+    }
+    values.add("odd", edited(run_of(60, 0), {{key, "other"}}));
+    auto const metrics = values.compared();
+    ASSERT_EQ(metrics.size(), 2);
+    EXPECT_TRUE(metrics[0].spans_cohorts);
+    EXPECT_THAT(behind(metrics[0]), ElementsAre(60));
+    EXPECT_EQ(metrics[1].values.size(), 3);
+  }
+}
+
 TEST(fleet_comparison, a_time_is_behind_when_it_is_longer) {
   EXPECT_THAT(behind(compared({1, 2, 2, 2, 3}, {{"metrics", {{"tflops", {{"better", "lower"}}}}}})),
               ElementsAre(3));

@@ -62,10 +62,11 @@ class simulated_fleet {
     for (auto& metric : metrics_) {
       for (auto& entry : metric.values) {
         auto const first = heavy_tailed_(random_);
-        auto const best = std::max(first, heavy_tailed_(random_));
-        entry.second = level_(random_) * (1 + noise * best);
+        auto const second = heavy_tailed_(random_);
+        auto const level = level_(random_) * (entry.first == "0" ? 1 - loss_of_one : 1);
+        entry.second = level * (1 + noise * std::max(first, second));
+        metric.second_best[entry.first] = level * (1 + noise * std::min(first, second));
       }
-      metric.values.at("0") *= 1 - loss_of_one;
     }
     fleet::compare_nodes(metrics_);
   }

@@ -19,6 +19,7 @@ class real_slurm : public fleet_sandbox {
       GTEST_SKIP() << "there is no Slurm to test with; run .ci/slurm";
     }
     settings["SLURM_CONF"] = cluster + "/slurm.conf";
+    settings["PERFLANE_REQUIRE_BASELINE"] = "0";  // Several tests need only one node.
   }
 
   void TearDown() override {
