@@ -123,6 +123,11 @@ health_result judge_health(benchmark const& item, measurement const& measured, m
   }
   auto const& device = here.device_name();
   add_rates(result, measured, device, lanes);
+  for (auto const& item : measured.readings) {
+    if (!item.value && !needs_power(item.spec) && lanes.floor_of(device, result.benchmark_id, item.spec.name)) {
+      result.failure = fmt::format("{} is missing: {}", item.spec.name, item.missing_reason);
+    }
+  }
   auto const telemetry = measured.telemetry.value_or(telemetry_summary{});
   if (!telemetry.machine_test) {
     result.evidence =
@@ -144,7 +149,7 @@ exit_status health_verdict::exit_status() const {
   if (health == health::failed) {
     return exit_status::gate_failed;
   }
-  return health == health::degraded ? exit_status::machine_unfit : exit_status::passed;
+  return health == health::degraded || is_incomplete ? exit_status::machine_unfit : exit_status::passed;
 }
 
 health_verdict conclude_health(std::span<health_result const> results, machine const& here,
@@ -169,29 +174,35 @@ health_verdict conclude_health(std::span<health_result const> results, machine c
     return verdict(health::degraded, fmt::format("{}. {}", fmt::join(found.faults, "; "),
                                                  fmt::join(found.remedies, " ")));
   }
-  auto const skipped = std::ranges::find_if(results, [&](health_result const& result) {
-    return result.uses_gpu && !here.gpus.empty() && !result.skip_reason.empty();
-  });
-  if (skipped != results.end()) {
-    return verdict(health::unjudged, fmt::format("no fault was found, but {} did not run: {}.",
-                                                 skipped->benchmark_id, skipped->skip_reason));
-  }
+  auto const unjudged = [&](std::string const& why, bool is_incomplete) {
+    return health_verdict{health::unjudged, "no fault was found, but " + why, found.warnings,
+                          is_incomplete};
+  };
+  std::optional<health_verdict> with_lasting_skip;
   for (auto const& result : results) {
+    if (result.uses_gpu && !here.gpus.empty() && !result.skip_reason.empty()) {
+      auto made = unjudged(fmt::format("{} did not run: {}.", result.benchmark_id, result.skip_reason),
+                           result.skip_is_mendable);
+      if (made.is_incomplete) {
+        return made;
+      }
+      with_lasting_skip = with_lasting_skip.value_or(made);
+    }
     if (auto const unread = std::ranges::find_if(result.checks, is_vital_and_unread);
         unread != result.checks.end()) {
-      return verdict(health::unjudged,
-                     fmt::format("no fault was found, but {} could not be read ({}). Run `perflane "
-                                 "doctor`.",
-                                 unread->name, unread->source));
+      return unjudged(fmt::format("{} could not be read ({}). Run `perflane doctor`.", unread->name,
+                                  unread->source),
+                      true);
     }
   }
+  if (with_lasting_skip) {
+    return *with_lasting_skip;
+  }
   if (std::ranges::none_of(results, &health_result::met_lane_floor)) {
-    return verdict(
-        health::unjudged,
-        fmt::format(
-            "no fault was found, but lane {} has no healthy range for these rates on {}. Compare "
-            "them with a machine you trust, or add ranges to lanes.json.",
-            lane, here.device_name()));
+    return unjudged(fmt::format("lane {} has no healthy range for these rates on {}. Compare them "
+                                "with a machine you trust, or add ranges to lanes.json.",
+                                lane, here.device_name()),
+                    false);
   }
   return verdict(health::healthy, found.warnings.empty()
                                       ? "every result that has a range is within it."

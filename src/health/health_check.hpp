@@ -15,6 +15,7 @@ struct health_result {
   std::string benchmark_id;
   bool uses_gpu = false;
   std::string skip_reason;
+  bool skip_is_mendable = false;  ///< It lacked memory or a build, and is for this machine.
   std::string failure;  ///< A crash or a wrong output.
   std::vector<range_check> checks;
   std::vector<std::string> evidence;  ///< Signs of an unfit machine, other than failed checks.
@@ -34,6 +35,8 @@ struct health_verdict {
   perflane::health health = health::unjudged;
   std::string reason;
   std::vector<std::string> warnings;
+  /// Something that this machine could show went unseen, so a fault may have too.
+  bool is_incomplete = false;
 
   [[nodiscard]] perflane::exit_status exit_status() const;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <fstream>
 #include <random>
 #include <stdexcept>
@@ -11,6 +12,8 @@
 
 #include <fmt/format.h>
 
+#include "gate/judge.hpp"
+#include "gate/policy.hpp"
 #include "record/record_json.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
@@ -55,6 +58,20 @@ journal start_journal(fs::path const& folder, soak_start const& start) {
         fmt::format("the store {} cannot be used: {}. Mend it, or choose another with --store or "
                     "PERFLANE_STORE.",
                     folder.string(), error.code().message())};
+  }
+}
+
+/// Adds a finding if a soak's median is behind the benchmark's baseline, where it has one. A hot
+/// machine is a little slower, so the limit is not tightened to the baseline's noise.
+void compare_with_baseline(record const& soaked, store const& records,
+                           std::vector<finding>& remarks) {
+  auto const judged = judge(soaked.measured, soaked.identity,
+                            records.history_of(soaked.identity.cohort), soaked.limits);
+  if (std::ranges::any_of(judged.comparisons, [&](comparison const& made) {
+        return made.rule == rule_kind::baseline && !made.passed &&
+               made.loss > rule_for(soaked.limits, soaked.measured.find(made.metric)->spec).threshold_percent;
+      })) {
+    remarks.push_back({finding_kind::limit, judged.status, judged.finding});
   }
 }
 
@@ -182,6 +199,8 @@ outcome result_series::conclude(ending how, std::vector<finding> remarks) const 
   outcome made{.result = soak_record(start_, runs_, how, remarks)};
   made.benchmark_id = made.result->identity.benchmark_id;
   try {
+    compare_with_baseline(*made.result, *records_, remarks);
+    made.result = soak_record(start_, runs_, how, remarks);
     made.file = records_->append(*made.result);
     journal_.remove();
   } catch (std::system_error const& error) {

@@ -140,6 +140,12 @@ void word_verdicts(soak_summary& found, verdict& judged) {
     found.verdict = "UNSTABLE";
     judged.reason = fmt::format("Unstable over {}: {}. {}", extent, fmt::join(failed, "; "),
                                 next_step(judged.status));
+  } else if (judged.status == status::pass && found.ending == ending_names[ending::recovered]) {
+    // A machine that hangs or loses power under load leaves only good runs behind.
+    judged.status = status::inconclusive;
+    found.verdict = "TOO_SHORT";
+    judged.reason = fmt::format(
+        "It was killed, or the machine went down, after {}. Find out which, and soak again.", extent);
   } else if (judged.status == status::pass) {
     found.verdict = "STABLE";
     judged.reason = fmt::format("Stable over {}.", extent);

@@ -7,6 +7,7 @@
 #include "gate/findings.hpp"
 #include "gate/policy.hpp"
 #include "soak/analysis.hpp"
+#include "soak/patterns.hpp"
 #include "support/text.hpp"
 
 namespace perflane::soak {
@@ -125,7 +126,9 @@ class speed_findings {
       most_in_a_row = std::max(most_in_a_row, in_a_row);
     }
     if (slow_runs > 1) {
-      add(finding_kind::slow_runs, most_in_a_row >= least_failing_runs_past,
+      // Among too few runs for a trend or a second speed, two are a large share.
+      add(finding_kind::slow_runs,
+          most_in_a_row >= least_failing_runs_past || good_runs_ < runs_for_patterns,
           fmt::format(
               "was over {:.0f}% worse than its median in {} of {} runs, at most {} in a row",
               100 * limit, slow_runs, good_runs_, most_in_a_row));

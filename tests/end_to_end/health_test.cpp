@@ -78,7 +78,17 @@ TEST_F(health, a_wrong_output_or_a_skip_is_never_healthy) {
   EXPECT_EQ(wrong.exit_code, 1);
   EXPECT_THAT(wrong.output, mentions("failed", "the output is wrong"));
   add_gpu_config("gemm-rested-bf16", R"({"params": {"bytes": 900000000000000}})");
-  EXPECT_THAT(perflane({"health"}).output, mentions("unjudged", "gemm-rested-bf16 did not run"));
+  auto const crowded = perflane({"health"});
+  EXPECT_EQ(crowded.exit_code, 3);
+  EXPECT_THAT(crowded.output, mentions("unjudged", "gemm-rested-bf16 did not run"));
+  add_gpu_config("gemm-rested-bf16", R"({"run_config": {"gpu_types": ["H100"]}})");
+  EXPECT_EQ(perflane({"health"}).exit_code, 0);
+}
+
+TEST_F(health, a_missing_rate_fails) {
+  auto const result = perflane({"health"}, {{"SCRIPTED_RATE", "nan"}});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.output, mentions("gemm-rested-bf16: tflops is missing"));
 }
 
 TEST_F(health, good_rates_without_the_clock_or_the_temperature_are_unjudged) {
@@ -88,7 +98,7 @@ TEST_F(health, good_rates_without_the_clock_or_the_temperature_are_unjudged) {
     for (auto const& [pattern, busy] : variables{{"telemetry", "96"}, {"gemm", "0"}}) {
       auto const result =
           perflane({"health", pattern}, {{name, value}, {"STAND_IN_BUSY_PERCENT", busy}});
-      EXPECT_EQ(result.exit_code, 0) << name;
+      EXPECT_EQ(result.exit_code, 3) << name;
       EXPECT_THAT(result.output, mentions("health: unjudged", "could not be read")) << name;
     }
   }

@@ -205,8 +205,16 @@ TEST_F(soaking, the_next_soak_makes_a_record_of_one_that_was_killed) {
   EXPECT_THAT(perflane({"soak"}, signal_in_fourth_run(SIGKILL)).failure, HasSubstr("signal 9"));
   EXPECT_THAT(stored_records(), IsEmpty());
   EXPECT_EQ(soak_of(1, 3)["soak"]["verdict"], "TOO_SHORT");
-  EXPECT_THAT(last.errors, mentions("Recovered a soak of a", "Stable over 3 runs"));
+  EXPECT_THAT(last.errors, mentions("Recovered a soak of a", "went down, after 3 runs"));
   EXPECT_EQ(stored_records().at(0)["soak"]["ending"], "recovered");
+  EXPECT_EQ(stored_records().at(0)["comparison_status"], "INCONCLUSIVE");
+}
+
+TEST_F(soaking, a_steady_soak_far_behind_its_baseline_fails) {
+  ASSERT_EQ(perflane({"calibrate"}).exit_code, 0);
+  EXPECT_EQ(soak_of(3, 0, {{"SCRIPTED_RATE", "90"}})["soak"]["verdict"], "STABLE");
+  EXPECT_THAT(soak_of(3, 1, {{"SCRIPTED_RATE", "50"}})["comparison_status_reason"].dump(),
+              mentions("50.0% worse than the baseline"));
 }
 
 TEST_F(soaking, benchmarks_take_turns_until_the_time_is_up) {

@@ -69,6 +69,13 @@ TEST_F(soak_analysis, a_few_very_slow_runs_warn_and_a_collapse_at_the_end_fails)
   EXPECT_THAT(findings(), ElementsAre(mentions("!slow_runs", "4 of 100 runs, at most 3 in a row")));
 }
 
+TEST_F(soak_analysis, two_very_slow_runs_fail_a_short_soak) {
+  runs = maker.steady(6);
+  soak_maker::slow_down(runs[4], 2);
+  soak_maker::slow_down(runs[5], 2);
+  EXPECT_THAT(findings(), testing::Contains(mentions("!slow_runs", "2 of 6 runs")));
+}
+
 TEST_F(soak_analysis, the_limit_is_the_one_that_the_gate_would_set) {
   for (std::size_t const count : {5, 12, 20}) {
     runs = maker.steady(count, 0.01);
