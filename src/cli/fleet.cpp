@@ -126,10 +126,11 @@ exit_status gather_fleet(options const& given, fleet::run_folder const& run) {
   }
   if (report.status() == exit_status::passed && report.compared_nothing &&
       parse_switch(environment("PERFLANE_REQUIRE_BASELINE")).value_or(true)) {
-    tell(fmt::format("error: nothing was compared, with a baseline or with other nodes. Run "
-                     "`perflane calibrate` on a healthy node, or give at least {} nodes; "
-                     "PERFLANE_REQUIRE_BASELINE=0 lets such a run pass",
-                     fleet::fewest_comparable_nodes));
+    tell(
+        fmt::format("error: nothing was compared, with a baseline or with other nodes. Run "
+                    "`perflane calibrate` on a healthy node, or give at least {} nodes; "
+                    "PERFLANE_REQUIRE_BASELINE=0 lets such a run pass",
+                    fleet::fewest_comparable_nodes));
     return exit_status::gate_failed;
   }
   return report.status();

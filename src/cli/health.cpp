@@ -34,8 +34,11 @@ struct health_runner {
     if (auto const skipped = needs_build(item.config)
                                  ? skip_reason(item, here, tier::soak)
                                  : skip{skip_code::workload, "a command has no healthy range"}) {
-      return {.benchmark_id = id, .uses_gpu = item.config.gpus > 0, .skip_reason = skipped->text,
-              .skip_is_mendable = skipped->code == skip_code::memory || skipped->code == skip_code::not_built};
+      return {.benchmark_id = id,
+              .uses_gpu = item.config.gpus > 0,
+              .skip_reason = skipped->text,
+              .skip_is_mendable =
+                  skipped->code == skip_code::memory || skipped->code == skip_code::not_built};
     }
     tell("Measuring " + id);
     auto result = check_once(item, attempt_kind::first);

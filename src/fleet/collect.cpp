@@ -126,9 +126,10 @@ class collector {
       add_comparisons(node);
       add_gaps(node);
     }
-    report_.compared_nothing =
-        !met_baseline_ && kinds_ != std::set{benchmark_kind::machine_test} &&
-        std::ranges::none_of(report_.metrics, [](auto const& metric) { return metric.limit.has_value(); });
+    report_.compared_nothing = !met_baseline_ && kinds_ != std::set{benchmark_kind::machine_test} &&
+                               std::ranges::none_of(report_.metrics, [](auto const& metric) {
+                                 return metric.limit.has_value();
+                               });
     return report_;
   }
 
@@ -241,7 +242,7 @@ class collector {
   std::set<std::string> measured_;                            // benchmarks
   std::map<std::string, std::set<std::string>> recorded_on_;  // nodes by benchmark
   std::map<std::string, std::map<std::string, skip>> skips_;  // by node and benchmark
-  std::set<benchmark_kind> kinds_;  // of the records
+  std::set<benchmark_kind> kinds_;                            // of the records
   bool met_baseline_ = false;
 };
 

@@ -63,7 +63,8 @@ bool median_misleads(cohort_metric const& metric, std::vector<double> const& val
   };
   bool const is_small = values.size() < fewest_nodes_to_show_a_wide_spread;
   double const distance = median_distance(shortfalls);
-  return (distance > metric.margins.most / 2 && distance * metric.median > metric.absolute_margin) ||
+  return (distance > metric.margins.most / 2 &&
+          distance * metric.median > metric.absolute_margin) ||
          is_behind(values[1], 0) ||
          is_behind(values[0], is_small ? least_lead_of_one_node : least_lead_of_one_run) ||
          std::ranges::any_of(metric.second_best, [&](auto const& entry) {
@@ -148,13 +149,13 @@ void fleet_values::add(std::string const& node, record const& result) {
       continue;
     }
     auto const& id = summary.benchmark_id;
-    auto& known = metrics_
-                      .try_emplace({id, work, read.spec.name, read.spec.unit},
-                                   metric_across_cohorts{{.benchmark_id = id,
-                                                          .cohort = work,
-                                                          .spec = read.spec,
-                                                          .spans_cohorts = true}})
-                      .first->second;
+    auto& known =
+        metrics_
+            .try_emplace(
+                {id, work, read.spec.name, read.spec.unit},
+                metric_across_cohorts{
+                    {.benchmark_id = id, .cohort = work, .spec = read.spec, .spans_cohorts = true}})
+            .first->second;
     auto const own =
         known.by_cohort.try_emplace(summary.cohort, cohort_metric{id, summary.cohort, read.spec});
     add_run(known.all_nodes, node, read.value, result.limits);

@@ -64,7 +64,8 @@ class fleet_values {
   };
 
   /// By benchmark, work, and the metric's name and unit.
-  std::map<std::tuple<std::string, cohort, std::string, std::string>, metric_across_cohorts> metrics_;
+  std::map<std::tuple<std::string, cohort, std::string, std::string>, metric_across_cohorts>
+      metrics_;
 };
 
 }  // namespace perflane::fleet

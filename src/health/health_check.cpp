@@ -124,7 +124,8 @@ health_result judge_health(benchmark const& item, measurement const& measured, m
   auto const& device = here.device_name();
   add_rates(result, measured, device, lanes);
   for (auto const& item : measured.readings) {
-    if (!item.value && !needs_power(item.spec) && lanes.floor_of(device, result.benchmark_id, item.spec.name)) {
+    if (!item.value && !needs_power(item.spec) &&
+        lanes.floor_of(device, result.benchmark_id, item.spec.name)) {
       result.failure = fmt::format("{} is missing: {}", item.spec.name, item.missing_reason);
     }
   }
@@ -149,7 +150,8 @@ exit_status health_verdict::exit_status() const {
   if (health == health::failed) {
     return exit_status::gate_failed;
   }
-  return health == health::degraded || is_incomplete ? exit_status::machine_unfit : exit_status::passed;
+  return health == health::degraded || is_incomplete ? exit_status::machine_unfit
+                                                     : exit_status::passed;
 }
 
 health_verdict conclude_health(std::span<health_result const> results, machine const& here,
@@ -181,8 +183,9 @@ health_verdict conclude_health(std::span<health_result const> results, machine c
   std::optional<health_verdict> with_lasting_skip;
   for (auto const& result : results) {
     if (result.uses_gpu && !here.gpus.empty() && !result.skip_reason.empty()) {
-      auto made = unjudged(fmt::format("{} did not run: {}.", result.benchmark_id, result.skip_reason),
-                           result.skip_is_mendable);
+      auto made =
+          unjudged(fmt::format("{} did not run: {}.", result.benchmark_id, result.skip_reason),
+                   result.skip_is_mendable);
       if (made.is_incomplete) {
         return made;
       }
@@ -237,7 +240,8 @@ std::string health_text(std::span<health_result const> results, health_verdict c
     remarks += fmt::format("warning: {}\n", one_line(warning));
   }
   return printable(fmt::format("{}\n{}{}\nThis machine's health: {}: {}\n", rows.render(),
-                               footnotes, remarks, health_names[verdict.health], one_line(verdict.reason)));
+                               footnotes, remarks, health_names[verdict.health],
+                               one_line(verdict.reason)));
 }
 
 json health_document(std::span<health_result const> results, health_verdict const& verdict) {

@@ -16,7 +16,7 @@ struct health_result {
   bool uses_gpu = false;
   std::string skip_reason;
   bool skip_is_mendable = false;  ///< It lacked memory or a build, and is for this machine.
-  std::string failure;  ///< A crash or a wrong output.
+  std::string failure;            ///< A crash or a wrong output.
   std::vector<range_check> checks;
   std::vector<std::string> evidence;  ///< Signs of an unfit machine, other than failed checks.
   bool met_lane_floor = false;        ///< A rate was judged, and not only sensors.

@@ -38,13 +38,18 @@ struct claim {
   off_t start = 0;
 
   void set(short type) const {
-    struct flock byte {.l_type = type, .l_whence = SEEK_SET, .l_start = start + ::getpid(), .l_len = 1};
+    struct flock byte {
+      .l_type = type, .l_whence = SEEK_SET, .l_start = start + ::getpid(), .l_len = 1
+    };
     ::fcntl(folder.get(), F_OFD_SETLK, &byte);
   }
 
   [[nodiscard]] std::optional<pid_t> rival() const {
-    struct flock range {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = start, .l_len = off_t{1} << pid_bits};
-    bool const is_taken = ::fcntl(folder.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+    struct flock range {
+      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = start, .l_len = off_t{1} << pid_bits
+    };
+    bool const is_taken =
+        ::fcntl(folder.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
     return is_taken ? std::optional{static_cast<pid_t>(range.l_start - start)} : std::nullopt;
   }
 };
@@ -106,7 +111,8 @@ std::optional<pid_t> holder_of(fs::path const& file) {
   return holder;
 }
 
-/// Words such as "pid 4242 (perflane, user ada)". Its arguments are left out, as they may be secret.
+/// Words such as "pid 4242 (perflane, user ada)". Its arguments are left out, as they may be
+/// secret.
 std::string holder_in_words(std::optional<pid_t> pid) {
   if (!(pid > 0)) {
     return "a process of another container or machine";
@@ -116,7 +122,8 @@ std::string holder_in_words(std::optional<pid_t> pid) {
   if (::stat(folder.c_str(), &about) != 0) {
     return fmt::format("pid {}", *pid);
   }
-  auto const* const account = ::getpwuid(about.st_uid);  // NOLINT(concurrency-mt-unsafe): one caller.
+  auto const* const account =
+      ::getpwuid(about.st_uid);  // NOLINT(concurrency-mt-unsafe): one caller.
   return fmt::format("pid {} ({}, user {})", *pid, one_line(read_system_file(folder + "/comm")),
                      account == nullptr ? std::to_string(about.st_uid) : account->pw_name);
 }

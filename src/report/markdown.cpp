@@ -96,10 +96,10 @@ std::string table_rows(record const& result, std::string const& lane) {
 
   std::string rows;
   for (auto const& metric : metrics) {
-    rows += fmt::format("{0} {1} | {2}{3}{2} | {4} | {5} | {6} |\n",
-                        std::exchange(first, "| | | | |"), code(metric.name),
-                        metric.passed ? "" : "**", words(metric.value), words(metric.baseline),
-                        words(metric.limit), metric.worse_by);
+    rows +=
+        fmt::format("{0} {1} | {2}{3}{2} | {4} | {5} | {6} |\n", std::exchange(first, "| | | | |"),
+                    code(metric.name), metric.passed ? "" : "**", words(metric.value),
+                    words(metric.baseline), words(metric.limit), metric.worse_by);
   }
   if (count > metrics.size()) {
     rows += fmt::format("| | | | | and {} more | | | | |\n", count - metrics.size());
@@ -112,11 +112,10 @@ summary_entry entry_of(record const& result, lane_table const& lanes) {
   summary_entry made{section_for(result.verdict), table_rows(result, lane)};
   auto const remark = [&](std::string const& words) {
     if (!words.empty()) {
-      made.remarks +=
-          fmt::format("- {} on {}: {}\n",
-                      markdown_code(abridged(result.identity.benchmark_id, max_cell_bytes)),
-                      markdown_words(abridged(lane, max_cell_bytes)),
-                      markdown_words(abridged(words, max_remark_bytes)));
+      made.remarks += fmt::format(
+          "- {} on {}: {}\n", markdown_code(abridged(result.identity.benchmark_id, max_cell_bytes)),
+          markdown_words(abridged(lane, max_cell_bytes)),
+          markdown_words(abridged(words, max_remark_bytes)));
     }
   };
   if (made.place < section::warned) {

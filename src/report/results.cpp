@@ -183,7 +183,8 @@ std::string summary_of(std::span<outcome const> outcomes, std::string_view advic
     remarks += made.result ? warnings_of(*made.result) : "";
     if (made.result && !made.result->success) {
       remarks += verdict_of(*made.result);
-      remarks += made.file.empty() ? "" : fmt::format("  record: {}\n", one_line(made.file.string()));
+      remarks +=
+          made.file.empty() ? "" : fmt::format("  record: {}\n", one_line(made.file.string()));
     }
   }
   remarks += limits_of_passes(results) + skips_of(outcomes);

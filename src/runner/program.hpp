@@ -88,7 +88,7 @@ struct invocation {
   std::string results_glob;  ///< Absolute; empty if no file is read.
   bool results_are_printed = false;
   std::optional<std::string> pick;  ///< A regular expression on the names of results.
-  passed_values secrets;  ///< What `{env:NAME}` filled in, which no message may repeat.
+  passed_values secrets;            ///< What `{env:NAME}` filled in, which no message may repeat.
   /// The variables that the arguments or the folder name, but that are not set.
   std::vector<std::string> unset_variables;
 

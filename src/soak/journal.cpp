@@ -69,7 +69,8 @@ void compare_with_baseline(record const& soaked, store const& records,
                             records.history_of(soaked.identity.cohort), soaked.limits);
   if (std::ranges::any_of(judged.comparisons, [&](comparison const& made) {
         return made.rule == rule_kind::baseline && !made.passed &&
-               made.loss > rule_for(soaked.limits, soaked.measured.find(made.metric)->spec).threshold_percent;
+               made.loss > rule_for(soaked.limits, soaked.measured.find(made.metric)->spec)
+                               .threshold_percent;
       })) {
     remarks.push_back({finding_kind::limit, judged.status, judged.finding});
   }

@@ -145,7 +145,8 @@ void word_verdicts(soak_summary& found, verdict& judged) {
     judged.status = status::inconclusive;
     found.verdict = "TOO_SHORT";
     judged.reason = fmt::format(
-        "It was killed, or the machine went down, after {}. Find out which, and soak again.", extent);
+        "It was killed, or the machine went down, after {}. Find out which, and soak again.",
+        extent);
   } else if (judged.status == status::pass) {
     found.verdict = "STABLE";
     judged.reason = fmt::format("Stable over {}.", extent);

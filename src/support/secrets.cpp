@@ -20,7 +20,9 @@ constexpr std::size_t shortest_distinct_value = 4;
 /// Whether the part of `text` from `from` up to `to` is no part of a longer word or number.
 bool stands_alone(std::string_view text, std::size_t from, std::size_t to) {
   // A place before the start wraps round, and so is past the end too.
-  auto const byte = [&](std::size_t at) -> unsigned char { return at < text.size() ? text[at] : 0; };
+  auto const byte = [&](std::size_t at) -> unsigned char {
+    return at < text.size() ? text[at] : 0;
+  };
   auto const continues = [&](std::size_t next, std::size_t beyond) {
     return std::isalnum(byte(next)) != 0 || (byte(next) == '.' && std::isdigit(byte(beyond)) != 0);
   };

@@ -36,7 +36,8 @@ namespace perflane {
 
 /// Makes text safe for a terminal and a CI log. A `?` replaces each control character but for line
 /// ends and tabs, and one character of whatever a CI system would obey: `::` at the start of a
-/// line, also after blanks; Buildkite's `--- `, `+++ `, `~~~ ` and `^^^ ` there; and `##[` anywhere.
+/// line, also after blanks; Buildkite's `--- `, `+++ `, `~~~ ` and `^^^ ` there; and `##[`
+/// anywhere.
 [[nodiscard]] std::string printable(std::string_view text);
 
 /// Puts `replacement` for the second `#` of each `##[` or `##word[`, which CI systems obey anywhere

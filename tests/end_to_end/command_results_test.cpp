@@ -236,7 +236,8 @@ TEST_F(written_results, keep_no_value_that_the_config_passed_from_a_variable) {
   EXPECT_EQ(record["attempts"][0]["log"], "*** -p*** try 1\n");
 
   auto const expect_no_leak = [&](char const* cause) {
-    auto const said = perflane({"run"}, passed).text() + perflane({"soak", "--runs=1"}, passed).text();
+    auto const said =
+        perflane({"run"}, passed).text() + perflane({"soak", "--runs=1"}, passed).text();
     EXPECT_THAT(said, HasSubstr(cause));
     EXPECT_THAT(said + json(stored_records()).dump(),
                 Not(testing::AnyOf(HasSubstr("heron"), HasSubstr("wren"))));
@@ -250,11 +251,13 @@ TEST_F(written_results, keep_no_value_that_the_config_passed_from_a_variable) {
   expect_no_leak("does not exist");
 }
 
-TEST_F(written_results, two_masked_versions_stay_two_cohorts) {
+TEST_F(written_results, two_masked_values_stay_two_cohorts) {
   add_command("a", {{"command", {"sh", "a.sh", "{results}", "{env:RELEASE}"}}});
-  folder.write("configs/a.sh", reporting({{"a", "1"}}, R"("software_profile": {"lib": "$2"},)"));
-  EXPECT_NE(only_record({{"RELEASE", "2.9.0+cu128"}})["software_profile_id"],
-            only_record({{"RELEASE", "2.9.1+cu130"}})["software_profile_id"]);
+  folder.write("configs/a.sh", reporting({{"$2", "1"}}, R"("software_profile": {"lib": "$2"},)"));
+  auto const before = only_record({{"RELEASE", "2.9.0+cu128"}});
+  auto const after = only_record({{"RELEASE", "2.9.1+cu130"}});
+  EXPECT_NE(before["variant_id"], after["variant_id"]);
+  EXPECT_NE(before["software_profile_id"], after["software_profile_id"]);
 }
 
 TEST_F(written_results, an_unset_variable_stops_a_command_but_may_fill_another_variable) {
@@ -274,10 +277,9 @@ TEST_F(written_results, a_wrong_output_in_a_warm_up_counts_beside_other_results)
 TEST_F(written_results, start_no_line_of_a_log_in_any_verb) {
   std::string const text = "::w ##[x]\n::x\n  ::y\r--- z\nforged";
   json const metric{{"value", 1}, {"unit", text}, {"better", "lower"}};
-  json result{{"perflane_schema", 1},     {"model_id", text},
-              {"workload_id", "w"},       {"variant_id", text},
-              {"benchmark_version", 1},   {"recipe_fingerprint", "r"},
-              {"notes", {{text, text}}},  {"metrics", {{text, metric}}}};
+  json result{{"perflane_schema", 1},    {"model_id", text},           {"workload_id", "w"},
+              {"variant_id", text},      {"benchmark_version", 1},     {"recipe_fingerprint", "r"},
+              {"notes", {{text, text}}}, {"metrics", {{text, metric}}}};
   add_script("a", "cp given.txt \"$1\"; cat log.txt");
   folder.write("configs/log.txt", text);
   for (bool const passed : {true, false}) {

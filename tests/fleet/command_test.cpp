@@ -185,8 +185,7 @@ TEST_F(fleet_command, a_wrong_output_fails_and_a_slow_node_with_other_software_i
   run_job("d", {{"SCRIPTED_VERSION", "2"}, {"SCRIPTED_RATE", "10"}});
   auto const gathered = gather();
   EXPECT_EQ(gathered.exit_code, 1);
-  EXPECT_THAT(named_in(gathered.as_json()),
-              ElementsAre(Pair("c", "failed"), Pair("d", "behind")));
+  EXPECT_THAT(named_in(gathered.as_json()), ElementsAre(Pair("c", "failed"), Pair("d", "behind")));
   EXPECT_THAT(gathered.errors, mentions("first: WRONG_OUTPUT", "on any hardware and software"));
 }
 

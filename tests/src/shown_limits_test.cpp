@@ -23,7 +23,8 @@ void expect_shown(record const& run, int baseline, int limit, std::string const&
   auto const base = fmt::format("{} TFLOPS", baseline);
   auto const bound = fmt::format("{} TFLOPS", limit);
   EXPECT_THAT(run.verdict.reason, mentions(fmt::format("of {} (limit {})", base, bound)));
-  EXPECT_THAT(details_of(run), testing::ContainsRegex(fmt::format("{} +{} +.{}", base, bound, loss)));
+  EXPECT_THAT(details_of(run),
+              testing::ContainsRegex(fmt::format("{} +{} +.{}", base, bound, loss)));
   EXPECT_THAT(markdown_summary({&run, 1}, lane_table{fs::path{SHIPPED_CONFIGS} / "lanes.json"}),
               mentions(fmt::format("| {} | {} | +{} |", base, bound, loss)));
   EXPECT_THAT(junit_xml({&run, 1}, {}, false),

@@ -1,6 +1,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/format.h>
 
@@ -33,10 +34,6 @@ bool explains_an_error(run_result const& result) {
   return result.measured.is_broken() || judge_alone(result).status == status::regression;
 }
 
-bool any_is_broken(std::span<run_result const> results) {
-  return std::ranges::any_of(results, &measurement::is_broken, &run_result::measured);
-}
-
 std::vector<run_result> results_of_ending(benchmark const& item, invocation const& call,
                                           result_files const& files, process_result const& ended,
                                           run_result blank) {
@@ -58,7 +55,8 @@ std::vector<run_result> results_of_ending(benchmark const& item, invocation cons
     } catch (std::exception const& error) {
       if (ended.failure.empty()) {
         measured.failure = {failure_code::bad_results,
-                            fmt::format("the program gave no usable results: {}", call.secrets.masked_text(error.what()))};
+                            fmt::format("the program gave no usable results: {}",
+                                        call.secrets.masked_text(error.what()))};
       }
     }
   }
@@ -73,8 +71,9 @@ std::vector<run_result> run_program(benchmark const& item, run_result const& bla
     call.arguments.front() = executable_of(call);
   } catch (input_error const& error) {
     auto failed = blank;
-    failed.measured.failure = {failure_code::cannot_start,
-                               fmt::format("the program could not start: {}", call.secrets.masked_text(error.what()))};
+    failed.measured.failure = {
+        failure_code::cannot_start,
+        fmt::format("the program could not start: {}", call.secrets.masked_text(error.what()))};
     return {failed};
   }
   result_files const files{call.results_glob};
@@ -83,7 +82,8 @@ std::vector<run_result> run_program(benchmark const& item, run_result const& bla
 
   auto results = results_of_ending(item, call, files, ended, blank);
   auto const log = process_result{.output = call.secrets.masked_text(ended.output),
-                                  .errors = call.secrets.masked_text(ended.errors)}.log();
+                                  .errors = call.secrets.masked_text(ended.errors)}
+                       .log();
   for (auto& result : results) {
     auto& measured = result.measured;
     // Even a sound result keeps the log, since a later start may give another set of results.
@@ -173,13 +173,23 @@ class command_program final : public program {
     auto const warmups = item.config.warmups.value_or(is_timed_here ? wall_time_warmups : 0);
     auto const samples = item.config.samples.value_or(is_timed_here ? wall_time_samples : 1);
     program_run run;
-    for (int i = 0; i < warmups && !any_is_broken(run.results); ++i) {
+    std::vector<run_result> broken;  // A warm-up's time does not count, but its faults do.
+    for (int i = 0; i < warmups && !gave_nothing(run.results); ++i) {
       run.results = run_program(item, blank);
+      std::ranges::copy_if(run.results, std::back_inserter(broken), &measurement::is_broken,
+                           &run_result::measured);
     }
-    if (!any_is_broken(run.results)) {
-      auto const from_s = monotonic_s();
-      run.results = sampled(item, blank, samples);
-      run.timed = {from_s, monotonic_s()};
+    if (gave_nothing(run.results)) {
+      return run;
+    }
+    auto const from_s = monotonic_s();
+    run.results = sampled(item, blank, samples);
+    run.timed = {from_s, monotonic_s()};
+    for (auto& result : run.results) {
+      if (auto const earlier = std::ranges::find(broken, result_id(result), result_id);
+          earlier != broken.end()) {
+        result.measured = earlier->measured;
+      }
     }
     return run;
   }

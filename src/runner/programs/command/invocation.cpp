@@ -206,9 +206,10 @@ invocation invocation_of(benchmark const& item, fs::path const& scratch) {
 
 fs::path executable_of(invocation const& call) {
   if (!call.unset_variables.empty()) {  // Without its input a program may do less, and so pass.
-    throw input_error{fmt::format("its command or folder has {{env:{0}}}, but {0} is not set; set "
-                                  "it, to nothing if that is meant",
-                                  call.unset_variables.front())};
+    throw input_error{
+        fmt::format("its command or folder has {{env:{0}}}, but {0} is not set; set "
+                    "it, to nothing if that is meant",
+                    call.unset_variables.front())};
   }
   fs::path const folder{call.setting.folder};
   auto const& name = call.arguments.front();

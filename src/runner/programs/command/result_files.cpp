@@ -165,7 +165,8 @@ std::vector<run_result> result_files::results(invocation const& call, process_re
   for (auto& result : results) {
     result = sanitized_result(std::move(result), blank, call.secrets);
     if (!remarks.empty()) {
-      result.measured.notes["remarks"] = call.secrets.masked_text(fmt::to_string(fmt::join(remarks, "; ")));
+      result.measured.notes["remarks"] =
+          call.secrets.masked_text(fmt::to_string(fmt::join(remarks, "; ")));
     }
   }
   require_distinct(results);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runner/programs/command/result_files.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -67,16 +68,23 @@ class sanitizer {
 
 run_result sanitized_result(run_result written, run_result const& blank,
                             passed_values const& secrets) {
-  // The hashes are of what was written, so that two values stay two cohorts.
-  auto const hashed = merge_identity(written, blank).identity.cohort;
+  auto const as_written = merge_identity(written, blank).identity.cohort;
   sanitizer const cleaner{secrets};
   cleaner.clean(written.identity, blank.identity.benchmark_id);
   cleaner.clean(written.measured);
   cleaner.clean(written.limits);
   auto made = merge_identity(std::move(written), blank);
+  // Ids that differed must still differ, or other work would share a baseline.
+  auto const keep_apart = [&](std::string cohort::*id, std::string const& shown) {
+    auto const& own = as_written.*id;
+    made.identity.cohort.*id = shown == own ? own : shown + '-' + sha256_hex(own).substr(0, 8);
+  };
+  for (auto const name : {&cohort::workload_id, &cohort::variant_id, &cohort::benchmark_version}) {
+    keep_apart(name, made.identity.cohort.*name);
+  }
   for (auto const hash :
        {&cohort::recipe_fingerprint, &cohort::hardware_profile_id, &cohort::software_profile_id}) {
-    made.identity.cohort.*hash = secrets.masked_name(hashed.*hash);
+    keep_apart(hash, secrets.masked_name(as_written.*hash));
   }
   return made;
 }
