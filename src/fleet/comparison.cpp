@@ -16,6 +16,8 @@ constexpr double false_alarm_allowance = 0.001;
 constexpr double deviations_of_an_outlier = 6;
 /// Among fewer nodes, one chance gap between two nodes would excuse any third.
 constexpr std::size_t fewest_nodes_to_show_a_wide_spread = 5;
+/// In a large fleet a few nodes lead by chance, though fewer than one in this many.
+constexpr std::size_t nodes_per_lucky_run = 8;
 /// A single node that is a little ahead of many proves nothing against them.
 constexpr double least_lead_of_one_node = 0.15;
 /// Among many nodes, one lucky run can put a node far ahead.
@@ -62,10 +64,11 @@ bool median_misleads(cohort_metric const& metric, std::vector<double> const& val
     return trails(metric, metric.median, leader, std::max(allowed, least));
   };
   bool const is_small = values.size() < fewest_nodes_to_show_a_wide_spread;
+  auto const leaders = std::max<std::size_t>(2, values.size() / nodes_per_lucky_run);
   double const distance = median_distance(shortfalls);
   return (distance > metric.margins.most / 2 &&
           distance * metric.median > metric.absolute_margin) ||
-         is_behind(values[1], 0) ||
+         is_behind(values[leaders - 1], 0) || is_behind(values[1], metric.margins.widest()) ||
          is_behind(values[0], is_small ? least_lead_of_one_node : least_lead_of_one_run) ||
          std::ranges::any_of(metric.second_best, [&](auto const& entry) {
            return is_behind(entry.second, least_lead_of_one_node);

@@ -123,10 +123,10 @@ health_result judge_health(benchmark const& item, measurement const& measured, m
   }
   auto const& device = here.device_name();
   add_rates(result, measured, device, lanes);
-  for (auto const& item : measured.readings) {
-    if (!item.value && !needs_power(item.spec) &&
-        lanes.floor_of(device, result.benchmark_id, item.spec.name)) {
-      result.failure = fmt::format("{} is missing: {}", item.spec.name, item.missing_reason);
+  for (auto const& rate : measured.readings) {
+    if (!rate.value && !needs_power(rate.spec) &&
+        lanes.floor_of(device, result.benchmark_id, rate.spec.name)) {
+      result.failure = fmt::format("{} is missing: {}", rate.spec.name, rate.missing_reason);
     }
   }
   auto const telemetry = measured.telemetry.value_or(telemetry_summary{});
