@@ -123,6 +123,12 @@ health_result judge_health(benchmark const& item, measurement const& measured, m
   }
   auto const& device = here.device_name();
   add_rates(result, measured, device, lanes);
+  for (auto const& rate : measured.readings) {
+    if (!rate.value && !needs_power(rate.spec) &&
+        lanes.floor_of(device, result.benchmark_id, rate.spec.name)) {
+      result.failure = fmt::format("{} is missing: {}", rate.spec.name, rate.missing_reason);
+    }
+  }
   auto const telemetry = measured.telemetry.value_or(telemetry_summary{});
   if (!telemetry.machine_test) {
     result.evidence =
@@ -144,7 +150,8 @@ exit_status health_verdict::exit_status() const {
   if (health == health::failed) {
     return exit_status::gate_failed;
   }
-  return health == health::degraded ? exit_status::machine_unfit : exit_status::passed;
+  return health == health::degraded || is_incomplete ? exit_status::machine_unfit
+                                                     : exit_status::passed;
 }
 
 health_verdict conclude_health(std::span<health_result const> results, machine const& here,
@@ -169,29 +176,36 @@ health_verdict conclude_health(std::span<health_result const> results, machine c
     return verdict(health::degraded, fmt::format("{}. {}", fmt::join(found.faults, "; "),
                                                  fmt::join(found.remedies, " ")));
   }
-  auto const skipped = std::ranges::find_if(results, [&](health_result const& result) {
-    return result.uses_gpu && !here.gpus.empty() && !result.skip_reason.empty();
-  });
-  if (skipped != results.end()) {
-    return verdict(health::unjudged, fmt::format("no fault was found, but {} did not run: {}.",
-                                                 skipped->benchmark_id, skipped->skip_reason));
-  }
+  auto const unjudged = [&](std::string const& why, bool is_incomplete) {
+    return health_verdict{health::unjudged, "no fault was found, but " + why, found.warnings,
+                          is_incomplete};
+  };
+  std::optional<health_verdict> with_lasting_skip;
   for (auto const& result : results) {
+    if (result.uses_gpu && !here.gpus.empty() && !result.skip_reason.empty()) {
+      auto made =
+          unjudged(fmt::format("{} did not run: {}.", result.benchmark_id, result.skip_reason),
+                   result.skip_is_mendable);
+      if (made.is_incomplete) {
+        return made;
+      }
+      with_lasting_skip = with_lasting_skip.value_or(made);
+    }
     if (auto const unread = std::ranges::find_if(result.checks, is_vital_and_unread);
         unread != result.checks.end()) {
-      return verdict(health::unjudged,
-                     fmt::format("no fault was found, but {} could not be read ({}). Run `perflane "
-                                 "doctor`.",
-                                 unread->name, unread->source));
+      return unjudged(fmt::format("{} could not be read ({}). Run `perflane doctor`.", unread->name,
+                                  unread->source),
+                      true);
     }
   }
+  if (with_lasting_skip) {
+    return *with_lasting_skip;
+  }
   if (std::ranges::none_of(results, &health_result::met_lane_floor)) {
-    return verdict(
-        health::unjudged,
-        fmt::format(
-            "no fault was found, but lane {} has no healthy range for these rates on {}. Compare "
-            "them with a machine you trust, or add ranges to lanes.json.",
-            lane, here.device_name()));
+    return unjudged(fmt::format("lane {} has no healthy range for these rates on {}. Compare them "
+                                "with a machine you trust, or add ranges to lanes.json.",
+                                lane, here.device_name()),
+                    false);
   }
   return verdict(health::healthy, found.warnings.empty()
                                       ? "every result that has a range is within it."
@@ -206,7 +220,7 @@ std::string health_text(std::span<health_result const> results, health_verdict c
   auto const footnote = [&](std::string const& source) {
     auto const number = std::ranges::find(sources, source) - sources.begin() + 1;
     if (number > std::ssize(sources)) {
-      footnotes += fmt::format("[{}] {}\n", number, sources.emplace_back(source));
+      footnotes += fmt::format("[{}] {}\n", number, one_line(sources.emplace_back(source)));
     }
     return fmt::format("[{}]", number);
   };
@@ -219,14 +233,15 @@ std::string health_text(std::span<health_result const> results, health_verdict c
                 check.source.empty() ? "" : footnote(check.source)});
     }
     if (!result.skip_reason.empty()) {
-      remarks += fmt::format("Skipped {}: {}\n", result.benchmark_id, result.skip_reason);
+      remarks += fmt::format("Skipped {}: {}\n", result.benchmark_id, one_line(result.skip_reason));
     }
   }
   for (auto const& warning : verdict.warnings) {
-    remarks += fmt::format("warning: {}\n", warning);
+    remarks += fmt::format("warning: {}\n", one_line(warning));
   }
   return printable(fmt::format("{}\n{}{}\nThis machine's health: {}: {}\n", rows.render(),
-                               footnotes, remarks, health_names[verdict.health], verdict.reason));
+                               footnotes, remarks, health_names[verdict.health],
+                               one_line(verdict.reason)));
 }
 
 json health_document(std::span<health_result const> results, health_verdict const& verdict) {

@@ -14,14 +14,14 @@
 namespace perflane {
 namespace {
 
-std::string change_from_baseline(verdict const& judged, std::string const& name) {
+/// The loss against the baseline that the row shows, which after a drift is the seeded value.
+std::string change_from_baseline(verdict const& judged, metric_summary const& item) {
   auto const percent = [](std::optional<double> loss) {
     // Adding 0 turns the -0 of an unchanged rate into 0.
     return loss ? fmt::format("{:+.2f}%", 100 * *loss + 0.0) : "-";
   };
   for (auto const& made : judged.comparisons) {
-    if (made.metric == name &&
-        (made.rule == rule_kind::baseline || made.rule == rule_kind::paired)) {
+    if (made.metric == item.spec.name && made.baseline && made.baseline == item.baseline) {
       auto const& range = made.loss_interval;
       return percent(made.loss) +
              (range ? fmt::format(" ({} to {})", percent(range->low), percent(range->high)) : "");
@@ -48,7 +48,7 @@ metric_row row_of_metric(metric_summary const& item, verdict const& judged) {
       .share_of_peak = item.share_of_peak ? fmt::format("{:.0f}%", 100 * *item.share_of_peak) : "-",
       .baseline = quantity(item.baseline),
       .limit = quantity(item.limit),
-      .worse_by = change_from_baseline(judged, item.spec.name),
+      .worse_by = change_from_baseline(judged, item),
       .has_limit = item.limit.has_value(),
       .passed = item.passed};
 }
@@ -73,22 +73,20 @@ std::string results_table(std::span<record const> results) {
 std::string warnings_of(record const& result) {
   std::string text;
   for (auto const& warning : result.verdict.warnings) {
-    text += fmt::format("warning: {}: {}\n", result.identity.benchmark_id, warning);
+    text += one_line(fmt::format("warning: {}: {}", result.identity.benchmark_id, warning)) + '\n';
   }
   return text;
 }
 
 std::string verdict_of(record const& result) {
-  auto text = fmt::format("{}: {}: {}\n", result.status_name(), result.identity.benchmark_id,
-                          result.verdict.reason);
-  for (auto const& line : split(result.attempts.empty() ? "" : result.attempts.back().log, '\n')) {
-    text += fmt::format("  | {}\n", line);
-  }
-  return text;
+  return one_line(fmt::format("{}: {}: {}", result.status_name(), result.identity.benchmark_id,
+                              result.verdict.reason)) +
+         '\n' + quoted_log(result.attempts.empty() ? "" : result.attempts.back().log);
 }
 
 std::string first_and_more(std::vector<std::string> const& ids) {
-  return ids.size() == 1 ? ids.front() : fmt::format("{} and {} more", ids.front(), ids.size() - 1);
+  return one_line(ids.front()) +
+         (ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1));
 }
 
 std::string skips_of(std::span<outcome const> outcomes) {
@@ -100,7 +98,7 @@ std::string skips_of(std::span<outcome const> outcomes) {
   }
   std::string text;
   for (auto const& [reason, ids] : by_reason) {
-    text += fmt::format("Skipped {}: {}\n", first_and_more(ids), reason);
+    text += fmt::format("Skipped {}: {}\n", first_and_more(ids), one_line(reason));
   }
   return text;
 }
@@ -185,7 +183,8 @@ std::string summary_of(std::span<outcome const> outcomes, std::string_view advic
     remarks += made.result ? warnings_of(*made.result) : "";
     if (made.result && !made.result->success) {
       remarks += verdict_of(*made.result);
-      remarks += made.file.empty() ? "" : fmt::format("  record: {}\n", made.file.string());
+      remarks +=
+          made.file.empty() ? "" : fmt::format("  record: {}\n", one_line(made.file.string()));
     }
   }
   remarks += limits_of_passes(results) + skips_of(outcomes);

@@ -4,7 +4,9 @@
 #include "helpers/scratch.hpp"
 #include "support/clock.hpp"
 #include "support/process.hpp"
+#include "support/secrets.hpp"
 #include "support/statistics.hpp"
+#include "support/text.hpp"
 
 namespace perflane::test {
 namespace {
@@ -93,6 +95,44 @@ TEST(process, the_time_limit_ends_children_too) {
   }
   EXPECT_THAT(result.output, Not(IsEmpty()));
   EXPECT_FALSE(is_running());
+}
+
+TEST(text, keeps_commands_out_of_a_ci_log) {
+  EXPECT_EQ(printable("::a\n \t::b\n\u2003::c\nstd::d"), "?:a\n \t?:b\n\u2003?:c\nstd::d");
+  EXPECT_EQ(printable("--- a\n+++\tb\n~~~ c\n^^^ +++\n --- d\n---e"),
+            "?-- a\n?++\tb\n?~~ c\n?^^ +++\n --- d\n---e");
+  EXPECT_EQ(printable("a ##[b] ###[c] ##vso[d] ## [e] ##"), "a #?[b] ##?[c] #?vso[d] ## [e] ##");
+  auto const escaped = without_log_tags(json("a ###[b]").dump(), "\\u0023");
+  EXPECT_THAT(escaped, Not(HasSubstr("##[")));
+  EXPECT_EQ(json::parse(escaped), "a ###[b]");
+}
+
+TEST(text, abridges_between_characters) {
+  EXPECT_EQ(abridged("short", 5), "short");
+  EXPECT_EQ(abridged("a\u00e9\u00e9\u00e9\u00e9\u00e9\u00e9\u00e9\u00e9", 12),
+            "a\u00e9\u00e9\u00e9\u00e9 ... \u00e9");
+}
+
+TEST(process, quotes_each_line_of_a_failed_programs_log) {
+  EXPECT_EQ(run_process({"sh", "-c", "echo a; echo ::b; exit 1"}, 60s).failure_with_log(),
+            "exited with status 1\n  | a\n  | ::b");
+}
+
+TEST(passed_values, are_masked_by_their_length) {
+  passed_values passed;
+  for (auto const* const value : {"", "1", "pw", "4711", "otter", "long-enough", "enough-too"}) {
+    passed.add(value);
+  }
+  EXPECT_EQ(passed.masked_text("1 of 1.5, pw=pwd, 4711. 0.4711 47110, -potter, long-enough-too"),
+            "1 of 1.5, ***=pwd, ***. 0.4711 47110, -p***, ***");
+  EXPECT_EQ(passed.masked_name("otter/4711/long-enough"), "otter/4711/***");
+}
+
+TEST(passed_values, are_masked_line_by_line_and_as_json_spells_them) {
+  passed_values passed;
+  passed.add("first \"line\"\ncaf\u00e9 line\n");
+  EXPECT_EQ(passed.masked_text("bad: caf\u00e9 line"), "bad: ***");
+  EXPECT_EQ(passed.masked_text(R"([first \"line\"\ncaf\u00e9 line\n])"), "[***]");
 }
 
 }  // namespace
