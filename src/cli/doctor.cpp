@@ -99,6 +99,9 @@ void add_benchmarks(doctor_report& found, suite const& loaded, machine const& ta
     found.add_problem(problem.worker_failed ? exit_status::machine_unfit : exit_status::bad_input,
                       problem.message);
   }
+  for (auto const& warning : loaded.warnings(target)) {
+    found.warnings.push_back(warning);
+  }
   auto const highest = chosen_tier();
   auto const runnable = std::ranges::count_if(
       loaded.benchmarks, [&](auto const& item) { return !skip_reason(item, target, highest); });

@@ -215,6 +215,7 @@ std::vector<config> parse_config(json const& document, fs::path const& file) {
   shared.gpus = read_gpu_count(root);
   shared.thresholds = read_static_limits(root.section("thresholds"));
   shared.regression_thresholds = read_regression_overrides(root.section("regression_thresholds"));
+  check_fractions(root.section("regression_thresholds"));
 
   std::vector<config> points;
   for (auto& point : expand_axes(root)) {

@@ -26,6 +26,9 @@ void check_device_words(json_field const& field, std::string const& words);
 
 [[nodiscard]] std::vector<limit_block> read_static_limits(json_field const& thresholds);
 
+/// Refuses a `threshold_percent` such as 5, which is meant as 5% and would allow 500%.
+void check_fractions(json_field const& regression_thresholds);
+
 /// The limits of the first block that names the device, else of "default", else none.
 [[nodiscard]] std::vector<static_limit> limits_for(std::span<limit_block const> blocks,
                                                    std::string_view device_name);

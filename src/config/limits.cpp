@@ -26,6 +26,14 @@ std::vector<limit_block> read_static_limits(json_field const& thresholds) {
   return blocks;
 }
 
+void check_fractions(json_field const& regression_thresholds) {
+  for (auto const& entry : regression_thresholds.members()) {
+    if (auto const limit = entry.find("threshold_percent"); limit && limit->amount() >= 1) {
+      limit->expected(R"(a fraction under 1, such as 0.05 for 5%, or else "gated": false)");
+    }
+  }
+}
+
 std::vector<static_limit> limits_for(std::span<limit_block const> blocks,
                                      std::string_view device_name) {
   auto const is_default = [](auto const& block) { return lower_case(block.device) == "default"; };

@@ -96,6 +96,17 @@ std::string lane_table::lane_of(record_summary const& run) const {
   return run.gpu_type == "cpu" ? "cpu" : lane_covering(run.gpu_type);
 }
 
+std::vector<std::string> lane_table::device_names() const {
+  std::vector<std::string> all;
+  for (auto const& lane : rows_) {
+    all.insert(all.end(), lane.covers.begin(), lane.covers.end());
+    for (auto const& device : lane.devices) {
+      all.push_back(device.first);
+    }
+  }
+  return all;
+}
+
 std::vector<std::string> lane_table::lanes_for(int gpus, std::vector<std::string> const& gpu_types,
                                                std::vector<std::string> const& excepted) const {
   auto lanes = names();

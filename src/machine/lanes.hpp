@@ -32,6 +32,9 @@ class lane_table {
   /// The lane of a GPU with this name; `other` if no row covers it.
   [[nodiscard]] std::string lane_covering(std::string const& device_name) const;
 
+  /// The names of GPUs that the table has: each row's `covers` and `devices`.
+  [[nodiscard]] std::vector<std::string> device_names() const;
+
   /// Every lane that may run a benchmark with this GPU count and these `gpu_types` and
   /// `except_gpu_types`.
   [[nodiscard]] std::vector<std::string> lanes_for(

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
-#include <regex>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,6 +10,8 @@
 #include "config/recipe.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
+#include "support/search_pattern.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
@@ -121,7 +122,23 @@ class id_register {
   std::map<std::string, config const*> by_work_;
 };
 
+/// Whether a file is meant as a config, even if it is damaged.
+bool looks_like_config(fs::path const& file) {
+  return to_utf8(read_system_file(file)).value_or("").find("config_schema_version") !=
+         std::string::npos;
+}
+
 }  // namespace
+
+std::vector<std::string> suite::warnings(machine const& here) const {
+  std::vector<std::string> all;
+  for (auto const& device : unlisted_devices) {
+    if (!contains_words(here.device_name(), device.words)) {
+      all.push_back(device.warning);
+    }
+  }
+  return all;
+}
 
 fs::path default_configs_folder() {
   auto const chosen = environment("PERFLANE_CONFIGS");
@@ -142,6 +159,7 @@ lane_table load_lanes(fs::path const& configs_folder) {
 suite make_suite(std::span<config const> configs, worker_catalog const& workers,
                  lane_table const& lanes) {
   auto const answers = workers.describe(configs);
+  auto const devices = lanes.device_names();
   id_register ids;
   suite made;
   std::map<fs::path, config_problem> problems;  // Each file's first problem.
@@ -152,6 +170,7 @@ suite make_suite(std::span<config const> configs, worker_catalog const& workers,
         throw input_error{answers[i].problem};
       }
       validate(configs[i], *about);
+      made.unlisted_devices.merge(unlisted_devices_of(configs[i], devices));
       ids.add(configs[i]);
       made.benchmarks.push_back({configs[i], *about, labels_of(configs[i], about->family, lanes)});
     } catch (input_error const& error) {
@@ -206,7 +225,9 @@ suite load_suite(fs::path const& configs_folder, worker_catalog const& workers,
   auto read = read_configs(configs_folder);
   std::erase_if(read.problems, [&](config_problem const& problem) {
     return std::ranges::any_of(
-        read.configs, [&](config const& file) { return writes_results_to(file, problem.file); });
+               read.configs,
+               [&](config const& file) { return writes_results_to(file, problem.file); }) &&
+           !looks_like_config(problem.file);
   });
   auto const is_wanted = pattern_filter(id_pattern);
   std::erase_if(read.configs,
@@ -218,17 +239,9 @@ suite load_suite(fs::path const& configs_folder, worker_catalog const& workers,
 
 std::function<bool(std::string const&, std::vector<std::string> const&)> pattern_filter(
     std::string const& pattern) {
-  std::regex expression;
-  try {
-    expression.assign(pattern);
-  } catch (std::regex_error const& error) {
-    throw input_error{fmt::format("\"{}\" is not a regular expression ({}); for any text write .*",
-                                  pattern, error.what())};
-  }
-  return [expression](std::string const& id, std::vector<std::string> const& labels) {
-    auto const matches = [&](std::string const& text) {
-      return std::regex_search(text, expression);
-    };
+  return [expression = search_pattern{pattern}](std::string const& id,
+                                                std::vector<std::string> const& labels) {
+    auto const matches = [&](std::string const& text) { return expression.is_in(text); };
     return matches(id) || std::ranges::any_of(labels, matches);
   };
 }
@@ -240,7 +253,7 @@ std::vector<benchmark> matching(std::vector<benchmark> benchmarks, std::string c
   });
   if (benchmarks.empty() && !pattern.empty()) {
     throw input_error{
-        fmt::format("no id or label matches \"{}\"; `perflane list` shows them", pattern)};
+        fmt::format("no id or label matches \"{:.200}\"; `perflane list` shows them", pattern)};
   }
   return benchmarks;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "config/devices.hpp"
 #include "machine/lanes.hpp"
 #include "runner/catalog.hpp"
 
@@ -20,6 +22,10 @@ struct config_problem {
 struct suite {
   std::vector<benchmark> benchmarks;
   std::vector<config_problem> problems;
+  std::set<unlisted_device> unlisted_devices;
+
+  /// A warning for each device that a config names, and that is neither in lanes.json nor `here`.
+  [[nodiscard]] std::vector<std::string> warnings(machine const& here) const;
 };
 
 /// Where the configs are: `PERFLANE_CONFIGS`, else the list of `PERFLANE_PROJECT`'s targets, else

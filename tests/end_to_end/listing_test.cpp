@@ -55,6 +55,25 @@ TEST_F(listing, names_what_only_the_workload_can_know_is_wrong) {
   EXPECT_THAT(stored_records(), IsEmpty());
 }
 
+TEST_F(listing, refuses_a_mistyped_device_and_warns_of_an_unlisted_one) {
+  add_config("a", R"({"thresholds": {"H1OO": {"min_tflops": 1}}})");
+  auto const refused = perflane({"run"});
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_THAT(refused.errors, mentions("a.json", "H1OO", "did you mean \"H100\""));
+
+  add_gpu_config("a", R"({"thresholds": {"A100": {"min_tflops": 1e6}}, "axes": {"size": [1, 2]}})");
+  auto const doctor = perflane({"doctor", "--json"});
+  EXPECT_EQ(doctor.exit_code, 0);
+  EXPECT_THAT(doctor.as_json()["warnings"],
+              testing::Contains(testing::ResultOf([](json const& text) { return text.dump(); },
+                                                  mentions("a.json", "A100")))
+                  .Times(1));
+  EXPECT_THAT(perflane({"list"}).errors, mentions("warning", "A100"));
+  plug_in("NVIDIA A100-SXM4-80GB");
+  EXPECT_THAT(perflane({"list"}).errors, Not(mentions("A100")));
+  EXPECT_THAT(perflane({"run"}).output, mentions("REGRESSION", "min_tflops"));
+}
+
 TEST_F(listing, takes_fastvideos_configs_unchanged) {
   if (environment("PERFLANE_CASES_DIR").empty()) {
     GTEST_SKIP() << "PERFLANE_CASES_DIR is not set";

@@ -1,8 +1,10 @@
 #include "config/config.hpp"
 
+#include "config/devices.hpp"
 #include "config/recipe.hpp"
 #include "helpers/expectations.hpp"
 #include "helpers/scratch.hpp"
+#include "machine/lanes.hpp"
 
 namespace perflane::test {
 namespace {
@@ -55,6 +57,8 @@ TEST(config, each_mistake_names_the_file_the_key_and_the_remedy) {
            {R"({"thresholds": {"GB10": {"min_x": 2, "max_x": 1}}})", "GB10.max_x", "swap"},
            {R"({"regression_thresholds": {"x": {"threshold_percent": -1}}})", "x.threshold_percent",
             "0 or more"},
+           {R"({"regression_thresholds": {"x": {"threshold_percent": 5}}})", "x.threshold_percent",
+            "0.05 for 5%"},
            {R"({"regression_thresholds": {"x": {"gated": 0}}})", "x.gated", "true or false"},
            {R"({"regression_thresholds": {"x": {"threshold_percent": 0.1, "warn_percent": 0.2}}})",
             "x.warn_percent", "no more than"},
@@ -108,6 +112,45 @@ TEST(config, the_first_block_that_names_the_device_wins) {
   EXPECT_EQ(chosen[0].value, 2);
   EXPECT_EQ(limits_for(blocks, "NVIDIA GB10").at(0).value, 9);
   EXPECT_THAT(limits_for(std::span{blocks}.subspan(1), "NVIDIA GB10"), IsEmpty());
+}
+
+std::set<unlisted_device> unlisted_in(json const& patch) {
+  return unlisted_devices_of(config_with(patch.dump()).at(0),
+                             lane_table{SHIPPED_CONFIGS "/lanes.json"}.device_names());
+}
+
+json limit_for_device(char const* words) { return {{"thresholds", {{words, {{"max_t", 1}}}}}}; }
+
+TEST(config, a_mistyped_device_is_refused_with_the_name_that_was_meant) {
+  for (auto const& [written, meant] : std::map<char const*, std::string>{{"GBl0", "GB10"},
+                                                                         {"gb-10", "GB10"},
+                                                                         {"BG10", "GB10"},
+                                                                         {"NVIDIA H2O0", "H200"},
+                                                                         {"L405", "L40S"},
+                                                                         {"RTXA6000", "RTX A6000"},
+                                                                         {"NVIDA GB10", "NVIDIA"},
+                                                                         {"defaults", "default"},
+                                                                         {"other", "default"}}) {
+    EXPECT_THAT(refusal_of([patch = limit_for_device(written)] { return unlisted_in(patch); }),
+                mentions("c.json", "thresholds", written, "did you mean \"" + meant + '"'));
+  }
+  for (auto const* const key : {"gpu_types", "except_gpu_types"}) {
+    EXPECT_THAT(refusal_of([&] {
+                  return unlisted_in({{"run_config", {{key, {"H100", "B2OO", "L4"}}}}});
+                }),
+                mentions(key, "did you mean \"B200\""));
+  }
+}
+
+TEST(config, a_real_device_that_is_not_listed_is_only_reported) {
+  for (auto const* const words :
+       {"A100", "H20", "H800", "GH200", "GB200", "B100", "B300", "L4", "L40", "A5000",
+        "RTX 6000 Ada", "NVIDIA GH200", "NVIDIA GTX", "H100 SXM", "EPYC 4105", "Neoverse-V2"}) {
+    EXPECT_EQ(unlisted_in(limit_for_device(words)).size(), 1) << words;
+  }
+  for (auto const* const words : {"gb10", "H100 80GB", "RTX", "NVIDIA", "Default", "cpu"}) {
+    EXPECT_EQ(unlisted_in(limit_for_device(words)).size(), 0) << words;
+  }
 }
 
 TEST(recipe, follows_the_work_and_nothing_else) {
