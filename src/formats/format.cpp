@@ -28,22 +28,6 @@ bool begins_as_json(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \t\r\n["), text.size())).starts_with('{');
 }
 
-json parse_result_json(std::string_view text, std::string const& name) {
-  try {
-    return parse_json(text, name, json_source::generated);
-  } catch (input_error const&) {
-    for (auto const& format : result_formats()) {
-      if (auto const part = format.find_json == nullptr ? std::nullopt : format.find_json(text)) {
-        return parse_json(*part, name, json_source::generated);
-      }
-    }
-    if (!trimmed(text).empty() && text.find('{') == std::string_view::npos) {
-      throw no_result_in(name);
-    }
-    throw;
-  }
-}
-
 /// The results as the first format that recognises the source reads them; nothing if none does.
 std::optional<std::vector<run_result>> read_if_recognised(result_source const& source) {
   for (auto const& format : result_formats()) {
@@ -54,7 +38,35 @@ std::optional<std::vector<run_result>> read_if_recognised(result_source const& s
   return std::nullopt;
 }
 
+/// The results of the source's `json_text`; nothing if no format recognises it.
+std::optional<std::vector<run_result>> read_json_text(result_source source) {
+  auto const name = source.file.string();
+  auto const text = source.json_text;
+  json document;
+  try {
+    document = parse_json(text, name, json_source::generated);
+  } catch (input_error const&) {
+    for (auto const& format : result_formats()) {
+      if (format.is_amid_text != nullptr && format.is_amid_text(text)) {
+        return format.read(source);
+      }
+    }
+    if (!trimmed(text).empty() && text.find('{') == std::string_view::npos) {
+      return std::nullopt;
+    }
+    throw;
+  }
+  source.root = {document, name};
+  return read_if_recognised(source);
+}
+
 }  // namespace
+
+void require_room_for(std::size_t count, json_field const& root) {
+  if (count > max_results_in_file) {
+    root.fail(fmt::format("has more than the limit of {} results; split it", max_results_in_file));
+  }
+}
 
 std::span<result_format const> result_formats() {
   static std::array const table{records_format(),    gbench_format(), fio_format(),
@@ -81,17 +93,18 @@ unknown_format no_result_in(std::string const& name) {
 }
 
 std::vector<run_result> parse_results(std::string_view bytes, fs::path const& file,
-                                      provenance const& here, notifier const& notify) {
+                                      provenance const& here, notifier const& notify,
+                                      std::vector<run_result>* skipped) {
   auto const name = file.string();
-  auto const text = text_of_results(bytes, name);
-  json document;
-  auto results = begins_as_json(text)
+  auto results = within_memory(name, [&] {
+    auto const text = text_of_results(bytes, name);
+    json const none;
+    auto found = begins_as_json(text)
                      ? std::nullopt
-                     : read_if_recognised({file, {document, name}, text, here, notify});
-  if (!results) {
-    document = parse_result_json(text, name);
-    results = read_if_recognised({file, {document, name}, {}, here, notify});
-  }
+                     : read_if_recognised({file, {none, name}, text, here, notify, skipped});
+    return found ? std::move(found)
+                 : read_json_text({file, {none, name}, {}, here, notify, skipped, text});
+  });
   if (!results) {
     throw no_result_in(name);
   }
@@ -102,8 +115,9 @@ std::vector<run_result> parse_results(std::string_view bytes, fs::path const& fi
 }
 
 std::vector<run_result> read_results(fs::path const& file, provenance const& here,
-                                     notifier const& notify) {
-  return parse_results(read_file(file, max_result_file_bytes), file, here, notify);
+                                     notifier const& notify, std::vector<run_result>* skipped) {
+  auto const bytes = within_memory(file, [&] { return read_file(file, max_result_file_bytes); });
+  return parse_results(bytes, file, here, notify, skipped);
 }
 
 }  // namespace perflane

@@ -16,6 +16,8 @@ struct result_source {
   std::string_view text;  ///< In UTF-8. Only a file that does not begin as JSON is offered as text.
   provenance here;        ///< Stands in for what the file does not say of its origin.
   notifier notify;
+  std::vector<run_result>* skipped = nullptr;  ///< If set, takes the cases that skipped themselves.
+  std::string_view json_text;  ///< What `root` was parsed from, or what `is_amid_text` took.
 
   /// Whether the JSON is an object with this key.
   [[nodiscard]] bool has(std::string_view key) const { return root.value().contains(key); }
@@ -42,8 +44,9 @@ struct result_format {
   std::string_view file_type;  ///< Which of its outputs is read, if the tool has several.
   bool (*recognises)(result_source const&) = nullptr;
   std::vector<run_result> (*read)(result_source const&) = nullptr;
-  /// Finds the tool's JSON among other text that it prints.
-  std::optional<std::string_view> (*find_json)(std::string_view text) = nullptr;
+  /// Whether a text that is not one JSON document holds the tool's JSON all the same. `read` then
+  /// gets a null `root`.
+  bool (*is_amid_text)(std::string_view text) = nullptr;
 
   char const* option = nullptr;  ///< Of `perflane export`.
   char const* help = nullptr;
@@ -59,6 +62,10 @@ struct result_format {
 
 /// The error for the file, or the item of a list, that has this name.
 [[nodiscard]] unknown_format no_result_in(std::string const& name);
+
+/// Refuses the file of `root` if `count` is past max_results_in_file. A result takes far more
+/// memory than its text, so a reader asks before it makes them.
+void require_room_for(std::size_t count, json_field const& root);
 
 // Each is defined in the file or folder of its name.
 [[nodiscard]] result_format records_format();

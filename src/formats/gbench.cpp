@@ -4,24 +4,32 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <chrono>
+#include <cmath>
+#include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 
+#include "formats/csv/cells.hpp"
 #include "formats/exported.hpp"
 #include "formats/foreign_result.hpp"
 #include "support/json_text.hpp"
 #include "support/statistics.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
-/// The numbers in a row that are not counters.
-constexpr std::array<std::string_view, 8> gbench_row_keys{
-    "family_index", "per_family_instance_index",
-    "repetitions",  "repetition_index",
-    "threads",      "iterations",
-    "real_time",    "cpu_time"};
+/// The keys of a row that are not counters.
+// clang-format off
+constexpr auto gbench_row_keys = std::to_array<std::string_view>({
+    "name", "run_name", "run_type", "family_index", "per_family_instance_index", "repetitions",
+    "repetition_index", "threads", "iterations", "real_time", "cpu_time", "time_unit", "label",
+    "aggregate_name", "aggregate_unit", "error_occurred", "error_message", "skipped",
+    "skip_message"});
+// clang-format on
 
 double seconds_of(json_field const& row) {
   static std::map<std::string, double> const per_second{
@@ -43,7 +51,8 @@ void add_row(gbench_case& target, json_field const& row) {
     target.label = label->text();
   }
   for (auto const* const key : {"error_message", "skip_message"}) {
-    if (auto const message = row.find(key)) {
+    // A failure outranks another repetition's skip.
+    if (auto const message = row.find(key); message && (target.error.empty() || target.skipped)) {
       target.error = message->text().empty() ? "no reason given" : message->text();
       target.skipped = key == std::string_view{"skip_message"};
     }
@@ -54,9 +63,11 @@ void add_row(gbench_case& target, json_field const& row) {
   }
   target.samples["time_s"].push_back(seconds_of(row));
   for (auto const& member : row.members()) {
-    if (member.value().is_number() && member.key() != "time_s" &&
+    auto const& value = member.value();
+    // A tool that rewrites the file, such as jq, turns NaN into null.
+    if ((value.is_number() || value.is_null()) && member.key() != "time_s" &&
         std::ranges::find(gbench_row_keys, member.key()) == gbench_row_keys.end()) {
-      target.samples[member.key()].push_back(member.value().get<double>());
+      target.samples[member.key()].push_back(value.is_null() ? NAN : value.get<double>());
     }
   }
 }
@@ -69,6 +80,86 @@ void add_aggregate(gbench_case& target, json_field const& row) {
   if (auto const count = row["repetitions"].as_number()) {
     target.aggregates["repetitions"] = *count;
   }
+}
+
+/// Tells a case from any other of its name. Places are in the order in which the program registered
+/// its cases, which with random interleaving is not that of the rows.
+struct case_place {
+  std::string name;
+  double family = 0;
+  double instance = 0;
+
+  bool operator<(case_place const& other) const {
+    return std::tie(name, family, instance) < std::tie(other.name, other.family, other.instance);
+  }
+};
+
+std::vector<case_place> places_of(std::span<json_field const> rows) {
+  std::vector<case_place> places;
+  std::map<std::pair<std::string, std::string>, int> times_seen;
+  for (auto const& row : rows) {
+    auto& place = places.emplace_back(case_place{row.require("run_name", R"("gemm")").text()});
+    auto const aggregate = row["aggregate_name"].as_text();
+    auto const part = aggregate.empty() ? row["repetition_index"].spelled() : aggregate;
+    if (auto const family = row["family_index"].as_number()) {
+      place.family = *family;
+      place.instance = row["per_family_instance_index"].as_number().value_or(0);
+    } else if (!part.empty()) {
+      // Old releases number no cases, but a case has each repetition and aggregate only once.
+      place.family = times_seen[{place.name, part}]++;
+    }
+  }
+  return places;
+}
+
+/// Every case, in the order of the rows. Of those that share a name, the second becomes "NAME#2",
+/// and `on_shared` is given both names.
+template <typename OnShared>
+std::vector<gbench_case> distinct_cases(json_field const& root, OnShared on_shared) {
+  std::vector<gbench_case> cases;
+  std::map<case_place, std::size_t> index_of;
+  std::set<std::string> names;
+  auto const rows = root.require("benchmarks", "[]").items();
+  auto const places = places_of(rows);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    auto const aggregate = rows[i].find("aggregate_name");
+    bool const is_new = !index_of.contains(places[i]);
+    // A case's own rows come before its aggregates.
+    if (aggregate && (aggregate->text() != "median" || !is_new)) {
+      continue;
+    }
+    if (is_new) {
+      require_room_for(cases.size() + 1, root);
+      index_of[places[i]] = cases.size();
+      names.insert(places[i].name);
+      cases.push_back({.name = places[i].name, .only_median = aggregate.has_value()});
+    }
+    add_row(cases[index_of[places[i]]], rows[i]);
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    auto const found = index_of.find(places[i]);
+    if (found != index_of.end() && cases[found->second].only_median) {
+      add_aggregate(cases[found->second], rows[i]);
+    }
+  }
+  if (cases.empty()) {
+    root.fail("holds no results");
+  }
+  std::map<std::string, int> last_number;
+  for (auto const& [place, index] : index_of) {
+    if (auto& number = last_number[place.name]; ++number > 1) {
+      while (names.contains(cases[index].name = fmt::format("{}#{}", place.name, number))) {
+        ++number;
+      }
+      on_shared(place.name, cases[index].name);
+    }
+  }
+  return cases;
+}
+
+/// Old releases on Windows write the date as the C locale does: 03/14/19 09:30:00.
+std::optional<instant> gbench_time(json const& context) {
+  return parse_cell_time(json_field{context}["date"].as_text(), convention::american);
 }
 
 /// These keys of the context, as far as it has them.
@@ -95,6 +186,7 @@ identity gbench_identity(std::string const& name, json const& context) {
   for (auto const* const key : {"gpu", "gpu_name", "gpu_type"}) {
     if (auto const gpu = json_field{context}[key].as_text(); !gpu.empty()) {
       subject.gpu_type = gpu;
+      subject.hardware_profile["gpu_name"] = gpu;
     }
   }
   derive_cohort(subject);
@@ -103,13 +195,24 @@ identity gbench_identity(std::string const& name, json const& context) {
 }
 
 std::vector<run_result> read_gbench_results(result_source const& source) {
+  auto const name = source.file.string();
+  auto const cases = distinct_cases(source.root, [&](auto const& shared, auto const& given) {
+    source.notify(
+        fmt::format("{}: another case is also named {}; it is read as {}", name, shared, given));
+  });
+  auto const context = source.root.section("context");
+  if (auto const date = context.find("date"); date && !gbench_time(context.value())) {
+    source.notify(
+        fmt::format("warning: {}: the date {:.80} was not read, so its results are undated", name,
+                    date->value().dump()));
+  }
   std::vector<run_result> results;
-  for (auto const& timed : read_gbench(source.root)) {
+  for (auto const& timed : cases) {
     if (timed.skipped) {
       source.notify(fmt::format("Skipped {}: {}", timed.name, timed.error));
-    } else {
-      results.push_back(result_of_gbench(timed, source.root.section("context").value()));
-      results.back().origin = source.here;
+    }
+    if (auto* const list = timed.skipped ? source.skipped : &results) {
+      list->emplace_back(result_of_gbench(timed, context.value())).origin = source.here;
     }
   }
   return results;
@@ -203,45 +306,55 @@ std::vector<exported_file> write_gbench(export_job const& job) {
 }  // namespace
 
 std::vector<gbench_case> read_gbench(json_field const& root) {
-  std::vector<gbench_case> cases;
-  std::map<std::string, std::size_t> index_of;
-  auto const rows = root.require("benchmarks", "[]").items();
-  for (auto const& row : rows) {
-    auto const name = row.require("run_name", R"("gemm")").text();
-    auto const aggregate = row.find("aggregate_name");
-    bool const is_new = !index_of.contains(name);
-    // A case's own rows come before its aggregates.
-    if (aggregate && (aggregate->text() != "median" || !is_new)) {
-      continue;
-    }
-    if (is_new) {
-      index_of[name] = cases.size();
-      cases.push_back({.name = name, .only_median = aggregate.has_value()});
-    }
-    add_row(cases[index_of[name]], row);
+  return distinct_cases(root, [&](auto const& shared, auto const& /*given*/) {
+    root.fail(fmt::format(
+        "several cases are named \"{}\", so none can be run alone; give each a name of its own",
+        shared));
+  });
+}
+
+std::optional<better> counter_direction(std::string const& name) {
+  static std::set<std::string> const higher{"bandwidth", "bw",         "fps", "gbps",
+                                            "iops",      "mbps",       "ops", "qps",
+                                            "speedup",   "throughput", "tops"};
+  static std::set<std::string> const lower{
+      "allocations", "allocs", "bytes",        "cycles",  "err",     "error",  "errors", "faults",
+      "gb",          "gib",    "instructions", "latency", "mb",      "memory", "mib",    "misses",
+      "ms",          "ns",     "retries",      "s",       "seconds", "time",   "us"};
+  std::string spaced;
+  for (char const letter : lower_case(name)) {
+    bool const is_in_word = std::isalnum(static_cast<unsigned char>(letter)) != 0;
+    spaced += letter == '/' ? " per " : std::string(1, is_in_word ? letter : ' ');
   }
-  for (auto const& row : rows) {
-    auto const found = index_of.find(row["run_name"].as_text());
-    if (found != index_of.end() && cases[found->second].only_median) {
-      add_aggregate(cases[found->second], row);
-    }
+  auto const words = split(spaced, ' ');
+  // What comes before "per" decides, as in time_per_flop, unless it is counted per second.
+  auto const per = std::ranges::find(words, "per");
+  if (words.end() - per > 1 && contains_words("s sec second", per[1])) {
+    return better::higher;
   }
-  if (cases.empty()) {
-    root.fail("holds no results");
+  if (std::any_of(words.begin(), per, [](std::string const& word) {
+        return higher.contains(word) || word.ends_with("flops");
+      })) {
+    return better::higher;
   }
-  return cases;
+  return std::any_of(words.begin(), per, [](auto const& word) { return lower.contains(word); })
+             ? std::optional{better::lower}
+             : std::nullopt;
 }
 
 run_result result_of_gbench(gbench_case const& timed, json const& context) {
-  // The file names no GPU and no arguments, so two cards or two configs would share its cohort.
+  // The file names no arguments and seldom a GPU, so two configs or cards would share its cohort.
   run_result result{.identity = gbench_identity(timed.name, context),
                     .states_work = false,
                     .states_hardware = false,
                     .states_software = false};
-  set_time(result, parse_timestamp(json_field{context}["date"].as_text()));
+  set_time(result, gbench_time(context));
   auto& measured = result.measured;
   measured.machine_id = result.identity.machine_id();
-  if (!timed.error.empty()) {
+  if (timed.skipped) {
+    measured.failure = {failure_code::case_skipped,
+                        fmt::format("the case skipped itself ({})", timed.error)};
+  } else if (!timed.error.empty()) {
     measured.failure = run_failure{.text = "the case failed: " + timed.error};
   }
   if (!timed.label.empty()) {
@@ -252,11 +365,10 @@ run_result result_of_gbench(gbench_case const& timed, json const& context) {
   }
   for (auto const& [name, samples] : timed.samples) {
     metric const time{.name = name, .unit = "s"};
-    metric const counter{
-        .name = name,
-        .direction = name.ends_with("_per_second") ? better::higher : better::lower,
-        .kind = metric_kind::count,
-        .gated = false};
+    metric const counter{.name = name,
+                         .direction = counter_direction(name).value_or(better::lower),
+                         .kind = metric_kind::count,
+                         .gated = false};
     auto& made =
         measured.readings.emplace_back(make_reading(name == "time_s" ? time : counter, samples));
     if (timed.only_median) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,12 @@ struct gbench_case {
   std::map<std::string, double> aggregates;
 };
 
-/// Reads Google Benchmark's JSON output. Throws input_error if it holds no results.
+/// Reads the JSON of a Google Benchmark program whose cases were chosen by name. Throws input_error
+/// if it holds no results, or if two cases share a name.
 [[nodiscard]] std::vector<gbench_case> read_gbench(json_field const& root);
+
+/// Which way a counter is better, if its name tells: the file does not.
+[[nodiscard]] std::optional<better> counter_direction(std::string const& name);
 
 /// A case as a result, given the file's `context` object. Its time is gated. Its counters are only
 /// kept, since the file does not say which way they are better.

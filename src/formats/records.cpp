@@ -25,19 +25,29 @@ double lenient_number(json_field const& field) {
              : field.amount();
 }
 
-/// The metrics of a FastVideo file. One that is null is not measured by its pipeline.
-std::vector<reading> fastvideo_readings(json_field const& root, bool is_raw) {
+/// Reads the metrics of a FastVideo file. One that is null is not measured by its pipeline, unless
+/// the file sets a static limit on it. A file may leave out the key of any metric but the latency,
+/// and its own limit on that metric is then void.
+void read_fastvideo_metrics(json_field const& root, bool is_raw, run_result& result) {
   // The keys of a metric's value and its samples in a raw result, where they are not its name.
   static std::map<std::string, std::pair<std::string, std::string>> const raw_keys{
       {"latency", {"avg_generation_time_s", "individual_times_s"}},
       {"throughput", {"throughput_fps", ""}},
       {"memory", {"max_peak_memory_mb", "individual_peak_memories_mb"}}};
-  std::vector<reading> readings;
+  auto& readings = result.measured.readings;
+  auto& limits = result.limits.static_limits;
   for (auto const& spec : fastvideo_metrics()) {
     auto const [raw_value, raw_samples] =
         raw_keys.contains(spec.name) ? raw_keys.at(spec.name) : std::pair{spec.name, std::string{}};
-    auto const value = root.find(is_raw ? raw_value : spec.name);
+    auto const key = is_raw ? raw_value : spec.name;
+    auto const value = root.find(key);
     if (!value) {
+      auto const bounds_it = [&](static_limit const& limit) { return limit.metric == spec.name; };
+      if (spec.name != "latency" && !root.value().contains(key)) {
+        std::erase_if(limits, bounds_it);
+      } else if (std::ranges::any_of(limits, bounds_it)) {
+        readings.push_back(foreign_reading(spec, std::nullopt));
+      }
       continue;
     }
     auto& made = readings.emplace_back(make_reading(spec, {lenient_number(*value)}));
@@ -47,7 +57,6 @@ std::vector<reading> fastvideo_readings(json_field const& root, bool is_raw) {
       std::ranges::transform(samples->items(), std::back_inserter(made.samples), lenient_number);
     }
   }
-  return readings;
 }
 
 /// One entry of `regression_thresholds`. As in FastVideo, a senseless setting leaves the default.
@@ -84,10 +93,10 @@ run_result result_of_fastvideo(json_field const& root) {
 
   auto const& version = root["result_schema_version"].value();
   bool const has_cohort = version == 2 || version == "2" || subject.cohort != cohort{};
-  result.measured.readings = fastvideo_readings(root, is_raw);
   result.limits = {
       .static_limits = read_limits(root.section("thresholds")),
       .source = has_cohort ? threshold_source::fastvideo : threshold_source::fastvideo_schema_1};
+  read_fastvideo_metrics(root, is_raw, result);
   for (auto const& entry : root.section("regression_thresholds").members()) {
     result.limits.overrides[entry.key()] = lenient_override(entry);
   }
@@ -97,6 +106,9 @@ run_result result_of_fastvideo(json_field const& root) {
 run_result result_of_own_record(json_field const& root) {
   std::ignore = root.require("model_id", R"("gemm-fp16")");
   auto result = result_of(parse_record(root, strictness::strict));
+  if (!root.find("configured_limits")) {  // A program may set its limits as FastVideo's do.
+    result.limits.static_limits = read_limits(root.section("thresholds"));
+  }
   // The record of an import still has the ids that were made up for it.
   result.states_work = result.states_software = result.states_hardware =
       result.identity.engine != gbench_engine;
@@ -161,6 +173,7 @@ run_result read_one_record(json_field const& root, std::string const& name,
 
 std::vector<run_result> read_records(result_source const& source) {
   auto const& root = source.root;
+  require_room_for(root.value().size(), root);
   std::vector<run_result> results;
   for (auto const& item : root.value().is_array() ? root.items() : std::vector{root}) {
     results.push_back(read_one_record(item, source.file.string() + item.key(), source.here));

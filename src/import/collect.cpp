@@ -19,7 +19,8 @@ collected_results collect_results(std::span<std::string const> paths, provenance
   std::vector<std::pair<fs::path, std::string>> passed_over;
   auto const read = [&](fs::path const& file, bool was_named) {
     try {
-      std::ranges::move(read_results(file, here, notify), std::back_inserter(found.results));
+      std::ranges::move(read_results(file, here, notify, &found.skipped),
+                        std::back_inserter(found.results));
       stems_read.insert(file.parent_path() / file.stem());
     } catch (companion_file const& error) {
       passed_over.emplace_back(file, error.what());

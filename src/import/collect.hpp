@@ -10,6 +10,7 @@ namespace perflane {
 
 struct collected_results {
   std::vector<run_result> results;
+  std::vector<run_result> skipped;    ///< The cases that skipped themselves, as failed runs.
   std::vector<std::string> problems;  ///< One for each bad file. Without results, at least one.
 };
 

@@ -78,6 +78,7 @@ std::vector<json_field> json_field::items() const {
     expected("a list, in [ ]");
   }
   std::vector<json_field> fields;
+  fields.reserve(value_->size());
   for (auto const& item : *value_) {
     fields.push_back(child(item, fmt::format("[{}]", fields.size())));
   }

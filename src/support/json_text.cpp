@@ -16,12 +16,22 @@ namespace {
 /// A non-finite number passes through the parser as a string with this prefix, U+0000.
 constexpr std::string_view non_finite_escape = "\\u0000";
 
+/// A parsed document takes about this much memory for each value, and more for each object, list,
+/// key or text. So `[{},{},...]` needs 20 times its size, where results need 2 or 3 times.
+constexpr std::size_t bytes_per_value = 16;
+constexpr std::size_t bytes_per_allocation = 48;
+
+/// The memory that the document of this text may take: 256 MiB for any file that read_json takes.
+std::size_t memory_limit_for(std::string_view text) {
+  return 4 * std::max(text.size(), std::size_t{64} << 20U);
+}
+
 /// Rewrites lenient JSON as strict JSON on the same lines, and enforces the limits before a parser
-/// can spend time or stack on the text.
+/// can spend time, stack or memory on the text.
 class strict_rewriter {
  public:
   strict_rewriter(std::string_view text, std::string_view name, json_source source)
-      : rest_{text}, name_{name}, source_{source} {}
+      : rest_{text}, name_{name}, source_{source}, memory_limit_{memory_limit_for(text)} {}
 
   std::string rewrite() && {
     while (!rest_.empty()) {
@@ -31,6 +41,12 @@ class strict_rewriter {
   }
 
  private:
+  /// An object or a list that is still open.
+  struct level {
+    std::set<std::string_view> keys;
+    std::size_t commas = 0;
+  };
+
   void step() {
     if (rest_.starts_with("//") || rest_.starts_with('#')) {
       blank(rest_.find_first_of("\r\n"));
@@ -70,6 +86,7 @@ class strict_rewriter {
       end += rest_[end] == '\\' ? 2 : 1;
     }
     last_string_ = rest_.substr(0, end + 1);
+    spend(bytes_per_allocation);
     emit(last_string_, last_string_.size());
   }
 
@@ -90,17 +107,20 @@ class strict_rewriter {
   void copy_symbol() {
     char const symbol = rest_.front();
     if (symbol == '{' || symbol == '[') {
-      keys_.emplace_back();
-      if (keys_.size() > max_json_depth) {
+      spend(bytes_per_value + bytes_per_allocation);
+      open_.emplace_back();
+      if (open_.size() > max_json_depth) {
         fail(fmt::format("is nested deeper than the limit of {} levels", max_json_depth));
       }
-    } else if ((symbol == '}' || symbol == ']') && !keys_.empty()) {
-      keys_.pop_back();
+    } else if ((symbol == '}' || symbol == ']') && !open_.empty()) {
+      open_.pop_back();
       if (strict_[last_token_] == ',') {
         strict_[last_token_] = ' ';
       }
-    } else if (symbol == ':' && !keys_.empty()) {
+    } else if (symbol == ':' && !open_.empty()) {
       add_key();
+    } else if (symbol == ',' && !open_.empty()) {
+      add_item();
     } else if (symbol == '\0') {
       fail("holds a zero byte, so it is not text; save it as UTF-8");
     }
@@ -108,11 +128,26 @@ class strict_rewriter {
   }
 
   void add_key() {
-    if (!keys_.back().insert(last_string_).second && source_ == json_source::handwritten) {
+    if (!open_.back().keys.insert(last_string_).second && source_ == json_source::handwritten) {
       fail(fmt::format("the key {} appears twice in one object; keep one", last_string_));
     }
-    if (keys_.back().size() > max_json_keys) {
+    if (open_.back().keys.size() > max_json_keys) {
       fail(fmt::format("an object has more than the limit of {} keys", max_json_keys));
+    }
+  }
+
+  void add_item() {
+    spend(bytes_per_value);
+    if (++open_.back().commas >= max_json_items) {
+      fail(fmt::format("a list has more than the limit of {} items; split it", max_json_items));
+    }
+  }
+
+  void spend(std::size_t bytes) {
+    memory_ += bytes;
+    if (memory_ > memory_limit_) {
+      fail(fmt::format("has too many values for the limit of {} MiB of memory; split it",
+                       memory_limit_ >> 20U));
     }
   }
 
@@ -130,10 +165,12 @@ class strict_rewriter {
   std::string_view rest_;
   std::string_view name_;
   json_source source_;
+  std::size_t memory_limit_;
+  std::size_t memory_ = 0;
   std::string strict_;
   std::size_t last_token_ = 0;  // offset in strict_
   std::string_view last_string_;
-  std::vector<std::set<std::string_view>> keys_;  // of each open object or array
+  std::vector<level> open_;
 };
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by max_json_depth.
@@ -150,9 +187,7 @@ void restore_non_finite(json& value) {
   }
 }
 
-}  // namespace
-
-json parse_json(std::string_view bytes, std::string const& name, json_source source) {
+json parse_leniently(std::string_view bytes, std::string const& name, json_source source) {
   auto const text = to_utf8(bytes);
   if (!text) {
     throw input_error{name + ": is not text in a known encoding; save it as UTF-8"};
@@ -179,9 +214,16 @@ json parse_json(std::string_view bytes, std::string const& name, json_source sou
   }
 }
 
+}  // namespace
+
+json parse_json(std::string_view bytes, std::string const& name, json_source source) {
+  return within_memory(name, [&] { return parse_leniently(bytes, name, source); });
+}
+
 json read_json(fs::path const& file, json_source source) {
   std::size_t const max_mib = source == json_source::handwritten ? 1 : 64;
-  return parse_json(read_file(file, max_mib << 20U), file.string(), source);
+  return within_memory(
+      file, [&] { return parse_leniently(read_file(file, max_mib << 20U), file, source); });
 }
 
 std::string to_text(json const& document) {

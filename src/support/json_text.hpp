@@ -1,16 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
 #include <string>
 #include <string_view>
 
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 
 namespace perflane {
 
 inline constexpr std::size_t max_json_depth = 32;
-inline constexpr std::size_t max_json_keys = 1024;  // in one object
+inline constexpr std::size_t max_json_keys = 1024;                    // in one object
+inline constexpr std::size_t max_json_items = std::size_t{1} << 20U;  // in one list
 
 enum class json_source {
   /// Edited by people: up to 1 MiB. A repeated key is a mistake, and so is NaN.
@@ -18,6 +21,16 @@ enum class json_source {
   /// Up to 64 MiB. The last of repeated keys wins; NaN and Infinity read as such.
   generated,
 };
+
+/// Calls `read`, which reads the file `name`. Running out of memory becomes an input_error.
+template <typename Read>
+auto within_memory(std::string const& name, Read read) {
+  try {
+    return read();
+  } catch (std::bad_alloc const&) {
+    throw input_error{name + ": does not fit in the memory that this process may use; split it"};
+  }
+}
 
 /// Parses JSON in any common encoding, with comments and trailing commas. Throws input_error with
 /// `name` and the line.

@@ -122,6 +122,52 @@ TEST_F(written_results, the_configs_limits_hold_and_a_misspelt_one_fails) {
   EXPECT_THAT(verdict(), mentions("INFRA_ERROR", "tme_s, which none reports", "time_s"));
 }
 
+TEST_F(written_results, a_limit_is_for_each_result_that_has_the_metric_even_as_null) {
+  folder.write("configs/results.txt", R"([
+    {"perflane_schema": 1, "model_id": "past", "metrics": {"wait_s": {"value": 3, "unit": "s", "better": "lower"}}},
+    {"perflane_schema": 1, "model_id": "null", "metrics": {"time_s": {"value": 1, "unit": "s", "better": "lower"},
+        "wait_s": {"value": null, "unit": "s", "better": "lower", "gated": false}}},
+    {"perflane_schema": 1, "model_id": "other", "metrics": {"time_s": {"value": 3, "unit": "s", "better": "lower"}}}])");
+  add_command("a", {{"command", {"cp", "results.txt", "{results}"}}},
+              R"({"thresholds": {"default": {"max_wait_s": 2}}})");
+  EXPECT_EQ(
+      statuses_in(perflane({"run", "--json"})),
+      (variables{
+          {"a/past", "REGRESSION"}, {"a/null", "INFRA_ERROR"}, {"a/other", "CALIBRATION_NEEDED"}}));
+}
+
+TEST_F(written_results, a_fastvideo_result_keeps_the_configs_limit_on_its_null_latency) {
+  folder.write("configs/results.txt", R"([{"benchmark_id": "x", "avg_generation_time_s": 1},
+      {"benchmark_id": "y", "avg_generation_time_s": null, "max_peak_memory_mb": 900}])");
+  add_command("a", {{"command", {"cp", "results.txt", "{results}"}}},
+              R"({"thresholds": {"default": {"max_generation_time_s": 2}}})");
+  auto const record = perflane({"run", "--json"}).as_json().at(1);
+  EXPECT_EQ(record["configured_limits"]["thresholds"]["max_generation_time_s"], 2);
+}
+
+TEST_F(written_results, a_counter_is_gated_only_if_its_direction_is_known) {
+  auto const gate = [&](std::string const& counter) {
+    add_script("a",
+               fmt::format(R"(echo '{{"benchmarks": [{{"run_name": "a", "real_time": 1,
+        "time_unit": "s", "{}": '${{RATE:-80}}'}}]}}' > "$1")",
+                           counter),
+               json{{"regression_thresholds", {{counter, {{"threshold_percent", 0.1}}}}}}.dump());
+  };
+  gate("score");
+  EXPECT_THAT(verdict(), mentions("INFRA_ERROR", "which way is better", "min_score"));
+  gate("GFLOP/s");
+  calibrate();
+  EXPECT_THAT(verdict({{"RATE", "40"}}), HasSubstr("REGRESSION"));
+}
+
+TEST_F(written_results, a_glob_of_results_hides_no_broken_config) {
+  add_command("a", {{"command", {"true"}}, {"results", "*.json"}});
+  add_command("b", {{"command", {"true"}}}, R"({"treshold": 1})");
+  auto const listed = perflane({"list"});
+  EXPECT_EQ(listed.exit_code, 2);
+  EXPECT_THAT(listed.errors, mentions("b.json", "treshold"));
+}
+
 TEST_F(written_results, one_with_a_baseline_cannot_vanish_until_the_version_is_raised) {
   add_script("a", reporting({{"x", "1"}, {"y", "1"}}));
   calibrate();

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "helpers/result_files.hpp"
 #include "sandbox.hpp"
 #include "support/text.hpp"
 
@@ -56,6 +57,52 @@ TEST_F(comparing, converts_google_benchmarks_units_and_knows_its_hosts) {
   EXPECT_EQ(slower.as_json()[0]["model_id"], "BM_Launch/8");
   EXPECT_DOUBLE_EQ(slower.as_json()[0]["metrics"]["time_s"]["value"], 1.04e-6);
   EXPECT_EQ(perflane({"compare", gbench_file("b", 1.04, "us", "another")}).exit_code, 0);
+}
+
+TEST_F(comparing, a_file_that_names_no_disk_meets_the_baseline_of_one_that_does) {
+  auto const report = [&](int iops, std::string const& disk) {
+    json document{{"fio version", "fio-3.36"},
+                  {"jobs", {{{"jobname", "scan"}, {"read", {{"iops", iops}, {"bw", iops}}}}}}};
+    if (!disk.empty()) {
+      document["disk_util"] = {{{"name", disk}}};
+    }
+    return folder.write("fio.json", document.dump());
+  };
+  for (auto const& [seeded, judged, status] :
+       {std::tuple{"sda", "", 1}, {"", "sda", 1}, {"sda", "sdb", 0}}) {
+    fs::remove_all(folder / "store");
+    ASSERT_EQ(perflane({"baseline", "seed", report(800, seeded), "--reason", "x"}).exit_code, 0);
+    EXPECT_EQ(perflane({"compare", report(400, judged)}).exit_code, status)
+        << seeded << ',' << judged;
+  }
+}
+
+TEST_F(comparing, two_gpus_in_one_host_have_a_baseline_each) {
+  auto const on = [&](std::string const& gpu, double time) {
+    auto document = read_json(gbench_file("a", time, "s"), json_source::generated);
+    document["context"]["gpu"] = gpu;
+    return folder.write("a", document.dump());
+  };
+  ASSERT_EQ(perflane({"baseline", "seed", on("NVIDIA H200", 1), "--reason", "x"}).exit_code, 0);
+  EXPECT_THAT(perflane({"compare", on("NVIDIA GB10", 2)}).output, mentions("CALIBRATION_NEEDED"));
+  EXPECT_THAT(perflane({"compare", on("NVIDIA H200", 2)}).output, mentions("REGRESSION"));
+  EXPECT_THAT(perflane({"compare", on("", 2)}).output, mentions("REGRESSION"));
+}
+
+TEST_F(comparing, a_case_with_a_baseline_cannot_skip_itself) {
+  auto const skipping = result_file("gbench/skipped.json");
+  auto document = read_json(skipping, json_source::generated);
+  EXPECT_EQ(perflane({"compare", skipping}).exit_code, 0);
+  auto& row = document["benchmarks"][1];
+  row.erase("skip_message");
+  row["real_time"] = 1;
+  ASSERT_EQ(
+      perflane({"baseline", "seed", folder.write("ran.json", document.dump()), "--reason", "x"})
+          .exit_code,
+      0);
+  auto const result = perflane({"compare", skipping});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.output, mentions("INFRA_ERROR", "skipped itself (needs two GPUs)"));
 }
 
 TEST_F(comparing, in_a_pull_request_moves_no_baseline) {

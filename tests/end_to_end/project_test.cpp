@@ -104,6 +104,16 @@ TEST_F(own_project, a_renamed_case_a_crash_and_a_missing_program_fail_with_the_c
               mentions("INFRA_ERROR", "build the target sums"));
 }
 
+TEST_F(own_project, cases_that_share_a_name_are_refused_under_a_config_and_under_ab) {
+  add_case("twin/1/manual_time");
+  auto const copy = folder / "copy";
+  fs::copy_file(PLAIN_CASES, copy);
+  for (auto const& result : {perflane({"run"}), perflane({"ab", PLAIN_CASES, copy, "^twin"})}) {
+    EXPECT_EQ(result.exit_code, 1);
+    EXPECT_THAT(result.output, mentions("INFRA_ERROR", "several cases are named \"twin/1"));
+  }
+}
+
 TEST_F(own_project, a_mistake_in_a_config_is_named) {
   for (auto const& [params, words] : std::vector<std::pair<char const*, char const*>>{
            {R"({})", "params.case"},

@@ -1,5 +1,7 @@
 // What each of the other tools' files becomes.
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "helpers/expectations.hpp"
@@ -30,6 +32,16 @@ class foreign_results : public testing::Test {
   }
   std::string refusal(std::string const& name, std::string const& from, std::string const& to) {
     return refusal_of([&] { changed(name, from, to); });
+  }
+
+  json written(std::string const& text) { return records_of(folder.write("written", text)); }
+  /// Each record's id, and its value of a metric.
+  static json values(json const& runs, char const* metric) {
+    auto all = json::array();
+    for (auto const& run : runs) {
+      all.push_back(json::array({run["model_id"], value(run, metric)}));
+    }
+    return all;
   }
 
   static json value(json const& run, char const* metric) {
@@ -209,6 +221,141 @@ TEST_F(foreign_results, fio_jobs_that_differ_stay_apart_and_a_failed_one_has_no_
   EXPECT_THAT(runs[2]["metrics"], IsEmpty());
   EXPECT_EQ(changed("fio/three_jobs.json", "/mnt/a", "/b")[0]["variant_id"], runs[0]["variant_id"]);
   EXPECT_NE(changed("fio/three_jobs.json", "1g", "2g")[0]["variant_id"], runs[0]["variant_id"]);
+}
+
+/// A report of one job, printed `printed_s` into the day after `ran_s` of reading.
+std::string fio_report_of(char const* name, char const* block, int iops, double printed_s,
+                          double ran_s) {
+  json const job{{"jobname", name},
+                 {"elapsed", std::ceil(ran_s)},
+                 {"job options", {{"bs", block}}},
+                 {"read", {{"iops", iops}, {"bw", iops}, {"runtime", 1000 * ran_s}}}};
+  return json{{"fio version", "fio-3.36"},
+              {"timestamp_ms", 1741046400000 + 1000 * printed_s},
+              {"jobs", {job}}}
+             .dump() +
+         '\n';
+}
+
+TEST_F(foreign_results, fio_gives_each_appended_run_and_the_last_of_one_runs_reports) {
+  auto const file = fio_report_of("a", "4k", 1, 10, 10) + fio_report_of("a", "4k", 2, 20.1, 20.1) +
+                    fio_report_of("a", "4k", 3, 20.4, 20.4) + "a note with a {\n" +
+                    fio_report_of("a", "4k", 4, 51, 30) + fio_report_of("a", "1m", 5, 60, 5) +
+                    fio_report_of("b}", "4k", 6, 61, 0.4) + fio_report_of("b}", "4k", 7, 61.6, 0.3);
+  EXPECT_EQ(values(written(file), "read_iops").dump(),
+            R"([["fio-a",3.0],["fio-a",4.0],["fio-a-2",5.0],["fio-b}",6.0],["fio-b}",7.0]])");
+  for (auto const& cut : {file + "{\n \"fio v", file.substr(0, 70) + '\n' + file}) {
+    EXPECT_THAT(refusal_of([&] { written(cut); }), mentions("not valid JSON"));
+  }
+}
+
+TEST_F(foreign_results, fio_options_that_repeat_among_the_globals_are_not_believed) {
+  auto const* const file = "fio/three_jobs.json";
+  auto const repeated = [&](std::string const& more) {
+    return changed(file, R"("size": "1g")", R"("size": "1g", )" + more)[0];
+  };
+  auto const plain = sample(file)[0];
+  EXPECT_EQ(repeated(R"("size": "1G", "directory": "/b", "bs": "4k", "bs": "8k")"), plain);
+  EXPECT_EQ(told.find("fio-load:"), std::string::npos);
+  auto const run = repeated(R"("size": "2g", "direct": "0")");
+  EXPECT_FALSE(run["recipe"]["params"].contains("size"));
+  EXPECT_THAT(run["notes"]["io"].get<std::string>(), mentions("unknown"));
+  EXPECT_THAT(told, mentions("warning", "repeat size (1g, then 2g)"));
+  EXPECT_NE(repeated(R"("size": "3g", "direct": "0")")["variant_id"], run["variant_id"]);
+}
+
+TEST_F(foreign_results, a_fio_group_is_gated_on_both_rates_and_says_whose_options_it_has) {
+  auto run = changed("fio/three_jobs.json", R"("rw": "rw")", R"("name": "flush", "rw": "rw")")[0];
+  EXPECT_THAT(run["notes"]["options"].get<std::string>(), mentions("last job, flush"));
+  EXPECT_EQ(run["metrics"]["read_iops"]["gated"], true);
+  EXPECT_EQ(run["metrics"]["read_gbps"]["gated"], true);
+}
+
+TEST_F(foreign_results, fio_2_has_microseconds_and_no_options) {
+  auto run = written(R"({"fio version": "fio-2.1.3", "jobs": [{"jobname": "a", "write":
+      {"iops": 10, "bw": 40, "lat": {"mean": 75.0}, "clat": {"percentile": {"99.000000": 120}}}}]})")
+      [0];
+  EXPECT_DOUBLE_EQ(value(run, "write_latency_s"), 75e-6);
+  EXPECT_DOUBLE_EQ(value(run, "write_p99_latency_s"), 120e-6);
+  EXPECT_THAT(run["notes"]["io"].get<std::string>(), mentions("unknown"));
+}
+
+TEST_F(foreign_results, a_missing_number_stays_a_reading_and_fails_its_gate) {
+  auto const fails_for = [](json const& run, char const* metric) {
+    return value(run, metric).is_null() && run["comparison_status"] == "INFRA_ERROR";
+  };
+  for (auto const* const latency : {R"("avg_generation_time_s": null)", R"("other": 1)"}) {
+    EXPECT_TRUE(fails_for(
+        changed("fastvideo/undated_raw.json", R"("avg_generation_time_s": 12.5)",
+                latency + std::string{R"(, "thresholds": {"max_generation_time_s": 20})"})[0],
+        "latency"));
+  }
+  EXPECT_TRUE(fails_for(
+      written(R"({"perflane_schema": 1, "model_id": "a", "thresholds": {"max_b": 1}, "metrics": {
+      "a": {"value": 1, "unit": "s", "better": "lower"},
+      "b": {"value": null, "unit": "s", "better": "lower", "gated": false}}})")[0],
+      "b"));
+  EXPECT_TRUE(
+      fails_for(changed("fio/three_jobs.json", R"(1024000, "iops": 1000})", R"(0, "iops": 0})")[0],
+                "write_gbps"));
+  EXPECT_TRUE(fails_for(
+      written(
+          "model,gpu_name,runtime_s,throughput,matrix_size,tflops\nm,NVIDIA GB10,2,5,8x8,NaN\n")[0],
+      "tflops"));
+  EXPECT_EQ(
+      value(
+          written(
+              R"({"benchmarks": [{"run_name": "a", "real_time": 1, "time_unit": "s", "misses": null}]})")
+              [0],
+          "misses"),
+      nullptr);
+  auto const clones = changed("fio/sync_depth.stdout.txt", "454834.280273", "null")[0];
+  EXPECT_EQ(value(clones, "read_latency_s"), nullptr);
+}
+
+TEST_F(foreign_results, a_fastvideo_file_may_leave_out_a_limited_stage_but_not_have_it_null) {
+  auto const with = [&](std::string const& keys) {
+    return changed("fastvideo/undated_raw.json", R"("device")",
+                   keys + R"("thresholds": {"max_dit_time_s": 9}, "device")")[0];
+  };
+  EXPECT_EQ(with("")["comparison_status"], "PASS");
+  EXPECT_EQ(with(R"("dit_time_s": null, )")["comparison_status"], "INFRA_ERROR");
+}
+
+TEST_F(foreign_results, google_benchmark_cases_that_share_a_name_stay_apart) {
+  auto const times_of = [&](std::vector<std::pair<char const*, int>> const& rows) {
+    json document;
+    for (auto const& [keys, time] : rows) {
+      auto row = json::parse(fmt::format(R"({{"run_name": "a", "time_unit": "s", {}}})", keys));
+      row["real_time"] = time;
+      document["benchmarks"].push_back(row);
+    }
+    return values(written(document.dump()), "time_s").dump();
+  };
+  EXPECT_EQ(times_of({{R"("family_index": 4)", 9},
+                      {R"("family_index": 0)", 1},
+                      {R"("family_index": 0)", 3},
+                      {R"("family_index": 0, "per_family_instance_index": 1)", 5}}),
+            R"([["a#3",9.0],["a",2.0],["a#2",5.0]])");
+  EXPECT_THAT(told, mentions("also named a", "a#3"));
+  EXPECT_EQ(times_of({{R"("repetition_index": 0)", 1},
+                      {R"("repetition_index": 1)", 3},
+                      {R"("repetition_index": 0)", 7}}),
+            R"([["a",2.0],["a#2",7.0]])");
+  EXPECT_EQ(times_of({{R"("aggregate_name": "median")", 1}, {R"("aggregate_name": "median")", 7}}),
+            R"([["a",1.0],["a#2",7.0]])");
+}
+
+TEST_F(foreign_results, google_benchmarks_date_is_read_in_its_old_form_or_warned_of) {
+  auto const dated = [&](char const* date) {
+    return written(fmt::format(
+        R"({{"context": {{"date": "{}"}}, "benchmarks": [{{"run_name": "a", "real_time": 1, "time_unit": "s"}}]}})",
+        date))[0];
+  };
+  EXPECT_EQ(dated("11/02/18 17:05:09")["timestamp"], "2018-11-02T17:05:09+00:00");
+  EXPECT_EQ(told, "");
+  dated("last Friday");
+  EXPECT_THAT(told, mentions("warning", "last Friday"));
 }
 
 TEST_F(foreign_results, google_benchmark_keeps_lone_aggregates_and_a_gpu_in_its_context) {

@@ -98,6 +98,27 @@ TEST(json_text, limits_are_stated) {
   EXPECT_THAT(json_refusal(many + "}"), mentions("limit of 1024 keys"));
 }
 
+std::string list_of(std::string const& item, std::size_t count) {
+  std::string list = "[" + item;
+  for (std::size_t i = 1; i < count; ++i) {
+    list.append(1, ',').append(item);
+  }
+  return list + ']';
+}
+
+TEST(result_formats, a_small_file_that_would_take_much_memory_is_refused_by_name) {
+  auto const refusal = [](std::string const& text) {
+    return refusal_of([&] { return parse_results(text, "big", {}, {}); });
+  };
+  EXPECT_THAT(refusal(list_of("{}", max_json_items + 1)), mentions("big", "1048576 items"));
+  EXPECT_THAT(refusal(list_of(list_of("{}", 2000), 2000)), mentions("big", "256 MiB"));
+  EXPECT_THAT(refusal(list_of("{}", max_results_in_file + 1)), mentions("big", "20000 results"));
+  EXPECT_THAT(refusal("model,runtime_s\n" + std::string(5'000'000, ',')),
+              mentions("big", "4000000 cells"));
+  EXPECT_THAT(refusal_of([] { within_memory("big", [] { throw std::bad_alloc{}; }); }),
+              mentions("big", "memory"));
+}
+
 TEST(json_text, generated_files_may_hold_non_finite_numbers) {
   auto const read =
       parse_json(R"([NaN, -Infinity, "NaN check: Infinity"])", "a", json_source::generated);
@@ -141,6 +162,20 @@ TEST(gbench, keeps_repetitions_in_seconds_and_drops_aggregates) {
   EXPECT_THAT(cases[1].samples, IsEmpty());
   EXPECT_THAT(refusal_of([] { return parse_gbench(R"({"benchmarks": []})", "r.json"); }),
               mentions("r.json", "no results"));
+}
+
+TEST(gbench, a_counters_name_may_tell_which_way_it_is_better) {
+  for (auto const* const name :
+       {"TFLOP/s", "bytes_per_second", "GB/sec", "tflops_per_watt", "Bandwidth"}) {
+    EXPECT_EQ(counter_direction(name), better::higher) << name;
+  }
+  for (auto const* const name :
+       {"cache-misses", "p99_ms", "ns/op", "time_per_flops", "bytes/step"}) {
+    EXPECT_EQ(counter_direction(name), better::lower) << name;
+  }
+  for (auto const* const name : {"score", "hit_rate", "", "per", "/"}) {
+    EXPECT_EQ(counter_direction(name), std::nullopt) << name;
+  }
 }
 
 }  // namespace

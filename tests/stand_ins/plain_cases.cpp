@@ -30,6 +30,7 @@ void crashes(benchmark::State& /*state*/) { std::abort(); }
 BENCHMARK(scripted_time)->Name("sum<int(*)[2]>")->Arg(8)->Arg(80)->UseManualTime();
 BENCHMARK(reads_a_file)->UseManualTime();
 BENCHMARK(crashes);
+BENCHMARK(scripted_time)->Name("twin")->Arg(1)->Arg(1)->UseManualTime();
 
 }  // namespace
 

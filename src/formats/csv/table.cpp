@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::size_t max_title_lines = 100;
 constexpr std::size_t max_csv_columns = 1024;
+constexpr std::size_t max_header_bytes = std::size_t{1} << 20U;
+/// Even an empty cell takes 32 bytes of memory, and its row as much again.
+constexpr std::size_t max_csv_cells = 4'000'000;
 
 /// Removes the first line from `text`, and gives it without its line end.
 std::string_view take_line(std::string_view& text) {
@@ -43,6 +46,10 @@ class csv_scanner {
 
  private:
   std::string next_cell() {
+    if (++cells_ > max_csv_cells) {
+      throw input_error{fmt::format("{}: line {}: has more than the limit of {} cells; split it",
+                                    name_, line_, max_csv_cells)};
+    }
     rest_.remove_prefix(std::min(rest_.find_first_not_of(' '), rest_.size()));
     auto cell = rest_.starts_with('"') ? quoted_part() : std::string{};
     auto const plain = rest_.substr(0, rest_.find_first_of(cell_ends_));
@@ -74,6 +81,7 @@ class csv_scanner {
   std::string cell_ends_;  // the separator first
   std::string_view name_;
   std::size_t line_;
+  std::size_t cells_ = 0;
 };
 
 std::string column_name(std::string_view heading) {
@@ -98,7 +106,7 @@ csv_header find_header(std::string_view text, std::span<std::string_view const> 
   csv_header best;
   for (std::size_t line = 1; line <= max_title_lines && !text.empty(); ++line) {
     auto const from = text;
-    auto const candidate = take_line(text);
+    auto const candidate = take_line(text).substr(0, max_header_bytes);
     for (char const separator : {',', ';', '\t', '|'}) {
       auto const count = std::ranges::count_if(split(candidate, separator), [&](auto const& part) {
         return std::ranges::find(known, column_name(part)) != known.end();

@@ -94,6 +94,20 @@ class gdx_row {
     return has("max_new_tokens") || has("tokens_per_second") ? "llm" : "";
   }
 
+  /// Whether the row has a metric in this column. Where its family always fills the column, a
+  /// blank cell is a missing reading.
+  [[nodiscard]] bool reports(std::string_view column) const {
+    static std::map<std::string_view, std::string_view> const family_of{
+        {"tflops", "linalg"},
+        {"tokens_per_second", "llm"},
+        {"total_tokens", "llm"},
+        {"output_rows", "dataframe"},
+        {"training_loss", "finetune"}};
+    bool const is_due =
+        column == "throughput" ? !family().empty() : family_of.at(column) == family();
+    return has(column) || (is_due && table_->has(column));
+  }
+
   [[nodiscard]] json params() const {
     json work{{"model", text("model")}};
     // A join gives a row for each of its right table, and a group-by one for each group. What a
@@ -151,7 +165,7 @@ class gdx_row {
     auto const kind = family();
     std::vector<reading> all;
     auto const add_rate = [&](char const* column, char const* unit, metric_kind rate_class) {
-      if (has(column)) {
+      if (reports(column)) {
         all.push_back(foreign_reading({column, unit, better::higher, rate_class, all.empty()},
                                       figure(column)));
       }
@@ -171,9 +185,10 @@ class gdx_row {
         {.name = "peak_memory_gb", .unit = "GB", .kind = metric_kind::peak_memory, .gated = false},
         figure("memory_used_mb_peak"), gigabytes_per_gibibyte / 1024));
     for (auto const* const column : {"total_tokens", "output_rows", "training_loss"}) {
-      if (has(column)) {
-        all.push_back(make_reading({.name = column, .kind = metric_kind::count, .gated = false},
-                                   {*figure(column)}));
+      if (reports(column)) {
+        metric const spec{.name = column, .kind = metric_kind::count, .gated = false};
+        auto const count = figure(column);
+        all.push_back(count ? make_reading(spec, {*count}) : foreign_reading(spec, count));
       }
     }
     return all;
@@ -242,6 +257,7 @@ std::vector<run_result> read_gdx(result_source const& source) {
   read_gdx_companion(file, "_config.json", source.notify, [&](fs::path const& companion) {
     config = read_json(companion, json_source::generated);
   });
+  require_room_for(table->rows(), source.root);
   std::vector<run_result> results;
   for (std::size_t row = 0; row < table->rows(); ++row) {
     results.push_back(gdx_row{*table, row}.result(config, source.here));

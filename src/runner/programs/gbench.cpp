@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <set>
 #include <tuple>
 #include <utility>
 
@@ -102,14 +101,6 @@ std::string missing_case(project_target const& target, config const& file) {
                      nearest_name(name, names));
 }
 
-bool holds_several_cases(json_field const& rows) {
-  std::set<std::string> cases;
-  for (auto const& row : rows.items()) {
-    cases.insert(row["family_index"].spelled() + '/' + row["per_family_instance_index"].spelled());
-  }
-  return cases.size() > 1;
-}
-
 reading case_reading(metric const& spec, gbench_case const& timed, config const& file) {
   auto const found = timed.samples.find(spec.name);
   if (found == timed.samples.end()) {
@@ -155,15 +146,13 @@ void read_case(benchmark const& item, std::string const& results, measurement& m
     return;
   }
   auto const document = parse_json(results, "its results", json_source::generated);
-  json_field const root{document, "its results"};
-  auto const timed = read_gbench(root).front();
-  if (timed.name != case_name(item.config) || holds_several_cases(root["benchmarks"])) {
-    measured.failure = {
-        failure_code::bad_results,
-        fmt::format(
-            "the program ran more than the one case \"{}\"; each needs a name of its own, and main "
-            "must leave the filter to the command line",
-            case_name(item.config))};
+  auto const cases = read_gbench({document, "its results"});
+  auto const& timed = cases.front();
+  if (timed.name != case_name(item.config) || cases.size() > 1) {
+    measured.failure = {failure_code::bad_results,
+                        fmt::format("the program ran more than the one case \"{}\"; main must "
+                                    "leave the filter to the command line",
+                                    case_name(item.config))};
   } else if (timed.skipped) {
     measured.failure = {
         failure_code::case_skipped,

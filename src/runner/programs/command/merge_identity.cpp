@@ -1,5 +1,10 @@
+#include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include "formats/gbench.hpp"
+#include "gate/policy.hpp"
 #include "runner/programs/command/result_files.hpp"
 #include "support/json_text.hpp"
 #include "support/secrets.hpp"
@@ -43,10 +48,15 @@ void merge_profile(json& profile, std::string& id, json const& own, std::string 
   }
 }
 
-/// Lays a config's limits over a result's own. A static limit applies only if it has the metric.
-void overlay_limits(policy& own, policy const& configured, measurement const& measured) {
+/// Lays a config's limits over a result's own. A static limit applies if the result has the metric,
+/// even with no value. FastVideo's results have all of its six, and write null for a missing one.
+/// Throws input_error for a gate on a counter that may be better either way.
+void overlay_limits(run_result& written, policy const& configured) {
+  auto& own = written.limits;
   for (auto const& limit : configured.static_limits) {
-    if (measured.find(limit.metric) == nullptr) {
+    bool const is_due = own.source != threshold_source::perflane &&
+                        std::ranges::count(fastvideo_metrics(), limit.metric, &metric::name) > 0;
+    if (!is_due && written.measured.find(limit.metric) == nullptr) {
       continue;
     }
     std::erase_if(own.static_limits, [&](static_limit const& other) {
@@ -56,6 +66,14 @@ void overlay_limits(policy& own, policy const& configured, measurement const& me
   }
   for (auto const& [metric, rule] : configured.overrides) {
     own.overrides[metric] = rule;
+    auto const* const found = written.measured.find(metric);
+    if (written.identity.engine == gbench_engine && found != nullptr && !found->spec.gated &&
+        rule_for(own, found->spec).gated && !counter_direction(metric)) {
+      throw input_error{fmt::format(
+          "the config gates the counter {0}, whose name does not tell which way is better; set "
+          "min_{0} or max_{0} instead, or put \"per_second\", \"time\" or \"bytes\" in its name",
+          metric)};
+    }
   }
   own.min_clock_mhz = configured.min_clock_mhz;
   if (own.source == threshold_source::fastvideo_schema_1) {
@@ -88,7 +106,7 @@ run_result merge_identity(run_result written, run_result const& blank) {
     mask_secrets_in(made.environment["program"] = own.environment);
     made.environment_fingerprint = profile_id("env-", made.environment);
   }
-  overlay_limits(written.limits, blank.limits, written.measured);
+  overlay_limits(written, blank.limits);
   return {.identity = std::move(made),
           .measured = std::move(written.measured),
           .limits = std::move(written.limits)};

@@ -1,0 +1,393 @@
+// fio's JSON output. The clones of a job ran side by side, so they add up to one result.
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "formats/csv/cells.hpp"
+#include "formats/fio/fio_text.hpp"
+#include "formats/foreign_result.hpp"
+#include "support/json_text.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+constexpr std::array fio_directions{"read", "write", "trim", "mixed"};
+
+/// Whether an option says where a job runs or how it is reported, and not what it does.
+bool is_fio_placement(std::string const& option) {
+  constexpr std::array<std::string_view, 13> options{
+      "name",    "description", "filename",        "filename_format",   "directory",
+      "opendir", "stonewall",   "group_reporting", "wait_for_previous", "new_group",
+      "cpumask", "unlink",      "percentile_list"};
+  return std::ranges::find(options, option) != options.end() || option.starts_with("cpus_") ||
+         option.starts_with("numa_") || option.starts_with("log_") || option.ends_with("_log") ||
+         option.ends_with("_percentiles");
+}
+
+std::string fio_option_name(std::string const& written) {
+  if (written == "readwrite") {
+    return "rw";
+  }
+  return written == "blocksize" ? "bs" : written;
+}
+
+/// Options by name, with every value that they were given.
+using option_values = std::map<std::string, std::vector<std::string>>;
+
+/// The global options that define work and have several values. fio joins all [global] sections
+/// into one object, so its report does not tell which value a job had.
+option_values disputed_options(std::string_view report) {
+  option_values all;
+  for (auto const& [name, value] : fio_global_options(report)) {
+    all[fio_option_name(name)].push_back(lower_case(trimmed(value)));
+  }
+  std::erase_if(all, [](auto const& entry) {
+    auto const& [name, values] = entry;
+    return is_fio_placement(name) || std::ranges::count(values, values[0]) == std::ssize(values);
+  });
+  return all;
+}
+
+struct fio_job {
+  std::string name;
+  std::string host;  // In client/server mode.
+  json group;
+  std::map<std::string, std::string> params;  // The options that are known to define its work.
+  option_values disputed;
+  bool lists_options = false;  // fio 2 does not.
+  bool is_group = false;       // It may be the sum of unlike jobs.
+  std::string options_owner;   // The job of the group whose options are listed, if another.
+  std::vector<json_field> clones;
+
+  [[nodiscard]] std::string option(std::string const& key) const {
+    return params.contains(key) ? params.at(key) : "";
+  }
+
+  /// The recipe's params. Disputed values are only hashed, so that a change to them still shows.
+  [[nodiscard]] json work() const {
+    json all(params);
+    if (!disputed.empty()) {
+      all["repeated_globals"] = sha256_hex(json(disputed).dump()).substr(0, 12);
+    }
+    return all;
+  }
+
+  /// What tells it from the other jobs of its name and host.
+  [[nodiscard]] std::string signature() const { return json::array({group, work()}).dump(); }
+};
+
+fio_job read_fio_job(json_field const& root, json_field const& entry,
+                     option_values const& disputed) {
+  auto const globals = root.section("global options");
+  auto const own = entry.section("job options");
+  fio_job job{.name = entry.require("jobname", R"("read")").text(),
+              .host = entry["hostname"].as_text(),
+              .group = entry["groupid"].value(),
+              .disputed = disputed,
+              .lists_options = root.find("global options") || entry.find("job options")};
+  for (auto const* const section : {&globals, &own}) {
+    for (auto const& option : section->members()) {
+      auto const name = fio_option_name(option.key());
+      if (section == &own) {
+        job.disputed.erase(name);
+      }
+      if (!is_fio_placement(name) && !job.disputed.contains(name)) {
+        job.params[name] =
+            option.value().is_string() ? lower_case(trimmed(option.text())) : option.value().dump();
+      }
+      if (name == "group_reporting") {
+        job.is_group = option.spelled() != "0";
+      }
+    }
+  }
+  if (auto const owner = own["name"].as_text(); !owner.empty() && owner != job.name) {
+    job.options_owner = owner;
+  }
+  return job;
+}
+
+std::vector<fio_job> fio_jobs(json_field const& root, option_values const& disputed) {
+  std::vector<fio_job> jobs;
+  std::map<std::array<std::string, 3>, std::size_t> index_of;
+  for (auto const& entry :
+       root.require(root.find("client_stats") ? "client_stats" : "jobs", "[]").items()) {
+    auto const job = read_fio_job(root, entry, disputed);
+    if (job.name == "All clients") {
+      continue;
+    }
+    auto const [place, is_new] =
+        index_of.try_emplace({job.name, job.host, job.signature()}, jobs.size());
+    (is_new ? jobs.emplace_back(job) : jobs[place->second]).clones.push_back(entry);
+    require_room_for(jobs.size(), root);
+  }
+  return jobs;
+}
+
+/// Whether the job's options have it both read and write.
+bool mixes_directions(fio_job const& job) {
+  auto const mode = job.option("rw").substr(0, job.option("rw").find(':'));
+  auto const is_all_or_none = [&](char const* key) {
+    return job.option(key) == "0" || job.option(key) == "100";
+  };
+  return (mode == "rw" || mode == "readwrite" || mode == "randrw") &&
+         !is_all_or_none("rwmixread") && !is_all_or_none("rwmixwrite") &&
+         !job.params.contains("unified_rw_reporting");
+}
+
+/// A direction's `lat` or `clat` in nanoseconds, or 0 if it has none. fio 2 counts microseconds.
+double fio_latency_ns(json_field const& side, std::string const& kind, bool is_p99) {
+  bool const is_in_ns = side.find(kind + "_ns").has_value();
+  auto const latency = side[is_in_ns ? kind + "_ns" : kind];
+  auto const figure = is_p99 ? latency["percentile"]["99.000000"] : latency["mean"];
+  return figure.as_number().value_or(0) * (is_in_ns ? 1 : 1e3);
+}
+
+/// Adds the readings of one direction. It gates IOPS for random access, and else bandwidth; both
+/// where the options may not describe all of the job's I/O.
+void add_fio_direction(measurement& measured, fio_job const& job, std::string const& way) {
+  double iops = 0;
+  double bytes_per_s = 0;
+  double in_flight_ns = 0;
+  double worst_p99_ns = 0;
+  // A latency that one clone lacks is missing, and not that of the others.
+  bool has_mean = true;
+  bool has_p99 = true;
+  for (auto const& clone : job.clones) {
+    if (auto const side = clone.find(way)) {
+      auto const rate = side->require("iops", "1000").amount();
+      auto const bytes = side->find("bw_bytes");
+      iops += rate;
+      bytes_per_s += bytes ? bytes->amount() : 1024 * side->require("bw", "4000").amount();
+      auto const mean_ns = fio_latency_ns(*side, "lat", false);
+      auto const p99_ns = fio_latency_ns(*side, "clat", true);
+      in_flight_ns += rate * mean_ns;
+      worst_p99_ns = std::max(worst_p99_ns, p99_ns);
+      has_mean = has_mean && (mean_ns > 0 || rate == 0);
+      has_p99 = has_p99 && (p99_ns > 0 || rate == 0);
+    }
+  }
+  if (iops == 0 && !(mixes_directions(job) && (way == "read" || way == "write"))) {
+    return;
+  }
+  bool const is_random = job.option("rw").starts_with("rand");
+  bool const gates_both = job.is_group || !job.options_owner.empty() || job.disputed.contains("rw");
+  auto const rate = [&](char const* name, char const* unit, bool is_gated, double value) {
+    return foreign_reading(
+        {way + name, unit, better::higher, metric_kind::storage, is_gated || gates_both}, value);
+  };
+  auto const latency = [&](char const* name, double nanoseconds) {
+    return foreign_reading({.name = way + name, .unit = "s", .gated = false}, nanoseconds, 1e-9);
+  };
+  measured.readings.insert(
+      measured.readings.end(),
+      {rate("_iops", "IOPS", is_random, iops), rate("_gbps", "GB/s", !is_random, bytes_per_s / 1e9),
+       latency("_latency_s", has_mean && iops > 0 ? in_flight_ns / iops : 0),
+       latency("_p99_latency_s", has_p99 ? worst_p99_ns : 0)});
+}
+
+std::string fio_failure(fio_job const& job) {
+  for (auto const& clone : job.clones) {
+    auto const error = clone.find("error");
+    if (auto const code = error ? static_cast<int>(std::min(error->amount(), 1e6)) : 0; code != 0) {
+      bool const may_be_unaligned = code == EINVAL && job.option("direct") == "1";
+      return fmt::format(
+          "fio's job ended with error {} ({}){}", code, std::generic_category().message(code),
+          may_be_unaligned ? ": direct I/O needs a block size that is a multiple of the drive's "
+                             "sector, and a file system that offers it"
+                           : "");
+    }
+  }
+  return {};
+}
+
+/// The depth that most I/Os saw, which a synchronous engine keeps at 1 whatever `iodepth` asks.
+std::string fio_depth_reached(json_field const& clone) {
+  auto const levels = clone.section("iodepth_level").members();
+  auto const commonest = std::ranges::max_element(levels, {}, &json_field::amount);
+  return commonest == levels.end() ? "not reported" : commonest->key();
+}
+
+std::string fio_caching(fio_job const& job) {
+  if (!job.lists_options || job.disputed.contains("direct") || job.disputed.contains("buffered")) {
+    return "unknown: the report does not say whether it was direct";
+  }
+  bool const is_direct = job.option("direct") == "1" || job.option("buffered") == "0";
+  return is_direct ? "direct" : "buffered, so it may have timed the page cache";
+}
+
+/// What is wrong with the options that the report lists for a job; empty if nothing is.
+std::string fio_options_note(fio_job const& job) {
+  std::vector<std::string> parts;
+  for (auto const& [name, values] : job.disputed) {
+    parts.push_back(fmt::format("the global options repeat {} ({}), so the recipe leaves it out",
+                                name, fmt::join(values, ", then ")));
+  }
+  if (!job.options_owner.empty()) {
+    parts.push_back("it sums a group, and its options are only those of the last job, " +
+                    job.options_owner);
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+measurement fio_measurement(fio_job const& job) {
+  measurement measured{.machine_id = job.host};
+  if (auto const failure = fio_failure(job); !failure.empty()) {
+    measured.failure = run_failure{.text = failure};
+    return measured;
+  }
+  for (auto const* const way : fio_directions) {
+    add_fio_direction(measured, job, way);
+  }
+  if (measured.readings.empty()) {
+    measured.failure = run_failure{.text = "fio's job did no I/O"};
+  }
+  measured.notes = {{"depth_reached", fio_depth_reached(job.clones.front())},
+                    {"io", fio_caching(job)}};
+  return measured;
+}
+
+json fio_hardware(json_field const& root) {
+  std::vector<std::string> disks;
+  for (auto const& disk : root["disk_util"].value()) {
+    disks.push_back(json_field{disk}["name"].as_text());
+  }
+  std::ranges::sort(disks);
+  return {{"device_type", "storage"}, {"disks", disks}};
+}
+
+std::optional<instant> fio_time(json_field const& root) {
+  auto const written = root.find(root.find("timestamp_ms") ? "timestamp_ms" : "timestamp");
+  auto const time = written ? time_of_count(written->amount()) : std::nullopt;
+  if (written && !time) {
+    written->expected("a Unix time");
+  }
+  return time;
+}
+
+/// When a report was printed, and how long fio had run by then, as far as it says.
+struct fio_progress {
+  std::optional<instant> time;
+  std::optional<double> elapsed_s;  // Since fio started, rounded up.
+  double runtime_s = 0;             // Of the longest I/O.
+
+  /// Whether fio was started again after it printed `earlier`. With --status-interval one run
+  /// prints several reports.
+  [[nodiscard]] bool restarted_since(fio_progress const& earlier) const {
+    if (!time || !earlier.time || !elapsed_s || !earlier.elapsed_s) {
+      return false;
+    }
+    constexpr double rounding_s = 2;
+    auto const between_s = std::chrono::duration<double>{*time - *earlier.time}.count();
+    auto const growth_s = *elapsed_s - *earlier.elapsed_s;
+    return std::abs(between_s - growth_s) > rounding_s ||
+           (growth_s <= 0 && runtime_s > 0 && runtime_s < between_s);
+  }
+};
+
+struct fio_report {
+  std::vector<run_result> results;
+  fio_progress progress;
+
+  /// Whether it is a later report of the same run, which counts all that `earlier` does.
+  [[nodiscard]] bool supersedes(fio_report const& earlier) const {
+    auto const work = [](run_result const& result) {
+      auto const& subject = result.identity;
+      return std::tie(subject.benchmark_id, subject.recipe, result.measured.machine_id);
+    };
+    return std::ranges::equal(results, earlier.results, {}, work, work) &&
+           !progress.restarted_since(earlier.progress);
+  }
+};
+
+/// Gives the jobs of a file their ids. Where one name stands for different work, the second is
+/// "fio-NAME-2".
+class fio_ids {
+ public:
+  std::string of(fio_job const& job) {
+    auto& namesakes = places_[{job.name, job.host}];
+    auto const place = namesakes.try_emplace(job.signature(), namesakes.size() + 1).first->second;
+    return "fio-" + job.name + (place > 1 ? fmt::format("-{}", place) : "");
+  }
+
+ private:
+  std::map<std::pair<std::string, std::string>, std::map<std::string, std::size_t>> places_;
+};
+
+fio_report read_fio_report(json_field const& root, std::string_view text, fio_ids& ids,
+                           provenance const& here) {
+  fio_report report{.progress = {.time = fio_time(root)}};
+  for (auto const& job : fio_jobs(root, disputed_options(text))) {
+    auto& result = report.results.emplace_back(
+        foreign_result({.benchmark_id = ids.of(job),
+                        .family = "storage",
+                        .engine = "fio",
+                        .gpu_type = "cpu",
+                        .hardware_profile = fio_hardware(root),
+                        .software_profile = json{{"version", root["fio version"].value()}},
+                        .environment = json{{"host_name", or_null(job.host)}}},
+                       job.work(), here));
+    result.measured = fio_measurement(job);
+    if (auto const note = fio_options_note(job); !note.empty()) {
+      result.measured.notes["options"] = note;
+    }
+    auto& progress = report.progress;
+    set_time(result, progress.time);
+    progress.elapsed_s = job.clones.front()["elapsed"].as_number();
+    for (auto const* const way : fio_directions) {
+      auto const runtime_ms = job.clones.front()[way]["runtime"].as_number().value_or(0);
+      progress.runtime_s = std::max(progress.runtime_s, runtime_ms / 1e3);
+    }
+  }
+  return report;
+}
+
+/// The results of every run in the file, each from its last report.
+std::vector<run_result> read_fio(result_source const& source) {
+  auto const name = source.file.string();
+  bool const is_one_document = !source.root.value().is_null();
+  std::vector<run_result> results;
+  fio_ids ids;
+  fio_report last;
+  for (auto const text :
+       is_one_document ? std::vector{source.json_text} : fio_reports(source.json_text)) {
+    auto const document = is_one_document ? json{} : parse_json(text, name, json_source::generated);
+    auto report = read_fio_report(is_one_document ? source.root : json_field{document, name}, text,
+                                  ids, source.here);
+    if (!report.supersedes(last)) {
+      std::ranges::move(last.results, std::back_inserter(results));
+    }
+    last = std::move(report);
+    require_room_for(results.size() + last.results.size(), source.root);
+  }
+  std::ranges::move(last.results, std::back_inserter(results));
+  for (auto const& result : results) {
+    if (auto const& notes = result.measured.notes; notes.contains("options")) {
+      source.notify(fmt::format("warning: {}: {}: {}", name, result.identity.benchmark_id,
+                                notes.at("options")));
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+result_format fio_format() {
+  return {.name = "fio",
+          .file_type = "JSON",
+          .recognises = [](result_source const& source) { return source.has("fio version"); },
+          .read = read_fio,
+          .is_amid_text = [](std::string_view text) { return !fio_reports(text).empty(); }};
+}
+
+}  // namespace perflane
