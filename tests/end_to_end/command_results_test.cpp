@@ -267,10 +267,11 @@ TEST_F(written_results, an_unset_variable_stops_a_command_but_may_fill_another_v
 }
 
 TEST_F(written_results, a_wrong_output_in_a_warm_up_counts_beside_other_results) {
-  add_script("a",
-             "mkdir started && OK=false || OK=true\n" +
-                 reporting({{"x", "1"}, {"y", "1"}}, R"("output_check": {"passed": $OK},)"),
-             R"({"run_config": {"num_warmup_runs": 2}})");
+  add_script(
+      "a",
+      "mkdir started && OK=false || OK=true\n" +
+          reporting({{"x", "1"}, {"y", "1"}}, R"("output_check": {"passed": $OK, "detail": ""},)"),
+      R"({"run_config": {"num_warmup_runs": 2}})");
   EXPECT_EQ(statuses_in(perflane({"run", "--json"})).at("a/x"), "WRONG_OUTPUT");
 }
 
