@@ -92,7 +92,7 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
   for (auto const& made : run_config(find_config(benchmark_id, file), family)) {
     outcomes.add(benchmark_id, made);
     if (!made.result) {
-      GTEST_SKIP() << printable(made.skip_text());
+      GTEST_SKIP() << printable(one_line(made.skip_text()));
     }
     // Without the first word, CTest keeps only a kilobyte of a passing test's output.
     print_line(fmt::format("CTEST_FULL_OUTPUT\n{}{}record: {}", soak::reports_of({&made, 1}),

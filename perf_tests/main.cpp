@@ -41,7 +41,7 @@ class lane_test : public testing::Test {
       if (dynamic_cast<input_error const*>(&error) != nullptr) {
         *on_failure_ = exit_status::bad_input;
       }
-      FAIL() << error.what();
+      FAIL() << printable(error.what());
     }
   }
 

@@ -70,7 +70,7 @@ void refuse_same_call(benchmark const& base, benchmark const& head) {
     throw input_error{fmt::format(
         "{}: would run the same command in {} for both BASE and HEAD; make params.folder a path "
         "inside the checkout",
-        head.config.file.string(), after.setting.folder)};
+        head.config.file.string(), after.secrets.masked_text(after.setting.folder))};
   }
 }
 

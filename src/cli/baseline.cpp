@@ -56,10 +56,10 @@ void describe_baseline(std::vector<record> const& cohort_history,
                                  mute->operator_name, mute->reason)});
   }
   entries.push_back(entry);
-  text += fmt::format("{} on {} ({}, {})\n  median of {} run(s); {}\n{}", subject.benchmark_id,
-                      subject.gpu_type, subject.cohort.hardware_profile_id,
-                      subject.cohort.software_profile_id, base.records().size(),
-                      origin_of(cohort_history), medians.render());
+  text += fmt::format("{} on {} ({}, {})\n  median of {} run(s); {}\n{}",
+                      one_line(subject.benchmark_id), subject.gpu_type,
+                      subject.cohort.hardware_profile_id, subject.cohort.software_profile_id,
+                      base.records().size(), one_line(origin_of(cohort_history)), medians.render());
 }
 
 exit_status change_baseline(options const& given, baseline_change change) {
@@ -85,7 +85,7 @@ exit_status change_baseline(options const& given, baseline_change change) {
     return exit_status::passed;
   }
   for (auto const& [id, count] : counts) {
-    fmt::print("{}: {} from {} run(s)\n", printable(id),
+    fmt::print("{}: {} from {} run(s)\n", printable(one_line(id)),
                change == baseline_change::seed ? "seeded" : "accepted", count);
   }
   return exit_status::passed;

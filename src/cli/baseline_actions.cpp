@@ -127,7 +127,7 @@ exit_status act(options const& given, action_options const& own, action_kind kin
                // Beside its batch, where damage to it fails a verdict and cannot undo it unseen.
                .batch = kind == action_kind::withdraw ? subject.batch : ""}));
     fmt::print(given.as_json ? stderr : stdout, "{}\n",
-               printable(fmt::format("{}: {}", subject.benchmark_id, words)));
+               printable(one_line(subject.benchmark_id + ": " + words)));
   }
   if (given.as_json) {
     print_records(made);

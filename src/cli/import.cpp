@@ -37,8 +37,8 @@ std::string import_summary(std::span<imported_run const> runs, store const& reco
   for (auto const& run : runs) {
     rows.add(import_row(run, save));
     if (run.result.verdict.status == status::infra_error && !run.result.foreign_status) {
-      failures += fmt::format("INFRA_ERROR: {}: {}\n", run.result.identity.benchmark_id,
-                              run.result.verdict.reason);
+      failures += fmt::format("INFRA_ERROR: {}: {}\n", one_line(run.result.identity.benchmark_id),
+                              one_line(run.result.verdict.reason));
     }
   }
   auto const fresh = std::ranges::count(runs, true, &imported_run::is_new);

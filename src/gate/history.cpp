@@ -8,10 +8,11 @@ namespace {
 
 /// Whether the baseline whose newest record is `before` judges a subject that has none of its own.
 bool carries_over(record_summary const& before, record_summary const& subject) {
-  // A host has several drives, so its name does not say that the drive is the same.
-  bool const is_same_machine = !subject.machine_id.empty() &&
-                               before.machine_id == subject.machine_id &&
-                               subject.kind != benchmark_kind::storage;
+  // A host may have several drives and GPUs, so its name alone does not say that they are the same.
+  bool const is_same_machine =
+      !subject.machine_id.empty() && before.machine_id == subject.machine_id &&
+      subject.kind != benchmark_kind::storage &&
+      (before.gpu_type == subject.gpu_type || subject.machine_id != subject.host_name);
   // Our Wan shares its recipe with FastVideo's, and neither is an update of the other.
   bool const is_peer = (before.engine == "fastvideo") != (subject.engine == "fastvideo");
   // A Debug build at a desk is slow by choice. In a gate, it is a change like any other.

@@ -11,19 +11,17 @@
 namespace perflane {
 namespace {
 
-/// The newest eligible record of each cohort, by benchmark id and oldest first.
+/// The newest record of each baseline, by benchmark id and oldest first.
 using baseline_table = std::map<std::string, std::vector<record_summary>>;
 
 baseline_table baselines_in(store const& records) {
   baseline_table table;
   try {
-    records.for_each([&](record_summary const& past) {
-      if (past.eligible) {
-        auto& newest = table[past.benchmark_id];
-        std::erase_if(newest, [&](auto const& older) { return older.cohort == past.cohort; });
-        newest.push_back(past);
-      }
-    });
+    auto standing = records.baselines();
+    std::ranges::sort(standing, {}, [](auto const& found) { return found.newest.time; });
+    for (auto const& found : standing) {
+      table[found.newest.benchmark_id].push_back(found.newest);
+    }
   } catch (std::system_error const&) {
     return {};  // Each result's verdict says that the store cannot be used.
   }

@@ -49,7 +49,8 @@ std::vector<standing_baseline> baselines_if_readable(store const& records) {
 }
 
 bool was_compared(outcome const& made) {
-  if (!made.result || made.result->identity.kind == benchmark_kind::machine_test) {
+  if (!made.result || made.result->soak ||
+      made.result->identity.kind == benchmark_kind::machine_test) {
     return false;
   }
   auto const& judged = made.result->verdict;

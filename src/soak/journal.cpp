@@ -65,8 +65,9 @@ journal start_journal(fs::path const& folder, soak_start const& start) {
 /// machine is a little slower, so the limit is not tightened to the baseline's noise.
 void compare_with_baseline(record const& soaked, store const& records,
                            std::vector<finding>& remarks) {
-  auto const judged = judge(soaked.measured, soaked.identity,
-                            records.history_of(soaked.identity.cohort), soaked.limits);
+  auto const judged =
+      judge(soaked.measured, soaked.identity,
+            records.history_of(soaked.identity, soaked.origin).records, soaked.limits);
   if (std::ranges::any_of(judged.comparisons, [&](comparison const& made) {
         return made.rule == rule_kind::baseline && !made.passed &&
                made.loss > rule_for(soaked.limits, soaked.measured.find(made.metric)->spec)

@@ -227,7 +227,8 @@ json read_json(fs::path const& file, json_source source) {
 }
 
 std::string to_text(json const& document) {
-  return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+  return without_log_tags(document.dump(2, ' ', false, json::error_handler_t::replace), "\\u0023") +
+         '\n';
 }
 
 std::string json_line(json const& document) {
