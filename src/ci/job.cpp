@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runner/plan.hpp"
 #include "support/secrets.hpp"
 
 namespace perflane::ci {
@@ -88,11 +89,18 @@ void change_baselines(job_setting const& job, std::string const& pattern,
   arguments.insert(arguments.end(),
                    {"--reason=" + request.reason, "--operator=" + request.operator_name, "--",
                     seeds ? pattern : fmt::format("(?:{})", pattern)});
-  take_outcomes(run_verb(job, arguments), seeds ? "calibrate" : "baseline accept", result);
+  take_outcomes(run_verb(job, arguments, !seeds), seeds ? "calibrate" : "baseline accept", result);
   keep_last_of_each(result.outcomes);
   std::vector<std::string> ids;
   for (auto const& made : result.outcomes) {
-    ids.push_back(made.benchmark_id);
+    if (made.result->is_anchor()) {
+      ids.push_back(made.benchmark_id);
+    }
+  }
+  if (!seeds) {
+    for (auto const& error : settle({.guarded_lane = job.lane}, result.outcomes).errors()) {
+      result.fail(error);
+    }
   }
   result.notes.push_back(
       ids.empty() ? "No baseline changed."

@@ -117,6 +117,9 @@ exit_status calibrate_lane(options const& given, calibration_settings const& set
       if (done.status != exit_status::skipped) {
         overall = worse(overall, done.status);
         seeds.insert(seeds.end(), done.batch.begin(), done.batch.end());
+        if (done.batch.empty() && caller_settles()) {  // Its summary shows why.
+          seeds.push_back(*done.last_run.result);
+        }
         rows.add({padded(done.last_run.benchmark_id), done.summary});
       } else if (lane.is_due(item)) {  // It will run on another day, and have no baseline then.
         rows.add({padded(item.config.benchmark_id),

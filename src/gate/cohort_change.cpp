@@ -82,9 +82,14 @@ void name_update(verdict& judged, identity const& current, measurement const& me
   if (changes.empty()) {
     changes.emplace_back("no metric can be compared");
   }
-  auto const& text = judged.warnings.emplace_back(fmt::format(
-      "the baseline is from before an update ({}); against it, {}",
-      fmt::join(cohort_differences(previous->identity, current), "; "), fmt::join(changes, "; ")));
+  std::vector<std::string> updates;
+  for (auto const& line : cohort_differences(previous->identity, current)) {
+    auto const colon = line.find(':');
+    updates.push_back(fmt::format("new {} ({})", line.substr(0, colon), line.substr(colon + 2)));
+  }
+  auto const& text = judged.warnings.emplace_back(
+      fmt::format("this is {}; against the baseline before it, {}", fmt::join(updates, " and "),
+                  fmt::join(changes, "; ")));
   judged.reason += fmt::format(" Note that {}.", text);
   auto const if_changed = [&](std::string cohort::*id) {
     auto const& before = previous->identity.cohort.*id;

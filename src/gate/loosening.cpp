@@ -125,9 +125,10 @@ change_list looser_limits(policy const& before, policy const& after, std::string
 void fail_as_loosened(verdict& judged, change_list changes) {
   judged.status = status::recipe_mismatch;
   judged.finding = fmt::to_string(fmt::join(changes, "; "));
-  judged.reason = judged.finding +
-                  ". That weakens the gate, so undo it. If it is intended, label the pull request "
-                  "`perf-accepted`, and on main run `perflane baseline accept`.";
+  judged.reason =
+      judged.finding +
+      ". That weakens the gate, so undo it. If it is intended, label the pull request "
+      "`perf-accepted`, and on main run `perflane baseline accept` or raise benchmark_version.";
   judged.loosenings = std::move(changes);
 }
 

@@ -69,6 +69,13 @@ class candidate {
  private:
   [[nodiscard]] bool accepts() const { return settings_.request.change == baseline_change::accept; }
 
+  /// Whether a run needs calibration although its cohort has a baseline, which only accepting
+  /// mends.
+  [[nodiscard]] bool lacks_gated_metrics(record const& run) const {
+    return run.verdict.status == status::calibration_needed && !run.verdict.follows_update() &&
+           baseline{records_->history_of(run.identity).records, run.identity.cohort}.has_values();
+  }
+
   void refuse(exit_status status, std::string const& why, outcome const& made) {
     ended_ = {.status = status,
               .summary = fmt::format("not {}: {}", accepts() ? "accepted" : "seeded", why),
@@ -88,7 +95,8 @@ class candidate {
     auto const& judged = run.verdict;
     if (auto const evidence = machine_evidence_in(run); !evidence.empty()) {
       refuse(exit_status::machine_unfit, "the machine is degraded: " + evidence, made);
-    } else if (!run.success && !(accepts() && judged.may_be_intended())) {
+    } else if (accepts() ? !run.success && !judged.may_be_intended()
+                         : !run.success || lacks_gated_metrics(run)) {
       // A verdict sends the reader to the record for the log.
       refuse(exit_status::gate_failed,
              fmt::format("{}: {}{}", run.status_name(), judged.reason,

@@ -24,9 +24,9 @@ class grouped_errors {
 
   void append_to(std::vector<std::string>& errors) const {
     for (auto const& [problem, ids] : ids_) {
-      errors.push_back(
-          fmt::format("{}{}: {}", *ids.begin(),
-                      ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1), problem));
+      errors.push_back(fmt::format(
+          "{}{}: {}", one_line(*ids.begin()),
+          ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1), one_line(problem)));
     }
   }
 
@@ -161,7 +161,7 @@ std::optional<std::string> nothing_measured(plan const& wanted, std::span<outcom
       return std::nullopt;
     }
     if (is_expected) {
-      example = fmt::format("{} skipped: {}", made.benchmark_id, made.skip->text);
+      example = fmt::format("{} skipped: {}", made.benchmark_id, one_line(made.skip->text));
     }
     is_expected = is_expected && is_by_design(made.skip->code);
   }

@@ -15,6 +15,7 @@
 #include "gate/judge.hpp"
 #include "gate/policy.hpp"
 #include "record/record_json.hpp"
+#include "runner/waiver.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 
@@ -63,11 +64,12 @@ journal start_journal(fs::path const& folder, soak_start const& start) {
 
 /// Adds a finding if a soak's median is behind the benchmark's baseline, where it has one. A hot
 /// machine is a little slower, so the limit is not tightened to the baseline's noise.
-void compare_with_baseline(record const& soaked, store const& records,
+void compare_with_baseline(record const& soaked, history const& past,
                            std::vector<finding>& remarks) {
-  auto const judged =
-      judge(soaked.measured, soaked.identity,
-            records.history_of(soaked.identity, soaked.origin).records, soaked.limits);
+  if (!past.damage.empty()) {
+    remarks.push_back({finding_kind::store, status::infra_error, past.damage});
+  }
+  auto const judged = judge(soaked.measured, soaked.identity, past.records, soaked.limits);
   if (std::ranges::any_of(judged.comparisons, [&](comparison const& made) {
         return made.rule == rule_kind::baseline && !made.passed &&
                made.loss > rule_for(soaked.limits, soaked.measured.find(made.metric)->spec)
@@ -201,8 +203,10 @@ outcome result_series::conclude(ending how, std::vector<finding> remarks) const 
   outcome made{.result = soak_record(start_, runs_, how, remarks)};
   made.benchmark_id = made.result->identity.benchmark_id;
   try {
-    compare_with_baseline(*made.result, *records_, remarks);
+    auto const past = records_->history_of(made.result->identity, made.result->origin);
+    compare_with_baseline(*made.result, past, remarks);
     made.result = soak_record(start_, runs_, how, remarks);
+    excuse(*made.result, std::nullopt, past.mute);
     made.file = records_->append(*made.result);
     journal_.remove();
   } catch (std::system_error const& error) {

@@ -116,7 +116,8 @@ TEST_F(paired, takes_google_benchmark_programs) {
   EXPECT_EQ(result.exit_code, 1) << result.text();
   ASSERT_EQ(result.as_json().size(), 1);
   EXPECT_NEAR(result.as_json()[0]["comparisons"][0]["loss"].get<double>(), 0.02, 1e-9);
-  EXPECT_EQ(perflane({"ab", base, base}).exit_code, 0);
+  EXPECT_EQ(perflane({"ab", base, scripted_as("copy", "")}).exit_code, 0);
+  EXPECT_EQ(perflane({"ab", base, base}).exit_code, 2);
   EXPECT_THAT(perflane({"ab", base, folder / "absent"}).errors,
               mentions("absent is not a perflane build"));
   EXPECT_THAT(perflane({"ab", base, "/bin/true"}).errors,
@@ -124,8 +125,8 @@ TEST_F(paired, takes_google_benchmark_programs) {
 }
 
 TEST_F(paired, a_programs_banner_is_no_benchmark) {
-  auto const program = scripted_as("program", "echo 'Using device 0 (sm_90)';");
-  auto const result = perflane({"ab", program, program});
+  auto const* const banner = "echo 'Using device 0 (sm_90)';";
+  auto const result = perflane({"ab", scripted_as("base", banner), scripted_as("head", banner)});
   EXPECT_EQ(result.exit_code, 0) << result.text();
   EXPECT_THAT(result.output, mentions("PASS", "has no such case"));
 }
@@ -135,8 +136,9 @@ TEST_F(paired, head_is_not_blamed_for_a_benchmark_that_it_removed) {
   auto const base = build("base", "SCRIPTED_FAULT=wrong");
   add_config("added");
   auto const result = perflane({"ab", base, build("head", "")});
-  EXPECT_EQ(result.exit_code, 0) << result.text();
-  EXPECT_THAT(result.output, mentions("in BASE, the output is wrong", "nothing was compared"));
+  EXPECT_THAT(result.output, mentions("in BASE, the output is wrong", "Failed: 0"));
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.errors, mentions("nothing was compared"));
 }
 
 TEST_F(paired, builds_a_checkout_first) {

@@ -113,16 +113,16 @@ TEST_F(posting_to_github, an_issue_is_opened_updated_and_closed) {
   EXPECT_THAT(last_text("comments"), mentions("perflane: passed"));
 }
 
-TEST_F(posting_to_github, an_issue_stays_open_while_new_software_has_no_baseline) {
+TEST_F(posting_to_github, an_update_opens_an_issue_only_if_it_is_slower) {
   plug_in("NVIDIA gb10");
   ASSERT_EQ(perflane({"calibrate"}).exit_code, 0);
   settings["SCRIPTED_VERSION"] = "2";
   measure("gb10", "100");
+  EXPECT_EQ(post("issue"), "none");
+  settings["SCRIPTED_VERSION"] = "3";
+  measure("gb10", "50");
   ASSERT_EQ(post("issue"), "created");
-  EXPECT_THAT(on_github("issues")[0]["title"].dump(), mentions("needs new baselines"));
-  ASSERT_EQ(perflane({"calibrate"}).exit_code, 0);
-  measure("gb10", "100");
-  EXPECT_EQ(post("issue"), "closed");
+  EXPECT_THAT(on_github("issues")[0]["body"].dump(), mentions("new software"));
 }
 
 TEST_F(posting_to_github, artifacts_are_only_data) {

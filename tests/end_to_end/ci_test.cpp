@@ -1,5 +1,6 @@
 // `perflane ci`, with local git repositories for the project and for its history.
 
+#include "ci/job.hpp"
 #include "ci_sandbox.hpp"
 
 namespace perflane::test {
@@ -235,14 +236,59 @@ TEST_F(in_ci, the_label_excuses_neither_a_wrong_output_nor_a_static_limit) {
 
   git({"merge", "slow"});
   EXPECT_THAT(by_hand({"accept", "--reason=why not"}), exits_with(1));
-  EXPECT_THAT(artifact("summary.md"), mentions("past a static limit", "No baseline changed"));
+  EXPECT_THAT(artifact("summary.md"), mentions("past min_tflops", "No baseline changed"));
 }
 
-TEST_F(in_ci, a_loosened_limit_is_called_out) {
+TEST_F(in_ci, a_removed_benchmark_fails_a_pull_request_that_has_no_base) {
+  configure("other");
+  commit();
+  ASSERT_THAT(by_hand({"calibrate", "--reason=new"}), exits_with(0));
+  fs::remove(folder / "project/configs/other.json");
+  propose("fewer", "100");
+  EXPECT_THAT(job("fewer", {}, github("pull_request")), exits_with(1));
+  EXPECT_THAT(artifact("summary.md"), mentions("other: has a baseline", "no longer in the lane"));
+}
+
+TEST_F(in_ci, work_that_has_outgrown_the_memory_fails_against_the_base_alone) {
+  configure("other");
+  commit();
+  configure("other", R"({"params": {"bytes": 4000000000000}})");
+  propose("huge", "100");
+  EXPECT_THAT(pull_request("huge", labelled("perf-accepted")), exits_with(1));
+  EXPECT_THAT(artifact("summary.md"), mentions("INFRA_ERROR", "only BASE runs it"));
+}
+
+TEST(a_retry, of_thousands_of_benchmarks_has_patterns_that_ctest_can_compile) {
+  std::set<std::string> names;
+  for (int i = 0; i < 2000; ++i) {
+    names.insert(fmt::format("decode-kernel-bf16-batch-{}", i));
+  }
+  scratch_folder const build;
+  std::string tests;
+  for (auto const& name : names) {
+    tests += fmt::format("add_test({} true)\n", name);
+  }
+  build.write("CTestTestfile.cmake", tests);
+  std::size_t chosen = 0;
+  for (auto const& pattern : ci::patterns_of(names)) {
+    auto const listed =
+        run_process({CTEST_COMMAND, "--test-dir", build / "", "--show-only=json-v1", "-R", pattern},
+                    std::chrono::minutes{5}, {.max_output_bytes = 1U << 24U});
+    chosen += json::parse(listed.output).at("tests").size();
+  }
+  EXPECT_EQ(chosen, names.size());
+}
+
+TEST_F(in_ci, a_loosened_limit_needs_the_label_of_this_commit) {
   ASSERT_THAT(by_hand({"calibrate", "--reason=new"}), exits_with(0));
   configure("gemm", R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.5}}})");
   propose("quiet", "70");
-  EXPECT_THAT(pull_request("quiet"), exits_with(0));
+  EXPECT_THAT(pull_request("quiet", labelled("perf-accepted")), exits_with(0));
+  auto const later = folder.write("later.json", R"({"action": "synchronize",
+      "pull_request": {"labels": [{"name": "perf-accepted"}]}})");
+  EXPECT_THAT(pull_request("quiet", {{"GITHUB_EVENT_PATH", later}}), exits_with(1));
+  EXPECT_THAT(artifact("summary.md"), mentions("remove it and add it again"));
+  EXPECT_THAT(pull_request("quiet"), exits_with(1));
   EXPECT_THAT(artifact("summary.md"),
               mentions("loosens the gate",
                        "`gemm`: `threshold_percent` of `tflops` goes from the default to 50%"));

@@ -119,7 +119,7 @@ TEST_F(under_ctest, users_text_stays_text) {
   add_config("odd ]=];name", json{{"benchmark_id", id}}.dump());
   folder.write("configs/bad ]=];${x}.json", R"({"]=])\nmessage(FATAL_ERROR": 1})");
   auto const result = ctest({"-L", "cpu"});
-  EXPECT_THAT(result.output, mentions("1 tests failed out of 4")) << result.text();
+  EXPECT_THAT(result.output, mentions("1 tests failed out of 5")) << result.text();
   EXPECT_EQ(stored_records().at(0)["model_id"], id);
 }
 

@@ -133,7 +133,7 @@ TEST_F(the_gate, tells_changed_work_from_changed_software) {
   add_config("a");
   ASSERT_EQ(perflane({"calibrate", "--runs", "2"}).exit_code, 0);
   EXPECT_THAT(perflane({"run"}, {{"SCRIPTED_VERSION", "2"}}).output,
-              mentions("CALIBRATION_NEEDED"));
+              mentions("PASS", "new software"));
   add_config("a", R"({"params": {"size": 2}})");
   auto const changed = perflane({"run"});
   EXPECT_EQ(changed.exit_code, 1);

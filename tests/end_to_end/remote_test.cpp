@@ -103,14 +103,15 @@ TEST_F(sharing, a_push_whose_answer_is_lost_is_not_made_twice) {
   EXPECT_EQ(commits().size(), 1);
 }
 
-TEST_F(sharing, a_record_that_was_taken_off_the_remote_is_kept_here_and_not_pushed_again) {
+TEST_F(sharing, a_record_that_was_taken_off_the_remote_is_set_aside_and_not_pushed_again) {
   add_record("a", "b/wrong.json", 1);
   add_record("a", "b/right.json", 2);
   EXPECT_EQ(moved("a", "push"), 2);
   by_hand("rm b/wrong.json");
   EXPECT_EQ(moved("a", "push"), 0);
   EXPECT_THAT(on("a", "pull").errors, mentions("removed or changed", "b/wrong.json"));
-  EXPECT_THAT(latencies_in("a"), ElementsAre(1, 2));
+  EXPECT_THAT(latencies_in("a"), ElementsAre(2));
+  EXPECT_THAT(latencies_in("a/.withdrawn"), ElementsAre(1));
 }
 
 TEST_F(sharing, only_records_travel_and_their_names_and_bytes_are_kept) {

@@ -109,9 +109,12 @@ TEST_F(a_run, skips_what_would_not_fit_and_makes_no_record) {
   add_gpu_config("a", R"({"params": {"bytes": 40000000000}})");
   plug_in("NVIDIA H100 80GB HBM3");
   auto const result = perflane({"run"});
-  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.errors, mentions("measured nothing"));
   EXPECT_THAT(result.output, mentions("needs 40 GB", "30 GB is free"));
   EXPECT_THAT(stored_records(), IsEmpty());
+  add_config("host");
+  EXPECT_EQ(perflane({"run"}).exit_code, 0);
   EXPECT_EQ(perflane({"run"}, {{"PERFLANE_LANE", "h100"}}).exit_code, 1);
 }
 

@@ -107,5 +107,9 @@ class Session:
         def time(found):
             return "<now>" if self.started <= " ".join(found.groups()) <= now else found[0]
 
-        text = text.replace(str(self.folder), "<scratch>")
+        def sequence(found):
+            start = datetime.fromtimestamp(int(found[1]) // 10**6, UTC)
+            return '"sequence": "<now>"' if f"{start:%Y-%m-%d %H %M}" >= self.started else found[0]
+
+        text = re.sub(r'"sequence": (\d+)', sequence, text.replace(str(self.folder), "<scratch>"))
         return TIMESTAMP.sub(time, re.sub(r"docs/[\w/-]+\.md(#[\w-]+)?", "<page>", text))

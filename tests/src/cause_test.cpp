@@ -72,7 +72,9 @@ TEST(a_slow_run, is_the_codes_fault_on_a_machine_that_is_only_busy) {
 TEST(more_memory, is_never_the_machines_fault) {
   auto measured = measured_with(120, with_neighbour);
   measured.readings[0].spec = {.name = "tflops", .kind = metric_kind::peak_memory};
-  EXPECT_EQ(cause_of(measured).status, status::regression);
+  auto history = healthy_history();
+  history[0].measured.readings[0].spec = measured.readings[0].spec;
+  EXPECT_EQ(cause_of(measured, history).status, status::regression);
 }
 
 TEST(a_run_on_a_degraded_machine, never_enters_a_baseline_even_if_it_passes) {
@@ -118,8 +120,8 @@ TEST(confirmation, does_not_count_attempts_on_a_degraded_machine) {
 TEST(confirmation, asks_that_the_same_metric_be_slow_each_time) {
   auto other = rate_metric();
   other.name = "other";
-  auto const history =
-      std::vector{edited(history_of({100}).at(0), {{"metrics", {{"other", {{"value", 100}}}}}})};
+  auto const history = std::vector{edited(
+      history_of({100}).at(0), {{"metrics", {{"other", {{"value", 100}, {"better", "higher"}}}}}})};
   std::vector attempts{measurement_of(50), measurement_of(99)};
   attempts[0].readings.push_back(make_reading(other, {98}));
   attempts[1].readings.push_back(make_reading(other, {50}));
@@ -138,11 +140,12 @@ TEST(a_paired_run, takes_what_a_metric_means_from_base) {
   auto metric = rate_metric();
   metric.gated = false;
   metric.direction = better::lower;
-  EXPECT_EQ(with_head(50, metric).status, status::regression);
+  EXPECT_EQ(with_head(50, metric).status, status::recipe_mismatch);
   metric.unit = "GFLOPS";
   EXPECT_EQ(with_head(50'000, metric).status, status::recipe_mismatch);
   metric.name = "gflops";
-  EXPECT_THAT(with_head(50'000, metric).warnings, ElementsAre(mentions("tflops", "both sides")));
+  EXPECT_EQ(with_head(50'000, metric).status, status::recipe_mismatch);
+  EXPECT_THAT(with_head(50'000, metric).loosenings, ElementsAre("tflops is no longer reported"));
 }
 
 }  // namespace

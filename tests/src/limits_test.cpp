@@ -83,11 +83,13 @@ TEST(a_metric, in_another_unit_is_not_compared_as_a_bare_number) {
   EXPECT_THAT(judged.reason, mentions("GFLOPS", "TFLOPS", "benchmark_version"));
 }
 
-TEST(a_metric, that_only_the_baseline_has_is_named) {
+TEST(a_metric, that_only_the_baseline_has_fails) {
   std::vector const history{
       edited(history_of({100}).at(0), {{"metrics", {{"dit_time_s", {{"value", 26}}}}}})};
-  EXPECT_THAT(verdict_at(100, history).warnings,
-              ElementsAre(mentions("dit_time_s", "not compared")));
+  EXPECT_EQ(verdict_at(100, history).status, status::recipe_mismatch);
+  EXPECT_THAT(verdict_at(100, history).reason, mentions("dit_time_s is no longer reported"));
+  EXPECT_EQ(verdict_at(100, history, {.overrides = {{"dit_time_s", {.gated = false}}}}).status,
+            status::pass);
 }
 
 TEST(limits, that_a_config_or_fastvideo_sets_do_not_move) {
@@ -154,7 +156,7 @@ TEST(a_new_cohort, is_set_beside_the_previous_one) {
   std::vector const history{edited(history_of({100}).at(0), before)};
   verdict judged;
   name_update(judged, identity, measurement_of(88), {history, identity.cohort});
-  EXPECT_THAT(judged.reason, testing::AllOf(mentions("(software: driver_branch 580 to 590)",
+  EXPECT_THAT(judged.reason, testing::AllOf(mentions("new software (driver_branch 580 to 590)",
                                                      "100 TFLOPS to 88 TFLOPS, 12.0% worse"),
                                             Not(HasSubstr("cudnn"))));
   EXPECT_EQ(judged.previous_software_profile_id, "sw-1");

@@ -27,7 +27,7 @@ TEST(markdown, puts_failures_first_with_value_baseline_limit_and_reason) {
                                         "\n\nMeasured at `0123456789ab`.\n\n#### Failed\n"));
   EXPECT_THAT(text, mentions("| `slow` | h100 | perflane, weights seeded | `REGRESSION` | `tflops` "
                              "| **70 TFLOPS** | 100 TFLOPS | 80 TFLOPS | +30.00% |\n",
-                             "- `slow` on h100: ", "`perflane baseline accept`."));
+                             "- `slow` on h100: ", "`perflane baseline accept` with"));
   EXPECT_LT(text.find("`slow`"), text.find("`new`"));
   EXPECT_LT(text.find("`new`"), text.find("<summary>Passed</summary>"));
 }
