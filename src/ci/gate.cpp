@@ -14,6 +14,7 @@
 #include "machine/detect.hpp"
 #include "runner/plan.hpp"
 #include "runner/waiver.hpp"
+#include "support/environment.hpp"
 
 namespace perflane::ci {
 namespace {
@@ -61,6 +62,10 @@ class gate_run {
     plan_.guarded_lane = job.lane;
     plan_.highest_tier = tier_names.parse(job.tier).value();
     plan_.covers_lane = true;
+    // Any job of a CI system is a gate, also of one whose pull requests we cannot recognise.
+    if (gate.origin.run_source != "local" || !gate.base.empty() || !environment("CI").empty()) {
+      plan_.must_compare = !plan_.label && baseline_requirement().value_or(true);
+    }
     plan_.due = due_on(detect_machine(worker_catalog{}.probe(), nvml{}), job.lane, records_);
   }
 
@@ -124,7 +129,7 @@ class gate_run {
     for (auto const& due : plan_.due) {
       auto const& past = due.baseline;
       if (!job_->project.empty() && plan_.in_base && !plan_.in_base->contains(past.config_id) &&
-          !past.tier.empty() &&
+          !past.tier.empty() && !due.is_muted &&
           std::ranges::count(entries_, past.config_id, &logged_outcome::test) == 0) {
         tests.insert(past.config_id);
       }

@@ -70,6 +70,9 @@ lane_result run_job(job_setting const& job, history_setting const& history,
       auto const done =
           push_records({job.store, job.notify}, *history.remote, history.policy, job.notify);
       job.notify(fmt::format("Pushed {} new record(s) to {}.", done.pushed, history.remote->name));
+      if (done.lost_an_accept) {
+        result.fail("Another accept reached the remote first, and stands. Run this job again.");
+      }
     }
   };
   if (try_step(result, "The history could not be pulled, so nothing was measured", pull)) {

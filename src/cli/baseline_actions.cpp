@@ -51,8 +51,7 @@ std::vector<record_summary> subjects_of(options const& given, baseline_action co
   bool const withdraws = action.kind == action_kind::withdraw;
   std::map<std::string, record_summary> newest;
   auto const consider = [&](record_summary const& run) {
-    if (run.cohort.is_complete() && action.covers(run.lane) &&
-        matches(run.benchmark_id, {run.config_id, run.family})) {
+    if (run.cohort.is_complete() && action.covers(run.lane)) {
       auto& kept = newest[withdraws ? run.benchmark_id : run.cohort.work_key()];
       bool const is_newer = kept.cohort.names_same_work(run.cohort) ? kept.rank() <= run.rank()
                                                                     : kept.time <= run.time;
@@ -68,6 +67,10 @@ std::vector<record_summary> subjects_of(options const& given, baseline_action co
   } else {
     records.for_each(consider);
   }
+  // Only now, so that a name which a benchmark once had does not reach it.
+  std::erase_if(newest, [&](auto const& entry) {
+    return !matches(entry.second.benchmark_id, {entry.second.config_id, entry.second.family});
+  });
   if (newest.empty()) {
     throw input_error{fmt::format(
         "no {} in {} matches \"{}\"{}; `perflane baseline show` lists them",
@@ -84,8 +87,12 @@ std::vector<record_summary> subjects_of(options const& given, baseline_action co
 
 std::string in_words(baseline_action const& action, record_summary const& subject) {
   if (action.kind == action_kind::withdraw) {
-    return fmt::format("withdrew the {} of {} in lane {}", subject.is_anchor ? "batch" : "run",
+    return fmt::format("withdrew the {} of {} in lane {}",
+                       subject.is_anchor ? (subject.is_seed ? "seeds" : "accept") : "run",
                        action.target, subject.lane);
+  }
+  if (action.kind == action_kind::mute && parse_timestamp(action.until) <= now()) {
+    return "no longer muted";
   }
   return fmt::format("{} in {}",
                      action.kind == action_kind::retire
@@ -128,6 +135,11 @@ exit_status act(options const& given, action_options const& own, action_kind kin
                .batch = kind == action_kind::withdraw ? subject.batch : ""}));
     fmt::print(given.as_json ? stderr : stdout, "{}\n",
                printable(one_line(subject.benchmark_id + ": " + words)));
+    if (kind == action_kind::withdraw &&
+        !baseline{records.history_of(about).records, about.cohort}.has_values()) {
+      tell(one_line(subject.benchmark_id) +
+           " now has no baseline there; make one with `perflane calibrate`.");
+    }
   }
   if (given.as_json) {
     print_records(made);

@@ -46,7 +46,7 @@ exit_status push(options const& given, remote_address const& remote) {
       fmt::print("Kept {} failed one(s) here, since PERF_UPLOAD_POLICY is pass.\n", done.held_back);
     }
   }
-  return exit_status::passed;
+  return done.lost_an_accept ? exit_status::gate_failed : exit_status::passed;
 }
 
 void declare_pull_and_push(command_line& line) {

@@ -65,7 +65,7 @@ std::vector<std::string> cohort_differences(identity const& before, identity con
 void name_update(verdict& judged, identity const& current, measurement const& measured,
                  baseline const& base) {
   auto const* const previous = base.before_update();
-  if (previous == nullptr || current.kind == benchmark_kind::machine_test) {
+  if (previous == nullptr || measured.is_broken() || current.kind == benchmark_kind::machine_test) {
     return;
   }
   std::vector<std::string> changes;

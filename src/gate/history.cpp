@@ -14,7 +14,8 @@ bool carries_over(record_summary const& before, record_summary const& subject) {
       subject.kind != benchmark_kind::storage &&
       (before.gpu_type == subject.gpu_type || subject.machine_id != subject.host_name);
   // Our Wan shares its recipe with FastVideo's, and neither is an update of the other.
-  bool const is_peer = (before.engine == "fastvideo") != (subject.engine == "fastvideo");
+  bool const is_peer = (before.engine == "fastvideo") != (subject.engine == "fastvideo") &&
+                       (before.config_id != subject.config_id || before.family != subject.family);
   // A Debug build at a desk is slow by choice. In a gate, it is a change like any other.
   bool const is_by_choice = before.build_type != subject.build_type && !subject.is_pull_request() &&
                             subject.run_source != "scheduled_main";
@@ -34,6 +35,10 @@ void history_replay::add(record_summary const& past, bool is_judged) {
   }
   if (!withdrawn_.empty() &&
       (withdrawn_.contains(past.batch) || withdrawn_.contains(format_timestamp(past.time)))) {
+    bereft_.insert(past.cohort);
+    return;
+  }
+  if (retired_.contains(past.batch)) {
     return;
   }
   if (!past.cohort.recipe_fingerprint.empty()) {
@@ -50,6 +55,7 @@ void history_replay::add(record_summary const& past, bool is_judged) {
   if (!is_judged) {
     joined->runs.add(file, past.machine_id, past.is_anchor, past.restarts_baseline);
     joined->newest = past;
+    joined->machines.insert({past.machine_id, past.host_name});
     joined->newest_place = file.first;
     joined->has_values = joined->has_values || !past.metrics.empty();
   }
@@ -66,6 +72,11 @@ history_replay::lineage* history_replay::admit(record_summary const& past) {
     return in_force->batch != past.batch
                ? nullptr
                : &lineages_.try_emplace(past.cohort, *in_force).first->second;
+  }
+  if (auto const* const before =
+          past.is_seed && past.sequence != 0 && past.follows_update ? lineage_for(past) : nullptr;
+      before != nullptr && before->batch != past.batch && before->batch != past.batch_before) {
+    return nullptr;  // It was checked against a batch that does not count.
   }
   auto& own = lineages_[past.cohort];
   if (past.is_anchor && !past.batch.empty() && past.batch != own.batch) {
@@ -88,11 +99,12 @@ void history_replay::act(baseline_action const& action, placed_file const& file)
   } else {
     std::erase_if(lineages_, [&](auto const& entry) {
       bool const ends = action.covers(entry.second.newest.lane);
-      if (ends) {
-        withdrawn_.insert(entry.second.batch);  // Runs against it may still be on their way.
+      if (ends && !entry.second.batch.empty()) {
+        retired_.insert(entry.second.batch);  // Runs against it may still be on their way.
       }
       return ends;
     });
+    bereft_.clear();
     if (lineages_.empty()) {
       newest_by_recipe_.clear();
     }

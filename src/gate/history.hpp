@@ -19,6 +19,7 @@ struct history {
   std::vector<record> records;
   std::string damage;  ///< Why those may not be the whole truth, and the remedy; else empty.
   std::optional<baseline_action> mute;
+  bool was_withdrawn = false;  ///< Its cohort has had a baseline that someone took back.
   // For the result's own record, if that is trusted.
   std::int64_t next_sequence = 0;
   std::string batch;
@@ -36,6 +37,7 @@ class history_replay {
     record_summary founder;  ///< The latest that was seeded or accepted; blank if none was.
     std::size_t newest_place = 0;
     baseline_runs<placed_file> runs;
+    std::set<std::string> machines;  ///< The ids and host names of all that have added to it.
     std::string batch;
     std::size_t missing_anchors = 0;
     bool has_values = false;
@@ -52,6 +54,7 @@ class history_replay {
   [[nodiscard]] std::vector<std::string> files_for(record_summary const& subject) const;
   /// The latest mute of the lane, unless it has ended by `time`.
   [[nodiscard]] std::optional<baseline_action> mute_on(std::string const& lane, instant time) const;
+  [[nodiscard]] bool has_withdrawn(cohort const& ids) const { return bereft_.contains(ids); }
   /// A sequence above the rank of every record so far.
   [[nodiscard]] std::int64_t next_sequence() const;
 
@@ -64,7 +67,9 @@ class history_replay {
   std::int64_t highest_rank_ = 0;
   std::map<cohort, lineage> lineages_;
   std::map<std::string, placed_file> newest_by_recipe_;
-  std::set<std::string> withdrawn_;
+  std::set<std::string> withdrawn_;  // batches, and the timestamps of single records
+  std::set<std::string> retired_;    // batches
+  std::set<cohort> bereft_;          // those that have lost a record to a withdrawal
   std::vector<std::pair<baseline_action, placed_file>> mutes_;
 };
 

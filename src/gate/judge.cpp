@@ -61,11 +61,12 @@ verdict conclude_failed(findings found, bool machine_may_be_the_cause) {
     return conclude(found.result, status::machine_degraded, found.failed,
                     "Mend the machine or wait, then run again.");
   }
-  return conclude(found.result, status::regression, found.failed,
-                  found.result.broke_static_limit()
-                      ? "Find the cause; if the change is intended, edit the config's thresholds."
-                      : "Find the cause; if the change is intended, run `perflane baseline accept` "
-                        "with this benchmark's id.");
+  return conclude(
+      found.result, status::regression, found.failed,
+      found.result.broke_static_limit()
+          ? "Find the cause; if the change is intended, edit the config's thresholds."
+          : "Find the cause; if the change is intended, label its pull request `perf-accepted`, "
+            "and on main run `perflane baseline accept` with the config's id.");
 }
 
 verdict conclude_held(findings found, baseline const& base, policy const& limits) {
@@ -95,7 +96,7 @@ verdict conclude_held(findings found, baseline const& base, policy const& limits
   }
   return conclude(result, status::calibration_needed, found.held,
                   "The baseline holds none of the gated metrics; run `perflane baseline accept` "
-                  "with this benchmark's id.");
+                  "with the config's id.");
 }
 
 }  // namespace

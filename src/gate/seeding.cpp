@@ -62,6 +62,25 @@ void check_run(record const& run, baseline_change change) {
   }
 }
 
+/// Judges a seed against the baseline from before an update, which it must not replace with a
+/// slower one. The limit alone may be far wider than that, as on a card which the history has not
+/// seen.
+void check_after_update(record& run, history const& past, baseline const& base) {
+  auto judged = judge(run.measured, run.identity, past.records, run.limits);
+  name_update(judged, run.identity, run.measured, base);
+  if (!is_success(judged.status)) {
+    refuse(run, judged.reason);
+  }
+  if (std::ranges::any_of(judged.comparisons, [](comparison const& made) {
+        return made.rule == rule_kind::baseline && made.loss > min_agreement_limit;
+      })) {
+    refuse(run,
+           judged.warnings.back() + ". That baseline stands; `perflane baseline accept` moves it");
+  }
+  run.verdict = std::move(judged);
+  run.batch_before = past.batch;
+}
+
 /// Also names the update in each run, where they follow one.
 void check_batch(std::vector<record>& runs, history const& past, baseline_change change) {
   auto const& first = runs.front();
@@ -84,13 +103,9 @@ void check_batch(std::vector<record>& runs, history const& past, baseline_change
     refuse(first, "another recipe has the same ids; raise benchmark_version and measure again");
   }
   for (auto& run : runs) {
+    run.batch_before.clear();
     if (change == baseline_change::seed && has_baseline) {
-      auto judged = judge(run.measured, run.identity, past.records, run.limits);
-      name_update(judged, run.identity, run.measured, base);
-      if (!is_success(judged.status)) {
-        refuse(run, judged.reason);
-      }
-      run.verdict = std::move(judged);
+      check_after_update(run, past, base);
     }
   }
   if (auto const spread = disagreement(runs)) {

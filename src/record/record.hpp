@@ -108,6 +108,8 @@ struct record {
   std::int64_t sequence = 0;
   /// The seeded or accepted batch that it is part of, or was judged against.
   std::string batch;
+  /// In a seed that follows an update, the batch that it was judged against.
+  std::string batch_before;
 
   /// The document that the record was read from, if any. It is only for the writer, which keeps
   /// all of it that the members above have not changed, unknown fields included.

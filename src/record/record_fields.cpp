@@ -224,6 +224,7 @@ void map_annotations(json_mapper& io, record& run) {
   }
   io.field("sequence", run.sequence, if_empty::omit);
   io.field("baseline_batch", run.batch, if_empty::omit);
+  io.field("baseline_batch_before", run.batch_before, if_empty::omit);
   map_promotion(io, "baseline_seed", run.seeded);
   map_promotion(io, "baseline_reseed", run.accepted);
 }

@@ -48,6 +48,7 @@ record_summary summarize(record const& whole) {
                          .was_labelled = whole.was_labelled,
                          .sequence = whole.sequence,
                          .batch = whole.batch_id(),
+                         .batch_before = whole.batch_before,
                          .batch_size = promoted ? promoted->batch_size : 0,
                          .action = whole.action,
                          .config_id = subject.config_id(),

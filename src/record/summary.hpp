@@ -36,7 +36,8 @@ struct record_summary {
   bool follows_update = false;
   bool was_labelled = false;
   std::int64_t sequence = 0;
-  std::string batch;           ///< See record::batch_id().
+  std::string batch;  ///< See record::batch_id().
+  std::string batch_before;
   std::size_t batch_size = 0;  ///< Of an anchor.
   baseline_action action;
 

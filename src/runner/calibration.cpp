@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "runner/waiver.hpp"
+
 namespace perflane {
 namespace {
 
@@ -14,8 +16,15 @@ class candidate {
   /// The store must outlive this object.
   candidate(outcome const& first, store const& records, calibration_settings settings)
       : records_{&records}, settings_{std::move(settings)} {
-    if (first.result && first.result->success && settings_.only_failed) {
-      ended_ = {.summary = "has not regressed", .last_run = first};
+    if (first.exit_status(false) == exit_status::passed && settings_.only_failed) {
+      ended_ = {.summary = first.result->success ? "has not regressed" : "is muted",
+                .last_run = first};
+    } else if (settings_.is_unattended &&
+               records.history_of(first.result->identity).was_withdrawn) {
+      refuse(exit_status::gate_failed,
+             "its baseline was withdrawn, so a person must run `perflane calibrate` on code that "
+             "they trust",
+             first);
     }
     add_run(first);
   }
@@ -161,17 +170,19 @@ void calibrate_newcomers(runner& machine_runner, benchmark const& item,
   }
   auto const done = calibrate_from(
       newcomers, machine_runner, item,
-      {.request = {.reason = "new on this lane", .operator_name = "a scheduled run of main"}});
+      {.request = {.reason = "new on this lane", .operator_name = "a scheduled run of main"},
+       .is_unattended = true});
   for (std::size_t i = 0; i < done.size(); ++i) {
     auto& run =
         *std::ranges::find(outcomes, newcomers[i].benchmark_id, &outcome::benchmark_id)->result;
-    run.verdict.reason = "it is new, and is " + done[i].summary;
+    run.verdict.reason = "it had no baseline, and is " + done[i].summary;
     if (done[i].status == exit_status::passed) {
       run.verdict.warnings.push_back(run.verdict.reason);
     } else {
       run.success = false;
       run.verdict.status =
           done[i].status == exit_status::machine_unfit ? status::inconclusive : status::infra_error;
+      excuse(run, std::nullopt, machine_runner.records().history_of(run.identity).mute);
     }
   }
 }

@@ -20,7 +20,8 @@ struct calibration {
 struct calibration_settings {
   baseline_request request;
   int runs = baseline_window;
-  bool only_failed = false;  ///< To accept nothing that passes.
+  bool only_failed = false;  ///< To accept nothing that passes or is muted.
+  bool is_unattended = false;
 };
 
 /// Measures a benchmark in fresh processes and, if they agree, stores them as its baseline. Seeding

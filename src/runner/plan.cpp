@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <system_error>
 
@@ -80,46 +81,54 @@ bool is_a_loss(skip_code code, due_benchmark const& due, plan const& wanted) {
     // Whoever hides a GPU, such as Slurm, has not lost it.
     return due.is_from_this_host && environment("CUDA_VISIBLE_DEVICES").empty();
   }
-  return is_incapacity(code);
+  // A desk that has only pulled the team's baselines need not be able to run them all.
+  return is_incapacity(code) &&
+         (due.is_from_this_host || !wanted.guarded_lane.empty() ||
+          wanted.origin.is_pull_request() || wanted.origin.is_scheduled_main());
 }
 
-/// How a pull request has taken a benchmark away from its baseline; empty if it has not.
+/// How a benchmark has been taken away from its baseline; empty if it has not. Main may give one
+/// another tier or version, since its pull request had to answer for that.
 std::string way_round(due_benchmark const& due, std::span<outcome const> outcomes,
                       plan const& wanted) {
   auto const& before = due.baseline;
   auto const its_tier = tier_names.parse(before.tier);
-  if (!due.is_from_this_lane || !its_tier || *its_tier > wanted.highest_tier) {
+  if (due.is_muted || !due.is_from_this_lane || !its_tier || *its_tier > wanted.highest_tier) {
     return {};
   }
   bool is_present = false;
   for (auto const& made : outcomes) {
-    if (made.config_id() != before.config_id) {
+    bool const is_same_work =
+        made.result && made.result->identity.cohort.names_same_work(before.cohort);
+    is_present = is_present || is_same_work || made.config_id() == before.config_id;
+    if (made.config_id() != before.config_id || !wanted.origin.is_pull_request()) {
       continue;
     }
-    is_present = true;
     // The baseline may be from a machine with more GPUs.
     if (made.skip && is_by_design(made.skip->code) && made.skip->code != skip_code::too_few_gpus) {
       return fmt::format("now skips ({})", made.skip->text);
     }
-    if (awaits_baseline(made) && made.benchmark_id == before.benchmark_id &&
-        !made.result->identity.cohort.names_same_work(before.cohort)) {
+    if (made.result && made.result->success && made.benchmark_id == before.benchmark_id &&
+        !is_same_work) {
       return "leaves it behind, by another workload, variant or version";
     }
   }
-  return is_present || !wanted.covers_lane ? "" : "is no longer in the lane";
+  return !is_present && wanted.covers_lane && wanted.must_compare ? "is no longer in the lane" : "";
 }
 
 void settle_each(plan const& wanted, std::span<outcome const> outcomes,
                  std::vector<std::string>& errors) {
   grouped_errors found;
   for (auto const& made : outcomes) {
-    if (!made.skip || made.is_above_tier) {
+    auto const is_due = [&](auto const& holds) {
+      return std::ranges::any_of(wanted.due, [&](due_benchmark const& due) {
+        return due.baseline.config_id == made.benchmark_id && holds(due);
+      });
+    };
+    if (!made.skip || made.is_above_tier || is_due(std::mem_fn(&due_benchmark::is_muted))) {
       continue;
     }
-    if (std::ranges::any_of(wanted.due, [&](due_benchmark const& due) {
-          return due.baseline.config_id == made.benchmark_id &&
-                 is_a_loss(made.skip->code, due, wanted);
-        })) {
+    if (is_due([&](auto const& due) { return is_a_loss(made.skip->code, due, wanted); })) {
       found.add(made.benchmark_id,
                 fmt::format("has a baseline on this machine, but skipped ({}). Mend that, or run "
                             "`perflane baseline retire` or `mute`.",
@@ -131,13 +140,13 @@ void settle_each(plan const& wanted, std::span<outcome const> outcomes,
                             wanted.guarded_lane, made.skip->text));
     }
   }
-  if (wanted.origin.is_pull_request() && !wanted.label && !wanted.in_base) {
+  if (!wanted.label && !wanted.in_base) {
     for (auto const& due : wanted.due) {
       if (auto const way = way_round(due, outcomes, wanted); !way.empty()) {
         found.add(due.baseline.benchmark_id,
-                  fmt::format("has a baseline on this machine, but {}. If this change means that, "
-                              "label it {}. If main does, run `perflane calibrate` or `perflane "
-                              "baseline retire` there.",
+                  fmt::format("has a baseline on this machine, but {}. If that is meant, run "
+                              "`perflane calibrate` or `perflane baseline retire` on main; until "
+                              "then a pull request needs the label {}.",
                               way, waiver_label));
       }
     }
@@ -218,23 +227,27 @@ std::vector<due_benchmark> due_on(machine const& here, std::string const& lane,
                                   store const& records) {
   auto const host_name = this_host_name();
   auto const host_id = profile_id("hw-", host_profile(here.host));
-  std::map<std::string, std::pair<due_benchmark, bool>> newest;  // with whether it is muted
-  for (auto const& [past, is_muted] : baselines_if_readable(records)) {
-    bool const is_own_card = std::ranges::count(here.gpus, past.machine_id, &gpu::uuid) > 0;
-    bool const is_from_this_host = is_own_card || past.host_name == host_name;
+  std::map<std::string, due_benchmark> newest;
+  for (auto const& [past, machines, is_muted] : baselines_if_readable(records)) {
+    bool const has_own_card = std::ranges::any_of(
+        here.gpus, [&known = machines](gpu const& card) { return known.contains(card.uuid); });
+    bool const is_from_this_host = has_own_card || machines.contains(host_name);
     bool const applies = past.gpu_type == "cpu" || here.gpus.empty()
                              ? is_from_this_host || past.cohort.hardware_profile_id == host_id
-                             : is_own_card || past.gpu_type == here.gpus.front().name;
-    auto const known = newest.find(past.benchmark_id);
-    if (applies && (known == newest.end() || known->second.first.baseline.time < past.time)) {
-      newest[past.benchmark_id] = {{past, is_from_this_host, past.lane == lane}, is_muted};
+                             : has_own_card || past.gpu_type == here.gpus.front().name;
+    if (!applies) {
+      continue;
     }
+    auto& kept = newest[past.benchmark_id];
+    if (kept.baseline.benchmark_id.empty() || kept.baseline.time < past.time) {
+      kept = {past, kept.is_from_this_host, past.lane == lane, is_muted};
+    }
+    kept.is_from_this_host = kept.is_from_this_host || is_from_this_host;
   }
   std::vector<due_benchmark> due;
-  for (auto const& [id, entry] : newest) {
-    if (!entry.second) {
-      due.push_back(entry.first);
-    }
+  due.reserve(newest.size());
+  for (auto const& [id, kept] : newest) {
+    due.push_back(kept);
   }
   return due;
 }

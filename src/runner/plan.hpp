@@ -20,6 +20,7 @@ struct due_benchmark {
   record_summary baseline;  ///< Its newest record.
   bool is_from_this_host = false;
   bool is_from_this_lane = false;
+  bool is_muted = false;
 };
 
 /// What is due in a run.
@@ -47,7 +48,7 @@ struct plan {
 
 /// A plan that knows nothing of history.
 [[nodiscard]] plan make_plan(provenance origin, std::optional<waiver_note> label);
-/// The benchmarks that are due on a machine, but for those that are muted.
+/// The benchmarks that are due on a machine.
 [[nodiscard]] std::vector<due_benchmark> due_on(machine const& here, std::string const& lane,
                                                 store const& records);
 

@@ -74,7 +74,7 @@ std::vector<std::string> lost_since_baseline(store const& records,
   }
   std::map<std::string, record_summary> newest;
   try {
-    for (auto const& [listed, is_muted] : records.baselines()) {
+    for (auto const& [listed, machines, is_muted] : records.baselines()) {
       if (!is_muted && listed.config_id == subject.config_id() &&
           listed.gpu_type == subject.gpu_type && listed.time >= newest[listed.benchmark_id].time) {
         newest[listed.benchmark_id] = listed;

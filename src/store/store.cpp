@@ -196,7 +196,8 @@ std::vector<standing_baseline> store::baselines() const {
   for (auto const& [key, work] : replay()) {
     for (auto const& [ids, found] : work.lineages()) {
       if (found.has_values && ids.is_complete()) {
-        standing.push_back({found.newest, work.mute_on(found.newest.lane, now()).has_value()});
+        standing.push_back(
+            {found.newest, found.machines, work.mute_on(found.newest.lane, now()).has_value()});
       }
     }
   }
@@ -241,6 +242,7 @@ history store::history_of(identity const& subject, provenance const& origin,
   auto const* const in_force = work.lineage_for(wanted);
   found.batch = in_force == nullptr ? "" : in_force->batch;
   found.mute = work.mute_on(subject.lane, now());
+  found.was_withdrawn = work.has_withdrawn(subject.cohort);
   found.next_sequence = work.next_sequence();
   return found;
 }

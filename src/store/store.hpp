@@ -27,6 +27,7 @@ void make_private_folder(fs::path const& folder);
 /// A baseline that is in force for one cohort.
 struct standing_baseline {
   record_summary newest;
+  std::set<std::string> machines;
   bool is_muted = false;
 };
 

@@ -247,6 +247,9 @@ TEST_F(in_ci, a_removed_benchmark_fails_a_pull_request_that_has_no_base) {
   propose("fewer", "100");
   EXPECT_THAT(job("fewer", {}, github("pull_request")), exits_with(1));
   EXPECT_THAT(artifact("summary.md"), mentions("other: has a baseline", "no longer in the lane"));
+  git({"merge", "fewer"});
+  EXPECT_THAT(nightly(), exits_with(1));
+  EXPECT_THAT(artifact("summary.md"), mentions("baseline retire"));
 }
 
 TEST_F(in_ci, work_that_has_outgrown_the_memory_fails_against_the_base_alone) {

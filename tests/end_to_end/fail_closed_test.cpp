@@ -79,7 +79,7 @@ TEST_F(a_gate, passes_a_new_benchmark_and_calibrates_it_at_night) {
   calibrate();
   takes("b", "1");
   EXPECT_THAT(run(pull_request), mentions("exit 0", "Without a baseline: 1"));
-  EXPECT_THAT(run(nightly), mentions("exit 0", "b: it is new, and is seeded from 5 runs"));
+  EXPECT_THAT(run(nightly), mentions("exit 0", "b: it had no baseline, and is seeded from 5 runs"));
   takes("b", "2");
   EXPECT_THAT(run(pull_request), mentions("exit 1", "REGRESSION: b"));
 }
@@ -89,6 +89,8 @@ TEST_F(a_gate, fails_at_night_on_a_new_benchmark_that_is_too_noisy_to_seed) {
   calibrate();
   takes("b", "$(echo x >> count; wc -l < count)");
   EXPECT_THAT(run(nightly), mentions("exit 3", "INCONCLUSIVE: b", "disagree"));
+  decide({"mute", "^b$", "--until", "2999-01-31"});
+  EXPECT_THAT(run(nightly), HasSubstr("exit 0"));
 }
 
 TEST_F(a_gate, misses_a_gpu_that_has_gone_until_its_benchmarks_are_retired) {
@@ -116,6 +118,18 @@ TEST_F(a_gate, wants_a_workload_that_is_not_built_to_be_switched_off) {
   EXPECT_THAT(run(guard), HasSubstr("exit 0"));
 }
 
+TEST_F(a_gate, fails_what_it_once_ran_and_cannot_now_unless_that_is_muted) {
+  takes("a", "1");
+  takes("b", "1");
+  calibrate();
+  add_config("b", R"({"workload_id": "exotic"})");
+  folder.write("workers/perflane-exotic.unbuilt.json",
+               R"({"workloads": ["exotic"], "family": "exotic", "needs": "X"})");
+  EXPECT_THAT(run(), mentions("exit 1", "b: has a baseline on this machine, but skipped"));
+  decide({"mute", "^b$", "--until", "2999-01-31"});
+  EXPECT_THAT(run({{"PERFLANE_LANE", "cpu"}}), HasSubstr("exit 0"));
+}
+
 TEST_F(a_gate, fails_a_pull_request_that_gets_round_its_baseline_without_the_label) {
   takes("a", "1");
   takes("b", "1");
@@ -125,12 +139,13 @@ TEST_F(a_gate, fails_a_pull_request_that_gets_round_its_baseline_without_the_lab
   for (
       auto const& [fields, patch] : std::vector<std::pair<std::string, std::string>>{
           {"", R"({"benchmark_version": 2})"},
+          {R"("engine": "fastvideo", "software_profile": {"torch": "3"},)", "{}"},
           {"", R"({"run_config": {"tier": "nightly"}})"},
           {"", R"({"regression_thresholds": {"time_s": {"gated": false}}})"},
           {R"("configured_limits": {"regression_thresholds": {"time_s": {"threshold_absolute": 9}}},)",
            "{}"}}) {
     takes("a", "3", fields, patch);
-    EXPECT_THAT(run(pull_request), mentions("exit 1", "perf-accepted")) << fields << patch;
+    EXPECT_THAT(run(pull_request), HasSubstr("exit 1")) << fields << patch;
     EXPECT_THAT(ending(ctest({}, pull_request)), HasSubstr("exit 8")) << fields << patch;
     EXPECT_THAT(run(labelled), HasSubstr("exit 0")) << fields << patch;
   }
@@ -194,6 +209,18 @@ TEST_F(a_gate, takes_back_an_accept_by_its_name_or_its_file) {
     decide({"withdraw", by_file ? folder.write("accepted.json", accepted.output) : "^a$"});
     EXPECT_THAT(run(), mentions("exit 1", "baseline of 1 s"));
   }
+}
+
+TEST_F(a_gate, makes_no_baseline_of_what_is_muted_or_has_lost_its_own) {
+  takes("a", "1");
+  takes("b", "1");
+  calibrate();
+  takes("a", "2");
+  decide({"mute", "^a$", "--until", "2999-01-31"});
+  EXPECT_THAT(perflane({"baseline", "accept", "^a$", "--only-failed", "--reason=x"}).output,
+              HasSubstr("is muted"));
+  decide({"withdraw", "^b$"});
+  EXPECT_THAT(run(nightly), mentions("exit 1", "INFRA_ERROR: b", "was withdrawn"));
 }
 
 TEST_F(a_gate, in_pairs_needs_two_sides_and_something_on_both) {

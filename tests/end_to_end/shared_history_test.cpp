@@ -59,14 +59,60 @@ class a_team : public with_a_remote {
 
 TEST_F(a_team, keeps_its_baseline_when_a_colleague_calibrates_a_slow_branch_first) {
   succeed("desk", calibrate, 2);
+  EXPECT_EQ(at("desk", calibrate, 2, {{"LIBRARY", "1"}}).exit_code, 0);
   succeed("ci", calibrate);
   succeed("ci", {"push"});
   EXPECT_THAT(at("desk", {"push"}).errors,
-              mentions("2 record(s) seed a baseline that the team has"));
+              mentions("4 record(s) set a baseline in ignorance of the team's"));
   succeed("ci", {"pull"});
   EXPECT_EQ(at("ci", {"run"}, 2).exit_code, 1);
   EXPECT_EQ(at("desk", {"run"}, 2).exit_code, 1);
-  EXPECT_EQ(baseline_files("desk/.withdrawn").size(), 2);
+  EXPECT_EQ(at("ci", {"run"}, 2, {{"LIBRARY", "1"}}).exit_code, 1);
+  EXPECT_EQ(baseline_files("desk/.withdrawn").size(), 4);
+}
+
+TEST_F(a_team, seeds_no_update_that_is_slower_though_within_a_wide_limit) {
+  succeed("ci", calibrate);
+  auto const slower = at("ci", calibrate, 1.08, {{"LIBRARY", "1"}});
+  EXPECT_EQ(slower.exit_code, 1);
+  EXPECT_THAT(slower.output, mentions("not seeded", "8.0% worse"));
+}
+
+TEST_F(a_team, refuses_an_accept_that_another_has_overtaken) {
+  succeed("ci", calibrate);
+  succeed("ci", {"push"});
+  succeed("desk", {"pull"});
+  succeed("ci", accept, 2);
+  succeed("ci", accept, 3);
+  succeed("ci", {"push"});
+  succeed("desk", accept, 0.5);
+  EXPECT_EQ(at("desk", {"push"}).exit_code, 1);
+  succeed("desk", accept, 0.5);
+  succeed("desk", {"push"});
+  succeed("ci", {"pull"});
+  EXPECT_EQ(at("ci", {"run"}).exit_code, 1);
+}
+
+TEST_F(a_team, may_withdraw_its_seeds_and_calibrate_again_in_one_push) {
+  succeed("ci", calibrate, 2);
+  succeed("ci", {"push"});
+  succeed("ci", {"baseline", "withdraw", "^a$", "--reason=x"});
+  succeed("ci", calibrate);
+  succeed("ci", {"push"});
+  succeed("new", {"pull"});
+  EXPECT_THAT(at("new", {"run"}, 2).output, mentions("REGRESSION"));
+}
+
+TEST_F(a_team, is_not_sent_a_record_that_has_lost_its_values) {
+  succeed("ci", calibrate);
+  succeed("ci", {"push"});
+  auto const file = baseline_files("ci").at(0);
+  auto damaged = json::parse(read_file(file, 1U << 20U));
+  damaged["metrics"] = json::object();
+  write_output(file, damaged.dump());
+  std::ignore = at("ci", {"push"});
+  succeed("new", {"pull"});
+  succeed("new", {"run"});
 }
 
 TEST_F(a_team, drops_an_accept_that_the_remote_reverts_or_purges) {
@@ -76,6 +122,7 @@ TEST_F(a_team, drops_an_accept_that_the_remote_reverts_or_purges) {
     succeed("ci", accept, 2);
     succeed("ci", {"push"});
     rewrite_remote(removal);
+    succeed("ci", {"push", "--remote", repository + "/"});
     succeed("ci", {"push"});
     EXPECT_THAT(at("ci", {"pull"}).errors, mentions("removed or changed on the remote"));
     EXPECT_EQ(at("ci", {"run"}, 2).exit_code, 1);

@@ -21,6 +21,11 @@ fs::path mirror_folder(fs::path const& store_folder, std::string const& url) {
   return fs::absolute(store_folder) / ".remote" / (sha256_hex(url).substr(0, 16) + ".git");
 }
 
+std::set<std::string> ids_in(fs::path const& file) {
+  auto const lines = split(read_file(file, std::string::npos), '\n');
+  return {lines.begin(), lines.end()};
+}
+
 /// From `git ls-remote --symref`: the branch that HEAD names. Where that was never made, as after
 /// pushing main to a new repository that expects master, the likeliest. Empty if there is none.
 std::string default_branch(std::string const& listing) {
@@ -63,8 +68,7 @@ mirror::mirror(fs::path const& store_folder, remote_address const& remote)
       git_{folder_, remote},
       seen_file_{folder_.string() + ".seen"} {
   if (fs::exists(seen_file_)) {
-    auto const ids = split(read_file(seen_file_, std::string::npos), '\n');
-    seen_.insert(ids.begin(), ids.end());
+    seen_ = ids_in(seen_file_);
   }
   if (!create_atomically(in_use_, "")) {
     fs::remove_all(folder_);
@@ -129,6 +133,15 @@ void mirror::remember(std::string const& commit) {
   auto const known = seen_.size();
   for (auto const& line : split(git_({"rev-list", "--objects", commit}), '\n')) {
     seen_.insert(line.substr(0, object_id_length));
+  }
+  // One remote may have several addresses, and is known by its first commit.
+  auto const root = git_({"rev-list", "--max-parents=0", commit}).substr(0, object_id_length);
+  for (auto const& other : fs::directory_iterator{seen_file_.parent_path()}) {
+    if (other.path().extension() == ".seen" && other.path() != seen_file_) {
+      if (auto ids = ids_in(other.path()); ids.contains(root)) {
+        seen_.merge(ids);
+      }
+    }
   }
   if (seen_.size() > known) {
     atomic_file{seen_file_, fmt::format("{}\n", fmt::join(seen_, "\n"))}.replace(seen_file_);

@@ -125,20 +125,32 @@ class download {
   std::size_t written_ = 0;
 };
 
-/// The files of baselines that were seeded here in ignorance of the team's, with the runs that
-/// passed against them. `unshared` are the records that the remote has never held, by file.
-std::vector<std::string> rival_seeds(store const& records,
+/// Whether a batch was made in ignorance of the team's baseline for it: a second seed, or an accept
+/// that the team has since overtaken.
+bool is_a_rival(record_summary const& anchor, history_replay::lineage const& theirs) {
+  bool const is_same_cohort = theirs.newest.cohort == anchor.cohort;
+  if (anchor.batch.empty() || !theirs.has_values || theirs.batch == anchor.batch) {
+    return false;
+  }
+  return anchor.is_seed
+             ? is_same_cohort || !anchor.follows_update || anchor.batch_before != theirs.batch
+             : is_same_cohort && theirs.founder.rank() >= anchor.rank();
+}
+
+/// The files of rival batches, with the runs that passed against them. `unshared` are the records
+/// that the remote has never held, by file.
+std::vector<std::string> rival_files(store const& records,
                                      std::map<std::string, record_summary> const& unshared) {
-  if (std::ranges::none_of(unshared, [](auto const& entry) { return entry.second.is_seed; })) {
+  if (std::ranges::none_of(unshared, [](auto const& entry) { return entry.second.is_anchor; })) {
     return {};
   }
-  auto team = records.replay([&](auto const& past) { return !unshared.contains(past.file); });
+  auto team = records.replay([&](auto const& past) {
+    return !unshared.contains(past.file) || past.action.kind != action_kind::none;
+  });
   std::set<std::pair<std::string, std::string>> rivals;  // by work and batch
   for (auto const& [file, run] : unshared) {
     auto const* const theirs = team[run.cohort.work_key()].lineage_for(run);
-    if (run.is_seed && !run.batch.empty() && theirs != nullptr && theirs->has_values &&
-        theirs->batch != run.batch &&
-        (theirs->newest.cohort == run.cohort || !run.follows_update)) {
+    if (run.is_anchor && theirs != nullptr && is_a_rival(run, *theirs)) {
       rivals.emplace(run.cohort.work_key(), run.batch);
     }
   }
@@ -187,8 +199,9 @@ std::size_t take_records(store const& records, mirror const& source, notice_sink
     }
   }
   auto const pulled = incoming.finish();
-  set_aside(records, rival_seeds(records, unshared),
-            "seed a baseline that the team has already; only `perflane baseline accept` moves that",
+  set_aside(records, rival_files(records, unshared),
+            "set a baseline in ignorance of the team's, which stands; to move that, run `perflane "
+            "baseline accept` now",
             notify);
   return pulled;
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "store/damage.hpp"
 #include "store/remote/mirror.hpp"
 #include "support/environment.hpp"
 
@@ -19,13 +20,13 @@ constexpr int max_idle_tries = 3;
 
 using outgoing_records = std::map<std::string, record_summary>;  // by blob
 
-/// Drops what the remote has held, and seeds that would rival a baseline there. Only a pull can
+/// Drops what the remote has held, and batches that would rival a baseline there. Only a pull can
 /// tell those.
 void drop_unwanted(outgoing_records& outgoing, store const& records, mirror const& target,
                    notice_sink const& notify) {
   std::erase_if(outgoing,
                 [&](auto const& entry) { return target.past_objects().contains(entry.first); });
-  if (std::ranges::any_of(outgoing, [](auto const& entry) { return entry.second.is_seed; })) {
+  if (std::ranges::any_of(outgoing, [](auto const& entry) { return entry.second.is_anchor; })) {
     take_records(records, target, notify);
     std::erase_if(outgoing, [&](auto const& entry) {
       return !fs::exists(records.folder() / entry.second.file);
@@ -40,6 +41,9 @@ void stage(outgoing_records& outgoing, store const& records, mirror const& targe
   std::size_t batch_bytes = 0;
   std::erase_if(outgoing, [&](auto const& entry) {
     try {
+      if (entry.second.eligible) {  // A damaged one would fail the whole team's gate.
+        std::ignore = read_baseline_record(records.folder() / entry.second.file);
+      }
       batch.push_back(read_file(records.folder() / entry.second.file, max_remote_file_bytes));
     } catch (input_error const& error) {
       notify(fmt::format("not pushed: {}", error.what()));
@@ -136,7 +140,14 @@ push_result push_records(store const& records, remote_address const& remote, upl
   });
   stage(outgoing, records, target, notify);
   send(outgoing, records, target, notify);
-  return {.pushed = outgoing.size(), .held_back = held_back};
+  auto const was_overtaken = [&](auto const& entry) {
+    auto const& [blob, run] = entry;
+    return run.is_anchor && !run.is_seed && !target.past_objects().contains(blob) &&
+           !fs::exists(records.folder() / run.file);
+  };
+  return {.pushed = outgoing.size(),
+          .held_back = held_back,
+          .lost_an_accept = std::ranges::any_of(here, was_overtaken)};
 }
 
 }  // namespace perflane

@@ -23,18 +23,19 @@ inline constexpr enum_names<upload_policy, 3> upload_policy_names{{"never", "pas
 using notice_sink = std::function<void(std::string const&)>;
 
 /// Adds to the store each record of the remote that it lacks, and gives how many. Sets aside those
-/// that the remote has withdrawn, and seeds that rival its baselines. Throws remote_error, or
+/// that the remote has withdrawn, and batches that rival its baselines. Throws remote_error, or
 /// std::system_error for the store.
 std::size_t pull_records(store const& records, remote_address const& remote,
                          notice_sink const& notify);
 
 struct push_result {
   std::size_t pushed = 0;
-  std::size_t held_back = 0;  ///< By the policy.
+  std::size_t held_back = 0;    ///< By the policy.
+  bool lost_an_accept = false;  ///< The team had moved that baseline since.
 };
 
 /// Adds to the remote, in one commit, each record that it has never held and the policy allows.
-/// If there are seeds among them it pulls first. After a failure the next call sends the same
+/// If they set a baseline, it pulls first. After a failure the next call sends the same
 /// records. Throws as above.
 push_result push_records(store const& records, remote_address const& remote, upload_policy policy,
                          notice_sink const& notify);
