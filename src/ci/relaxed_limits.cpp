@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "ci/lane_result.hpp"
+#include "config/recipe.hpp"
 #include "gate/loosening.hpp"
 
 namespace perflane::ci {
@@ -27,10 +28,16 @@ void compare_reach(config const& base, config const& head, lane_table const& lan
   if (base.gpus > 0 && head.gpus > base.gpus) {
     changes.push_back(fmt::format("it needs {} GPUs, not {}", head.gpus, base.gpus));
   }
+  bool keeps_names = true;
   for (auto const* const key : {"workload_id", "variant_id", "benchmark_version"}) {
     if (base.document->at(key) != head.document->at(key)) {
       changes.push_back(fmt::format("its `{}` changes, so it leaves its baseline behind", key));
+      keeps_names = false;
     }
+  }
+  if (keeps_names && base.gpus == head.gpus &&
+      recipe_fingerprint(base) != recipe_fingerprint(head)) {
+    changes.emplace_back("its work changes, and its `benchmark_version` does not");
   }
 }
 

@@ -131,6 +131,15 @@ TEST_F(paired, a_programs_banner_is_no_benchmark) {
   EXPECT_THAT(result.output, mentions("PASS", "has no such case"));
 }
 
+TEST_F(paired, head_may_not_skip_what_base_runs) {
+  add_config("a");
+  auto const base = build("base", "");
+  add_config("a", R"({"params": {"bytes": 4000000000000}})");
+  auto const result = perflane({"ab", base, build("head", "")});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.output, mentions("INFRA_ERROR: a", "only BASE runs it", "would not fit"));
+}
+
 TEST_F(paired, head_is_not_blamed_for_a_benchmark_that_it_removed) {
   add_config("removed");
   auto const base = build("base", "SCRIPTED_FAULT=wrong");

@@ -236,7 +236,7 @@ TEST_F(in_ci, the_label_excuses_neither_a_wrong_output_nor_a_static_limit) {
 
   git({"merge", "slow"});
   EXPECT_THAT(by_hand({"accept", "--reason=why not"}), exits_with(1));
-  EXPECT_THAT(artifact("summary.md"), mentions("past min_tflops", "No baseline changed"));
+  EXPECT_THAT(artifact("summary.md"), mentions("past `min_tflops`", "No baseline changed"));
 }
 
 TEST_F(in_ci, a_removed_benchmark_fails_a_pull_request_that_has_no_base) {
@@ -257,8 +257,8 @@ TEST_F(in_ci, work_that_has_outgrown_the_memory_fails_against_the_base_alone) {
   commit();
   configure("other", R"({"params": {"bytes": 4000000000000}})");
   propose("huge", "100");
-  EXPECT_THAT(pull_request("huge", labelled("perf-accepted")), exits_with(1));
-  EXPECT_THAT(artifact("summary.md"), mentions("INFRA_ERROR", "only BASE runs it"));
+  EXPECT_THAT(pull_request("huge"), exits_with(1));
+  EXPECT_THAT(artifact("summary.md"), mentions("`other`: its work changes", "would not fit"));
 }
 
 TEST(a_retry, of_thousands_of_benchmarks_has_patterns_that_ctest_can_compile) {
