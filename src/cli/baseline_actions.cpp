@@ -41,6 +41,12 @@ std::vector<record_summary> named_records(options const& given, store const& rec
   return named;
 }
 
+/// Ranks order only the records of one work.
+bool is_before(record_summary const& one, record_summary const& other) {
+  return one.cohort.names_same_work(other.cohort) ? one.rank() < other.rank()
+                                                  : one.time < other.time;
+}
+
 /// The records that an action is about: those in the files, or else one for each match.
 std::vector<record_summary> subjects_of(options const& given, baseline_action const& action,
                                         store const& records) {
@@ -53,9 +59,7 @@ std::vector<record_summary> subjects_of(options const& given, baseline_action co
   auto const consider = [&](record_summary const& run) {
     if (run.cohort.is_complete() && action.covers(run.lane)) {
       auto& kept = newest[withdraws ? run.benchmark_id : run.cohort.work_key()];
-      bool const is_newer = kept.cohort.names_same_work(run.cohort) ? kept.rank() <= run.rank()
-                                                                    : kept.time <= run.time;
-      kept = is_newer ? run : kept;
+      kept = is_before(run, kept) ? kept : run;
     }
   };
   if (withdraws) {

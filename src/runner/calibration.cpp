@@ -52,16 +52,14 @@ class candidate {
       return *ended_;
     }
     auto const& first = measured.front();
-    auto const past = records_->history_of(first.identity);
+    auto const history_of = [&](identity const& subject) { return records_->history_of(subject); };
     auto request = settings_.request;
     request.time = now();
-    if (!baseline{past.records, first.identity.cohort}.has_values()) {
+    if (!baseline{history_of(first.identity).records, first.identity.cohort}.has_values()) {
       request.change = baseline_change::seed;
     }
     try {
-      auto const batch = make_batches(
-                             measured, [&](auto const& /*subject*/) { return past; }, request)
-                             .front();
+      auto const batch = make_batches(measured, history_of, request).front();
       records_->append_batch(batch);
       return {.summary = fmt::format(
                   "{} from {} runs{}",
