@@ -71,7 +71,8 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
     tell(note);
   }
   for (auto const& [change, benchmarks] : result.loosened) {
-    tell(fmt::format("The gate is looser for {}: {}", fmt::join(benchmarks, ", "), change));
+    tell(
+        fmt::format("warning: the gate is looser for {}: {}", fmt::join(benchmarks, ", "), change));
   }
   for (auto const& problem : result.problems) {
     tell("error: " + problem);
