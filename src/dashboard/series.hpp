@@ -80,7 +80,7 @@ class series {
     std::vector<std::size_t> failures;
   };
 
-  void add_metric(metric_summary const& metric);
+  void add_metric(metric_summary const& item);
   [[nodiscard]] json runs_json() const;
   [[nodiscard]] json metric_json(metric_column const& column) const;
   [[nodiscard]] json shifts_json(metric_column const& column) const;

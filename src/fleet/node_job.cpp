@@ -119,8 +119,9 @@ void share_history(store const& records, std::span<benchmark const> benchmarks,
                                            item.config.variant_id == past.cohort.variant_id);
     };
     if (!subjects.contains(past.cohort) && std::ranges::any_of(benchmarks, may_need)) {
-      subjects[past.cohort] = {
-          .benchmark_id = past.benchmark_id, .engine = past.engine, .cohort = past.cohort};
+      subjects.emplace(past.cohort, identity{.benchmark_id = past.benchmark_id,
+                                             .engine = past.engine,
+                                             .cohort = past.cohort});
     }
   });
   std::set<std::string> copied;

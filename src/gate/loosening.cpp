@@ -11,12 +11,12 @@ namespace {
 
 /// How `after` differs from a gated metric's declaration; empty if in nothing that matters.
 std::string declaration_change(metric const& before, reading const* after, policy const& limits) {
-  if (after == nullptr) {
+  if (after == nullptr || !after->value) {
     return "is no longer reported";
   }
   auto const& spec = after->spec;
   if (!before.unit.empty() && !spec.unit.empty() && before.unit != spec.unit) {
-    return fmt::format("is in \"{}\", and was in \"{}\"", spec.unit, before.unit);
+    return fmt::format(R"(is in "{}", and was in "{}")", spec.unit, before.unit);
   }
   if (spec.direction != before.direction) {
     return fmt::format("is now better when {}, and was when {}", better_names[spec.direction],

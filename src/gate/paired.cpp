@@ -121,10 +121,6 @@ std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, polic
     if (!rule.gated) {
       continue;
     }
-    if (head.empty() && !base.empty()) {
-      fail_as_loosened(result, {spec.name + " has a value in BASE, and none in HEAD"});
-      return made;
-    }
     if (base.size() != pairs.size() || head.size() != pairs.size()) {
       result.warnings.push_back(spec.name + on_one_side);
       continue;

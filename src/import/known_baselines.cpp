@@ -11,14 +11,15 @@
 namespace perflane {
 namespace {
 
-/// The newest record of each baseline, by benchmark id and oldest first.
+/// The newest record of each baseline, by benchmark id and newest first.
 using baseline_table = std::map<std::string, std::vector<record_summary>>;
 
 baseline_table baselines_in(store const& records) {
   baseline_table table;
   try {
     auto standing = records.baselines();
-    std::ranges::sort(standing, {}, [](auto const& found) { return found.newest.time; });
+    std::ranges::sort(standing, std::greater{},
+                      [](auto const& found) { return found.newest.time; });
     for (auto const& found : standing) {
       table[found.newest.benchmark_id].push_back(found.newest);
     }
@@ -59,15 +60,15 @@ bool join_known_hardware(identity& subject, std::span<record_summary const> base
                          [](auto const& past) { return past.cohort.hardware_profile_id; }) > 0) {
     return true;
   }
-  for (auto listed = baselines.rbegin(); listed != baselines.rend(); ++listed) {
-    auto const past = records.load(*listed);
+  for (auto const& listed : baselines) {
+    auto const past = records.load(listed);
     if (past && may_be_same_hardware(subject, past->identity)) {
       notify(
           fmt::format("{}: its file and its baseline do not name the same parts of the hardware, "
                       "so it is taken to be the baseline's: {}",
                       subject.benchmark_id, past->identity.hardware_profile.dump()));
       subject.hardware_profile = past->identity.hardware_profile;
-      subject.cohort.hardware_profile_id = listed->cohort.hardware_profile_id;
+      subject.cohort.hardware_profile_id = listed.cohort.hardware_profile_id;
       return true;
     }
   }
