@@ -218,10 +218,10 @@ class a_random_team : public a_team, public testing::WithParamInterface<int> {
   }
 
   void push(member& machine) {
-    if (step(machine, {"push"}).exit_code == 0) {
-      remote.learn({.slow_batches = machine.heard.slow_batches});
-      machine.heard.learn({.slow_batches = remote.slow_batches});  // With seeds, it pulls too.
-    }
+    // It exits 1 for an accept that was overtaken, and has sent the rest all the same.
+    ASSERT_THAT(step(machine, {"push"}).errors, Not(HasSubstr("error: "))) << log;
+    remote.learn({.slow_batches = machine.heard.slow_batches});
+    machine.heard.learn({.slow_batches = remote.slow_batches});  // With a batch, it pulls too.
   }
 
   void pull(member& machine) {
