@@ -50,15 +50,13 @@ std::vector<outcome> run_config(config const& chosen, std::string const& family)
   return soak::run_as_configured(machine_runner, loaded.benchmarks.front(), print_line);
 }
 
-/// Settles the plan of this call of CTest. Any selection of tests may well be all for other lanes.
-settlement settle_tests(outcome_log const& outcomes) {
+/// The plan of this call of CTest, but for what is due. Any selection of tests may well be all for
+/// other lanes.
+plan plan_of_tests(store const& records) {
   auto const origin = detect_provenance();
-  store const records{default_store_folder(), print_line};
   auto wanted = make_plan(origin, detect_label(origin, records, print_line));
   wanted.must_measure = false;
-  auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
-  wanted.due = due_on(here, load_lanes(default_configs_folder()).lane_of(here), records);
-  return settle(wanted, outcomes.read());
+  return wanted;
 }
 
 void fail_for(std::vector<std::string> const& errors, outcome_log const& outcomes) {
@@ -107,16 +105,21 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
 }
 
 void lane_was_measured(outcome_log const& outcomes) {
-  if (!caller_settles()) {
-    fail_for(settle_tests(outcomes).unmeasured, outcomes);
+  if (caller_settles()) {
+    return;
   }
+  store const records{default_store_folder(), print_line};
+  auto wanted = plan_of_tests(records);
+  auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
+  wanted.due = due_on(here, load_lanes(default_configs_folder()).lane_of(here), records);
+  fail_for(settle(wanted, outcomes.read()).unmeasured, outcomes);
 }
 
 void lane_was_compared(outcome_log const& outcomes) {
   if (caller_settles()) {
     return;
   }
-  auto const found = settle_tests(outcomes);
+  auto const found = settle(plan_of_tests({default_store_folder(), print_line}), outcomes.read());
   fail_for(found.uncompared, outcomes);
   if (found.uncompared.empty() && !found.compared_anything) {
     GTEST_SKIP() << "Nothing was compared with a baseline, so this run says nothing of speed; "

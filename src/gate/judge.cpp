@@ -177,9 +177,12 @@ void hold_to_baseline_limits(verdict& judged, measurement const& measured, ident
   }
   auto const& before = base.records().back()->limits;
   judged.loosenings = looser_limits(before, limits);
+  if (judged.loosenings.empty()) {
+    return;
+  }
   // Main may have loosened them since. So they fail a change only where it needs them to pass.
   if (auto const strictly = judge(measured, subject, history, before);
-      !judged.loosenings.empty() && !is_success(strictly.status)) {
+      !is_success(strictly.status)) {
     auto changes = judged.loosenings;
     changes.push_back("under the baseline's limits, " + strictly.finding);
     fail_as_loosened(judged, changes);
