@@ -112,6 +112,7 @@ void lane_was_measured(outcome_log const& outcomes) {
   auto wanted = plan_of_tests(records);
   auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
   wanted.due = due_on(here, load_lanes(default_configs_folder()).lane_of(here), records);
+  wanted.configs = read_configs(default_configs_folder()).configs;
   fail_for(settle(wanted, outcomes.read()).unmeasured, outcomes);
 }
 

@@ -63,7 +63,8 @@ struct lane_run {
 exit_status run(options const& given) {
   bool const require_baseline = requires_baseline(given);
   lane_run lane{given};
-  auto const wanted = lane.machine_runner.planned();
+  auto wanted = lane.machine_runner.planned();
+  wanted.configs = read_configs(configs_folder(given)).configs;
   std::vector<outcome> outcomes;
   lane.for_each([&](benchmark const& item) {
     std::ranges::move(soak::run_as_configured(lane.machine_runner, item, tell),

@@ -5,8 +5,8 @@
 #include "config/recipe.hpp"
 #include "machine/profiles.hpp"
 #include "runner/measure.hpp"
+#include "runner/suite.hpp"
 #include "support/json_text.hpp"
-#include "support/text.hpp"
 
 namespace perflane {
 namespace {
@@ -74,6 +74,10 @@ identity identity_of(benchmark const& item, machine const& here, lane_table cons
   auto const software = software_of(item, here);
   auto const environment = environment_metadata(here);
   json_field const written{*file.document};
+  auto ids = work_of(file);
+  ids.recipe_fingerprint = recipe_fingerprint(file, work.inputs);
+  ids.hardware_profile_id = profile_id("hw-", hardware);
+  ids.software_profile_id = profile_id("sw-", software);
   return {.benchmark_id = file.benchmark_id,
           .lane = lanes.lane_of(here),
           .family = work.family,
@@ -82,12 +86,7 @@ identity identity_of(benchmark const& item, machine const& here, lane_table cons
           .weights = work.weights,
           .gpu_type = on_gpu ? here.gpus.front().name : "cpu",
           .gpu_uuid = on_gpu ? here.gpus.front().uuid : "",
-          .cohort = {.workload_id = trimmed(file.workload_id),
-                     .variant_id = trimmed(file.variant_id),
-                     .benchmark_version = trimmed(written["benchmark_version"].spelled()),
-                     .recipe_fingerprint = recipe_fingerprint(file, work.inputs),
-                     .hardware_profile_id = profile_id("hw-", hardware),
-                     .software_profile_id = profile_id("sw-", software)},
+          .cohort = ids,
           .recipe = make_recipe(file, work.inputs),
           .hardware_profile = hardware,
           .software_profile = software,

@@ -87,6 +87,13 @@ bool is_a_loss(skip_code code, due_benchmark const& due, plan const& wanted) {
           wanted.origin.is_pull_request() || wanted.origin.is_scheduled_main());
 }
 
+/// Whether a config still gives the benchmark of this record. A worker's config keeps its baseline
+/// under a new id, but which results a command gives is known only once it has run.
+bool still_gives(config const& file, record_summary const& before) {
+  return file.benchmark_id == before.config_id ||
+         (needs_build(file) && work_of(file).names_same_work(before.cohort));
+}
+
 /// How a benchmark has been taken away from its baseline; empty if it has not. Main may give one
 /// another tier or version, since its pull request had to answer for that.
 std::string way_round(due_benchmark const& due, std::span<outcome const> outcomes,
@@ -113,7 +120,15 @@ std::string way_round(due_benchmark const& due, std::span<outcome const> outcome
       return "leaves it behind, by another workload, variant or version";
     }
   }
-  return !is_present && wanted.covers_lane && wanted.must_compare ? "is no longer in the lane" : "";
+  if (is_present || !wanted.must_compare) {
+    return {};
+  }
+  if (wanted.configs && std::ranges::none_of(*wanted.configs, [&](config const& file) {
+        return still_gives(file, before);
+      })) {
+    return "its config is gone or cannot be read";
+  }
+  return wanted.covers_lane ? "is no longer in the lane" : "";
 }
 
 void settle_each(plan const& wanted, std::span<outcome const> outcomes,

@@ -38,6 +38,9 @@ struct plan {
   bool must_pair = false;  ///< As must_compare, for `ab`, which has no baselines and no way out.
   /// Whether the run was to cover the whole lane, so that a benchmark with no outcome has gone.
   bool covers_lane = false;
+  /// Every config, chosen or not, where a run may cover only part of the lane. A benchmark that has
+  /// none of them has gone.
+  std::optional<std::vector<config>> configs;
   /// The configs that the base runs on this lane, where a pull request's base is known. Its configs
   /// then say what has been loosened, which the baselines otherwise have to.
   std::optional<std::set<std::string>> in_base;

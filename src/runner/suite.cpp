@@ -208,6 +208,12 @@ std::vector<fs::path> config_files_in(fs::path const& folder) {
   return files;
 }
 
+cohort work_of(config const& file) {
+  return {.workload_id = trimmed(file.workload_id),
+          .variant_id = trimmed(file.variant_id),
+          .benchmark_version = trimmed(json_field{*file.document}["benchmark_version"].spelled())};
+}
+
 unchecked_configs read_configs(fs::path const& configs_folder) {
   unchecked_configs read;
   for (auto const& file : config_files(configs_folder)) {

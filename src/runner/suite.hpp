@@ -45,6 +45,9 @@ struct suite {
 /// there is no such folder.
 [[nodiscard]] std::vector<fs::path> config_files_in(fs::path const& folder);
 
+/// The ids that name a config's work: a cohort without its recipe, hardware and software.
+[[nodiscard]] cohort work_of(config const& file);
+
 /// Configs that no worker has seen yet.
 struct unchecked_configs {
   std::vector<config> configs;

@@ -106,6 +106,45 @@ TEST_F(a_gate, misses_a_gpu_that_has_gone_until_its_benchmarks_are_retired) {
   EXPECT_THAT(run(), HasSubstr("exit 0"));
 }
 
+TEST_F(a_gate, misses_a_removed_config_but_not_one_that_was_left_out) {
+  takes("a", "1");
+  takes("b", "1");
+  calibrate();
+  EXPECT_THAT(ending(perflane({"run", "^a$"}, pull_request)), HasSubstr("exit 0"));
+  EXPECT_THAT(ending(ctest({"-R", "^a$"}, pull_request)), HasSubstr("exit 0"));
+
+  fs::remove(folder / "configs/b.json");
+  EXPECT_THAT(run(), HasSubstr("exit 0"));
+  EXPECT_THAT(ending(ctest({})), HasSubstr("exit 0"));
+  for (auto origin : {pull_request, nightly}) {
+    auto const* const error = "b: has a baseline on this machine, but its config is gone";
+    EXPECT_THAT(run(origin), mentions("exit 1", error));
+    EXPECT_THAT(ending(perflane({"run", "^a$"}, origin)), mentions("exit 1", error));
+    EXPECT_THAT(ending(ctest({}, origin)), mentions("exit 8", "lane.was_measured (Failed)"));
+    origin["PERFLANE_REQUIRE_BASELINE"] = "0";
+    EXPECT_THAT(run(origin), HasSubstr("exit 0"));
+  }
+  auto labelled = pull_request;
+  labelled["BUILDKITE_PULL_REQUEST_LABELS"] = "perf-accepted";
+  EXPECT_THAT(run(labelled), HasSubstr("exit 0"));
+  decide({"retire", "^b$"});
+  EXPECT_THAT(run(nightly), HasSubstr("exit 0"));
+}
+
+TEST_F(a_gate, misses_a_renamed_config_only_if_it_leaves_its_baseline_behind) {
+  takes("a", "1");
+  takes("command", "1");
+  add_config("worker");
+  calibrate();
+  fs::remove(folder / "configs/worker.json");
+  add_config("renamed", R"({"variant_id": "worker"})");
+  EXPECT_THAT(ending(perflane({"run", "^a$"}, pull_request)), HasSubstr("exit 0"));
+
+  fs::remove(folder / "configs/command.json");
+  takes("other", "3");
+  EXPECT_THAT(run(pull_request), mentions("exit 1", "command: has a baseline", "config is gone"));
+}
+
 TEST_F(a_gate, wants_a_workload_that_is_not_built_to_be_switched_off) {
   takes("a", "1");
   add_config("b", R"({"workload_id": "exotic"})");
