@@ -71,6 +71,12 @@ void announce_lane(machine const& here, lane_table const& lanes) {
   tell(lane_line(here, lanes));
 }
 
+void tell_warnings(suite const& loaded, machine const& here) {
+  for (auto const& warning : loaded.warnings(here)) {
+    tell("warning: " + warning);
+  }
+}
+
 std::vector<run_result> given_results(options const& given) {
   auto found = collect_results(given.files, detect_provenance(), tell);
   if (!found.problems.empty()) {

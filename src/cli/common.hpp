@@ -27,6 +27,9 @@ void print_records(std::span<record const> records);
 /// Says which lane this is, and throws if PERFLANE_LANE names another.
 void announce_lane(machine const& here, lane_table const& lanes);
 
+/// Warns of each device that the suite's configs name and nothing knows.
+void tell_warnings(suite const& loaded, machine const& here);
+
 /// What `given_results` reads, for a verb's help.
 inline constexpr char const* result_file_kinds =
     "Our records, or other tools' results in any format that `import` reads";

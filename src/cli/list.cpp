@@ -95,9 +95,7 @@ exit_status list(options const& given, bool for_ctest) {
   }
   auto const target = given.machine_file.empty() ? detect_machine(workers.probe(), nvml{})
                                                  : read_machine(given.machine_file);
-  for (auto const& warning : loaded.warnings(target)) {
-    tell("warning: " + warning);
-  }
+  tell_warnings(loaded, target);
   print_listing(matching(loaded.benchmarks, given.pattern), target, lanes, given.as_json);
   return loaded.problems.empty() ? exit_status::passed : exit_status::bad_input;
 }

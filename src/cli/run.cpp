@@ -19,9 +19,11 @@ namespace {
 struct lane_run {
   explicit lane_run(options const& given)
       : lanes{load_lanes(configs_folder(given))},
-        benchmarks{chosen_benchmarks(given, workers, lanes)},
+        loaded{load_suite(configs_folder(given), workers, lanes)},
+        benchmarks{matching(sound_benchmarks(loaded), given.pattern)},
         machine_runner{lanes, workers, store_folder(given), tell} {
     announce_lane(machine_runner.here(), lanes);
+    tell_warnings(loaded, machine_runner.here());
   }
 
   /// Whether a benchmark will run, if there is the memory when its turn comes.
@@ -56,6 +58,7 @@ struct lane_run {
 
   worker_catalog workers;
   lane_table lanes;
+  suite loaded;
   std::vector<benchmark> benchmarks;
   runner machine_runner;
 };

@@ -69,8 +69,10 @@ TEST_F(listing, refuses_a_mistyped_device_and_warns_of_an_unlisted_one) {
                                                   mentions("a.json", "A100")))
                   .Times(1));
   EXPECT_THAT(perflane({"list"}).errors, mentions("warning", "A100"));
+  EXPECT_THAT(perflane({"run"}).errors, mentions("warning", "a.json", "A100"));
   plug_in("NVIDIA A100-SXM4-80GB");
   EXPECT_THAT(perflane({"list"}).errors, Not(mentions("A100")));
+  EXPECT_THAT(perflane({"run"}).errors, Not(mentions("a.json")));
   EXPECT_THAT(perflane({"run"}).output, mentions("REGRESSION", "min_tflops"));
 }
 
