@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "cli/terminal.hpp"
-#include "import/collect.hpp"
 #include "record/record_json.hpp"
 #include "runner/selection.hpp"
 #include "store/store.hpp"
@@ -77,13 +76,13 @@ void tell_warnings(suite const& loaded, machine const& here) {
   }
 }
 
-std::vector<run_result> given_results(options const& given) {
+collected_results given_results(options const& given) {
   auto found = collect_results(given.files, detect_provenance(), tell);
   if (!found.problems.empty()) {
     throw input_error{fmt::format("{}", fmt::join(found.problems, "\nerror: "))};
   }
   place_in_lanes(found.results, configs_folder(given));
-  return std::move(found.results);
+  return found;
 }
 
 fs::path store_folder(options const& given) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command_line.hpp"
+#include "import/collect.hpp"
 #include "runner/calibration.hpp"
 #include "runner/suite.hpp"
 
@@ -34,8 +35,8 @@ void tell_warnings(suite const& loaded, machine const& here);
 inline constexpr char const* result_file_kinds =
     "Our records, or other tools' results in any format that `import` reads";
 
-/// The results in the files that the command line names.
-[[nodiscard]] std::vector<run_result> given_results(options const& given);
+/// The results in the files that the command line names. Throws input_error if any file is bad.
+[[nodiscard]] collected_results given_results(options const& given);
 
 [[nodiscard]] fs::path store_folder(options const& given);
 [[nodiscard]] fs::path configs_folder(options const& given);

@@ -1,8 +1,4 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "cli/common.hpp"
-#include "import/collect.hpp"
 #include "import/known_baselines.hpp"
 #include "report/results.hpp"
 #include "runner/runner.hpp"
@@ -13,13 +9,8 @@ namespace {
 exit_status compare(options const& given) {
   bool const require_baseline = requires_baseline(given);
   store const records{store_folder(given), tell};
-  auto found = collect_results(given.files, detect_provenance(), tell);
-  if (!found.problems.empty()) {
-    throw input_error{fmt::format("{}", fmt::join(found.problems, "\nerror: "))};
-  }
-  place_in_lanes(found.results, configs_folder(given));
   std::vector<outcome> outcomes;
-  for (auto const& result : results_to_judge(std::move(found), records, tell)) {
+  for (auto const& result : results_to_judge(given_results(given), records, tell)) {
     outcomes.push_back(assess_saved(result, records, given.save));
   }
   auto const summary =

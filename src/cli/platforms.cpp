@@ -1,5 +1,3 @@
-#include <sys/utsname.h>
-
 #include <array>
 #include <set>
 
@@ -27,10 +25,8 @@ struct platform_options {
 /// benchmark, so a run also counts if it names this very host or GPU.
 platform_results::filter ran_on_this_hardware() {
   auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
-  utsname system{};
-  ::uname(&system);
   std::set<std::string> ids{profile_id("hw-", host_profile(here.host))};
-  std::set<std::pair<std::string, std::string>> machines{{"cpu", std::data(system.nodename)}};
+  std::set<std::pair<std::string, std::string>> machines{{"cpu", this_host_name()}};
   int count = 0;
   for (auto const& device : here.gpus) {
     ids.insert(profile_id("hw-", hardware_profile(here, ++count)));

@@ -21,11 +21,6 @@ void add_finding(node_report& node, ending const& found) {
   }
 }
 
-/// Shortens a list to words such as "gemm and 3 more".
-std::string first_and_count(std::set<std::string> const& ids) {
-  return *ids.begin() + (ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "");
-}
-
 /// Adds a failed verdict against history or a static limit, once for each benchmark and status.
 void add_verdict(node_report& node, outcome const& made, std::set<std::string>& told) {
   auto const verdict = made.status().value_or(status::infra_error);
@@ -195,14 +190,14 @@ class collector {
       }
     }
     if (!spread.empty()) {
-      add_finding(node, {node_state::too_spread,
-                         first_and_count(spread) +
-                             ": the nodes differ too much to tell which are healthy"});
+      add_finding(
+          node, {node_state::too_spread,
+                 first_and_more(spread) + ": the nodes differ too much to tell which are healthy"});
     }
     if (!lonely.empty()) {
       add_finding(node, {node_state::not_compared,
                          fmt::format("{}: too few nodes to tell, as fewer than {} have a result",
-                                     first_and_count(lonely), fewest_comparable_nodes)});
+                                     first_and_more(lonely), fewest_comparable_nodes)});
     } else if (!was_compared && node.state == node_state::ok) {
       add_finding(node, {node_state::not_compared, "it has no gated result"});
     }
@@ -228,7 +223,7 @@ class collector {
       }
     }
     for (auto const& [state, ids] : unexplained) {
-      add_finding(node, {state, first_and_count(ids) + ": no result here, though others have one"});
+      add_finding(node, {state, first_and_more(ids) + ": no result here, though others have one"});
     }
   }
 

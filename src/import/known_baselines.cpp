@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <system_error>
 
 #include <fmt/format.h>
 
 #include "formats/foreign_result.hpp"
+#include "store/current.hpp"
 
 namespace perflane {
 namespace {
@@ -16,15 +16,10 @@ using baseline_table = std::map<std::string, std::vector<record_summary>>;
 
 baseline_table baselines_in(store const& records) {
   baseline_table table;
-  try {
-    auto standing = records.baselines();
-    std::ranges::sort(standing, std::greater{},
-                      [](auto const& found) { return found.newest.time; });
-    for (auto const& found : standing) {
-      table[found.newest.benchmark_id].push_back(found.newest);
-    }
-  } catch (std::system_error const&) {
-    return {};  // Each result's verdict says that the store cannot be used.
+  auto standing = baselines_if_readable(records);
+  std::ranges::sort(standing, std::greater{}, [](auto const& found) { return found.newest.time; });
+  for (auto const& found : standing) {
+    table[found.newest.benchmark_id].push_back(found.newest);
   }
   return table;
 }

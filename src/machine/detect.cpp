@@ -126,6 +126,12 @@ std::optional<std::uint64_t> available_host_bytes() {
   return available && limit ? std::min(*available, static_cast<std::uint64_t>(*limit)) : available;
 }
 
+std::string this_host_name() {
+  utsname system{};
+  ::uname(&system);
+  return std::data(system.nodename);
+}
+
 host detect_host() {
   utsname system{};
   ::uname(&system);

@@ -26,6 +26,9 @@ namespace perflane {
 
 [[nodiscard]] host detect_host();
 
+/// The name by which records know this host.
+[[nodiscard]] std::string this_host_name();
+
 /// Detects this machine. CUDA is asked through the probe, a program of its own, so that a broken
 /// driver cannot take the runner down. A build without the CUDA Toolkit has no probe.
 [[nodiscard]] machine detect_machine(std::optional<fs::path> const& probe, nvml const& library);

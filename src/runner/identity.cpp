@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "config/recipe.hpp"
+#include "machine/detect.hpp"
 #include "machine/profiles.hpp"
 #include "runner/measure.hpp"
 #include "runner/suite.hpp"
@@ -19,7 +20,7 @@ json environment_metadata(machine const& here) {
            {{"system", std::data(system.sysname)},
             {"machine", std::data(system.machine)},
             {"release", std::data(system.release)}}},
-          {"host_name", std::data(system.nodename)},
+          {"host_name", this_host_name()},
           {"cpu_model", here.host.cpu_model},
           {"driver", or_null(here.driver_version)},
           {"cuda_driver", or_null(here.cuda_driver)},

@@ -1,17 +1,15 @@
 #include "runner/plan.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <map>
-#include <system_error>
 
 #include <fmt/format.h>
 
+#include "machine/detect.hpp"
 #include "machine/profiles.hpp"
 #include "runner/waiver.hpp"
+#include "store/current.hpp"
 #include "support/environment.hpp"
 
 namespace perflane {
@@ -25,29 +23,13 @@ class grouped_errors {
 
   void append_to(std::vector<std::string>& errors) const {
     for (auto const& [problem, ids] : ids_) {
-      errors.push_back(fmt::format(
-          "{}{}: {}", one_line(*ids.begin()),
-          ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1), one_line(problem)));
+      errors.push_back(fmt::format("{}: {}", first_and_more(ids), one_line(problem)));
     }
   }
 
  private:
   std::map<std::string, std::set<std::string>> ids_;
 };
-
-std::string this_host_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
-std::vector<standing_baseline> baselines_if_readable(store const& records) {
-  try {
-    return records.baselines();
-  } catch (std::system_error const&) {
-    return {};  // Each result's verdict says that the store cannot be used.
-  }
-}
 
 bool was_compared(outcome const& made) {
   if (!made.result || made.result->soak ||

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <system_error>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include "store/current.hpp"
 
 namespace perflane {
 namespace {
@@ -73,15 +74,11 @@ std::vector<std::string> lost_since_baseline(store const& records,
     return {};
   }
   std::map<std::string, record_summary> newest;
-  try {
-    for (auto const& [listed, machines, is_muted] : records.baselines()) {
-      if (!is_muted && listed.config_id == subject.config_id() &&
-          listed.gpu_type == subject.gpu_type && listed.time >= newest[listed.benchmark_id].time) {
-        newest[listed.benchmark_id] = listed;
-      }
+  for (auto const& [listed, machines, is_muted] : baselines_if_readable(records)) {
+    if (!is_muted && listed.config_id == subject.config_id() &&
+        listed.gpu_type == subject.gpu_type && listed.time >= newest[listed.benchmark_id].time) {
+      newest[listed.benchmark_id] = listed;
     }
-  } catch (std::system_error const&) {
-    return {};  // Each result's verdict says that the store cannot be used.
   }
   for (auto const& result : results) {
     newest.erase(result_id(result));

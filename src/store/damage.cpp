@@ -50,8 +50,7 @@ record read_baseline_record(fs::path const& file) {
 std::string as_damage(std::string const& problem) {
   return fmt::format(
       "a record that the baseline may rest on cannot be read ({}). `perflane pull` restores it "
-      "from "
-      "a remote; if it is lost for good, delete it",
+      "from a remote; if it is lost for good, delete it",
       problem);
 }
 
@@ -81,8 +80,7 @@ std::string damage_to(std::string const& benchmark_id, history_replay::lineage c
   if (in_force != nullptr && in_force->missing_anchors > 0) {
     return fmt::format(
         "the baseline in {} lacks {} of its records. `perflane pull` restores them from a remote; "
-        "if "
-        "they are lost for good, run `perflane baseline withdraw` with this benchmark's id",
+        "if they are lost for good, run `perflane baseline withdraw` with this benchmark's id",
         (root / in_force->newest.file).parent_path().string(), in_force->missing_anchors);
   }
   return {};

@@ -48,6 +48,13 @@ namespace perflane {
 /// into a message, so that they cannot pose as a line of ours.
 [[nodiscard]] std::string one_line(std::string_view text);
 
+/// Shortens a list of names, which is not empty, to one line such as "gemm and 3 more".
+template <typename Names>
+[[nodiscard]] std::string first_and_more(Names const& names) {
+  return one_line(*names.begin()) +
+         (names.size() == 1 ? "" : " and " + std::to_string(names.size() - 1) + " more");
+}
+
 /// Each line of a program's log behind a bar, which sets it apart from our own lines.
 [[nodiscard]] std::string quoted_log(std::string_view log);
 

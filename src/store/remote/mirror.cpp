@@ -213,8 +213,7 @@ void refuse_emptied_remote(blob_records const& here, mirror const& remote) {
       throw remote_error{fmt::format(
           "the remote no longer holds any record that it shared with this store, such as {}. The "
           "baselines here stay. Restore the remote, or push them to a new one; if it was emptied "
-          "on "
-          "purpose, start a new store",
+          "on purpose, start a new store",
           run.file)};
     }
   }

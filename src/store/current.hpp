@@ -1,0 +1,15 @@
+#pragma once
+
+// The part of a store that holds now, as against its whole history.
+
+#include <vector>
+
+#include "store/store.hpp"
+
+namespace perflane {
+
+/// The baselines in force, or none if the store cannot be reached. It is for callers that go on to
+/// judge results, since each verdict then says that the store cannot be used.
+[[nodiscard]] std::vector<standing_baseline> baselines_if_readable(store const& records);
+
+}  // namespace perflane
