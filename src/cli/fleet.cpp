@@ -124,19 +124,15 @@ exit_status gather_fleet(options const& given, fleet::run_folder const& run) {
     tell(fmt::format("error: {}. The records wait in {} for `perflane fleet gather`",
                      report.store_error, run.path().string()));
   }
-  if (report.status() == exit_status::passed && report.compared_nothing &&
-      parse_switch(environment("PERFLANE_REQUIRE_BASELINE")).value_or(true)) {
-    tell(
-        fmt::format("error: nothing was compared, with a baseline or with other nodes. Run "
-                    "`perflane calibrate` on a healthy node, or give at least {} nodes; "
-                    "PERFLANE_REQUIRE_BASELINE=0 lets such a run pass",
-                    fleet::fewest_comparable_nodes));
+  if (report.status() == exit_status::passed && !report.uncompared.empty()) {
+    tell(fmt::format("error: {}", fmt::join(report.uncompared, " ")));
     return exit_status::gate_failed;
   }
   return report.status();
 }
 
 exit_status run_fleet(options const& given, fleet_options const& own) {
+  static_cast<void>(baseline_requirement());  // A bad value stops the run before any job waits.
   auto const settings = dispatch_settings_of(own);
   auto const lanes = load_lanes(configs_folder(given));
   auto const project = environment("PERFLANE_PROJECT");

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "runner/plan.hpp"
 #include "support/file_lock.hpp"
 #include "support/text.hpp"
 
@@ -60,10 +61,6 @@ std::optional<skip> skip_of(std::string const& benchmark_id,
 bool is_excused(skip_code code, bool is_usual) {
   return code == skip_code::gpu_type || code == skip_code::missing_feature ||
          (code == skip_code::too_few_gpus && !is_usual);
-}
-
-bool met_baseline(record const& result) {
-  return std::ranges::count(result.verdict.comparisons, rule_kind::baseline, &comparison::rule) > 0;
 }
 
 class collector {
@@ -121,22 +118,32 @@ class collector {
       add_comparisons(node);
       add_gaps(node);
     }
-    report_.compared_nothing = !met_baseline_ && kinds_ != std::set{benchmark_kind::machine_test} &&
-                               std::ranges::none_of(report_.metrics, [](auto const& metric) {
-                                 return metric.limit.has_value();
-                               });
+    report_.uncompared = settled().uncompared;
     return report_;
   }
 
  private:
+  /// Settles the fleet as one run. Each node has settled its own skips.
+  [[nodiscard]] settlement settled() const {
+    perflane::plan wanted{.highest_tier = run_->plan().tier, .must_compare = must_compare_};
+    auto& among_nodes = wanted.compared_among_nodes.emplace();
+    for (auto const& metric : report_.metrics) {
+      if (metric.limit) {
+        among_nodes.insert(metric.benchmark_id);
+      }
+    }
+    return settle(wanted, examples_);
+  }
+
   void add_outcome(node_report& node, outcome const& made) {
     if (!made.result) {
       skips_[node.name].emplace(made.benchmark_id, made.skip.value_or(skip{}));
       return;
     }
     ++node.records;
-    kinds_.insert(made.result->identity.kind);
-    met_baseline_ = met_baseline_ || met_baseline(*made.result);
+    if (verdicts_seen_.emplace(made.benchmark_id, made.result->verdict.status).second) {
+      examples_.push_back(made);
+    }
     recorded_on_[made.benchmark_id].insert(node.name);
     // A command that crashes leaves a record under an id that no healthy node has.
     if (made.status() != status::infra_error) {
@@ -237,8 +244,9 @@ class collector {
   std::set<std::string> measured_;                            // benchmarks
   std::map<std::string, std::set<std::string>> recorded_on_;  // nodes by benchmark
   std::map<std::string, std::map<std::string, skip>> skips_;  // by node and benchmark
-  std::set<benchmark_kind> kinds_;                            // of the records
-  bool met_baseline_ = false;
+  std::set<std::pair<std::string, status>> verdicts_seen_;    // with their benchmarks
+  std::vector<outcome> examples_;                             // one for each of those
+  bool must_compare_ = baseline_requirement().value_or(true);
 };
 
 }  // namespace

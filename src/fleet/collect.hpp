@@ -30,10 +30,10 @@ struct fleet_report {
   std::vector<cohort_metric> metrics;
   int newly_stored = 0;
   std::string store_error;  ///< Empty if every record is in the store.
-  /// No result met a baseline or enough other nodes. A run of machine tests alone needs neither.
-  bool compared_nothing = false;
+  /// The error for a run in which nothing, or nothing on the GPU, met a baseline or other nodes.
+  std::vector<std::string> uncompared;
 
-  /// The worst of the nodes and the store. Whether `compared_nothing` fails is the caller's choice.
+  /// The worst of the nodes and the store. It leaves `uncompared` to the caller.
   [[nodiscard]] exit_status status() const;
 };
 

@@ -192,11 +192,17 @@ std::optional<std::string> nothing_compared(plan const& wanted, std::span<outcom
       return awaits_baseline(made) &&
              (!wanted.in_base || wanted.in_base->contains(made.config_id()));
     };
-    if (any(is_overdue) && !any(was_compared)) {
+    auto const& among_nodes = wanted.compared_among_nodes;
+    auto const met_other_nodes = [&](outcome const& made) {
+      return among_nodes && among_nodes->contains(made.benchmark_id);
+    };
+    if (any(is_overdue) && !any(was_compared) && !any(met_other_nodes)) {
       return fmt::format(
-          "nothing{} was compared, so this run says nothing of speed. Check the store and the "
-          "remote, or run `perflane calibrate` on main. PERFLANE_REQUIRE_BASELINE=0 lets it pass.",
-          only_gpu ? " on the GPU" : "");
+          "nothing{} was compared, so this run says nothing of speed. {}. "
+          "PERFLANE_REQUIRE_BASELINE=0 lets it pass.",
+          only_gpu ? " on the GPU" : "",
+          among_nodes ? "Give it more nodes, or run `perflane calibrate` on a healthy one"
+                      : "Check the store and the remote, or run `perflane calibrate` on main");
     }
   }
   return std::nullopt;

@@ -44,6 +44,8 @@ struct plan {
   /// The configs that the base runs on this lane, where a pull request's base is known. Its configs
   /// then say what has been loosened, which the baselines otherwise have to.
   std::optional<std::set<std::string>> in_base;
+  /// In a fleet, the benchmarks that enough nodes ran to be compared with each other.
+  std::optional<std::set<std::string>> compared_among_nodes;
 };
 
 /// What `PERFLANE_REQUIRE_BASELINE` says, if it is set. Throws input_error if it is no switch.
@@ -61,7 +63,7 @@ struct plan {
 /// The errors of a run that no verdict holds. Each names its remedy.
 struct settlement {
   std::vector<std::string> unmeasured;  ///< Something was due, and did not run.
-  std::vector<std::string> uncompared;  ///< It ran, and met neither a baseline nor a base.
+  std::vector<std::string> uncompared;  ///< It ran, and met no baseline, base or other nodes.
   bool compared_anything = false;
 
   [[nodiscard]] std::vector<std::string> errors() const;

@@ -206,6 +206,7 @@ TEST_F(fleet_command, a_run_that_compared_nothing_fails_unless_that_is_asked_for
   EXPECT_EQ(gathered.exit_code, 1);
   EXPECT_THAT(gathered.errors, mentions("first and 1 more: too few nodes", "nothing was compared"));
   EXPECT_EQ(gather({{"PERFLANE_REQUIRE_BASELINE", "0"}}).exit_code, 0);
+  EXPECT_EQ(gather({{"PERFLANE_REQUIRE_BASELINE", "maybe"}}).exit_code, 2);
 
   run = {folder / "with", pair};
   ASSERT_EQ(perflane({"calibrate", "--runs", "2", "--store", run.history()}).exit_code, 0);
