@@ -94,6 +94,10 @@ class repetition {
                          fmt::format("it was given up after {} turns without a good run: {}",
                                      most_lost_turns, why_lost_)});
     }
+    if (!lost_results_.empty()) {
+      remarks.push_back(
+          {finding_kind::broken, status::infra_error, missing_results_failure(lost_results_).text});
+    }
     std::vector<outcome> outcomes;
     for (auto const& series : series_) {
       outcomes.emplace_back(series.conclude(how, remarks)).gpu_work_was_due =
@@ -155,6 +159,9 @@ class repetition {
   void start_series(std::vector<run_result> results) {
     auto const earlier = std::exchange(series_, {});
     first_ = std::move(results);
+    if (!gave_nothing(first_)) {
+      lost_results_ = lost_since_baseline(runner_->records(), first_);
+    }
     for (auto const& result : first_) {
       auto metrics = item_->workload.metrics;
       if (metrics.empty()) {
@@ -206,7 +213,8 @@ class repetition {
   outcome made_;
 
   std::vector<run_result> first_;
-  std::vector<result_series> series_;  ///< One for each of `first_`.
+  std::vector<result_series> series_;      ///< One for each of `first_`.
+  std::vector<std::string> lost_results_;  ///< Those that have a baseline and are not in `first_`.
   int runs_ = 0;
   int lost_turns_ = 0;
   bool is_given_up_ = false;

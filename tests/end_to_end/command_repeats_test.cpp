@@ -109,6 +109,18 @@ TEST_F(soaked_command, a_crash_counts_against_every_result_even_in_the_first_run
   }
 }
 
+TEST_F(soaked_command, a_result_with_a_baseline_cannot_vanish_until_it_is_retired) {
+  add_script("a", reporting({{"x", "1"}, {"y", "2"}}));
+  calibrate();
+  add_script("a", reporting({{"x", "1"}}));
+  auto const result = perflane({"soak", "--runs", "3", "--json"});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_EQ(statuses_in(result), (variables{{"a/x", "INFRA_ERROR"}}));
+  EXPECT_THAT(result.errors, HasSubstr("no longer gives a/y"));
+  ASSERT_EQ(perflane({"baseline", "retire", "^a/y$", "--reason", "gone"}).exit_code, 0);
+  EXPECT_EQ(perflane({"soak", "--runs", "3"}).exit_code, 0);
+}
+
 TEST_F(soaked_command, wall_time_is_soaked_too) {
   add_command("a", {{"command", {"true"}}});
   auto const record = perflane({"soak", "--runs", "3", "--json"}).as_json().at(0);
