@@ -198,14 +198,14 @@ health_verdict conclude_health(std::span<health_result const> results, machine c
                       true);
     }
   }
-  if (with_lasting_skip) {
-    return *with_lasting_skip;
-  }
   if (std::ranges::none_of(results, &health_result::met_lane_floor)) {
     return unjudged(fmt::format("lane {} has no healthy range for these rates on {}. Compare them "
                                 "with a machine you trust, or add ranges to lanes.json.",
                                 lane, here.device_name()),
-                    false);
+                    true);
+  }
+  if (with_lasting_skip) {
+    return *with_lasting_skip;
   }
   return verdict(health::healthy, found.warnings.empty()
                                       ? "every result that has a range is within it."

@@ -35,7 +35,7 @@ struct health_verdict {
   perflane::health health = health::unjudged;
   std::string reason;
   std::vector<std::string> warnings;
-  /// Something that this machine could show went unseen, so a fault may have too.
+  /// No rate had a range, or something that this machine could show went unseen. So may a fault.
   bool is_incomplete = false;
 
   [[nodiscard]] perflane::exit_status exit_status() const;

@@ -66,11 +66,23 @@ TEST_F(health, each_model_of_a_lane_has_its_own_range) {
 TEST_F(health, without_a_gpu_shows_the_host_and_says_that_it_has_no_range) {
   set_probe(R"(echo '{"gpus": []}')");
   auto const result = perflane({"health"}, {{"CUDA_VISIBLE_DEVICES", ""}});
-  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_EQ(result.exit_code, 3);
   EXPECT_THAT(result.output,
               mentions("host-triad", "100 TFLOPS", "no range", "Skipped telemetry-load", "unjudged",
                        "lane cpu has no healthy range"));
-  EXPECT_EQ(perflane({"health"}).exit_code, 3);  // The GPU is there, but CUDA cannot see it.
+  auto const unseen = perflane({"health"});  // The GPU is there, but CUDA cannot see it.
+  EXPECT_EQ(unseen.exit_code, 3);
+  EXPECT_THAT(unseen.output, mentions("health: degraded"));
+}
+
+TEST_F(health, does_not_pass_a_gpu_that_has_no_ranges_whatever_it_skips) {
+  plug_in("NVIDIA A100-SXM4-80GB");
+  for (auto const* const patch : {"{}", R"({"run_config": {"gpu_types": ["H100"]}})"}) {
+    add_gpu_config("device-copy", patch);
+    auto const result = perflane({"health"});
+    EXPECT_EQ(result.exit_code, 3) << patch;
+    EXPECT_THAT(result.output, mentions("health: unjudged", "has no healthy range")) << patch;
+  }
 }
 
 TEST_F(health, a_wrong_output_or_a_skip_is_never_healthy) {
@@ -133,7 +145,8 @@ TEST_F(health, says_why_a_projects_own_configs_will_not_do) {
 TEST_F(health, a_floor_that_only_warns_fails_nothing) {
   folder.write("configs/lanes.json",
                R"([{"name": "gb10", "covers": ["GB10"], "healthy": {"devices": {"NVIDIA GB10":
-      {"host-triad": {"tflops": {"min": 200, "warns_only": true, "source": "our notes"}}}}}}])");
+      {"gemm-rested-bf16": {"tflops": {"min": 45, "source": "a survey"}},
+       "host-triad": {"tflops": {"min": 200, "warns_only": true, "source": "our notes"}}}}}}])");
   auto const result = perflane({"health"});
   EXPECT_EQ(result.exit_code, 0);
   EXPECT_THAT(result.output, mentions("warning: host-triad", "our notes"));
