@@ -249,6 +249,24 @@ TEST_F(foreign_results, fio_gives_each_appended_run_and_the_last_of_one_runs_rep
   }
 }
 
+TEST_F(foreign_results, fio_tells_runs_apart_by_their_runtime_where_they_have_no_elapsed) {
+  for (bool const has_time : {true, false}) {
+    auto const report = [&](int iops, double printed_s, double ran_s) {
+      auto document = json::parse(fio_report_of("a", "4k", iops, printed_s, ran_s));
+      document["jobs"][0].erase("elapsed");
+      if (!has_time) {
+        document.erase("timestamp_ms");
+      }
+      return document.dump() + '\n';
+    };
+    auto const file =
+        report(1, 10, 10) + report(2, 20, 20) + report(3, 41, 20.001) + report(4, 47, 5);
+    EXPECT_EQ(values(written(file), "read_iops").dump(),
+              R"([["fio-a",2.0],["fio-a",3.0],["fio-a",4.0]])")
+        << has_time;
+  }
+}
+
 TEST_F(foreign_results, fio_options_that_repeat_among_the_globals_are_not_believed) {
   auto const* const file = "fio/three_jobs.json";
   auto const repeated = [&](std::string const& more) {

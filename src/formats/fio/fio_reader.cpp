@@ -282,16 +282,21 @@ struct fio_progress {
   double runtime_s = 0;             // Of the longest I/O.
 
   /// Whether fio was started again after it printed `earlier`. With --status-interval one run
-  /// prints several reports.
+  /// prints several reports. Where they do not show that, they are two runs, so that neither is
+  /// lost.
   [[nodiscard]] bool restarted_since(fio_progress const& earlier) const {
-    if (!time || !earlier.time || !elapsed_s || !earlier.elapsed_s) {
-      return false;
+    bool const has_elapsed = elapsed_s && earlier.elapsed_s;
+    auto const growth_s =
+        has_elapsed ? *elapsed_s - *earlier.elapsed_s : runtime_s - earlier.runtime_s;
+    if (!time || !earlier.time) {
+      constexpr double jitter_s = 0.5;  // Between the lengths of two runs of one job.
+      return growth_s < jitter_s;
     }
     constexpr double rounding_s = 2;
     auto const between_s = std::chrono::duration<double>{*time - *earlier.time}.count();
-    auto const growth_s = *elapsed_s - *earlier.elapsed_s;
+    bool const fits_between = runtime_s > 0 && runtime_s < between_s;
     return std::abs(between_s - growth_s) > rounding_s ||
-           (growth_s <= 0 && runtime_s > 0 && runtime_s < between_s);
+           (has_elapsed ? growth_s <= 0 && fits_between : growth_s <= 0 || fits_between);
   }
 };
 
