@@ -30,7 +30,7 @@ std::string end_of_mute(std::string const& written) {
 /// The records in these files, which must count towards a baseline in the store.
 std::vector<record_summary> named_records(options const& given, store const& records) {
   std::vector<record_summary> named;
-  for (auto const& result : given_results(given).results) {
+  for (auto const& result : given_results(given, read_for::keeping).results) {
     if (!result.stored || !result.stored->eligible || !records.holds(*result.stored)) {
       throw input_error{fmt::format(
           "{} of {} is no part of a baseline in {}; give a record that is, or the benchmark's id",

@@ -76,8 +76,8 @@ void tell_warnings(suite const& loaded, machine const& here) {
   }
 }
 
-collected_results given_results(options const& given) {
-  auto found = collect_results(given.files, detect_provenance(), tell);
+collected_results given_results(options const& given, read_for purpose) {
+  auto found = collect_results(given.files, detect_provenance(), tell, purpose);
   if (!found.problems.empty()) {
     throw input_error{fmt::format("{}", fmt::join(found.problems, "\nerror: "))};
   }

@@ -36,7 +36,7 @@ inline constexpr char const* result_file_kinds =
     "Our records, or other tools' results in any format that `import` reads";
 
 /// The results in the files that the command line names. Throws input_error if any file is bad.
-[[nodiscard]] collected_results given_results(options const& given);
+[[nodiscard]] collected_results given_results(options const& given, read_for purpose);
 
 [[nodiscard]] fs::path store_folder(options const& given);
 [[nodiscard]] fs::path configs_folder(options const& given);

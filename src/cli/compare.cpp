@@ -10,7 +10,8 @@ exit_status compare(options const& given) {
   bool const require_baseline = requires_baseline(given);
   store const records{store_folder(given), tell};
   std::vector<outcome> outcomes;
-  for (auto const& result : results_to_judge(given_results(given), records, tell)) {
+  for (auto const& result :
+       results_to_judge(given_results(given, read_for::judging), records, tell)) {
     outcomes.push_back(assess_saved(result, records, given.save));
   }
   auto const summary =

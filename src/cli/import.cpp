@@ -50,7 +50,7 @@ std::string import_summary(std::span<imported_run const> runs, store const& reco
 
 exit_status import_files(options const& given) {
   auto const here = detect_provenance();
-  auto found = collect_results(given.files, origin_of_imports(here), tell);
+  auto found = collect_results(given.files, origin_of_imports(here), tell, read_for::keeping);
   if (!found.results.empty()) {
     place_in_lanes(found.results, configs_folder(given));
     store const records{store_folder(given), tell};

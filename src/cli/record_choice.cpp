@@ -16,7 +16,7 @@ using summary_filter = std::function<bool(record_summary const&)>;
 
 chosen_records records_in_files(options const& given, summary_filter const& is_chosen) {
   std::vector<record> found;
-  for (auto const& result : given_results(given).results) {
+  for (auto const& result : given_results(given, read_for::keeping).results) {
     found.push_back(result.stored ? *result.stored : compose_record(result, judge_alone(result)));
   }
   std::erase_if(found, [&](record const& run) { return !is_chosen(summarize(run)); });

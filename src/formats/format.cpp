@@ -60,6 +60,21 @@ std::optional<std::vector<run_result>> read_json_text(result_source source) {
   return read_if_recognised(source);
 }
 
+/// Refuses a `threshold_percent` such as 5, which is meant as 5% and would allow 500%.
+void require_fractions(std::span<run_result const> results, std::string const& name) {
+  for (auto const& result : results) {
+    for (auto const& [metric, rule] : result.limits.overrides) {
+      if (rule.threshold_percent >= 1.0) {
+        throw input_error{
+            fmt::format("{}: {}: threshold_percent of {} is {:g}; write a fraction under 1, such "
+                        "as 0.05 for 5%, or else \"gated\": false",
+                        name, one_line(result.identity.benchmark_id), one_line(metric),
+                        *rule.threshold_percent)};
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void require_room_for(std::size_t count, json_field const& root) {
@@ -94,7 +109,7 @@ unknown_format no_result_in(std::string const& name) {
 
 std::vector<run_result> parse_results(std::string_view bytes, fs::path const& file,
                                       provenance const& here, notifier const& notify,
-                                      std::vector<run_result>* skipped) {
+                                      std::vector<run_result>* skipped, read_for purpose) {
   auto const name = file.string();
   auto results = within_memory(name, [&] {
     auto const text = text_of_results(bytes, name);
@@ -111,13 +126,17 @@ std::vector<run_result> parse_results(std::string_view bytes, fs::path const& fi
   if (results->empty()) {
     throw input_error{name + ": holds no results"};
   }
+  if (purpose == read_for::judging) {
+    require_fractions(*results, name);
+  }
   return std::move(*results);
 }
 
 std::vector<run_result> read_results(fs::path const& file, provenance const& here,
-                                     notifier const& notify, std::vector<run_result>* skipped) {
+                                     notifier const& notify, std::vector<run_result>* skipped,
+                                     read_for purpose) {
   auto const bytes = within_memory(file, [&] { return read_file(file, max_result_file_bytes); });
-  return parse_results(bytes, file, here, notify, skipped);
+  return parse_results(bytes, file, here, notify, skipped, purpose);
 }
 
 }  // namespace perflane

@@ -27,16 +27,22 @@ using notifier = std::function<void(std::string const&)>;
 inline constexpr std::size_t max_result_file_bytes = std::size_t{64} << 20U;
 inline constexpr std::size_t max_results_in_file = 20'000;
 
+/// What results are read for. A limit that is a mistake is refused only where it could sway a
+/// verdict, so that old records can still be imported, exported and withdrawn.
+enum class read_for { judging, keeping };
+
 /// Reads a file's results, and tells its format by the content. What a file does not say of its
 /// origin comes from `here`. A case that skipped itself is no result: it is told to `notify`, and
 /// added to any `skipped` as a failed run. Throws input_error.
 [[nodiscard]] std::vector<run_result> read_results(fs::path const& file, provenance const& here,
                                                    notifier const& notify,
-                                                   std::vector<run_result>* skipped = nullptr);
+                                                   std::vector<run_result>* skipped = nullptr,
+                                                   read_for purpose = read_for::judging);
 
 /// As read_results, for bytes that were already read from `file`.
 [[nodiscard]] std::vector<run_result> parse_results(std::string_view bytes, fs::path const& file,
                                                     provenance const& here, notifier const& notify,
-                                                    std::vector<run_result>* skipped = nullptr);
+                                                    std::vector<run_result>* skipped = nullptr,
+                                                    read_for purpose = read_for::judging);
 
 }  // namespace perflane

@@ -13,13 +13,13 @@
 namespace perflane {
 
 collected_results collect_results(std::span<std::string const> paths, provenance const& here,
-                                  notifier const& notify) {
+                                  notifier const& notify, read_for purpose) {
   collected_results found;
   std::set<fs::path> stems_read;
   std::vector<std::pair<fs::path, std::string>> passed_over;
   auto const read = [&](fs::path const& file, bool was_named) {
     try {
-      std::ranges::move(read_results(file, here, notify, &found.skipped),
+      std::ranges::move(read_results(file, here, notify, &found.skipped, purpose),
                         std::back_inserter(found.results));
       stems_read.insert(file.parent_path() / file.stem());
     } catch (companion_file const& error) {

@@ -160,6 +160,12 @@ TEST_F(written_results, a_counter_is_gated_only_if_its_direction_is_known) {
   EXPECT_THAT(verdict({{"RATE", "40"}}), HasSubstr("REGRESSION"));
 }
 
+TEST_F(written_results, may_not_declare_a_percentage_for_a_fraction) {
+  add_script("a", reporting({{"a", "1"}}, R"("configured_limits":
+      {"regression_thresholds": {"time_s": {"threshold_percent": 5}}},)"));
+  EXPECT_THAT(verdict(), mentions("INFRA_ERROR", "threshold_percent of time_s is 5"));
+}
+
 TEST_F(written_results, a_glob_of_results_hides_no_broken_config) {
   add_command("a", {{"command", {"true"}}, {"results", "*.json"}});
   add_command("b", {{"command", {"true"}}}, R"({"treshold": 1})");

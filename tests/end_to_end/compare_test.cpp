@@ -46,6 +46,26 @@ TEST_F(comparing, judges_our_records_again_and_writes_only_when_asked) {
   }
 }
 
+TEST_F(comparing, refuses_a_percentage_for_a_fraction_but_keeps_a_record_that_has_one) {
+  auto const raw = [&](double limit) {
+    return folder.write(
+        "raw.json", json{{"benchmark_id", "wan"},
+                         {"avg_generation_time_s", 2},
+                         {"regression_thresholds", {{"latency", {{"threshold_percent", limit}}}}}}
+                        .dump());
+  };
+  EXPECT_EQ(perflane({"compare", raw(0.99)}).exit_code, 0);
+  auto const refused = perflane({"compare", raw(1)});
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_THAT(refused.errors, mentions("raw.json", "threshold_percent of latency is 1", "0.05"));
+  EXPECT_THAT(perflane({"baseline", "seed", raw(5), "--reason", "x"}).errors,
+              mentions("threshold_percent of latency is 5"));
+
+  ASSERT_EQ(perflane({"import", raw(5), "--save"}).exit_code, 0);
+  EXPECT_THAT(perflane({"export", "--junit", "-"}).output, mentions(R"(name="wan")"));
+  EXPECT_EQ(perflane({"export", "--junit", "-", "--from", folder / "store"}).exit_code, 0);
+}
+
 TEST_F(comparing, converts_google_benchmarks_units_and_knows_its_hosts) {
   std::vector<std::string> seed{"baseline", "seed", "--reason", "first"};
   for (int const time : {989, 990, 991, 992, 993}) {
