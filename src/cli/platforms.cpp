@@ -10,6 +10,7 @@
 #include "report/reference_figures.hpp"
 #include "report/side_by_side.hpp"
 #include "report/table.hpp"
+#include "store/current.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 
@@ -103,7 +104,7 @@ exit_status compare_platforms(options const& given, platform_options const& aske
   auto const lanes = load_lanes(configs_folder(given));
   store const records{store_folder(given), tell};
   platform_results results{records, lanes};
-  records.for_each([&](record_summary const& run) { results.add(run); });
+  for_each_unretired(records, [&](record_summary const& run) { results.add(run); });
   auto a = platform_named(asked.names[0], results, records);
   auto b = platform_named(asked.names[1], results, records);
   a.hourly_price = prices[0];

@@ -7,6 +7,7 @@
 #include "cli/common.hpp"
 #include "gate/judge.hpp"
 #include "record/summary.hpp"
+#include "store/current.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -25,7 +26,7 @@ chosen_records records_in_files(options const& given, summary_filter const& is_c
 
 chosen_records newest_in_store(store const& records, summary_filter const& is_chosen) {
   newest_results<record_summary> newest;
-  records.for_each([&](record_summary const& run) {
+  for_each_unretired(records, [&](record_summary const& run) {
     if (is_chosen(run)) {
       newest.add(run, run);
     }

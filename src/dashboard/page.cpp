@@ -7,6 +7,7 @@
 #include "dashboard/series.hpp"
 #include "gate/cohort_change.hpp"
 #include "report/platforms.hpp"
+#include "store/current.hpp"
 #include "support/text.hpp"
 
 namespace perflane::dashboard {
@@ -133,7 +134,7 @@ json page_data(store const& records, lane_table const& lanes, run_filter const& 
                instant written) {
   series_collection collection{records, lanes};
   platform_results results{records, lanes};
-  records.for_each([&](record_summary const& run) {
+  for_each_unretired(records, [&](record_summary const& run) {
     if (is_chosen(run)) {
       collection.add(run);
       results.add(run);

@@ -65,9 +65,12 @@ struct junit_cases {
 };
 
 /// The element that marks a test case: `failure` where the code is at fault, and `error` where it
-/// could not be judged.
-std::string_view junit_mark(status judged, bool require_baseline) {
-  switch (judged) {
+/// could not be judged. What a label or a mute lets through is `skipped`.
+std::string_view junit_mark(record const& run, bool require_baseline) {
+  if (run.waiver) {
+    return "skipped";
+  }
+  switch (run.verdict.status) {
     case status::pass:
       return "";
     case status::calibration_needed:
@@ -105,7 +108,8 @@ std::string junit_case(record const& run, std::string const& suite, std::string_
     log += each.log;
   }
   auto const& reason = run.verdict.reason;
-  auto const message = run.status_name() + (reason.empty() ? "" : ": " + reason);
+  auto const waiver = run.waiver ? ", let through by " + run.waiver->in_words() : "";
+  auto const message = run.status_name() + waiver + (reason.empty() ? "" : ": " + reason);
   auto const type = mark == "skipped" ? "" : xml_attribute("type", run.status_name());
   auto const& hardware = run.identity.cohort.hardware_profile_id;
   return fmt::format(
@@ -125,7 +129,7 @@ std::string junit_xml(std::span<record const> records, std::span<skipped_benchma
   junit_cases all;
   for (auto const& run : records) {
     auto const suite = run.identity.lane.empty() ? run.identity.device() : run.identity.lane;
-    auto const mark = junit_mark(run.verdict.status, require_baseline);
+    auto const mark = junit_mark(run, require_baseline);
     suites[suite].add(junit_case(run, suite, mark), mark);
     all.add("", mark);
   }

@@ -12,4 +12,7 @@ namespace perflane {
 /// judge results, since each verdict then says that the store cannot be used.
 [[nodiscard]] std::vector<standing_baseline> baselines_if_readable(store const& records);
 
+/// As store::for_each, without the runs that came before their benchmark was retired in their lane.
+void for_each_unretired(store const& records, store::visitor const& visit);
+
 }  // namespace perflane

@@ -222,6 +222,55 @@ TEST_F(a_gate, is_muted_until_a_date_but_never_for_a_wrong_output) {
   EXPECT_THAT(run(), mentions("exit 1", "REGRESSION"));
 }
 
+TEST_F(a_gate, exports_what_a_label_or_a_mute_lets_through_as_a_skip) {
+  auto const junit_after = [&](variables const& origin) {
+    EXPECT_THAT(run(origin), HasSubstr("REGRESSION"));
+    return perflane({"export", "--junit", "-"}).output;
+  };
+  takes("a", "1");
+  calibrate();
+  takes("a", "2");
+  EXPECT_THAT(junit_after({}), HasSubstr(R"(failures="1" errors="0" skipped="0")"));
+  auto labelled = pull_request;
+  labelled["BUILDKITE_PULL_REQUEST_LABELS"] = "perf-accepted";
+  auto const* const skipped = R"(failures="0" errors="0" skipped="1")";
+  EXPECT_THAT(junit_after(labelled), mentions(skipped, "REGRESSION, let through by the label"));
+  decide({"mute", "^a$", "--until", "2999-01-31"});
+  EXPECT_THAT(junit_after({}), mentions(skipped, "REGRESSION, let through by a mute"));
+}
+
+TEST_F(a_gate, shows_a_retired_benchmark_nowhere_until_it_runs_again) {
+  auto const views_with = [&](char const* id) {
+    return std::ranges::count_if(
+        std::vector<std::vector<std::string>>{{"export", "--junit", "-"},
+                                              {"export", "--prometheus", "-"},
+                                              {"report", "--markdown", "-"},
+                                              {"report", "--html", "-"},
+                                              {"platforms", "cpu", "here", "--json"}},
+        [&](auto const& view) { return perflane(view).output.find(id) != std::string::npos; });
+  };
+  takes("still-here", "1");
+  takes("old-kernel", "1");
+  calibrate();
+  ASSERT_THAT(run(), HasSubstr("exit 0"));
+  EXPECT_EQ(views_with("old-kernel"), 5);
+  decide({"retire", "^old-kernel$"});
+  EXPECT_EQ(views_with("old-kernel"), 0);
+  EXPECT_EQ(views_with("still-here"), 5);
+  ASSERT_THAT(run(), HasSubstr("exit 0"));
+  EXPECT_EQ(views_with("old-kernel"), 5);
+}
+
+TEST_F(a_gate, still_exports_a_benchmark_from_a_lane_in_which_it_is_not_retired) {
+  takes("a", "1");
+  calibrate();
+  plug_in("NVIDIA GB10");
+  ASSERT_THAT(run(), HasSubstr("exit 0"));
+  decide({"retire", "^a$", "--lane", "gb10"});
+  EXPECT_THAT(perflane({"export", "--junit", "-"}).output,
+              testing::AllOf(HasSubstr(R"(name="cpu")"), Not(HasSubstr(R"(name="gb10")"))));
+}
+
 TEST_F(a_gate, refuses_a_decision_that_it_cannot_carry_out) {
   takes("a", "1");
   calibrate();
