@@ -214,6 +214,20 @@ TEST_F(fleet_command, a_run_that_compared_nothing_fails_unless_that_is_asked_for
   EXPECT_EQ(gather().exit_code, 0);
 }
 
+TEST_F(fleet_command, a_host_baseline_does_not_stand_in_for_the_gpu) {
+  plug_in("NVIDIA GB10");
+  auto pair = run.plan();
+  pair.lane = "gb10";
+  pair.nodes = {"a", "b"};
+  run = {folder / "pair", pair};
+  ASSERT_EQ(perflane({"calibrate", "--runs", "2", "--store", run.history()}).exit_code, 0);
+  add_gpu_config("third");
+  run_jobs({"a", "b"});
+  auto const gathered = gather();
+  EXPECT_EQ(gathered.exit_code, 1);
+  EXPECT_THAT(gathered.errors, mentions("nothing on the GPU was compared", "more nodes"));
+}
+
 TEST_F(fleet_command, a_node_that_skips_what_others_ran_fails) {
   run_jobs({"a", "b", "c"});
   add_config("second", R"({"params": {"bytes": 1000000000000000}})");
