@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include "ab/referee.hpp"
 #include "machine/detect.hpp"
 #include "report/results.hpp"
-#include "runner/waiver.hpp"
 #include "soak/report.hpp"
 #include "soak/soak_loop.hpp"
 #include "support/text.hpp"
@@ -47,14 +47,15 @@ std::vector<outcome> run_config(config const& chosen, std::string const& family)
   if (auto const problem = wrong_lane(machine_runner.here(), lanes)) {
     throw std::runtime_error{*problem};
   }
+  referee const pairs{machine_runner, default_configs_folder(), print_line};
   return soak::run_as_configured(machine_runner, loaded.benchmarks.front(), print_line);
 }
 
-/// The plan of this call of CTest, but for what is due. Any selection of tests may well be all for
-/// other lanes.
-plan plan_of_tests(store const& records) {
-  auto const origin = detect_provenance();
-  auto wanted = make_plan(origin, detect_label(origin, records, print_line));
+/// The plan of this call of CTest. Any selection of tests may well be all for other lanes.
+plan plan_of_tests() {
+  runner machine_runner{load_lanes(default_configs_folder()), worker_catalog{},
+                        default_store_folder(), print_line};
+  auto wanted = referee{machine_runner, default_configs_folder(), print_line}.planned();
   wanted.must_measure = false;
   return wanted;
 }
@@ -108,19 +109,15 @@ void lane_was_measured(outcome_log const& outcomes) {
   if (caller_settles()) {
     return;
   }
-  store const records{default_store_folder(), print_line};
-  auto wanted = plan_of_tests(records);
-  auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
-  wanted.due = due_on(here, load_lanes(default_configs_folder()).lane_of(here), records);
-  wanted.configs = read_configs(default_configs_folder()).configs;
-  fail_for(settle(wanted, outcomes.read()).unmeasured, outcomes);
+  auto const found = settle(plan_of_tests(), outcomes.read());
+  fail_for(found.unmeasured, outcomes);
 }
 
 void lane_was_compared(outcome_log const& outcomes) {
   if (caller_settles()) {
     return;
   }
-  auto const found = settle(plan_of_tests({default_store_folder(), print_line}), outcomes.read());
+  auto const found = settle(plan_of_tests(), outcomes.read());
   fail_for(found.uncompared, outcomes);
   if (found.uncompared.empty() && !found.compared_anything) {
     GTEST_SKIP() << "Nothing was compared with a baseline, so this run says nothing of speed; "

@@ -32,6 +32,10 @@ function(perflane_benchmark_test id file family labels)
   set_tests_properties("${id}" PROPERTIES
     LABELS "${labels}" RUN_SERIAL ON SKIP_RETURN_CODE 77 FIXTURES_REQUIRED perflane_lane
     WORKING_DIRECTORY "${perflane_start_dir}" ENVIRONMENT "${perflane_environment}")
+  # A test then builds the base and runs pairs. Each step has a time limit of its own.
+  if(NOT "$ENV{PERFLANE_BASE}" STREQUAL "")
+    set_tests_properties("${id}" PROPERTIES TIMEOUT 0)
+  endif()
 endfunction()
 
 function(perflane_bad_config_test name message labels)

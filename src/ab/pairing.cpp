@@ -1,6 +1,7 @@
 #include "ab/pairing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 #include <utility>
 
@@ -8,7 +9,6 @@
 
 #include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
-#include "gate/paired.hpp"
 #include "runner/result_set.hpp"
 
 namespace perflane {
@@ -60,18 +60,26 @@ std::optional<judgement> different_work(run_result const& base, run_result const
                  "in HEAD's config, or undo the change."}};
 }
 
-/// The outcome of a run of `ab`, whose `origin` replaces the result's own.
-outcome paired_outcome(run_result const& result, provenance origin, judgement judged,
-                       std::span<measurement const> runs = {}) {
-  if (origin.is_pull_request() && is_success(judged.result.status) &&
-      !judged.result.loosenings.empty()) {
-    fail_as_loosened(judged.result, judged.result.loosenings);
+draft draft_of(run_result run, judgement judged) {
+  run.measured = std::move(judged.reported);
+  return {.run = std::move(run), .verdict = std::move(judged.result)};
+}
+
+/// The counts for each process of a pair. Processes differ more than one's samples do, so time is
+/// better spent on more of them. An output check has done the work once before the first sample.
+run_counts brief_counts(ab_case const& head, std::optional<double> sample_s) {
+  constexpr double sampling_s = 0.75;
+  constexpr double warming_s = 0.25;
+  constexpr run_counts fewest{.warmups = 0, .samples = 1};
+  if (head.counts == fewest) {
+    return fewest;
   }
-  if (origin.run_source == "scheduled_main") {
-    origin.run_source = "unknown";  // It would be eligible, and nothing says that HEAD is main.
-  }
-  run_result const run{result.identity, std::move(origin), now(), judged.reported, result.limits};
-  return {.benchmark_id = result_id(run), .result = compose_record(run, judged.result, runs)};
+  auto const each_s = sample_s ? *sample_s : head.measure(fewest).front().measured.timed_s;
+  auto const within = [&](double time_s, int most) {
+    return time_s >= most * each_s ? most : static_cast<int>(std::lround(time_s / each_s));
+  };
+  return {within(warming_s, head.counts.warmups),
+          std::max(1, within(sampling_s, head.counts.samples))};
 }
 
 /// One process of each side.
@@ -82,13 +90,13 @@ struct paired_round {
 };
 
 /// Runs the sides in random order, which keeps heat and other drift from favouring one.
-paired_round run_round(ab_case const& base, ab_case const& head) {
+paired_round run_round(ab_case const& base, ab_case const& head, run_counts counts) {
   if (std::random_device coin; std::bernoulli_distribution{}(coin)) {
-    auto before = base.measure();
-    return {std::move(before), head.measure(), "base first"};
+    auto before = base.measure(counts);
+    return {std::move(before), head.measure(counts), "base first"};
   }
-  auto after = head.measure();
-  return {base.measure(), std::move(after), "head first"};
+  auto after = head.measure(counts);
+  return {base.measure(counts), std::move(after), "head first"};
 }
 
 /// A result that both sides give.
@@ -102,10 +110,11 @@ class paired_result {
         in_head_{in_head} {}
 
   [[nodiscard]] bool is_open() const { return !judged_; }
+  [[nodiscard]] std::string const& id() const { return result_id(*head_); }
 
   /// Each side's measurements are in the order of the first round's results.
   void add(std::vector<measurement> const& base, std::vector<measurement> const& head,
-           std::string const& order, std::optional<double> margin, bool is_last) {
+           std::string const& order, pair_terms const& terms) {
     order_.push_back(order);
     pairs_.push_back({base.at(in_base_), head.at(in_head_)});
     if (result_id(*base_) == result_id(*head_)) {
@@ -113,11 +122,11 @@ class paired_result {
     }
     if (!judged_) {
       // BASE's limits, so that a change cannot loosen the gate that judges it.
-      judged_ = judge_pairs(pairs_, base_->limits, margin, is_last);
+      judged_ = judge_pairs(pairs_, base_->limits, terms);
     }
   }
 
-  [[nodiscard]] outcome conclude(provenance const& origin) const {
+  [[nodiscard]] draft conclude() const {
     auto judged = *judged_;
     if (is_success(judged.result.status)) {
       std::ranges::move(looser_limits(base_->limits, head_->limits),
@@ -129,11 +138,11 @@ class paired_result {
           machine_evidence(*telemetry, {}, head_->limits.min_clock_mhz, std::nullopt);
       std::ranges::copy(judged.result.machine_evidence, std::back_inserter(judged.result.warnings));
     }
-    std::vector<measurement> runs(pairs_.size());
-    std::ranges::transform(pairs_, runs.begin(), &measured_pair::head);
-    runs.back().log = judged.reported.log;  // The log is BASE's, if that side failed.
-    auto made = paired_outcome(*head_, origin, judged, runs);
-    made.result->paired = summary();
+    auto made = draft_of(*head_, judged);
+    made.attempts.resize(pairs_.size());
+    std::ranges::transform(pairs_, made.attempts.begin(), &measured_pair::head);
+    made.attempts.back().log = judged.reported.log;  // The log is BASE's, if that side failed.
+    made.paired = summary();
     return made;
   }
 
@@ -161,8 +170,7 @@ class paired_result {
 };
 
 /// The results that both sides give. Those that only one gives are concluded, into `alone`.
-std::vector<paired_result> match_results(paired_round const& first, provenance const& origin,
-                                         std::vector<outcome>& alone) {
+std::vector<paired_result> match_results(paired_round const& first, std::vector<draft>& alone) {
   if (gave_nothing(first.base) || gave_nothing(first.head)) {
     return {{first, 0, 0}};
   }
@@ -173,7 +181,7 @@ std::vector<paired_result> match_results(paired_round const& first, provenance c
         partner != first.base.end()) {
       shared.emplace_back(first, partner - first.base.begin(), i);
     } else {
-      alone.push_back(paired_outcome(result, origin, unpaired(result, "only HEAD gives it")));
+      alone.push_back(draft_of(result, unpaired(result, "only HEAD gives it")));
     }
   }
   for (auto result : first.base) {
@@ -182,42 +190,71 @@ std::vector<paired_result> match_results(paired_round const& first, provenance c
       auto failure = missing_results_failure({id});
       failure.text.insert(0, "in HEAD, ");
       result.measured = {.failure = failure, .log = first.head.front().measured.log};
-      alone.push_back(
-          paired_outcome(result, origin, {result.measured, judge(result.measured, {}, {}, {})}));
+      alone.push_back(draft_of(result, {result.measured, judge(result.measured, {}, {}, {})}));
     } else if (std::ranges::count(first.head, id, result_id) == 0) {
-      alone.push_back(paired_outcome(result, origin, left_behind(result, "only BASE gives it")));
+      alone.push_back(draft_of(result, left_behind(result, "only BASE gives it")));
     }
   }
   return shared;
 }
 
-std::vector<outcome> run_both(ab_case const& base, ab_case const& head,
-                              pairing_settings const& settings, provenance const& origin) {
-  auto const deadline_s = monotonic_s() + settings.time_limit_s;
-  auto const first = run_round(base, head);
-  std::vector<outcome> outcomes;
-  auto shared = match_results(first, origin, outcomes);
-  for (int pairs = 1; std::ranges::any_of(shared, &paired_result::is_open); ++pairs) {
-    auto const round = pairs == 1 ? first : run_round(base, head);
+std::vector<draft> run_both(ab_case const& base, ab_case const& head,
+                            pairing_settings const& settings) {
+  auto const counts = brief_counts(head, settings.sample_s);
+  auto const start_s = monotonic_s();
+  auto const first = run_round(base, head, counts);
+  std::vector<draft> verdicts;
+  auto shared = match_results(first, verdicts);
+  if (!settings.wanted.empty() && !gave_nothing(first.base) && !gave_nothing(first.head)) {
+    std::erase_if(shared, [&](auto const& each) { return !settings.wanted.contains(each.id()); });
+  }
+  for (std::size_t pairs = 1; std::ranges::any_of(shared, &paired_result::is_open); ++pairs) {
+    auto const round = pairs == 1 ? first : run_round(base, head, counts);
     auto const before = aligned_with(first.base, round.base);
     auto const after = aligned_with(first.head, round.head);
-    bool const is_last = pairs >= settings.max_pairs || monotonic_s() > deadline_s;
+    auto terms = settings.terms;
+    auto const in_time =
+        std::ceil(static_cast<double>(pairs) * settings.time_limit_s / (monotonic_s() - start_s));
+    terms.most_pairs = std::max(
+        pairs, static_cast<std::size_t>(std::min(in_time, static_cast<double>(terms.most_pairs))));
     for (auto& result : shared) {
       if (result.is_open()) {
-        result.add(before, after, round.order, settings.margin, is_last);
+        result.add(before, after, round.order, terms);
       }
     }
   }
   for (auto const& result : shared) {
-    outcomes.push_back(result.conclude(origin));
+    verdicts.push_back(result.conclude());
   }
-  return outcomes;
+  return verdicts;
 }
 
 }  // namespace
 
-std::vector<outcome> run_paired(ab_case const* base, ab_case const* head,
-                                pairing_settings const& settings, provenance const& origin) {
+ab_case case_of(benchmark const& item, runner& machine_runner) {
+  return {.benchmark_id = item.config.benchmark_id,
+          .labels = item.labels,
+          .needs_gpu = item.config.gpus > 0 && !skip_for_tier(item.config, chosen_tier()),
+          .is_machine_test = item.workload.machine_test != machine_test_kind::none,
+          .runs_in_checkout = !needs_build(item.config),
+          .counts = item.counts(),
+          .skip_reason = [item, &machine_runner] { return machine_runner.why_not_now(item); },
+          .measure =
+              [item, &machine_runner](run_counts counts) {
+                auto counted = item;
+                counted.config.warmups = counts.warmups;
+                counted.config.samples = counts.samples;
+                return machine_runner.measure_once(counted);
+              }};
+}
+
+void fail_if_loosened(verdict& judged) {
+  if (is_success(judged.status) && !judged.loosenings.empty()) {
+    fail_as_loosened(judged, judged.loosenings);
+  }
+}
+
+pairing run_paired(ab_case const* base, ab_case const* head, pairing_settings const& settings) {
   // Either side's word is enough, since both sides share the machine.
   bool const tests_machine =
       (base != nullptr && base->is_machine_test) || (head != nullptr && head->is_machine_test);
@@ -232,25 +269,25 @@ std::vector<outcome> run_paired(ab_case const* base, ab_case const* head,
   auto const not_in_base = why_not(base);
   auto const not_in_head = why_not(head);
   if (!not_in_base && !not_in_head) {
-    return run_both(*base, *head, settings, origin);
+    return {run_both(*base, *head, settings)};
   }
   if (not_in_base && not_in_head) {
-    return {{.benchmark_id = (head == nullptr ? base : head)->benchmark_id,
-             .skip = head == nullptr ? not_in_base : not_in_head}};
+    return {.skip = head == nullptr ? not_in_base : not_in_head};
   }
   bool const in_head = !not_in_head;
   auto const why = in_head ? fmt::format("only HEAD runs it (BASE: {})", not_in_base->text)
                            : fmt::format("only BASE runs it (HEAD: {})", not_in_head->text);
-  std::vector<outcome> outcomes;
-  for (auto alone : (in_head ? head : base)->measure()) {
+  auto const& side = in_head ? *head : *base;
+  pairing made;
+  for (auto alone : side.measure(side.counts)) {
     auto judged = in_head ? unpaired(alone, why) : left_behind(alone, why);
     if (!in_head && is_incapacity(not_in_head->code) && !alone.measured.is_broken()) {
       alone.measured = {.failure = run_failure{failure_code::case_skipped, why}};
       judged = {alone.measured, judge_alone(alone)};
     }
-    outcomes.push_back(paired_outcome(alone, origin, judged));
+    made.verdicts.push_back(draft_of(alone, judged));
   }
-  return outcomes;
+  return made;
 }
 
 }  // namespace perflane

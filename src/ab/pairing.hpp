@@ -3,7 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "runner/outcome.hpp"
+#include "gate/paired.hpp"
+#include "runner/runner.hpp"
 
 namespace perflane {
 
@@ -13,24 +14,39 @@ struct ab_case {
   std::vector<std::string> labels;
   bool needs_gpu = false;
   bool is_machine_test = false;
-  bool runs_in_checkout = false;  ///< It is a command, which needs no build.
+  bool runs_in_checkout = false;                  ///< It is a command, which needs no build.
+  run_counts counts{.warmups = 0, .samples = 1};  ///< Those of a run by itself.
   /// Why the benchmark cannot run here, if so. Asked while the machine's lock is held.
   std::function<std::optional<skip>()> skip_reason;
   /// Runs a fresh process. Its results, and their identities, may be known only afterwards.
-  std::function<std::vector<run_result>()> measure;
+  std::function<std::vector<run_result>(run_counts)> measure;
 };
 
+/// The runner must outlive the case.
+[[nodiscard]] ab_case case_of(benchmark const& item, runner& machine_runner);
+
 struct pairing_settings {
-  std::optional<double> margin;
-  int max_pairs = 40;
+  pair_terms terms;
   /// No pair of a benchmark starts after this long. A pair of video runs takes minutes on a Spark.
   double time_limit_s = 3600;
+  /// How long one of HEAD's samples takes. If that is not known, a short run finds out.
+  std::optional<double> sample_s;
+  /// The ids of the results to decide, where a command gives several; if empty, all.
+  std::set<std::string> wanted;
+};
+
+/// What came of a benchmark's pairs: a verdict on each result, or else why neither side ran.
+struct pairing {
+  std::vector<draft> verdicts;
+  std::optional<perflane::skip> skip;
 };
 
 /// Alternates the two sides in random order until each result's verdict is sure. Either side may be
 /// absent; the other is then measured once and reported.
-[[nodiscard]] std::vector<outcome> run_paired(ab_case const* base, ab_case const* head,
-                                              pairing_settings const& settings,
-                                              provenance const& origin);
+[[nodiscard]] pairing run_paired(ab_case const* base, ab_case const* head,
+                                 pairing_settings const& settings);
+
+/// Fails a verdict that passed although HEAD's gate is looser than BASE's.
+void fail_if_loosened(verdict& judged);
 
 }  // namespace perflane

@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 
-#include "ab/checkouts.hpp"
+#include "ab/commands.hpp"
+#include "ab/git.hpp"
 #include "formats/gbench.hpp"
 #include "runner/programs/programs.hpp"
-#include "runner/selection.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 
@@ -70,7 +70,7 @@ std::vector<ab_case> cases_of_program(fs::path const& program) {
                                     : std::nullopt;
              },
          .measure =
-             [=] {
+             [=](run_counts /*its_own*/) {
                auto const ran = run_case(program, name);
                auto timed = ran.timed;
                timed.name = name;
@@ -85,14 +85,7 @@ std::vector<ab_case> of_benchmarks(std::vector<benchmark> const& benchmarks,
   std::vector<ab_case> all;
   all.reserve(benchmarks.size());
   for (auto const& item : benchmarks) {
-    all.push_back(
-        {.benchmark_id = item.config.benchmark_id,
-         .labels = item.labels,
-         .needs_gpu = item.config.gpus > 0 && !skip_for_tier(item.config, chosen_tier()),
-         .is_machine_test = item.workload.machine_test != machine_test_kind::none,
-         .runs_in_checkout = !needs_build(item.config),
-         .skip_reason = [item, &machine_runner] { return machine_runner.why_not_now(item); },
-         .measure = [item, &machine_runner] { return machine_runner.measure_once(item); }});
+    all.push_back(case_of(item, machine_runner));
   }
   return all;
 }
@@ -111,24 +104,28 @@ std::vector<ab_case> of_build(fs::path const& root, std::optional<fs::path> cons
   return of_benchmarks(loaded.benchmarks, machine_runner);
 }
 
-std::vector<ab_case> of_side(fs::path const& side, std::optional<fs::path> const& configs,
-                             runner& machine_runner, notifier const& notify) {
-  auto const path = fs::absolute(side);
-  if (fs::is_directory(path / worker_folder) || find_project_file(path)) {
+std::vector<ab_case> of_side(checkout& side, std::optional<fs::path> const& configs,
+                             runner& machine_runner) {
+  auto const path = side.folder();
+  if (has_benchmarks(path)) {
     return of_build(path, configs, machine_runner);
-  }
-  if (fs::exists(path / "CMakeLists.txt")) {
-    notify(fmt::format("Building {}", side.string()));
-    return of_side(build_checkout(path), configs, machine_runner, notify);
   }
   if (fs::is_regular_file(path) && ::access(path.c_str(), X_OK) == 0) {
     return cases_of_program(path);
   }
+  if (fs::is_directory(path) && side.can_build()) {
+    if (auto const build = side.build(); has_benchmarks(build)) {
+      return of_build(build, configs, machine_runner);
+    }
+  }
+  if (!side.commit().empty() && !side.uses_perflane()) {
+    return {};
+  }
   throw input_error{fmt::format(
       "{} is not a perflane build folder, that of a project which calls perflane_add_tests(), a "
-      "checkout of either, or a Google Benchmark program; for any other two checkouts, give "
-      "--configs a folder of only command configs",
-      side.string())};
+      "checkout or a git revision of either, or a Google Benchmark program; for any other two "
+      "checkouts, give --configs a folder of only command configs",
+      path.string())};
 }
 
 void replace_commands(std::vector<ab_case>& side, std::vector<ab_case> commands) {
@@ -136,11 +133,43 @@ void replace_commands(std::vector<ab_case>& side, std::vector<ab_case> commands)
   std::ranges::move(commands, std::back_inserter(side));
 }
 
+/// The source folder of a CMake build folder. Any other path is returned as it is.
+fs::path source_of(fs::path const& side) {
+  auto const cache = cmake_cache::of(side);
+  return cache ? cache->source_folder() : side;
+}
+
+/// The commit that a side's name means, unless it means a path.
+std::optional<std::string> commit_named(std::string const& name) {
+  auto const root = is_checkout_or_build(name) ? std::nullopt : checkout_root();
+  return root ? commit_of(*root, name) : std::nullopt;
+}
+
+/// Finds a side's code. It is built like HEAD's build folder, or for a revision the build at hand.
+checkout code_of(std::string const& name, std::string const& head, notifier const& notify) {
+  auto const root = checkout_root();
+  auto heads_build = cmake_cache::of(head) ? fs::path{head} : fs::path{head} / "build";
+  if (commit_named(head)) {
+    heads_build = build_at_hand(root.value());
+  }
+  if (auto const commit = commit_named(name)) {
+    if (name == "HEAD" && !try_git_in(*root, {"--no-optional-locks", "diff", "--quiet", "HEAD"})) {
+      notify("warning: HEAD is the last commit; give . to measure your uncommitted changes");
+    }
+    return checkout::of_commit({*root, ".", heads_build}, *commit, notify);
+  }
+  auto const source = fs::absolute(source_of(heads_build));
+  return {{source, source, heads_build}, name, notify};
+}
+
 }  // namespace
 
-ab_sides sides_of(fs::path const& base, fs::path const& head,
+ab_sides sides_of(std::string const& base_name, std::string const& head_name,
                   std::optional<fs::path> const& configs, runner& machine_runner,
                   notifier const& notify) {
+  ab_sides both{{code_of(base_name, head_name, notify)}, {code_of(head_name, head_name, notify)}};
+  auto const base = both.base.code.folder();
+  auto const head = both.head.code.folder();
   // A checkout stands for its build/, so that is no other side either.
   auto const is_within = [](fs::path const& one, fs::path const& other) {
     std::error_code absent;
@@ -150,28 +179,25 @@ ab_sides sides_of(fs::path const& base, fs::path const& head,
     throw input_error{
         fmt::format("{} and {} are the same code, so no change could fail; to see the noise, "
                     "compare with a copy",
-                    base.string(), head.string())};
+                    base_name, head_name)};
   }
   if (auto const commands = commands_of_checkouts(base, head, configs)) {
-    for (auto const& side : {base, head}) {
-      if (fs::exists(side / "CMakeLists.txt") && fs::exists(side / "build/CMakeCache.txt")) {
-        notify(fmt::format("Building {}", side.string()));
-        build_checkout(side);
-      }
-    }
-    return {of_benchmarks(commands->base, machine_runner),
-            of_benchmarks(commands->head, machine_runner)};
+    both.base.code.build_for_commands();
+    both.head.code.build_for_commands();
+    both.base.cases = of_benchmarks(commands->base, machine_runner);
+    both.head.cases = of_benchmarks(commands->head, machine_runner);
+    return both;
   }
-  ab_sides both{of_side(base, configs, machine_runner, notify),
-                of_side(head, configs, machine_runner, notify)};
+  both.base.cases = of_side(both.base.code, configs, machine_runner);
+  both.head.cases = of_side(both.head.code, configs, machine_runner);
   // Workers need a checkout's build, but the commands beside them still belong in the checkout.
-  if (configs && std::ranges::any_of(both.head, &ab_case::runs_in_checkout) &&
+  if (configs && std::ranges::any_of(both.head.cases, &ab_case::runs_in_checkout) &&
       (fs::exists(base / "CMakeLists.txt") || fs::exists(head / "CMakeLists.txt")) &&
-      fs::weakly_canonical(checkout_of(base)) != fs::weakly_canonical(checkout_of(head))) {
-    if (auto const commands = commands_of_checkouts(checkout_of(base), checkout_of(head), configs,
+      fs::weakly_canonical(source_of(base)) != fs::weakly_canonical(source_of(head))) {
+    if (auto const commands = commands_of_checkouts(source_of(base), source_of(head), configs,
                                                     worker_configs::leave_out)) {
-      replace_commands(both.base, of_benchmarks(commands->base, machine_runner));
-      replace_commands(both.head, of_benchmarks(commands->head, machine_runner));
+      replace_commands(both.base.cases, of_benchmarks(commands->base, machine_runner));
+      replace_commands(both.head.cases, of_benchmarks(commands->head, machine_runner));
     }
   }
   return both;

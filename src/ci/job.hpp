@@ -66,14 +66,13 @@ struct history_setting {
                                   std::function<void(lane_result&)> const& work);
 
 struct gate_setting {
-  std::string base;  ///< A git revision or a checkout; empty if there is none.
   provenance origin;
   bool require_baseline = false;
   std::chrono::duration<double> retry_pause{};
 };
 
-/// Runs the lane through CTest, pairs with the base whatever history cannot decide, and settles the
-/// plan. What an unfit machine left undecided is tried once more.
+/// Runs the lane through CTest, whose tests pair with any base, and settles the plan. What an unfit
+/// machine left undecided is tried once more.
 void run_gate(job_setting const& job, gate_setting const& gate, lane_result& result);
 
 // The jobs `ci calibrate`, `ci accept` and `ci soak`. Each takes a regular expression on ids and

@@ -4,17 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "config/config.hpp"
 #include "machine/lanes.hpp"
-#include "runner/outcome.hpp"
+#include "runner/plan.hpp"
 
 namespace perflane::ci {
-
-/// One way in which a change weakens the gate, and the benchmarks that it touches.
-struct relaxed_limit {
-  std::string change;
-  std::vector<std::string> benchmarks;
-};
 
 /// What one lane's job came to. It travels as a file to the job that reports on all lanes.
 struct lane_result {
@@ -48,11 +41,5 @@ void write_lane_result(lane_result const& result, fs::path const& folder);
 /// Writes a job's artifacts: `summary.md`, `junit.xml`, `records.json` and `lane.json`.
 void write_artifacts(lane_result const& result, lane_table const& lanes, bool require_baseline,
                      fs::path const& folder);
-
-/// Each way in which `head` may pass a slowdown that `base` would fail, on any lane. A pull request
-/// is judged by its own configs, so these need the label.
-[[nodiscard]] std::vector<relaxed_limit> find_relaxed_limits(std::span<config const> base,
-                                                             std::span<config const> head,
-                                                             lane_table const& lanes);
 
 }  // namespace perflane::ci

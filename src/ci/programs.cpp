@@ -21,7 +21,7 @@ process_setting setting_for(job_setting const& job, echo shown) {
                                         {"PERFLANE_TIER", job.tier},
                                         {"PERFLANE_PROJECT", job.project.string()},
                                         {"PERFLANE_STORE", job.store.string()},
-                                        // The job asks for one itself, after the paired gate.
+                                        // The job asks for one itself, after its retries.
                                         {"PERFLANE_REQUIRE_BASELINE", "0"},
                                         {"PWD", fs::current_path().string()}},
                           .shown = shown};

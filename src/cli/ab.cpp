@@ -46,10 +46,30 @@ std::vector<case_pair> match_up(std::vector<ab_case> const& base, std::vector<ab
   std::erase_if(all, [&](case_pair const& item) {
     return !is_chosen(item.either().benchmark_id, item.either().labels);
   });
-  if (all.empty() && !caller_settles()) {
+  if (all.empty()) {
     throw input_error{fmt::format("no id or label on either side matches \"{}\"", pattern)};
   }
   return all;
+}
+
+/// A commit is empty where its side is no revision.
+record record_of_pair(draft made, provenance origin, std::string const& base_commit,
+                      std::string const& head_commit) {
+  if (origin.is_pull_request()) {
+    fail_if_loosened(made.verdict);
+  }
+  if (origin.run_source == "scheduled_main") {
+    origin.run_source = "unknown";  // It would be eligible, and nothing says that HEAD is main.
+  }
+  if (!head_commit.empty()) {
+    origin.commit = head_commit;
+  }
+  if (made.paired) {
+    made.paired->base_commit = base_commit;
+  }
+  made.run.origin = std::move(origin);
+  made.run.time = now();
+  return made.as_record();
 }
 
 struct ab_options {
@@ -61,7 +81,7 @@ struct ab_options {
 
 exit_status ab(options const& given, ab_options const& own) {
   auto settings = own.pairing;
-  settings.margin = read_margin(own.margin);
+  settings.terms.margin = read_margin(own.margin);
   auto const lanes = load_lanes(configs_folder(given));
   runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It has no store.
   announce_lane(machine_runner.here(), lanes);
@@ -70,16 +90,24 @@ exit_status ab(options const& given, ab_options const& own) {
       given.configs.empty() ? std::nullopt : std::optional<fs::path>{given.configs};
   auto const [base, head] = sides_of(own.base, own.head, configs, machine_runner, tell);
   std::vector<outcome> outcomes;
-  auto const case_pairs = match_up(base, head, given.pattern);
+  auto const case_pairs = match_up(base.cases, head.cases, given.pattern);
   for (progress shown{case_pairs.size()}; auto const& item : case_pairs) {
     shown.start(item.either().benchmark_id);
     auto const held = machine_runner.lock();
-    for (auto& made : run_paired(item.base, item.head, settings, machine_runner.origin())) {
-      made.gpu_work_was_due = item.either().needs_gpu;
-      if (made.result) {
-        tell(fmt::format("{}: {}", made.benchmark_id, made.result->status_name()));
-      }
-      outcomes.push_back(made);
+    auto done = run_paired(item.base, item.head, settings);
+    outcome const skipped{.benchmark_id = item.either().benchmark_id,
+                          .gpu_work_was_due = item.either().needs_gpu,
+                          .skip = done.skip};
+    if (done.skip) {
+      outcomes.push_back(skipped);
+    }
+    for (auto& made : done.verdicts) {
+      auto const run = record_of_pair(std::move(made), machine_runner.origin(), base.code.commit(),
+                                      head.code.commit());
+      tell(fmt::format("{}: {}", run.identity.benchmark_id, run.status_name()));
+      outcomes.push_back({.benchmark_id = run.identity.benchmark_id,
+                          .gpu_work_was_due = skipped.gpu_work_was_due,
+                          .result = run});
     }
   }
   auto const status = report_outcomes(outcomes, summary_of(outcomes, ""), given.as_json, false);
@@ -89,16 +117,19 @@ exit_status ab(options const& given, ab_options const& own) {
 void declare_ab(command_line& line) {
   auto const own = std::make_shared<ab_options>();
   auto& verb = line.add_verb("ab", "Run two builds in turn, and fail if the second is slower",
-                             "ab ../main/build build gemm --margin 2%",
+                             "ab main . gemm --margin 2%",
                              [own](options const& given) { return ab(given, *own); });
-  verb.add_option("BASE", own->base, "A build folder, a checkout or a Google Benchmark program")
+  verb.add_option("BASE", own->base,
+                  "A git revision, a checkout, a build folder or a Google Benchmark program")
       ->required();
   verb.add_option("HEAD", own->head, "The same, with the change")->required();
   line.add_pattern(verb);
+  add_build_command(verb);
   verb.add_option(
       "--margin", own->margin,
       "The slowdown allowed, as 1% or 0.01; by default a config's threshold_percent, else 1%");
-  verb.add_option("--max-pairs", own->pairing.max_pairs, "Pairs of processes for each benchmark")
+  verb.add_option("--max-pairs", own->pairing.terms.most_pairs,
+                  "Pairs of processes for each benchmark")
       ->check(CLI::Range(3, 10'000))
       ->capture_default_str();
   verb.add_option("--time-limit", own->pairing.time_limit_s, "Seconds for each benchmark")

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ab/build_recipe.hpp"
 #include "ci/job.hpp"
 #include "ci/lane_result.hpp"
 #include "cli/common.hpp"
@@ -22,7 +23,6 @@ struct ci_options {
   std::string remote = environment("PERFLANE_REMOTE");
   std::string build;
   std::string out = "perflane-results";
-  std::string base;
   double retry_pause_s = 60;
   std::string duration;
 };
@@ -46,6 +46,8 @@ ci::job_setting job_for(options const& given, ci_options const& own, tier usual_
       .configs = project && !configs_were_named ? *project : fs::absolute(configs_folder(given)),
       .configs_were_named = configs_were_named,
       .notify = tell};
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
+  ::setenv(build_folder_variable, build.c_str(), 1);
   job.lane = load_lanes(job.configs).named(own.lane, "--lane or PERFLANE_LANE");
   return job;
 }
@@ -83,13 +85,12 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
 exit_status gate_job(options const& given, ci_options const& own) {
   auto const origin = detect_provenance();
   bool const is_main = origin.is_scheduled_main();
-  ci::gate_setting const gate{.base = is_main ? "" : own.base,
-                              .origin = origin,
+  ci::gate_setting const gate{.origin = origin,
                               .require_baseline = requires_baseline(given),
                               .retry_pause = std::chrono::duration<double>{own.retry_pause_s}};
   return do_job(given, own, is_main ? tier::nightly : tier::pr, gate.require_baseline,
                 [&](auto const& job, auto& result) {
-                  if (origin.is_pull_request() && gate.base.empty()) {
+                  if (origin.is_pull_request() && environment("PERFLANE_BASE").empty()) {
                     result.notes.emplace_back(
                         "There is no `--base`, so nothing was paired, and only the baselines say "
                         "what is due.");
@@ -132,9 +133,7 @@ void declare_ci(command_line& line) {
       [own](options const& given) { return gate_job(given, *own); });
   add_job_options(*gate.require_subcommand(0, 1), *own);
   line.add_require_baseline(gate);
-  gate.add_option("--base", own->base,
-                  "A git revision or a checkout, to compare limits and to pair with where there is "
-                  "no baseline");
+  add_base_options(gate);
   gate.add_option("--retry-pause", own->retry_pause_s, "Seconds before an unfit machine's retry")
       ->check(CLI::Range(0, 86'400))
       ->capture_default_str();

@@ -16,7 +16,30 @@ std::multimap<std::pair<topic, int>, void (*)(command_line&)>& registered_verbs(
   return verbs;
 }
 
+CLI::Option* add_variable(CLI::App& verb, char const* option, char const* variable,
+                          std::string const& help) {
+  auto const set = [variable](std::string const& value) {
+    ::setenv(variable, value.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no other thread yet.
+  };
+  return verb.add_option_function<std::string>(option, set, help + " (" + variable + ')');
+}
+
 }  // namespace
+
+void add_base_options(CLI::App& verb) {
+  add_variable(verb, "--base", "PERFLANE_BASE",
+               "The git revision, checkout or build folder that this change is paired with")
+      ->type_name("BASE");
+  add_variable(verb, "--pair", "PERFLANE_PAIR", "With `always`, history spares no pair")
+      ->type_name("auto|always");
+  add_build_command(verb);
+}
+
+void add_build_command(CLI::App& verb) {
+  add_variable(verb, "--build-command", "PERFLANE_BUILD_COMMAND",
+               "The shell command that builds another checkout, in place of CMake")
+      ->type_name("COMMAND");
+}
 
 verb_registration::verb_registration(topic heading, int position,
                                      void (*declare)(command_line&)) noexcept {

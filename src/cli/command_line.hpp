@@ -61,6 +61,11 @@ class command_line {
   action chosen_;
 };
 
+// These options set variables, so that the tests of any CTest which we start see them too.
+/// Adds --base, --pair and --build-command.
+void add_base_options(CLI::App& verb);
+void add_build_command(CLI::App& verb);
+
 /// Registers the verbs that `declare` adds. Define one at namespace scope, beside them.
 struct verb_registration {
   /// `--help` lists the verbs of a topic in the order of `position`.

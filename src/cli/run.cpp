@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "ab/referee.hpp"
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
 #include "report/results.hpp"
@@ -66,8 +67,8 @@ struct lane_run {
 exit_status run(options const& given) {
   bool const require_baseline = requires_baseline(given);
   lane_run lane{given};
-  auto wanted = lane.machine_runner.planned();
-  wanted.configs = read_configs(configs_folder(given)).configs;
+  referee pairs{lane.machine_runner, configs_folder(given), tell};
+  auto const wanted = pairs.planned();
   std::vector<outcome> outcomes;
   lane.for_each([&](benchmark const& item) {
     std::ranges::move(soak::run_as_configured(lane.machine_runner, item, tell),
@@ -85,6 +86,7 @@ void declare_run_and_calibrate(command_line& line) {
       line.add_verb("run", "Measure, judge and record", "run '^gemm-(fp16|bf16)$'", run);
   line.add_pattern(running);
   line.add_require_baseline(running);
+  add_base_options(running);
 
   auto const runs = std::make_shared<int>(calibration_settings{}.runs);
   auto& calibrating = line.add_verb(

@@ -31,7 +31,7 @@ constexpr auto gbench_row_keys = std::to_array<std::string_view>({
     "skip_message"});
 // clang-format on
 
-double seconds_of(json_field const& row) {
+double seconds_of(json_field const& row, char const* key = "real_time") {
   static std::map<std::string, double> const per_second{
       {"ns", 1e9}, {"us", 1e6}, {"ms", 1e3}, {"s", 1.0}};
   auto const unit = row.require("time_unit", R"("ns")");
@@ -39,7 +39,7 @@ double seconds_of(json_field const& row) {
   if (found == per_second.end()) {
     unit.expected("ns, us, ms or s");
   }
-  auto const time = row.require("real_time", "1.5");
+  auto const time = row.require(key, "1.5");
   if (!time.value().is_number()) {
     time.expected("a number");
   }
@@ -62,6 +62,9 @@ void add_row(gbench_case& target, json_field const& row) {
     return;
   }
   target.samples["time_s"].push_back(seconds_of(row));
+  if (row["cpu_time"].as_number()) {
+    target.cpu_times_s.push_back(seconds_of(row, "cpu_time"));
+  }
   for (auto const& member : row.members()) {
     auto const& value = member.value();
     // A tool that rewrites the file, such as jq, turns NaN into null.

@@ -20,6 +20,7 @@ struct gbench_case {
   std::string label;  ///< The last label that the case set.
   /// `time_s` and each counter, one value per repetition. They may be non-finite.
   std::map<std::string, std::vector<double>> samples;
+  std::vector<double> cpu_times_s;
   bool only_median = false;  ///< The file has only aggregates, and `samples` holds their median.
   /// With `only_median`: `repetitions`, `mean_time_s` and `stddev_time_s`.
   std::map<std::string, double> aggregates;

@@ -1,8 +1,6 @@
 #include "gate/baseline.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <iterator>
 
 #include "support/statistics.hpp"
 
@@ -17,12 +15,6 @@ std::vector<double> values_in(record_span records, std::string const& metric) {
     }
   }
   return values;
-}
-
-double handicap_of(record_span own, record_span reference, metric const& spec) {
-  auto const value = median_in(own, spec.name);
-  auto const usual = median_in(reference, spec.name);
-  return value && usual > 0.0 ? std::max(0.0, worse_by(spec, *value, *usual) / *usual) : 0.0;
 }
 
 }  // namespace
@@ -52,44 +44,33 @@ std::optional<double> baseline::median_of(std::string const& metric) const {
   return median_in(records(), metric);
 }
 
-noise baseline::noise_of(std::string const& metric) const {
-  auto const values = values_in(recent_, metric);
-  return {.deviation = step_deviation(values), .runs = values.size()};
-}
-
-noise baseline::noise_on(std::string const& machine_id, metric const& spec) const {
-  auto const is_own = [&](record const* past) { return past->measured.machine_id == machine_id; };
-  std::vector<record const*> own;
-  std::ranges::copy_if(recent_, std::back_inserter(own), is_own);
-  if (own.empty()) {
-    return {};
+instant::duration baseline::age(std::string const* machine_id) const {
+  auto runs = recent_;
+  runs.insert(runs.end(), runs_.anchors.begin(), runs_.anchors.end());
+  for (auto const& [machine, first] : runs_.arrivals) {
+    runs.push_back(first);
   }
-  // Two cards of one model differ by more than either varies, and one step from the first to the
-  // second is not counted as noise.
-  auto found = noise_of(spec.name);
-  found.handicap =
-      handicap_of(std::span{own}.last(std::min(own.size(), baseline_window)), records(), spec);
-  return found;
+  std::set<instant> times;
+  for (auto const* const past : runs) {
+    if (machine_id == nullptr || past->measured.machine_id == *machine_id) {
+      times.insert(past->time_of_run());
+    }
+  }
+  times.erase(instant::min());
+  return times.empty() ? instant::duration{} : *times.rbegin() - *times.begin();
 }
 
 double baseline::handicap_on_arrival(std::string const& machine_id, metric const& spec) const {
   auto const first = runs_.arrivals.find(machine_id);
-  return first == runs_.arrivals.end() ? 0.0 : handicap_of({&first->second, 1}, anchors(), spec);
+  return first == runs_.arrivals.end()
+             ? 0.0
+             : std::max(0.0, gap_between({&first->second, 1}, anchors(), spec));
 }
 
-double step_deviation(std::span<double const> values) {
-  std::vector<double> squares;
-  for (std::size_t i = 1; i < values.size(); ++i) {
-    auto const level = (std::abs(values[i]) + std::abs(values[i - 1])) / 2;
-    squares.push_back(level == 0 ? 0.0 : std::pow((values[i] - values[i - 1]) / level, 2));
-  }
-  // One large step is a change of level, such as a speed-up. An outlier makes two, and still
-  // counts.
-  if (squares.size() >= 2 * baseline_window - 1) {
-    std::ranges::sort(squares);
-    squares.back() = squares[squares.size() - 2];
-  }
-  return squares.empty() ? 0.0 : std::sqrt(mean(squares) / 2);
+double gap_between(record_span records, record_span reference, metric const& spec) {
+  auto const value = median_in(records, spec.name);
+  auto const usual = median_in(reference, spec.name);
+  return value && usual > 0.0 ? worse_by(spec, *value, *usual) / *usual : 0.0;
 }
 
 std::optional<double> median_in(record_span records, std::string const& metric) {

@@ -55,14 +55,6 @@ struct baseline_runs {
 
 using record_span = std::span<record const* const>;
 
-/// How much a metric varies from one process to the next.
-struct noise {
-  double deviation = 0.0;
-  std::size_t runs = 0;
-  /// How much worse than the rolling baseline this GPU or host usually is, as a fraction.
-  double handicap = 0.0;
-};
-
 /// What the eligible records of some work, since its latest accepted shift, say to expect.
 class baseline {
  public:
@@ -78,9 +70,10 @@ class baseline {
   /// The newest record, if the baseline is carried over from other software or hardware. Else null.
   [[nodiscard]] record const* before_update() const noexcept { return before_update_; }
   [[nodiscard]] std::optional<double> median_of(std::string const& metric) const;
-  [[nodiscard]] noise noise_of(std::string const& metric) const;
-  /// The noise on one physical GPU or host. It has no runs if the history has not seen that one.
-  [[nodiscard]] noise noise_on(std::string const& machine_id, metric const& spec) const;
+  /// The runs that tell its noise, oldest first.
+  [[nodiscard]] record_span recent() const noexcept { return recent_; }
+  /// How long its runs have gone on; with `machine_id`, only those on that GPU or host.
+  [[nodiscard]] instant::duration age(std::string const* machine_id = nullptr) const;
   /// How much worse than the anchors a GPU or host was in its first run after them, as a fraction;
   /// 0 for one that they were measured on.
   [[nodiscard]] double handicap_on_arrival(std::string const& machine_id, metric const& spec) const;
@@ -91,12 +84,11 @@ class baseline {
   record const* before_update_ = nullptr;
 };
 
-/// A metric's deviation from one process to the next. It comes from the steps between successive
-/// values, and not their spread: a slow drift must not widen the limit that is there to catch it.
-[[nodiscard]] double step_deviation(std::span<double const> values);
-
 /// The median of a metric over the records that have it.
 [[nodiscard]] std::optional<double> median_in(record_span records, std::string const& metric);
+
+/// How much worse a metric's median is in `records` than in `reference`, as a fraction.
+[[nodiscard]] double gap_between(record_span records, record_span reference, metric const& spec);
 
 /// The newest trusted record that has the subject's names but did other work, on any machine.
 [[nodiscard]] record const* conflicting_recipe(std::span<record const> history,

@@ -2,85 +2,160 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/format.h>
 
 namespace perflane {
 namespace {
 
-bool looks_slow(verdict const& judged) {
-  return judged.status == status::regression || judged.status == status::machine_degraded;
-}
-
-bool was_compared(verdict const& judged, std::string const& metric) {
-  return std::ranges::find(judged.comparisons, metric, &comparison::metric) !=
-         judged.comparisons.end();
-}
-
-bool failed_on(verdict const& judged, std::string const& metric) {
-  return std::ranges::any_of(
-      judged.comparisons, [&](auto const& made) { return !made.passed && made.metric == metric; });
-}
+constexpr std::size_t slow_attempts_that_fail = 3;
+/// How many attempts within limits it takes to outweigh each one that was far past them.
+constexpr std::size_t weight_of_far_attempt = 3;
 
 /// Whether a value is past a static limit, or twice as far from its baseline as is allowed. Noise
-/// does not reach so far.
+/// seldom reaches so far.
 bool is_far_past_limit(comparison const& made) {
   return !made.passed && (!made.baseline || std::abs(made.value - *made.baseline) >
                                                 2 * std::abs(made.limit - *made.baseline));
 }
 
-/// Returns `newer`, with the readings of `older` where those were within limits or are better.
-measurement merged(measurement const& older, verdict const& on_older, measurement newer) {
-  for (std::size_t i = 0; i < std::min(older.readings.size(), newer.readings.size()); ++i) {
-    auto const& before = older.readings[i];
-    auto& after = newer.readings[i];
-    bool const is_worse =
-        worse_by(before.spec, after.value.value_or(0), before.value.value_or(0)) > 0;
-    if (before.value && after.value && was_compared(on_older, before.spec.name) &&
-        (is_worse || !failed_on(on_older, before.spec.name))) {
-      after = before;
+/// How one metric has fared in the attempts so far.
+class metric_tally {
+ public:
+  void add(reading const& item, verdict const& judged) {
+    auto const any = [&](auto const& holds) {
+      return std::ranges::any_of(judged.comparisons, [&](comparison const& made) {
+        return made.metric == item.spec.name && holds(made);
+      });
+    };
+    if (!any([](comparison const& made) { return !made.passed; })) {
+      first_good_ = good_++ == 0 ? item : first_good_;
+    } else if (judged.status == status::regression) {  // One on a degraded machine does not count.
+      if (slow_++ == 0 || worse_by(item.spec, *item.value, *best_slow_.value) < 0) {
+        best_slow_ = item;
+      }
+      far_ += any(is_far_past_limit) ? 1 : 0;
     }
   }
-  return newer;
-}
+
+  [[nodiscard]] bool is_cleared() const {
+    return good_ >= std::max<std::size_t>(1, weight_of_far_attempt * far_);
+  }
+  [[nodiscard]] bool has_failed() const {
+    return slow_ >= slow_attempts_that_fail || (far_ >= 2 && good_ == 0);
+  }
+  [[nodiscard]] std::size_t slow() const { return slow_; }
+  [[nodiscard]] std::size_t good() const { return good_; }
+  [[nodiscard]] reading const& first_good() const { return first_good_; }
+  [[nodiscard]] reading const& best_slow() const { return best_slow_; }
+
+ private:
+  std::size_t good_ = 0;
+  std::size_t slow_ = 0;
+  std::size_t far_ = 0;
+  reading first_good_;
+  reading best_slow_;
+};
+
+/// Counts a live run's attempts, for each metric that was compared in the first.
+class attempt_tally {
+ public:
+  /// `measured`, with the first good reading of each metric that is no longer in question.
+  [[nodiscard]] measurement without_cleared(measurement measured) const {
+    for (auto& item : measured.readings) {
+      if (auto const found = metrics_.find(item.spec.name);
+          item.value && found != metrics_.end() && found->second.is_cleared()) {
+        item = found->second.first_good();
+      }
+    }
+    return measured;
+  }
+
+  void add(measurement const& measured, verdict const& judged) {
+    for (auto const& item : measured.readings) {
+      if (std::ranges::count(judged.comparisons, item.spec.name, &comparison::metric) > 0) {
+        metrics_[item.spec.name].add(item, judged);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_cleared() const {
+    return std::ranges::all_of(metrics_, [](auto const& own) { return own.second.is_cleared(); });
+  }
+
+  /// Puts the best slow reading of each metric that has failed in `measured`, and gives the words
+  /// for how they failed; none if none has.
+  [[nodiscard]] std::string convict(measurement& measured, std::size_t slow_runs) const {
+    std::string how;
+    for (auto& item : measured.readings) {
+      auto const found = metrics_.find(item.spec.name);
+      if (found == metrics_.end()) {
+        continue;
+      }
+      auto const& own = found->second;
+      if (own.has_failed()) {
+        how = own.good() == 0 ? fmt::format("in the best of {} fresh processes, ", own.slow())
+                              : fmt::format(
+                                    "{} of {} fresh processes were slow; in the best of "
+                                    "those, ",
+                                    own.slow(), own.slow() + own.good());
+        item = own.best_slow();
+      } else if (own.slow() > 0 && own.good() > 0 && slow_runs + 1 >= slow_attempts_that_fail) {
+        how = fmt::format(
+            "a slow process keeps coming back, as in {} of the last scheduled runs; in this one, ",
+            slow_runs);
+        item = own.best_slow();
+      } else if (own.good() > 0) {
+        item = own.first_good();
+      }
+    }
+    return how;
+  }
+
+ private:
+  std::map<std::string, metric_tally> metrics_;
+};
 
 }  // namespace
 
 std::optional<judgement> judge_attempts(std::span<measurement const> attempts,
                                         identity const& subject, std::span<record const> history,
-                                        policy const& limits) {
-  std::optional<judgement> suspect;  // the attempts that were slow on a fit machine
-  std::size_t slow = 0;
+                                        policy const& limits, std::size_t slow_runs) {
+  auto const judged = [&](measurement measured) {
+    auto result = judge(measured, subject, history, limits);
+    return judgement{std::move(measured), std::move(result)};
+  };
+  attempt_tally tally;
   std::size_t degraded = 0;
   std::string first_finding;
+  measurement on_fit_machine = attempts.front();
   for (auto const& attempt : attempts) {
-    judgement latest{.reported =
-                         suspect ? merged(suspect->reported, suspect->result, attempt) : attempt};
-    latest.result = judge(latest.reported, subject, history, limits);
-    if (!looks_slow(latest.result)) {
-      if (!first_finding.empty()) {
-        latest.result.warnings.push_back(
-            fmt::format("it took {} attempts; in the first, {}", attempts.size(), first_finding));
-      }
+    auto latest = judged(tally.without_cleared(attempt));
+    auto const outcome = latest.result.status;
+    bool const looks_slow = outcome == status::regression || outcome == status::machine_degraded;
+    if ((!looks_slow && (first_finding.empty() || !is_success(outcome))) ||
+        (outcome == status::machine_degraded && ++degraded == 2)) {
       return latest;
     }
-    if (first_finding.empty()) {
-      first_finding = latest.result.finding;
-    }
-    if (latest.result.status == status::regression) {
-      suspect = latest;
-      ++slow;
-    } else if (++degraded == 2) {
-      return latest;
-    }
+    first_finding = first_finding.empty() ? latest.result.finding : first_finding;
+    on_fit_machine = outcome == status::regression ? attempt : on_fit_machine;
+    tally.add(latest.reported, latest.result);
   }
 
-  if (slow < 2 || (attempts.size() < max_attempts &&
-                   std::ranges::none_of(suspect->result.comparisons, is_far_past_limit))) {
+  if (auto const how = tally.convict(on_fit_machine, slow_runs); !how.empty()) {
+    auto failed = judged(on_fit_machine);
+    failed.result.reason.insert(0, how);
+    return failed;
+  }
+  if (!tally.is_cleared()) {
     return std::nullopt;
   }
-  suspect->result.reason.insert(0, fmt::format("in the best of {} fresh processes, ", slow));
-  return suspect;
+  auto passed = judged(tally.without_cleared(attempts.back()));
+  passed.result.is_doubtful = true;
+  passed.result.warnings.push_back(
+      fmt::format("it took {} attempts; in the first, {}", attempts.size(), first_finding));
+  return passed;
 }
 
 }  // namespace perflane

@@ -12,6 +12,8 @@ namespace {
 
 /// With fewer anchors than this, their own error is too large for a tight limit.
 constexpr std::size_t anchors_for_a_tight_limit = 3;
+/// The widest limit under which a pass needs no pair.
+constexpr double widest_earned_limit = 0.03;
 
 }  // namespace
 
@@ -19,7 +21,41 @@ bool measures_speed(metric const& spec) {
   return spec.kind != metric_kind::peak_memory && spec.kind != metric_kind::count;
 }
 
-findings::findings(measurement const& measured, baseline const& base, policy const& limits) {
+std::string change_in_words(comparison const& made) {
+  bool const is_gain = made.loss < 0.0;
+  // Adding 0 turns the -0 of an unchanged rate into 0.
+  auto const percent = [&](double loss) { return (is_gain ? -100 : 100) * loss + 0.0; };
+  auto words = fmt::format("{:.2f}% {}", percent(made.loss.value()), is_gain ? "better" : "worse");
+  if (auto const& range = made.loss_interval) {
+    words += fmt::format(" ({:.2f}% to {:.2f}%)", percent(is_gain ? range->high : range->low),
+                         percent(is_gain ? range->low : range->high));
+  }
+  return words;
+}
+
+void note_gain(verdict& judged, metric const& spec, comparison const& made,
+               bool output_was_checked) {
+  auto const before = made.baseline.value_or(0.0);
+  auto const words =
+      fmt::format("{} is {}, {:.1f}% better than {} {}", spec.name,
+                  format_quantity(made.value, spec.unit), -100 * made.loss.value_or(-1.0),
+                  made.rule == rule_kind::paired ? "BASE's" : "the baseline of",
+                  format_quantity(before, spec.unit));
+  if (!output_was_checked && measures_speed(spec) &&
+      std::max(made.value, before) > 2 * std::min(made.value, before)) {
+    judged.is_doubtful = true;
+    judged.warnings.push_back(words +
+                              ", and nothing checked its output. If it still does all its work, "
+                              "run `perflane baseline accept` on main; until then it enters no "
+                              "baseline");
+  } else {
+    judged.gains.push_back(words);
+  }
+}
+
+findings::findings(measurement const& measured, baseline const& base, policy const& limits)
+    : output_was_checked_{measured.output_was_checked()} {
+  result.has_earned_limits = true;
   for (auto const* const past : base.records()) {
     result.baseline_timestamps.push_back(past->timestamp());
   }
@@ -41,7 +77,7 @@ bool findings::met_baseline() const {
 void findings::examine(reading const& item, baseline const& base, std::string const& machine_id,
                        policy const& limits) {
   auto const& spec = item.spec;
-  auto const history = base.noise_on(machine_id, spec);
+  auto const history = noise_on(base, machine_id, spec);
   auto const rule = result.rules[spec.name] = rule_for(limits, spec, history);
   auto fixed = limits.static_limits;
   std::erase_if(fixed, [&](auto const& limit) { return limit.metric != spec.name; });
@@ -59,11 +95,11 @@ void findings::examine(reading const& item, baseline const& base, std::string co
   if (!rule.gated) {
     return;
   }
-  if (rule.threshold_percent >= 1) {
-    result.warnings.push_back(
-        fmt::format("threshold_percent of {} allows {:g}%: it is a fraction, so write 0.05 for 5%",
-                    spec.name, 100 * rule.threshold_percent));
-  }
+  // A machine that is ahead of the baseline can lose its lead unseen.
+  result.has_earned_limits =
+      result.has_earned_limits && history.is_earned &&
+      std::max(rule.threshold_percent, limit_for_noise(history)) - std::min(0.0, history.gap) <=
+          widest_earned_limit;
   auto const rolling = base.median_of(spec.name);
   if (!rolling) {
     if (base.has_values()) {
@@ -83,8 +119,9 @@ void findings::examine(reading const& item, baseline const& base, std::string co
     wider.threshold_percent *= 2;
     if (base.anchors().size() >= anchors_for_a_tight_limit) {
       // A card that was slower from its first run has not drifted.
-      auto const tight =
-          rule_for(limits, spec, {.deviation = history.deviation, .runs = history.runs});
+      auto without_gap = history;
+      without_gap.gap = 0;
+      auto const tight = rule_for(limits, spec, without_gap);
       wider.threshold_percent =
           std::min(wider.threshold_percent,
                    2 * tight.threshold_percent + base.handicap_on_arrival(machine_id, spec));
@@ -147,6 +184,9 @@ void findings::compare(metric const& spec, double value, double base, regression
     held.push_back(words);
     if (past(rule.warn_percent)) {
       result.warnings.push_back(words);
+      result.is_doubtful = true;
+    } else if (-loss > allowed) {
+      note_gain(result, spec, made, output_was_checked_);
     }
   }
   if (!is_drift && base != 0) {

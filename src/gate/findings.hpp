@@ -25,7 +25,18 @@ struct findings {
   void compare(metric const& spec, double value, double base, regression_rule const& rule,
                rule_kind against);
   void note_detectable(metric const& spec, double slowdown);
+
+  bool output_was_checked_;
 };
+
+/// A comparison's loss as "2.00% worse" or "2.00% better". A pair's interval follows, in the same
+/// sense. The comparison must have a loss.
+[[nodiscard]] std::string change_in_words(comparison const& made);
+
+/// Adds a gain to a verdict. One of more than two times that no output check backs is a warning
+/// instead, since work that is left out is fast too.
+void note_gain(verdict& judged, metric const& spec, comparison const& made,
+               bool output_was_checked);
 
 /// Whether a slower machine would make the metric worse. It would not raise a peak of memory.
 [[nodiscard]] bool measures_speed(metric const& spec);

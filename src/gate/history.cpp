@@ -45,6 +45,10 @@ void history_replay::add(record_summary const& past, bool is_judged) {
     newest_by_recipe_[past.cohort.recipe_fingerprint] = file;
   }
   auto* const joined = past.eligible ? admit(past) : nullptr;
+  if (auto const own = lineages_.find(past.cohort);
+      own != lineages_.end() && !past.is_anchor && !is_judged) {
+    (own->second.had_slow_attempt <<= 1U)[0] = past.had_slow_attempt;
+  }
   if (joined == nullptr) {
     return;
   }

@@ -2,6 +2,7 @@
 
 // Which stored records count (docs/gate.md#shared-history).
 
+#include <bitset>
 #include <map>
 #include <optional>
 #include <set>
@@ -20,6 +21,8 @@ struct history {
   std::string damage;  ///< Why those may not be the whole truth, and the remedy; else empty.
   std::optional<baseline_action> mute;
   bool was_withdrawn = false;  ///< Its cohort has had a baseline that someone took back.
+  /// How many of the last few scheduled runs passed only when they were measured again.
+  std::size_t slow_runs = 0;
   // For the result's own record, if that is trusted.
   std::int64_t next_sequence = 0;
   std::string batch;
@@ -41,6 +44,7 @@ class history_replay {
     std::string batch;
     std::size_t missing_anchors = 0;
     bool has_values = false;
+    std::bitset<baseline_window> had_slow_attempt;  ///< For each of the last scheduled runs.
   };
 
   /// Takes the records in the order of their rank. One that `is_judged` must not be its own

@@ -84,7 +84,7 @@ verdict conclude_held(findings found, baseline const& base, policy const& limits
                     "calibrate` or `perflane baseline seed`.");
   }
   if (found.met_baseline()) {
-    return conclude(result, status::pass, found.held, "Nothing to do.");
+    return conclude(result, status::pass, found.held, advice_on_pass(result));
   }
   if (!base.has_values()) {
     return conclude(result, status::calibration_needed, found.held,
@@ -143,6 +143,11 @@ verdict judge(measurement const& measured, identity const& judged, std::span<rec
   if (measured.telemetry) {
     found.result.machine_evidence =
         machine_evidence(*measured.telemetry, base.records(), limits.min_clock_mhz, slowdown);
+    // A GPU's work does not wait for the host's CPUs.
+    if (auto const busy = busy_host(*measured.telemetry, base.records(), slowdown);
+        busy && judged.gpu_type == "cpu") {
+      found.result.machine_evidence.push_back(*busy);
+    }
     if (measured.telemetry->machine_test && found.failed.empty()) {
       return conclude_machine_test(found.result, *measured.telemetry, limits.min_clock_mhz);
     }
@@ -153,6 +158,10 @@ verdict judge(measurement const& measured, identity const& judged, std::span<rec
   }
   return found.failed.empty() ? conclude_held(found, base, limits)
                               : conclude_failed(found, slowdown.has_value());
+}
+
+std::string_view advice_on_pass(verdict const& judged) {
+  return judged.gains.empty() ? "Nothing to do." : advice_on_gain;
 }
 
 std::string sensitivity_of(verdict const& judged) {

@@ -25,6 +25,12 @@ namespace perflane {
 void hold_to_baseline_limits(verdict& judged, measurement const& measured, identity const& subject,
                              std::span<record const> history, policy const& limits);
 
+inline constexpr std::string_view advice_on_gain =
+    "To lock a gain in, run `perflane baseline accept` on main.";
+
+/// The next step after a pass.
+[[nodiscard]] std::string_view advice_on_pass(verdict const& judged);
+
 /// The sentence that ends a reason, with the smallest slowdown that the verdict could have caught.
 [[nodiscard]] std::string sensitivity_of(verdict const& judged);
 

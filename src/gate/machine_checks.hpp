@@ -59,6 +59,12 @@ struct heat_limits {
                                                         std::optional<double> min_clock_mhz,
                                                         std::optional<double> slowdown);
 
+/// In words, the sign that other processes slowed a benchmark on the host, if there is one.
+/// `slowdown` is as for machine_evidence().
+[[nodiscard]] std::optional<std::string> busy_host(telemetry_summary const& telemetry,
+                                                   record_span baseline,
+                                                   std::optional<double> slowdown);
+
 // The idle test and the load test judge a GPU by its sensors, and need no history.
 
 /// Each sensor of a machine test beside its healthy range. A missing one is unjudged, never failed.

@@ -15,6 +15,12 @@ constexpr double low_clock_share = 0.85;
 constexpr double low_power_limit_share = 0.95;
 constexpr double hotter_by_c = 10;
 constexpr double least_canary_loss = 0.05;
+constexpr double busy_host_percent = 20;
+/// For each second of CPU time. A program that has to share its CPUs loses them some hundreds of
+/// times, and one that has them to itself a few times.
+constexpr double many_preemptions = 50;
+/// A shorter run is mostly its start, whose preemptions say little of what it timed.
+constexpr double least_cpu_time_s = 0.3;
 
 using telemetry_reader = std::function<std::optional<double>(telemetry_summary const&)>;
 
@@ -24,6 +30,18 @@ telemetry_reader median_of(sensor which) {
 
 telemetry_reader highest_of(sensor which) {
   return [which](telemetry_summary const& telemetry) { return telemetry[which].max; };
+}
+
+/// The median of a figure over the baseline's runs.
+std::optional<double> usual_in(record_span baseline, telemetry_reader const& read) {
+  std::vector<double> values;
+  for (auto const* const past : baseline) {
+    auto const& telemetry = past->measured.telemetry;
+    if (auto const value = telemetry ? read(*telemetry) : std::nullopt) {
+      values.push_back(*value);
+    }
+  }
+  return values.empty() ? std::nullopt : std::optional{median(values)};
 }
 
 /// Compares a run's telemetry with fixed limits and with the baseline's, and collects the evidence.
@@ -106,16 +124,8 @@ class machine_checks {
 
   [[nodiscard]] sensor_summary const& now(sensor which) const { return (*telemetry_)[which]; }
 
-  /// The median of a figure over the baseline's runs.
   [[nodiscard]] std::optional<double> usual(telemetry_reader const& read) const {
-    std::vector<double> values;
-    for (auto const* const past : baseline_) {
-      auto const& telemetry = past->measured.telemetry;
-      if (auto const value = telemetry ? read(*telemetry) : std::nullopt) {
-        values.push_back(*value);
-      }
-    }
-    return values.empty() ? std::nullopt : std::optional{median(values)};
+    return usual_in(baseline_, read);
   }
 
   telemetry_summary const* telemetry_;
@@ -143,6 +153,33 @@ std::optional<std::string> heat_warning(telemetry_summary const& telemetry) {
   }
   return fmt::format("the GPU reached {:.0f} C, and is unfit from {:.0f} C; check its cooling",
                      *hottest, limits.fail_c);
+}
+
+std::optional<std::string> busy_host(telemetry_summary const& telemetry, record_span baseline,
+                                     std::optional<double> slowdown) {
+  auto const used = telemetry.host.value_or(host_use{});
+  auto const load = used.other_load_percent.value_or(0.0);
+  if (load < busy_host_percent || used.cpu_time_s < least_cpu_time_s) {
+    return std::nullopt;
+  }
+  auto const busy = fmt::format("other processes kept the host's CPUs {:.0f}% busy", load);
+  if (used.preemptions >= many_preemptions * used.cpu_time_s) {
+    return fmt::format("{}, and took a CPU from it {:.0f} times", busy, used.preemptions);
+  }
+  auto const usual_load = usual_in(baseline, [](telemetry_summary const& past) {
+    return past.host ? past.host->other_load_percent : std::nullopt;
+  });
+  auto const usual_cpu_s = usual_in(baseline, [](telemetry_summary const& past) {
+    return past.host ? std::optional{past.host->cpu_time_s} : std::nullopt;
+  });
+  // Slower code uses more CPU time, and code that was kept waiting does not.
+  if (slowdown && usual_load && usual_cpu_s && load >= *usual_load + busy_host_percent &&
+      used.cpu_time_s < *usual_cpu_s * (1 + *slowdown / 2)) {
+    return fmt::format("{} ({:.0f}% in the baseline), while it used {} of CPU time ({} there)",
+                       busy, *usual_load, format_quantity(used.cpu_time_s, "s"),
+                       format_quantity(*usual_cpu_s, "s"));
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> machine_evidence(telemetry_summary const& telemetry, record_span baseline,

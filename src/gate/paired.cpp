@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,10 +16,12 @@
 namespace perflane {
 namespace {
 
-constexpr std::size_t least_pairs = 3;
-/// The probability outside each end of the interval. It is small because the interval is looked at
-/// after every pair.
-constexpr double interval_tail = 0.002;
+// Each is a probability for all looks at the pairs together, however many there are.
+/// That the true loss lies above the interval; and likewise below it.
+constexpr double interval_error = 0.05;
+/// That unchanged code looks surely slower than itself. It is small enough for a large suite.
+constexpr double conviction_error = 1e-5;
+
 constexpr char const* on_one_side = " is not reported by both sides, so it was not compared";
 
 std::vector<double> values_of(std::span<measured_pair const> pairs,
@@ -54,119 +58,222 @@ metric spec_in_force(measured_pair const& pair, metric const& in_head) {
   return before == nullptr ? in_head : before->spec;
 }
 
-/// Student's interval on the logarithms of the pairs' ratios, as a loss.
-comparison compare_pairs(metric const& metric, std::vector<double> const& base,
-                         std::vector<double> const& head, double margin) {
-  double const sign = worse_sign(metric);
-  std::vector<double> logs(base.size());
-  // The tiny term gives counts of 0 a ratio: 1 if both are, and a huge one otherwise.
-  std::ranges::transform(head, base, logs.begin(), [](double now, double before) {
-    return std::log((now + 1e-30) / (before + 1e-30));
-  });
-  auto const loss_at = [&](double log_ratio) { return sign * std::expm1(log_ratio); };
+/// Student's t for the look at `pairs` pairs. The looks from `first_look` on share `error`: these
+/// parts of it, 1 / (n (n - 1)) each, add up to no more however long they go on.
+double bound_for_look(double error, std::size_t first_look, std::size_t pairs) {
+  return student_t_bound(
+      error * static_cast<double>(first_look - 1) / static_cast<double>(pairs * (pairs - 1)),
+      pairs - 1);
+}
 
-  comparison made{.metric = metric.name,
-                  .rule = rule_kind::paired,
-                  .value = median(head),
-                  .baseline = median(base),
-                  .limit = median(base) * (1 + sign * margin),
-                  .loss = loss_at(mean(logs))};
-  if (logs.size() >= least_pairs) {
-    auto const reach = student_t_bound(interval_tail, logs.size() - 1) * standard_deviation(logs) /
-                       std::sqrt(logs.size());
-    made.loss_interval = {loss_at(mean(logs) - sign * reach), loss_at(mean(logs) + sign * reach)};
-    made.passed = made.loss_interval->low <= margin;
+enum class pair_finding { open, slower, within_margin, within_warning, too_noisy };
+
+/// One metric's losses from BASE to HEAD, in its own unit. Its sides' values are their means, so
+/// that the loss is just their difference.
+class paired_metric {
+ public:
+  paired_metric(metric spec, std::vector<double> const& base, std::vector<double> const& head,
+                regression_rule const& rule)
+      : spec_{std::move(spec)},
+        pairs_{base.size()},
+        base_{mean(base)},
+        head_{mean(head)},
+        loss_{worse_by(spec_, head_, base_)},
+        margin_{std::max(rule.threshold_percent * base_, rule.threshold_absolute)},
+        warning_{std::max(rule.warn_percent * base_, margin_)} {
+    std::vector<double> differences(pairs_);
+    std::ranges::transform(head, base, differences.begin(), std::minus{});
+    deviation_ = standard_deviation(differences);
+    reach_ = pairs_ < fewest_pairs ? INFINITY : reach(interval_error, fewest_pairs, pairs_);
   }
-  return made;
-}
 
-std::string in_words(comparison const& made, metric const& metric, double margin) {
-  return fmt::format(
-      "{} is {} against {} in BASE, {:.2f}% {} ({}; margin {:g}%)", made.metric,
-      format_quantity(made.value, metric.unit), format_quantity(*made.baseline, metric.unit),
-      100 * std::abs(*made.loss), *made.loss < 0 ? "better" : "worse",
-      made.loss_interval
-          ? fmt::format("the loss is surely {:+.2f}% to {:+.2f}%", 100 * made.loss_interval->low,
-                        100 * made.loss_interval->high)
-          : "too few pairs for an interval",
-      100 * margin);
-}
+  /// With `is_part`, the metric is a stage of another that is gated too.
+  [[nodiscard]] pair_finding decide(pair_terms const& terms, bool is_part) const {
+    bool const is_last = pairs_ >= terms.most_pairs;
+    if (loss_ - reach_ > margin_) {
+      bool const is_sure = pairs_ >= fewest_pairs_to_convict &&
+                           loss_ > reach(conviction_error, fewest_pairs_to_convict, pairs_);
+      return is_sure || is_last ? pair_finding::slower : pair_finding::open;
+    }
+    if (!is_last && pairs_ < terms.least_pairs) {
+      return pair_finding::open;
+    }
+    if (loss_ + reach_ <= margin_) {
+      return pair_finding::within_margin;
+    }
+    if (loss_ + reach_ > warning_) {
+      return is_last ? pair_finding::too_noisy : pair_finding::open;
+    }
+    // More pairs are worth their time only if they can reach the margin, or may yet convict.
+    auto const last_reach = reach(interval_error, fewest_pairs, terms.most_pairs);
+    bool const is_in_vain =
+        (is_part || last_reach > margin_) && loss_ <= std::max(margin_, (margin_ + last_reach) / 2);
+    return is_last || is_in_vain ? pair_finding::within_warning : pair_finding::open;
+  }
+
+  [[nodiscard]] bool is_gain() const { return loss_ + reach_ < -margin_; }
+
+  /// The smallest slowdown that these pairs could have shown to be past the margin.
+  [[nodiscard]] double detectable() const { return (margin_ + reach_) / base_; }
+
+  [[nodiscard]] comparison compared(pair_finding found) const {
+    comparison made{.metric = spec_.name,
+                    .rule = rule_kind::paired,
+                    .value = head_,
+                    .baseline = base_,
+                    .limit = base_ + worse_sign(spec_) * margin_,
+                    .passed = found != pair_finding::slower};
+    if (base_ > 0) {  // A count may be 0, of which there is no percentage.
+      made.loss = loss_ / base_;
+      made.loss_interval = {(loss_ - reach_) / base_, (loss_ + reach_) / base_};
+    }
+    return made;
+  }
+
+  [[nodiscard]] std::string in_words() const {
+    auto const values =
+        fmt::format("{} is {} against {} in BASE", spec_.name, format_quantity(head_, spec_.unit),
+                    format_quantity(base_, spec_.unit));
+    auto const made = compared(pair_finding::open);
+    return made.loss ? fmt::format("{}, {} at a margin of {:.3g}%", values, change_in_words(made),
+                                   100 * margin_ / base_)
+                     : values;
+  }
+
+ private:
+  [[nodiscard]] double reach(double error, std::size_t first_look, std::size_t pairs) const {
+    return bound_for_look(error, first_look, pairs) * deviation_ /
+           std::sqrt(static_cast<double>(pairs));
+  }
+
+  metric spec_;
+  std::size_t pairs_;
+  double base_;
+  double head_;
+  double loss_;
+  double margin_;
+  double warning_;
+  double deviation_ = 0.0;
+  double reach_ = 0.0;  // From the loss to either end of its interval.
+};
+
+/// Every gated metric of some pairs, with the sentences that a reason is made of.
+class pair_findings {
+ public:
+  pair_findings(std::span<measured_pair const> pairs, policy const& limits, pair_terms const& terms)
+      : made_{.reported = pairs.back().head}, pairs_{pairs.size()} {
+    bool const gates_whole = std::ranges::any_of(pairs.back().base.readings, [&](auto const& item) {
+      return item.spec.kind == metric_kind::model_latency && rule_for(limits, item.spec).gated;
+    });
+    for (auto& item : made_.reported.readings) {
+      auto const base = values_of(pairs, &measured_pair::base, item.spec.name);
+      auto const head = values_of(pairs, &measured_pair::head, item.spec.name);
+      if (!head.empty()) {
+        item.share_of_peak = scaled_share(item, mean(head));
+        item.samples = head;
+        item.value = mean(head);
+      }
+      auto const spec = spec_in_force(pairs.back(), item.spec);
+      auto rule = rule_for(limits, spec);
+      if (!rule.gated) {
+        continue;
+      }
+      if (base.size() != pairs_ || head.size() != pairs_) {
+        made_.result.warnings.push_back(spec.name + on_one_side);
+        continue;
+      }
+      rule.threshold_percent = terms.margin.value_or(
+          override_for(limits, spec).threshold_percent.value_or(default_margin));
+      paired_metric const losses{spec, base, head, rule};
+      rule.warn_percent = rule.threshold_percent;
+      made_.result.rules[spec.name] = rule;
+      bool const is_part = gates_whole && spec.kind == metric_kind::stage_time;
+      add(spec, losses, losses.decide(terms, is_part), is_part);
+    }
+  }
+
+  [[nodiscard]] std::optional<judgement> conclude() {
+    if (words_.contains(pair_finding::slower)) {
+      return conclude(status::regression, words_[pair_finding::slower],
+                      "Find the cause in what changed from BASE to HEAD.");
+    }
+    if (words_.empty()) {
+      return conclude(status::calibration_needed, {"no gated metric is on both sides"},
+                      "Nothing was compared.");
+    }
+    if (words_.contains(pair_finding::open)) {
+      return std::nullopt;
+    }
+    if (words_.contains(pair_finding::too_noisy)) {
+      return conclude(status::inconclusive, words_[pair_finding::too_noisy],
+                      "That is too noisy to tell. Run again on a quieter machine, or give the "
+                      "metric a wider threshold_percent.");
+    }
+    return conclude(status::pass, words_[pair_finding::within_margin],
+                    advice_on_pass(made_.result));
+  }
+
+ private:
+  static std::optional<double> scaled_share(reading const& item, double value) {
+    return item.share_of_peak && item.value > 0.0
+               ? std::optional{*item.share_of_peak * value / *item.value}
+               : std::nullopt;
+  }
+
+  void add(metric const& spec, paired_metric const& losses, pair_finding found, bool is_part) {
+    auto& result = made_.result;
+    auto const& compared = result.comparisons.emplace_back(losses.compared(found));
+    auto words = found == pair_finding::open ? "" : losses.in_words();
+    if (found == pair_finding::within_warning) {
+      found = pair_finding::within_margin;
+      if (compared.loss) {
+        words +=
+            fmt::format(", where its noise would hide up to {:.1f}%", 100 * losses.detectable());
+      }
+      if (!is_part) {
+        result.warnings.push_back(words);
+      }
+    }
+    words_[found].push_back(words);
+    if (losses.is_gain()) {
+      note_gain(result, spec, compared, made_.reported.output_was_checked());
+    }
+    if (compared.loss && measures_speed(spec)) {
+      result.detectable_slowdown =
+          std::min(losses.detectable(), result.detectable_slowdown.value_or(INFINITY));
+    }
+  }
+
+  judgement conclude(status outcome, std::vector<std::string> const& facts, std::string_view next) {
+    auto& result = made_.result;
+    result.status = outcome;
+    result.finding = fmt::format("over {} pairs, {}", pairs_, fmt::join(facts, "; "));
+    result.reason = fmt::format("{}. {}{}", result.finding, next, sensitivity_of(result));
+    return made_;
+  }
+
+  judgement made_;
+  std::size_t pairs_;
+  std::map<pair_finding, std::vector<std::string>> words_;
+};
 
 }  // namespace
 
 std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs, policy const& limits,
-                                     std::optional<double> margin, bool must_decide) {
+                                     pair_terms const& terms) {
   if (auto broken = broken_side(pairs.back(), limits)) {
     return broken;
   }
-  judgement made{.reported = pairs.back().head};
-  auto& result = made.result;
-  if (auto const changes = changed_declarations(pairs.back().base, made.reported, limits);
+  if (auto const changes = changed_declarations(pairs.back().base, pairs.back().head, limits);
       !changes.empty()) {
-    fail_as_loosened(result, changes);
-    result.reason.insert(0, "in HEAD, ");
+    judgement made{.reported = pairs.back().head};
+    fail_as_loosened(made.result, changes);
+    made.result.reason.insert(0, "in HEAD, ");
     return made;
   }
-  std::vector<std::string> slower;
-  std::vector<std::string> open;
-  std::vector<std::string> held;
-  for (auto& metric : made.reported.readings) {
-    auto const base = values_of(pairs, &measured_pair::base, metric.spec.name);
-    auto const head = values_of(pairs, &measured_pair::head, metric.spec.name);
-    if (!head.empty()) {
-      metric = make_reading(metric.spec, head);
-    }
-    auto const spec = spec_in_force(pairs.back(), metric.spec);
-    auto rule = rule_for(limits, spec);
-    if (!rule.gated) {
-      continue;
-    }
-    if (base.size() != pairs.size() || head.size() != pairs.size()) {
-      result.warnings.push_back(spec.name + on_one_side);
-      continue;
-    }
-    rule.warn_percent = rule.threshold_percent =
-        margin.value_or(override_for(limits, spec).threshold_percent.value_or(default_margin));
-    result.rules[spec.name] = rule;
-    auto const allowed =
-        std::max(rule.threshold_percent, rule.threshold_absolute / std::max(median(base), 1e-30));
-
-    auto const& compared =
-        result.comparisons.emplace_back(compare_pairs(spec, base, head, allowed));
-    bool const surely_within = compared.loss_interval && compared.loss_interval->high <= allowed;
-    (surely_within ? held : (compared.passed ? open : slower))
-        .push_back(in_words(compared, spec, allowed));
-    if (compared.loss_interval && measures_speed(spec)) {
-      auto const detectable = allowed + *compared.loss - compared.loss_interval->low;
-      result.detectable_slowdown =
-          std::min(detectable, result.detectable_slowdown.value_or(detectable));
-    }
-  }
-
-  auto const conclude = [&](status outcome, std::vector<std::string> const& facts,
-                            std::string_view next) {
-    result.status = outcome;
-    result.reason = fmt::format("over {} pairs, {}. {}{}", pairs.size(), fmt::join(facts, "; "),
-                                next, sensitivity_of(result));
-    return made;
-  };
-  if (!slower.empty()) {
-    return conclude(status::regression, slower,
-                    "Find the cause in what changed from BASE to HEAD.");
-  }
-  if (result.comparisons.empty()) {
-    return conclude(status::calibration_needed, {"no gated metric is on both sides"},
-                    "Nothing was compared.");
-  }
-  if (open.empty()) {
-    return conclude(status::pass, held, "Nothing to do.");
-  }
-  if (!must_decide) {
-    return std::nullopt;
-  }
-  return conclude(
-      status::inconclusive, open,
-      "Run again on a quieter machine, or raise --max-pairs, --time-limit or --margin.");
+  auto enough = terms;
+  enough.most_pairs = std::max(terms.most_pairs, fewest_pairs);
+  return pair_findings{pairs, limits, enough}.conclude();
 }
 
 }  // namespace perflane

@@ -7,6 +7,16 @@
 namespace perflane {
 namespace {
 
+constexpr double limit_in_deviations = 3.5;
+
+/// The limit for a deviation that `count` values gave. With fewer than a full window it is known
+/// less well, which Student's t allows for.
+double limit_for(double deviation, std::size_t count) {
+  constexpr double tail = 0.0025;
+  return limit_in_deviations * deviation * student_t_bound(tail, count - 1) /
+         student_t_bound(tail, noise_window - 1);
+}
+
 regression_rule fastvideo_rule(metric const& spec) {
   if (spec.kind == metric_kind::model_latency) {
     return {.threshold_percent = 0.08,
@@ -58,30 +68,33 @@ regression_rule rule_for(policy const& limits, metric const& spec) {
   return rule;
 }
 
-regression_rule rule_for(policy const& limits, metric const& spec, noise history) {
+regression_rule rule_for(policy const& limits, metric const& spec, noise const& history) {
   auto rule = rule_for(limits, spec);
   auto const given = override_for(limits, spec);
+  bool const knows_noise = history.runs >= baseline_window;
   if (limits.source != threshold_source::perflane || given.threshold_percent ||
-      history.runs < baseline_window) {
+      (!knows_noise && !history.limit_before_accept)) {
     return rule;
   }
   // Whoever asks for a warning at some level does not want a failure below it.
   auto const tightest = std::max(tightest_limit, given.warn_percent.value_or(0.0));
-  rule.threshold_percent = std::min(
-      rule.threshold_percent, std::max(tightest, limit_for_noise(history)) + history.handicap);
+  auto const needed = knows_noise ? std::max(tightest, limit_for_noise(history)) +
+                                        std::max(0.0, history.gap) +
+                                        limit_in_deviations * history.machine_deviation
+                                  : std::max(tightest, *history.limit_before_accept);
+  auto const least = history.is_untried || !knows_noise ? tightest_untried_limit : 0.0;
+  rule.threshold_percent = std::min(rule.threshold_percent, std::max(least, needed));
   if (!given.warn_percent) {
     rule.warn_percent = std::min(rule.warn_percent, 0.75 * rule.threshold_percent);
   }
   return rule;
 }
 
-double limit_for_noise(noise history) {
-  // 3.5 deviations with a full window. Fewer runs know the deviation less well, as Student's t
-  // does.
-  constexpr double deviations = 3.5;
-  constexpr double tail = 0.0025;
-  return deviations * history.deviation * student_t_bound(tail, history.runs - 1) /
-         student_t_bound(tail, noise_window - 1);
+double limit_for_noise(noise const& history) {
+  auto const daily = history.days < 2 ? 0.0 : limit_for(history.daily_deviation, history.days);
+  // A few days tell so little that their limit would be wider than with none.
+  return std::max(limit_for(history.deviation, history.runs),
+                  history.days < baseline_window ? std::min(daily, tightest_untried_limit) : daily);
 }
 
 }  // namespace perflane

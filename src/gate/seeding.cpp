@@ -113,6 +113,34 @@ void check_batch(std::vector<record>& runs, history const& past, baseline_change
   }
 }
 
+/// A gated value of one run, beside the median of all runs.
+struct stray_value {
+  std::size_t run = 0;
+  std::string metric;
+  double value = 0.0;
+  double centre = 0.0;
+  double limit = 0.0;
+  double limits_away = 0.0;
+};
+
+stray_value furthest_from_median(std::span<record const> runs) {
+  std::vector<record const*> all(runs.size());
+  std::ranges::transform(runs, all.begin(), [](record const& run) { return &run; });
+  stray_value worst;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    auto rules = runs[i].verdict.rules;
+    for (auto const& [metric, value] : runs[i].measured.values()) {
+      auto const limit = std::max(min_agreement_limit, rules[metric].warn_percent);
+      auto const centre = median_in(all, metric).value_or(value);
+      auto const away = value == centre ? 0.0 : std::abs((value - centre) / (limit * centre));
+      if (rules[metric].gated && away > worst.limits_away) {
+        worst = {i, metric, value, centre, limit, away};
+      }
+    }
+  }
+  return worst;
+}
+
 /// The copy of a run that enters the baseline, as number `index` of a batch of `count`.
 record promoted(record run, baseline_request const& request, std::size_t index, std::size_t count) {
   bool const is_seed = request.change == baseline_change::seed;
@@ -125,6 +153,7 @@ record promoted(record run, baseline_request const& request, std::size_t index, 
   run.verdict.status = status::pass;
   run.verdict.reason = (is_seed ? "Seeded: " : "Accepted: ") + request.reason;
   run.verdict.loosenings.clear();
+  run.verdict.gains.clear();
   run.waiver.reset();
   run.batch = format_timestamp(request.time);
   run.success = true;
@@ -139,23 +168,17 @@ std::string machine_evidence_in(record const& run) {
 }
 
 std::optional<std::string> disagreement(std::span<record const> runs) {
-  std::vector<record const*> all(runs.size());
-  std::ranges::transform(runs, all.begin(), [](record const& run) { return &run; });
-  for (auto const& run : runs) {
-    auto rules = run.verdict.rules;
-    for (auto const& [metric, value] : run.measured.values()) {
-      auto const limit = std::max(min_agreement_limit, rules[metric].warn_percent);
-      auto const centre = median_in(all, metric).value_or(value);
-      if (rules[metric].gated && std::abs(value - centre) > limit * std::abs(centre)) {
-        return fmt::format(
-            "the runs disagree: {} has {} {:.4g}, more than {:g}% from their median of {:.4g}; "
-            "measure again on a quiet machine",
-            name_of(run), metric, value, 100 * limit, centre);
-      }
-    }
+  auto const worst = furthest_from_median(runs);
+  if (worst.limits_away <= 1) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  return fmt::format(
+      "the runs disagree: {} has {} {:.4g}, more than {:g}% from their median of {:.4g}; "
+      "measure again on a quiet machine",
+      name_of(runs[worst.run]), worst.metric, worst.value, 100 * worst.limit, worst.centre);
 }
+
+std::size_t most_stray(std::span<record const> runs) { return furthest_from_median(runs).run; }
 
 std::vector<std::vector<record>> make_batches(
     std::span<record const> runs, std::function<history(identity const&)> const& history_of,

@@ -29,6 +29,9 @@ struct baseline_request {
 /// or its warning limit, whichever is larger.
 [[nodiscard]] std::optional<std::string> disagreement(std::span<record const> runs);
 
+/// The index of the run whose gated metrics lie furthest from the runs' median, for their limits.
+[[nodiscard]] std::size_t most_stray(std::span<record const> runs);
+
 /// The eligible records that make `runs` the baselines of their cohorts, as a batch for each. If
 /// any run is unfit for that, throws input_error with the cause.
 [[nodiscard]] std::vector<std::vector<record>> make_batches(

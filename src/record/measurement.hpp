@@ -59,6 +59,12 @@ struct check_result {
   std::string detail;
 };
 
+/// The detail of a command's check, where its results tell of no other.
+inline constexpr char const* exit_status_check = "only that the program exited with status 0";
+
+/// The name of the CPU time that a command or a Google Benchmark case uses for its `time_s`.
+inline constexpr char const* cpu_time_metric = "cpu_time_s";
+
 enum class failure_code {
   unstated,         ///< A result file or an older record gives only the words.
   gpu_unusable,     ///< A GPU is present, but CUDA cannot use it.
@@ -90,11 +96,15 @@ struct measurement {
   std::string machine_id;  ///< See identity::machine_id().
   std::string log;
   double wall_s = 0.0;
+  double timed_s = 0.0;  ///< The part of `wall_s` that its samples took. Records do not keep it.
   // A soak compares its runs by these two. Records do not keep them.
   std::string output_digest;  ///< A hash of the output; empty if the workload gives none.
   std::string plan;           ///< The tuned plans that ran. Another plan may round differently.
 
   [[nodiscard]] bool output_is_wrong() const { return check && !check->passed; }
+  [[nodiscard]] bool output_was_checked() const {
+    return check && check->detail != exit_status_check;
+  }
   /// Whether the run failed, or gave a wrong output.
   [[nodiscard]] bool is_broken() const { return output_is_wrong() || failure; }
   /// The words for a broken run; empty for any other.

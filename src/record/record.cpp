@@ -60,6 +60,11 @@ std::string record::batch_id() const {
   return index == 0 ? "" : format_timestamp(time - std::chrono::microseconds{index - 1});
 }
 
+instant record::time_of_run() const {
+  auto const& promoted = seeded ? seeded : accepted;
+  return promoted ? parse_timestamp(promoted->source_timestamp).value_or(time) : time;
+}
+
 std::string record::status_name() const {
   return foreign_status && !foreign_status->empty() ? *foreign_status
                                                     : std::string{status_names[verdict.status]};
@@ -80,7 +85,7 @@ bool record::is_same_run(record const& other) const {
 record compose_record(run_result const& run, verdict judged,
                       std::span<measurement const> attempts) {
   judged.reason = perflane::without_secrets(std::move(judged.reason));
-  for (auto* const sentences : {&judged.warnings, &judged.loosenings}) {
+  for (auto* const sentences : {&judged.warnings, &judged.loosenings, &judged.gains}) {
     for (auto& sentence : *sentences) {
       sentence = perflane::without_secrets(std::move(sentence));
     }
@@ -93,7 +98,8 @@ record compose_record(run_result const& run, verdict judged,
               .verdict = judged,
               .success = is_success(judged.status),
               .eligible = judged.status == status::pass && run.origin.is_scheduled_main() &&
-                          run.identity.cohort.is_complete() && judged.machine_evidence.empty()};
+                          run.identity.cohort.is_complete() && judged.machine_evidence.empty() &&
+                          !judged.is_doubtful};
   made.measured.machine_id = run.identity.machine_id();
   bool const went_wrong =
       judged.status == status::infra_error || judged.status == status::wrong_output;

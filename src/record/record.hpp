@@ -40,6 +40,7 @@ struct paired_summary {
   ordered_map<std::vector<std::optional<double>>> base_values;
   bool base_failed = false;
   json base_software_profile;
+  std::string base_commit;  ///< Empty if BASE was given as a folder or a program.
 };
 
 /// Where in a fleet a record was measured.
@@ -128,6 +129,8 @@ struct record {
     return eligible || action.kind != action_kind::none || (success && origin.is_scheduled_main());
   }
 
+  /// When it was measured. `time` is another in a record that was seeded or accepted.
+  [[nodiscard]] instant time_of_run() const;
   /// The status as the record spells it, such as "PASS".
   [[nodiscard]] std::string status_name() const;
   /// The time as the record spells it; empty if it has none.

@@ -125,6 +125,7 @@ void map_findings(json_mapper& io, verdict& judged) {
   io.spelled("previous_software_profile_id", judged.previous_software_profile_id, if_empty::omit);
   io.spelled("previous_hardware_profile_id", judged.previous_hardware_profile_id, if_empty::omit);
   io.field("loosenings", judged.loosenings, if_empty::omit);
+  io.field("gains", judged.gains, if_empty::omit);
 }
 
 void map_fields(json_mapper& io, command_config& command) {
@@ -189,6 +190,7 @@ void map_fields(json_mapper& io, paired_summary& paired) {
   io.field("order", paired.order);
   io.field("base_values", paired.base_values);
   io.field("base_failed", paired.base_failed);
+  io.field("base_commit", paired.base_commit, if_empty::omit);
   io.field("base_software_profile", paired.base_software_profile);
 }
 

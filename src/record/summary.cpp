@@ -46,6 +46,8 @@ record_summary summarize(record const& whole) {
                          .is_seed = whole.seeded.has_value(),
                          .follows_update = whole.verdict.follows_update(),
                          .was_labelled = whole.was_labelled,
+                         .had_slow_attempt = whole.success && whole.attempts.size() > 1 &&
+                                             !whole.paired && !whole.soak,
                          .sequence = whole.sequence,
                          .batch = whole.batch_id(),
                          .batch_before = whole.batch_before,

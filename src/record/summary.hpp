@@ -35,6 +35,7 @@ struct record_summary {
   bool is_seed = false;
   bool follows_update = false;
   bool was_labelled = false;
+  bool had_slow_attempt = false;  ///< It passed, but only when it was measured again.
   std::int64_t sequence = 0;
   std::string batch;  ///< See record::batch_id().
   std::string batch_before;

@@ -62,6 +62,12 @@ void map_fields(json_mapper& io, worker_memory& used) {
   io.field("system", used.system);
 }
 
+void map_fields(json_mapper& io, host_use& used) {
+  io.field("cpu_time_s", used.cpu_time_s);
+  io.field("preemptions", used.preemptions);
+  io.field("other_load_percent", used.other_load_percent);
+}
+
 namespace {
 
 /// Unlike the other sensors, this one has a list of names for its value.
@@ -106,6 +112,7 @@ void map_fields(json_mapper& io, telemetry_summary& telemetry) {
   io.field("canary_compute_s", telemetry.compute_canary, if_empty::omit);
   io.field("canary_memory_s", telemetry.memory_canary, if_empty::omit);
   io.field("worker_memory", telemetry.worker_memory, if_empty::omit);
+  io.field("host", telemetry.host, if_empty::omit);
 }
 
 }  // namespace perflane

@@ -90,6 +90,11 @@ struct verdict {
   std::string previous_hardware_profile_id;
   /// Each way in which the run's gate is looser than that of its baseline, or of BASE.
   std::vector<std::string> loosenings;
+  /// In words, each gated metric that is better by more than its limit.
+  std::vector<std::string> gains;
+  // Records keep only what follows from these two.
+  bool is_doubtful = false;        ///< It warns of a value, so that value must enter no baseline.
+  bool has_earned_limits = false;  ///< Each limit is tight, and this machine has earned it.
 
   [[nodiscard]] bool follows_update() const {
     return !previous_software_profile_id.empty() || !previous_hardware_profile_id.empty();

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "gate/judge.hpp"
 #include "report/results.hpp"
 #include "support/text.hpp"
 
@@ -33,22 +34,23 @@ bool is_inert(std::string_view word) {
 }
 
 /// The sections of a summary, in their order on the page.
-enum class section { failed, undecided, warned, uncalibrated, passed };
+enum class section { failed, undecided, warned, gained, uncalibrated, passed };
 
 struct section_style {
   char const* heading;
   char const* in_totals;
   bool is_folded;
 };
-constexpr std::array<section_style, 5> section_styles{
+constexpr std::array<section_style, 6> section_styles{
     {{"Failed", "failed", false},
      {"To try again", "to try again", false},
      {"Passed with a warning", "passed with a warning", false},
+     {"Gains", "gained", false},
      {"Without a baseline, so only static limits applied", "without a baseline", true},
      {"Passed", "passed", true}}};
 
 constexpr char const* summary_table_head =
-    "| Benchmark | Lane | Engine | Status | Metric | Value | Baseline | Limit | Worse by |\n"
+    "| Benchmark | Lane | Engine | Status | Metric | Value | Baseline | Limit | Change |\n"
     "|---|---|---|---|---|--:|--:|--:|--:|\n";
 
 // These bound one record's part, so that it cannot push the others out.
@@ -66,7 +68,10 @@ struct summary_entry {
 
 section section_for(verdict const& judged) {
   if (judged.status == status::pass) {
-    return judged.warnings.empty() ? section::passed : section::warned;
+    if (!judged.warnings.empty()) {
+      return section::warned;
+    }
+    return judged.gains.empty() ? section::passed : section::gained;
   }
   if (judged.status == status::calibration_needed) {
     return section::uncalibrated;
@@ -99,7 +104,7 @@ std::string table_rows(record const& result, std::string const& lane) {
     rows +=
         fmt::format("{0} {1} | {2}{3}{2} | {4} | {5} | {6} |\n", std::exchange(first, "| | | | |"),
                     code(metric.name), metric.passed ? "" : "**", words(metric.value),
-                    words(metric.baseline), words(metric.limit), metric.worse_by);
+                    words(metric.baseline), words(metric.limit), metric.change);
   }
   if (count > metrics.size()) {
     rows += fmt::format("| | | | | and {} more | | | | |\n", count - metrics.size());
@@ -120,6 +125,9 @@ summary_entry entry_of(record const& result, lane_table const& lanes) {
   };
   if (made.place < section::warned) {
     remark(result.verdict.reason);
+  }
+  if (auto const& gains = result.verdict.gains; !gains.empty()) {
+    remark(fmt::format("{}. {}", fmt::join(gains, "; "), advice_on_gain));
   }
   auto const& warnings = result.verdict.warnings;
   std::for_each_n(warnings.begin(), std::min(warnings.size(), max_warnings), remark);

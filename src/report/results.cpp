@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "gate/findings.hpp"
+#include "gate/judge.hpp"
 #include "record/summary.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
@@ -16,24 +18,22 @@ namespace {
 
 /// The loss against the baseline that the row shows, which after a drift is the seeded value.
 std::string change_from_baseline(verdict const& judged, metric_summary const& item) {
-  auto const percent = [](std::optional<double> loss) {
-    // Adding 0 turns the -0 of an unchanged rate into 0.
-    return loss ? fmt::format("{:+.2f}%", 100 * *loss + 0.0) : "-";
-  };
   for (auto const& made : judged.comparisons) {
-    if (made.metric == item.spec.name && made.baseline && made.baseline == item.baseline) {
-      auto const& range = made.loss_interval;
-      return percent(made.loss) +
-             (range ? fmt::format(" ({} to {})", percent(range->low), percent(range->high)) : "");
+    if (made.metric == item.spec.name && made.loss && made.baseline &&
+        made.baseline == item.baseline) {
+      return change_in_words(made);
     }
   }
   return "-";
 }
 
-/// A sample's time says nothing that its rates do not, unless it is judged or stands alone.
+/// A sample's time says nothing that its rates do not, unless it is judged or stands alone. Its CPU
+/// time is shown only where it is judged.
 bool is_worth_a_row(record const& result, std::string const& name) {
   auto const& judged = result.verdict;
-  return name != "time_s" || result.measured.readings.size() == 1 ||
+  auto const others = std::ssize(result.measured.readings) -
+                      (result.measured.find(cpu_time_metric) == nullptr ? 1 : 2);
+  return (name != cpu_time_metric && (name != "time_s" || others == 0)) ||
          (judged.rules.contains(name) && judged.rules.at(name).gated) ||
          std::ranges::count(judged.comparisons, name, &comparison::metric) > 0;
 }
@@ -48,20 +48,20 @@ metric_row row_of_metric(metric_summary const& item, verdict const& judged) {
       .share_of_peak = item.share_of_peak ? fmt::format("{:.0f}%", 100 * *item.share_of_peak) : "-",
       .baseline = quantity(item.baseline),
       .limit = quantity(item.limit),
-      .worse_by = change_from_baseline(judged, item),
+      .change = change_from_baseline(judged, item),
       .has_limit = item.limit.has_value(),
       .passed = item.passed};
 }
 
 std::string results_table(std::span<record const> results) {
   table rows;
-  rows.add({"BENCHMARK", "STATUS", "METRIC", "VALUE", "PEAK", "BASELINE", "LIMIT", "WORSE BY"});
+  rows.add({"BENCHMARK", "STATUS", "METRIC", "VALUE", "PEAK", "BASELINE", "LIMIT", "CHANGE"});
   for (auto const& result : results) {
     auto id = result.identity.benchmark_id;
     auto state = result.status_name();
     for (auto const& row : metric_rows(result)) {
       rows.add({std::exchange(id, ""), std::exchange(state, ""), row.name, row.value,
-                row.share_of_peak, row.baseline, row.limit, row.worse_by});
+                row.share_of_peak, row.baseline, row.limit, row.change});
     }
     if (!id.empty()) {
       rows.add({id, state});
@@ -75,6 +75,9 @@ std::string warnings_of(record const& result) {
   for (auto const& warning : result.verdict.warnings) {
     text += one_line(fmt::format("warning: {}: {}", result.identity.benchmark_id, warning)) + '\n';
   }
+  for (auto const& gain : result.verdict.gains) {
+    text += one_line(fmt::format("gain: {}: {}", result.identity.benchmark_id, gain)) + '\n';
+  }
   return text;
 }
 
@@ -82,11 +85,6 @@ std::string verdict_of(record const& result) {
   return one_line(fmt::format("{}: {}: {}", result.status_name(), result.identity.benchmark_id,
                               result.verdict.reason)) +
          '\n' + quoted_log(result.attempts.empty() ? "" : result.attempts.back().log);
-}
-
-std::string first_and_more(std::vector<std::string> const& ids) {
-  return one_line(ids.front()) +
-         (ids.size() == 1 ? "" : fmt::format(" and {} more", ids.size() - 1));
 }
 
 std::string skips_of(std::span<outcome const> outcomes) {
@@ -143,6 +141,10 @@ void add_telemetry_rows(table& facts, telemetry_summary const& telemetry) {
   if (auto const& load = telemetry.other_load) {
     add("other_load_percent", load->value, load->missing_reason);
   }
+  if (auto const& host = telemetry.host) {
+    add("host_cpu_time_s", host->cpu_time_s, "");
+    add("host_other_load_percent", host->other_load_percent, "not measured");
+  }
   if (auto const& canary = telemetry.compute_canary) {
     add("canary_compute_s", canary->before_s, "");
   }
@@ -186,6 +188,9 @@ std::string summary_of(std::span<outcome const> outcomes, std::string_view advic
       remarks +=
           made.file.empty() ? "" : fmt::format("  record: {}\n", one_line(made.file.string()));
     }
+  }
+  if (std::ranges::any_of(results, [](record const& run) { return !run.verdict.gains.empty(); })) {
+    remarks += fmt::format("{}\n", advice_on_gain);
   }
   remarks += limits_of_passes(results) + skips_of(outcomes);
   auto const passed = std::ranges::count(outcomes, status::pass, &outcome::status);

@@ -17,7 +17,7 @@ struct metric_row {
   std::string share_of_peak = "-";
   std::string baseline = "-";
   std::string limit = "-";  ///< The limit that the value broke, else the nearest one.
-  std::string worse_by = "-";
+  std::string change = "-";
   bool has_limit = false;
   bool passed = true;
 };

@@ -4,11 +4,16 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runner/waiver.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
+
+/// How many more runs than were asked for may be measured, in place of stray ones.
+constexpr std::size_t most_spare_runs = 2;
 
 /// The runs so far of one result that is being calibrated.
 class candidate {
@@ -29,7 +34,11 @@ class candidate {
     add_run(first);
   }
 
-  [[nodiscard]] bool is_open() const { return !ended_; }
+  [[nodiscard]] bool wants_a_run() const {
+    auto const measured = closest_runs();
+    return !ended_ && runs_.size() < wanted() + most_spare_runs &&
+           (measured.size() < wanted() || disagreement(measured));
+  }
 
   /// Takes its own outcome from those of a later run.
   void add(std::vector<outcome> const& outcomes) {
@@ -44,8 +53,8 @@ class candidate {
   }
 
   [[nodiscard]] calibration conclude() {
-    auto const measured = records_of(runs_);
-    if (auto const spread = is_open() ? disagreement(measured) : std::nullopt) {
+    auto const measured = closest_runs();
+    if (auto const spread = ended_ ? std::nullopt : disagreement(measured)) {
       refuse(exit_status::machine_unfit, *spread, runs_.back());
     }
     if (ended_) {
@@ -62,8 +71,9 @@ class candidate {
       auto const batch = make_batches(measured, history_of, request).front();
       records_->append_batch(batch);
       return {.summary = fmt::format(
-                  "{} from {} runs{}",
+                  "{} from {} runs{}{}",
                   request.change == baseline_change::seed ? "seeded" : "accepted", batch.size(),
+                  set_aside(measured),
                   first.verdict.follows_update() ? "; " + first.verdict.warnings.back() : ""),
               .batch = batch,
               .last_run = runs_.back()};
@@ -75,6 +85,36 @@ class candidate {
 
  private:
   [[nodiscard]] bool accepts() const { return settings_.request.change == baseline_change::accept; }
+
+  [[nodiscard]] std::size_t wanted() const { return static_cast<std::size_t>(settings_.runs); }
+
+  /// The runs on a fit machine, less the most stray ones where there are more than are wanted.
+  [[nodiscard]] std::vector<record> closest_runs() const {
+    auto kept = records_of(runs_);
+    std::erase_if(kept, [](record const& run) { return !run.verdict.machine_evidence.empty(); });
+    while (kept.size() > wanted()) {
+      kept.erase(kept.begin() + static_cast<std::ptrdiff_t>(most_stray(kept)));
+    }
+    return kept;
+  }
+
+  /// The words for each run that is not among `kept`.
+  [[nodiscard]] std::string set_aside(std::span<record const> kept) const {
+    std::string words;
+    for (auto const& run : records_of(runs_)) {
+      if (std::ranges::count(kept, run.time, &record::time) > 0) {
+        continue;
+      }
+      auto facts = run.verdict.machine_evidence;
+      for (auto const& item : run.measured.readings) {
+        if (item.value && run.is_gated(item.spec)) {
+          facts.push_back(item.spec.name + " was " + format_quantity(*item.value, item.spec.unit));
+        }
+      }
+      words += fmt::format("; set aside a stray run ({})", fmt::join(facts, ", "));
+    }
+    return words;
+  }
 
   /// Whether a run needs calibration although its cohort has a baseline, which only accepting
   /// mends.
@@ -100,8 +140,11 @@ class candidate {
     }
     auto const& run = *made.result;
     auto const& judged = run.verdict;
-    if (auto const evidence = machine_evidence_in(run); !evidence.empty()) {
-      refuse(exit_status::machine_unfit, "the machine is degraded: " + evidence, made);
+    if (auto const evidence = machine_evidence_in(run);
+        !evidence.empty() && !run.measured.is_broken()) {
+      if (++degraded_runs_ > 1 || run.identity.kind == benchmark_kind::machine_test) {
+        refuse(exit_status::machine_unfit, "the machine is degraded: " + evidence, made);
+      }
     } else if (accepts() ? !run.success && !judged.may_be_intended()
                          : !run.success || lacks_gated_metrics(run)) {
       // A verdict sends the reader to the record for the log.
@@ -121,6 +164,7 @@ class candidate {
   store const* records_;
   calibration_settings settings_;
   std::vector<outcome> runs_;
+  std::size_t degraded_runs_ = 0;
   std::optional<calibration> ended_;
 };
 
@@ -131,11 +175,10 @@ std::vector<calibration> calibrate_from(std::span<outcome const> first, runner& 
   for (auto const& made : first) {
     candidates.emplace_back(made, machine_runner.records(), settings);
   }
-  for (int done = 1; done < settings.runs && std::ranges::any_of(candidates, &candidate::is_open);
-       ++done) {
+  while (std::ranges::any_of(candidates, &candidate::wants_a_run)) {
     auto const outcomes = machine_runner.judge(item);
     for (auto& each : candidates) {
-      if (each.is_open()) {
+      if (each.wants_a_run()) {
         each.add(outcomes);
       }
     }

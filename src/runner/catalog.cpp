@@ -31,7 +31,7 @@ struct program_search {
            project_target const* target = nullptr) {
     try {
       if (std::ranges::any_of(answers, is_open)) {
-        take(candidate->describe(configs), candidate, target);
+        take(candidate->describe(configs), candidate, file, target);
       }
     } catch (std::exception const& error) {
       broken_workers +=
@@ -40,7 +40,7 @@ struct program_search {
   }
 
   void take(program_offer const& offer, std::shared_ptr<program const> const& candidate,
-            project_target const* target) {
+            fs::path const& file, project_target const* target) {
     bool may_be_meant = false;
     for (std::size_t i = 0; i < configs.size(); ++i) {
       if (!is_open(answers[i]) ||
@@ -51,6 +51,7 @@ struct program_search {
       may_be_meant = may_be_meant || is_open(answers[i]);
       if (auto& about = answers[i].description) {
         about->program = candidate;
+        about->program_file = file;
         if (target != nullptr) {
           about->libraries.merge(owner->toolchain_for(configs[i].gpus));
         }
@@ -104,13 +105,16 @@ worker_catalog::worker_catalog() {
   add_folders({install_root() / worker_folder});
 }
 
-worker_catalog::worker_catalog(fs::path const& root) {
+worker_catalog::worker_catalog(fs::path const& root,
+                               std::function<fs::path(fs::path const&)> const& place) {
   auto const file = find_project_file(root);
   if (file) {
     project_ = read_project(*file);
   }
   add_folders({(file ? install_root() : root) / worker_folder});
-  add_folders(extra_worker_folders());
+  for (auto const& folder : extra_worker_folders()) {
+    add_folders({place ? place(folder).string() : folder});
+  }
 }
 
 void worker_catalog::add_folders(std::vector<std::string> const& folders) {

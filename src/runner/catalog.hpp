@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,8 +20,10 @@ inline constexpr char const* shipped_configs_folder = "share/perflane/configs";
 class worker_catalog {
  public:
   worker_catalog();
-  /// The catalog of another build, ours or a project's, whose own workers come first.
-  explicit worker_catalog(fs::path const& root);
+  /// The catalog of another build, ours or a project's, whose own workers come first. `place` gives
+  /// that build's copy of a folder that `PERFLANE_WORKERS` lists.
+  explicit worker_catalog(fs::path const& root,
+                          std::function<fs::path(fs::path const&)> const& place = {});
 
   /// The program that asks CUDA about the GPUs, if it was built.
   [[nodiscard]] std::optional<fs::path> probe() const;

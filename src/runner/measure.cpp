@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/clock.hpp"
+#include "telemetry/host_watch.hpp"
 #include "telemetry/source.hpp"
 
 namespace perflane {
@@ -106,17 +107,22 @@ std::vector<run_result> measure(benchmark const& item, machine const& here, lane
   if (item.config.gpus > 0) {
     watch.emplace(here, library, kind);
   }
+  host_watch const host;
   auto run = item.workload.program->measure(item, blank, kind);
+  auto const timed_s = run.timed ? run.timed->until_s - run.timed->from_s : monotonic_s() - start_s;
+  auto const on_host = host.finish(timed_s);
   if (watch) {
     watch->finish();
   }
   auto const wall_s = monotonic_s() - start_s;
   auto const timed = watch ? watch->timed_part(run.timed) : std::span<snapshot const>{};
-  auto const telemetry = telemetry_of(run, watch, item.workload, here);
+  auto telemetry = telemetry_of(run, watch, item.workload, here);
+  telemetry.host = on_host;
   for (auto& result : run.results) {
     auto& measured = result.measured;
     measured.telemetry = telemetry;
     measured.wall_s = wall_s;
+    measured.timed_s = timed_s;
     measured.machine_id = result.identity.machine_id();
     // Readings of metrics that were not described come from a file, and are complete.
     if (!item.workload.metrics.empty() && !measured.output_is_wrong()) {

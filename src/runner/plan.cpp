@@ -148,6 +148,14 @@ void settle_each(plan const& wanted, std::span<outcome const> outcomes,
       }
     }
   }
+  for (auto const& [change, benchmarks] :
+       wanted.label ? decltype(plan::relaxed){} : wanted.relaxed) {
+    for (auto const& id : benchmarks) {
+      found.add(id, fmt::format("this change loosens the gate: {}. If that is intended, its pull "
+                                "request needs the label {}.",
+                                change, waiver_label));
+    }
+  }
   found.append_to(errors);
 }
 

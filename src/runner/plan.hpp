@@ -23,6 +23,12 @@ struct due_benchmark {
   bool is_muted = false;
 };
 
+/// One way in which a change weakens the gate, and the benchmarks that it touches.
+struct relaxed_limit {
+  std::string change;
+  std::vector<std::string> benchmarks;
+};
+
 /// What is due in a run.
 struct plan {
   provenance origin;
@@ -44,6 +50,7 @@ struct plan {
   /// The configs that the base runs on this lane, where a pull request's base is known. Its configs
   /// then say what has been loosened, which the baselines otherwise have to.
   std::optional<std::set<std::string>> in_base;
+  std::vector<relaxed_limit> relaxed;  ///< Against the base's configs. These need the label.
   /// In a fleet, the benchmarks that enough nodes ran to be compared with each other.
   std::optional<std::set<std::string>> compared_among_nodes;
 };

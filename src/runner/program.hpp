@@ -20,9 +20,17 @@ namespace perflane {
 
 class program;
 
+struct run_counts {
+  int warmups = 1;
+  int samples = 3;
+
+  bool operator==(run_counts const&) const = default;
+};
+
 /// What a program says of one config. <perflane/workload.hpp> explains the fields.
 struct workload_description {
   std::shared_ptr<perflane::program const> program;
+  fs::path program_file;  ///< Empty for a command, whose config names it.
   std::string family;
   /// For a workload that this build left out, only `family` and the next two are known.
   bool is_built = true;
@@ -34,6 +42,7 @@ struct workload_description {
   std::vector<std::string> features;
   memory_need memory;
   std::vector<metric> metrics;  ///< Empty if only a run tells which metrics there are.
+  run_counts counts;            ///< Where the config gives none.
   std::map<std::string, std::string> libraries;
   std::string engine;
   std::string weights;
@@ -51,6 +60,11 @@ struct benchmark {
   std::vector<std::string> labels;  ///< Its lanes, topology, tier and family.
   /// The folder at which a command's relative paths start, if not its config's folder.
   std::optional<fs::path> home{};
+
+  [[nodiscard]] run_counts counts() const {
+    return {config.warmups.value_or(workload.counts.warmups),
+            config.samples.value_or(workload.counts.samples)};
+  }
 };
 
 /// A config's description, or else the error for the user. It has neither while no program has

@@ -23,67 +23,63 @@ void fail_for_the_store(verdict& judged, std::string const& problem) {
   judged.status = judged.status == status::wrong_output ? judged.status : status::infra_error;
 }
 
-/// Judges one result against the store's history, and makes its record. A store that cannot be read
-/// or written makes the record an INFRA_ERROR that still holds the measurement.
-class assessment {
- public:
-  /// The store must outlive this object. `known` is the run's record, if it may be stored already:
-  /// the run is then neither its own baseline nor saved again.
-  assessment(store const& records, run_result run, record const* known = nullptr)
-      : records_{&records}, run_{std::move(run)} {
-    try {
-      history_ = records.history_of(run_.identity, run_.origin, known);
-      is_stored_ = known != nullptr && records.holds(*known);
-    } catch (std::system_error const& error) {
-      store_error_ = error.what();
-    }
+/// A result beside its history, with no verdict yet. `known` is the run's record, if it may be
+/// stored already: the run is then not its own baseline.
+draft with_history(store const& records, run_result const& run, record const* known = nullptr) {
+  draft made{.run = run};
+  try {
+    made.past = records.history_of(run.identity, run.origin, known);
+  } catch (std::system_error const& error) {
+    made.store_error = error.what();
   }
+  return made;
+}
 
-  [[nodiscard]] std::span<record const> history() const noexcept { return history_.records; }
+void set_verdict(draft& made, judgement judged) {
+  made.run.measured = std::move(judged.reported);
+  made.verdict = std::move(judged.result);
+  name_update(made.verdict, made.run.identity, made.run.measured,
+              {made.past.records, made.run.identity.cohort});
+}
 
-  [[nodiscard]] outcome conclude(judgement judged, std::span<measurement const> attempts,
-                                 instant time, bool save,
-                                 std::optional<waiver_note> const& label = {}) const {
-    auto& result = judged.result;
-    name_update(result, run_.identity, judged.reported, {history(), run_.identity.cohort});
-    if (!history_.damage.empty()) {
-      fail_for_the_store(result, history_.damage + '.');
-    }
-    run_result const run{run_.identity, run_.origin, time, judged.reported, run_.limits};
-    outcome made{.benchmark_id = run.identity.benchmark_id,
-                 .result = compose_record(run, result, attempts)};
-    excuse(*made.result, label, history_.mute);
-    if (save && made.result->is_trusted()) {
-      made.result->sequence = history_.next_sequence;
-      made.result->batch = made.result->eligible ? history_.batch : "";
-    }
-    auto store_error = store_error_;
-    try {
-      if (save && !is_stored_ && store_error.empty()) {
-        made.file = records_->append(*made.result);
-      }
-    } catch (std::system_error const& error) {
-      store_error = error.what();
-    }
-    if (!store_error.empty()) {
-      fail_for_the_store(result,
-                         fmt::format("the store {} cannot be used: {}. Mend it, or choose another "
-                                     "with --store or PERFLANE_STORE.",
-                                     records_->folder().string(), store_error));
-      made.result = compose_record(run, result, attempts);
-    }
-    return made;
+/// Makes a draft's record, and with `save` stores it. A store that cannot be read or written makes
+/// the record an INFRA_ERROR that still holds the measurement.
+outcome conclude(draft pending, store const& records, bool save,
+                 std::optional<waiver_note> const& label = {}, record const* known = nullptr) {
+  if (!pending.past.damage.empty()) {
+    fail_for_the_store(pending.verdict, pending.past.damage + '.');
   }
-
- private:
-  store const* records_;
-  run_result run_;
-  perflane::history history_;
-  bool is_stored_ = false;
-  std::string store_error_;
-};
+  outcome made{.benchmark_id = result_id(pending.run), .result = pending.as_record(label)};
+  if (save && made.result->is_trusted()) {
+    made.result->sequence = pending.past.next_sequence;
+    made.result->batch = made.result->eligible ? pending.past.batch : "";
+  }
+  try {
+    if (save && pending.store_error.empty() && (known == nullptr || !records.holds(*known))) {
+      made.file = records.append(*made.result);
+    }
+  } catch (std::system_error const& error) {
+    pending.store_error = error.what();
+  }
+  if (!pending.store_error.empty()) {
+    fail_for_the_store(pending.verdict,
+                       fmt::format("the store {} cannot be used: {}. Mend it, or choose another "
+                                   "with --store or PERFLANE_STORE.",
+                                   records.folder().string(), pending.store_error));
+    pending.past.mute.reset();
+    made.result = pending.as_record();
+  }
+  return made;
+}
 
 }  // namespace
+
+record draft::as_record(std::optional<waiver_note> const& label) const {
+  auto made = compose_record(run, verdict, attempts);
+  made.paired = paired;
+  excuse(made, label, past.mute);
+  return made;
+}
 
 runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& store_folder,
                notifier notify, provenance origin)
@@ -122,76 +118,92 @@ std::vector<run_result> runner::measure_once(benchmark const& item, attempt_kind
   return results;
 }
 
-std::vector<outcome> runner::judge_and_confirm(benchmark const& item,
-                                               std::span<run_result const> first) const {
-  std::vector<assessment> pending;
-  std::vector<std::vector<measurement>> attempts(first.size());
+std::vector<draft> runner::judge_and_confirm(benchmark const& item,
+                                             std::span<run_result const> first) const {
+  std::vector<draft> drafts;
   std::vector<measurement> latest;
   for (auto const& result : first) {
-    pending.emplace_back(store_, result);
+    drafts.push_back(with_history(store_, result));
     latest.push_back(result.measured);
   }
-  std::vector<outcome> outcomes(first.size());
+  std::vector<bool> is_judged(first.size());
   while (true) {
     std::vector<std::string> slow;
     for (std::size_t i = 0; i < first.size(); ++i) {
-      if (outcomes[i].result) {
+      if (is_judged[i]) {
         continue;
       }
-      attempts[i].push_back(latest[i]);
-      if (auto judged = judge_attempts(attempts[i], first[i].identity, pending[i].history(),
-                                       first[i].limits)) {
-        if (origin_.is_pull_request()) {
-          hold_to_baseline_limits(judged->result, judged->reported, first[i].identity,
-                                  pending[i].history(), first[i].limits);
-        }
-        outcomes[i] = pending[i].conclude(*judged, attempts[i], now(), true, label_);
-      } else {
-        slow.push_back(result_id(first[i]));
+      auto& made = drafts[i];
+      auto const& run = made.run;
+      made.attempts.push_back(latest[i]);
+      auto judged = judge_attempts(made.attempts, run.identity, made.past.records, run.limits,
+                                   made.past.slow_runs);
+      if (!judged) {
+        slow.push_back(result_id(run));
+        continue;
       }
+      if (origin_.is_pull_request() || has_base_) {
+        hold_to_baseline_limits(judged->result, judged->reported, run.identity, made.past.records,
+                                run.limits);
+      }
+      set_verdict(made, std::move(*judged));
+      is_judged[i] = true;
     }
     if (slow.empty()) {
-      return outcomes;
+      return drafts;
     }
     notify_(fmt::format("{} looks slow; measuring it again", fmt::join(slow, ", ")));
     latest = aligned_with(first, measure_once(item, attempt_kind::confirmation));
   }
 }
 
-std::vector<outcome> runner::run(benchmark const& item) {
-  auto outcomes = judge(item);
-  if (origin_.is_scheduled_main()) {
-    calibrate_newcomers(*this, item, outcomes);
-  }
-  return outcomes;
-}
-
-std::vector<outcome> runner::judge(benchmark const& item) {
-  auto skipped = outcome_so_far(item, here_, highest_tier_);
-  if (skipped.skip) {
-    return {skipped};
-  }
-  auto const held = lock();
-  skipped.skip = why_not_now(item);
-  if (skipped.skip) {
-    return {skipped};
-  }
-
+std::vector<draft> runner::judge_by_history(benchmark const& item) const {
   auto const first = measure_once(item);
   auto const lost = lost_since_baseline(store_, first);
-  auto outcomes = judge_and_confirm(item, first);
+  auto drafts = judge_and_confirm(item, first);
   if (!lost.empty()) {
     run_result const failed{
         .identity = identity_of(item, here_, lanes_),
         .origin = origin_,
         .measured = {.failure = missing_results_failure(lost), .log = first.front().measured.log},
         .limits = policy_of(item, here_, lanes_)};
-    outcomes.push_back(judge_and_confirm(item, {&failed, 1}).front());
+    drafts.push_back(judge_and_confirm(item, {&failed, 1}).front());
   }
-  for (auto& made : outcomes) {
-    made.gpu_work_was_due = skipped.gpu_work_was_due;
+  return drafts;
+}
+
+void runner::review_with(reviewer review, bool has_base) {
+  review_ = std::move(review);
+  has_base_ = has_base;
+}
+
+std::vector<outcome> runner::run(benchmark const& item) {
+  auto outcomes = judge(item, review_);
+  if (origin_.is_scheduled_main()) {
+    calibrate_newcomers(*this, item, outcomes);
   }
   return outcomes;
+}
+
+std::vector<outcome> runner::judge(benchmark const& item, reviewer const& review) {
+  auto skipped = outcome_so_far(item, here_, highest_tier_);
+  // A base may still run what this build no longer can.
+  if (skipped.skip && (!has_base_ || skipped.is_above_tier || !is_incapacity(skipped.skip->code))) {
+    return {skipped};
+  }
+  auto const held = lock();
+  skipped.skip = why_not_now(item);
+  auto drafts = skipped.skip ? std::vector<draft>{} : judge_by_history(item);
+  if (review) {
+    review(item, drafts);
+  }
+  std::vector<outcome> outcomes;
+  for (auto& pending : drafts) {
+    pending.run.time = now();
+    outcomes.push_back(conclude(std::move(pending), store_, true, label_));
+    outcomes.back().gpu_work_was_due = skipped.gpu_work_was_due;
+  }
+  return outcomes.empty() ? std::vector{skipped} : outcomes;
 }
 
 record record_without_history(run_result const& result) {
@@ -206,9 +218,10 @@ outcome assess_saved(run_result const& result, store const& records, bool save) 
             .file = save && !records.holds(*own) ? records.append(*own) : fs::path{}};
   }
   auto const run = record_without_history(result);
-  assessment const pending{records, result, &run};
-  auto const judged = judge(result.measured, result.identity, pending.history(), result.limits);
-  return pending.conclude({result.measured, judged}, {}, result.time, save);
+  auto pending = with_history(records, result, &run);
+  set_verdict(pending, {result.measured, judge(result.measured, result.identity,
+                                               pending.past.records, result.limits)});
+  return conclude(std::move(pending), records, save, {}, &run);
 }
 
 }  // namespace perflane

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,23 @@
 
 namespace perflane {
 
+/// A verdict on one result that is not yet a record.
+struct draft {
+  run_result run;  ///< With the measurement that the verdict is about.
+  perflane::verdict verdict;
+  std::vector<measurement> attempts;
+  std::optional<paired_summary> paired;
+  history past;             ///< What the store held when the result was judged.
+  std::string store_error;  ///< Why the store could not be read, if so.
+
+  /// The record, with the label's or a mute's excuse if either applies.
+  [[nodiscard]] record as_record(std::optional<waiver_note> const& label = {}) const;
+};
+
+/// Revises what history made of a benchmark's results, and may add others. It is called under the
+/// machine's lock, and with no draft if the benchmark could not run.
+using reviewer = std::function<void(benchmark const&, std::vector<draft>&)>;
+
 /// Takes a benchmark from its config to a stored verdict, for CTest and the command alike. It never
 /// creates a CUDA context, so no workload can bring it down.
 class runner {
@@ -21,18 +39,23 @@ class runner {
          notifier notify, provenance origin = detect_provenance());
 
   [[nodiscard]] machine const& here() const noexcept { return here_; }
+  [[nodiscard]] lane_table const& lanes() const noexcept { return lanes_; }
   [[nodiscard]] store const& records() const noexcept { return store_; }
   [[nodiscard]] provenance const& origin() const noexcept { return origin_; }
 
   /// What is due on this machine.
   [[nodiscard]] plan planned() const;
 
-  /// As judge(). On scheduled main it then calibrates what is new to a lane that has baselines.
+  /// Gives run() a second opinion. With `has_base`, that compares a change with its base.
+  void review_with(reviewer review, bool has_base);
+
+  /// As judge(), with the reviewer. On scheduled main it then calibrates what is new to a lane that
+  /// has baselines.
   [[nodiscard]] std::vector<outcome> run(benchmark const& item);
 
   /// Measures and judges a benchmark, and measures again while a result looks slow. There is one
   /// outcome, or one for each result that a command's program writes.
-  [[nodiscard]] std::vector<outcome> judge(benchmark const& item);
+  [[nodiscard]] std::vector<outcome> judge(benchmark const& item, reviewer const& review = {});
 
   // The steps of judge(), for paired runs and soaks. The last three need the lock to be held.
   [[nodiscard]] machine_lock lock() const { return lock_machine(notify_); }
@@ -44,8 +67,9 @@ class runner {
                                                      attempt_kind kind = attempt_kind::first) const;
 
  private:
-  [[nodiscard]] std::vector<outcome> judge_and_confirm(benchmark const& item,
-                                                       std::span<run_result const> first) const;
+  [[nodiscard]] std::vector<draft> judge_by_history(benchmark const& item) const;
+  [[nodiscard]] std::vector<draft> judge_and_confirm(benchmark const& item,
+                                                     std::span<run_result const> first) const;
 
   lane_table lanes_;
   notifier notify_;
@@ -55,6 +79,8 @@ class runner {
   std::optional<waiver_note> label_;
   nvml nvml_;
   machine here_;
+  reviewer review_;
+  bool has_base_ = false;
 };
 
 /// Judges a result from a file, which cannot be measured again. It is saved only once.

@@ -241,6 +241,7 @@ history store::history_of(identity const& subject, provenance const& origin,
   }
   auto const* const in_force = work.lineage_for(wanted);
   found.batch = in_force == nullptr ? "" : in_force->batch;
+  found.slow_runs = in_force == nullptr ? 0 : in_force->had_slow_attempt.count();
   found.mute = work.mute_on(subject.lane, now());
   found.was_withdrawn = work.has_withdrawn(subject.cohort);
   found.next_sequence = work.next_sequence();

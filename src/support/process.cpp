@@ -83,10 +83,10 @@ struct launch {
 
 /// The child's wait status, or nothing if `give_up` comes true first.
 template <typename Predicate>
-std::optional<int> wait_for(pid_t child, Predicate give_up) {
+std::optional<int> wait_for(pid_t child, rusage& used, Predicate give_up) {
   using namespace std::chrono_literals;
   int status = 0;
-  for (auto pause = 1ms; ::waitpid(child, &status, WNOHANG) != child;
+  for (auto pause = 1ms; ::wait4(child, &status, WNOHANG, &used) != child;
        pause = std::min(pause + 1ms, 10ms)) {
     if (give_up()) {
       return std::nullopt;
@@ -141,6 +141,11 @@ std::string memory_file::contents(std::size_t max_bytes) const {
   return bytes;
 }
 
+double cpu_seconds(rusage const& used) {
+  return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+         1e-6 * static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
+}
+
 std::string process_result::log(std::size_t max_bytes_of_each) const {
   return tail(without_secrets(output), max_bytes_of_each) +
          tail(without_secrets(errors), max_bytes_of_each);
@@ -176,8 +181,9 @@ process_result run_process(std::vector<std::string> arguments,
   auto const deadline_s = monotonic_s() + time_limit.count();
   auto const flooded = [&] { return output.size() + errors.size() > setting.max_output_bytes; };
   auto const interrupted = [&] { return was_interrupted() && !setting.outlasts_interruption; };
-  auto status =
-      wait_for(child, [&] { return monotonic_s() > deadline_s || flooded() || interrupted(); });
+  rusage used{};
+  auto status = wait_for(child, used,
+                         [&] { return monotonic_s() > deadline_s || flooded() || interrupted(); });
   if (!setting.has_subreaper) {
     ::kill(-child, SIGKILL);
   } else if (!status) {
@@ -189,6 +195,7 @@ process_result run_process(std::vector<std::string> arguments,
   process_result result;
   if (status) {
     result.wall_s = planned.report->ended_s - planned.report->started_s;
+    result.cpu_s = cpu_seconds(used);
     result.failure = describe_ending(*status);
     result.exit_code = WIFEXITED(*status) ? WEXITSTATUS(*status) : -1;
   } else {
@@ -199,7 +206,7 @@ process_result run_process(std::vector<std::string> arguments,
     }
     // A process stuck in the GPU driver survives SIGKILL, and must not hang the run as well.
     auto const last_s = monotonic_s() + 10;
-    wait_for(child, [&] { return monotonic_s() > last_s; });
+    wait_for(child, used, [&] { return monotonic_s() > last_s; });
   }
   result.output = output.contents(setting.max_output_bytes);
   result.errors = errors.contents();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <chrono>
 #include <cstddef>
 #include <map>
@@ -35,12 +37,16 @@ struct process_result {
   std::string output;
   std::string errors;
   double wall_s = 0.0;  ///< From start to exit. Only a subreaper measures it.
+  double cpu_s = 0.0;   ///< Of the program, and of its children that were waited for.
 
   /// The end of the program's output, then of its errors, without secrets.
   [[nodiscard]] std::string log(std::size_t max_bytes_of_each = 8192) const;
   /// The failure and below it a shorter log, for an error message.
   [[nodiscard]] std::string failure_with_log() const;
 };
+
+/// The time in user mode and in the kernel.
+[[nodiscard]] double cpu_seconds(rusage const& used);
 
 /// What a child writes straight to our standard error, for someone who follows a long job.
 enum class echo { nothing, errors, everything };

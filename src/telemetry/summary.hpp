@@ -81,6 +81,14 @@ struct worker_memory {
   std::vector<std::uint64_t> system;  ///< On the whole host.
 };
 
+/// How the host's CPUs were used during a run.
+struct host_use {
+  double cpu_time_s = 0.0;   ///< Of the program and all that it started.
+  double preemptions = 0.0;  ///< How often the kernel took a CPU from those.
+  /// The share of the program's CPUs that other processes, or other guests of a hypervisor, took.
+  std::optional<double> other_load_percent;
+};
+
 /// The telemetry of one run. Other tools' results fill in only a part of it.
 struct telemetry_summary {
   std::string source;          ///< Such as "nvml"; empty if nothing was read.
@@ -99,6 +107,7 @@ struct telemetry_summary {
   std::optional<canary_times> compute_canary;
   std::optional<canary_times> memory_canary;
   std::optional<perflane::worker_memory> worker_memory;
+  std::optional<host_use> host;
   /// The object that it was read from, if any. A run that is judged again keeps all of that object,
   /// unknown sensors included.
   shared_json as_read;

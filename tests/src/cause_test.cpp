@@ -135,7 +135,7 @@ TEST(confirmation, asks_that_the_same_metric_be_slow_each_time) {
 TEST(a_paired_run, takes_what_a_metric_means_from_base) {
   auto const with_head = [](double value, metric const& spec) {
     std::vector<measured_pair> const pairs(3, {measurement_of(100), measurement_of(value, spec)});
-    return judge_pairs(pairs, {}, std::nullopt, true).value().result;
+    return judge_pairs(pairs, {}, {.most_pairs = 3}).value().result;
   };
   auto metric = rate_metric();
   metric.gated = false;

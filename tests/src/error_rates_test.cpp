@@ -1,65 +1,20 @@
 // The gate's error rates, from seeded runs through the real judge. docs/results.md quotes the lines
-// that these tests print.
-
-#include <cmath>
-#include <numbers>
-#include <random>
+// that these tests print with PERFLANE_SIMULATED_SUITES=10000.
 
 #include <fmt/format.h>
 
-#include "gate/paired.hpp"
 #include "helpers/expectations.hpp"
-#include "sample_records.hpp"
+#include "simulated_lane.hpp"
+#include "support/statistics.hpp"
 
 namespace perflane::test {
 namespace {
 
-enum class tails { normal, students_t3 };
+constexpr int suite_size = 50;
 
-/// The standard library's distributions differ between vendors; its engine does not.
-class noisy_machine {
- public:
-  noisy_machine(tails shape, double deviation) : shape_{shape}, deviation_{deviation} {}
-
-  /// The rate of one process, if the code is slower by `slowdown`.
-  double rate(double slowdown = 0.0) {
-    return 100 / (1 + slowdown) * (1 + deviation_ * unit_noise());
-  }
-
-  /// Twenty eligible runs, the first five of them seeds.
-  std::vector<record> const& new_history() {
-    for (std::size_t i = 0; i < history_.size(); ++i) {
-      history_[i].measured.readings.front().value = rate();
-      history_[i].seeded = i < 5 ? std::optional{promotion{}} : std::nullopt;
-    }
-    return history_;
-  }
-
- private:
-  double uniform() { return (static_cast<double>(engine_() >> 11U) + 0.5) * 0x1p-53; }
-  double normal() {
-    auto const radius = std::sqrt(-2 * std::log(uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
-  }
-
-  /// Of variance 1.
-  double unit_noise() {
-    auto const value = normal();
-    if (shape_ == tails::normal) {
-      return value;
-    }
-    double chi_squared = 0;
-    for (int i = 0; i < 3; ++i) {
-      chi_squared += std::pow(normal(), 2);
-    }
-    return value / std::sqrt(chi_squared);
-  }
-
-  tails shape_;
-  double deviation_;
-  std::mt19937_64 engine_{2026};
-  std::vector<record> history_ = history_of(std::vector<double>(20, 100));
-};
+int suites() {
+  return static_cast<int>(parse_number(environment("PERFLANE_SIMULATED_SUITES")).value_or(200));
+}
 
 template <typename Trial>
 double share_of(int trials, std::string const& what, Trial trial) {
@@ -72,93 +27,201 @@ double share_of(int trials, std::string const& what, Trial trial) {
   return share;
 }
 
+/// The share of jobs in which any of 50 benchmarks does not pass. `judged` runs one.
+template <typename Judge>
+double suites_that_fail(simulated_lane& lane, int count, std::string const& what, Judge judged) {
+  return share_of(count, what, [&] {
+    lane.start_job();
+    bool failed = false;
+    for (int i = 0; i < suite_size; ++i) {
+      failed = judged() != status::pass || failed;
+    }
+    return failed;
+  });
+}
+
 class error_rates : public testing::Test {
  protected:
-  [[nodiscard]] bool one_comparison_fails(noisy_machine& machine, double slowdown) const {
-    auto const& history = machine.new_history();
-    return judge(measurement_of(machine.rate(slowdown)), subject, history, {}).status !=
-           status::pass;
-  }
+  /// The shares of unchanged suites that fail.
+  struct failures {
+    double by_history = 0;  ///< After 20 nights.
+    double as_pull_requests = 0;
+  };
 
-  [[nodiscard]] bool a_live_run_fails(noisy_machine& machine, double slowdown) const {
-    auto const& history = machine.new_history();
-    std::vector<measurement> attempts;
-    std::optional<judgement> judged;
-    while (!judged) {
-      attempts.push_back(measurement_of(machine.rate(slowdown)));
-      judged = judge_attempts(attempts, subject, history, {});
-    }
-    return judged->result.status != status::pass;
-  }
-
-  [[nodiscard]] double suites_that_fail(noisy_machine machine, std::string const& what) const {
-    return share_of(2000, "unchanged suites of 50 that fail, " + what, [&] {
-      bool failed = false;
-      for (int i = 0; i < 50; ++i) {
-        failed = a_live_run_fails(machine, 0) || failed;
+  static failures unchanged_suites(weather kind) {
+    failures found;
+    simulated_lane lane{kind};
+    std::vector<std::vector<record>> histories;
+    for (int const nights : {0, 20}) {
+      auto const from = histories.size();
+      auto const count = static_cast<std::size_t>(suites() / 5);
+      while (histories.size() < from + count) {
+        histories.push_back(lane.new_history(nights));
       }
-      return failed;
+      found.by_history = suites_that_fail(
+          lane, suites() / 5, fmt::format("history alone, after {} nights", nights), [&] {
+            auto const item = lane.today(histories[from + lane.draws.below(count)]);
+            return lane.by_history(item, 0).result.status;
+          });
+    }
+    found.as_pull_requests = suites_that_fail(lane, suites(), "pull requests", [&] {
+      auto const item = lane.today(histories[lane.draws.below(histories.size())]);
+      return lane.as_pull_request(item, 0, false);
     });
+    fmt::print("  {:.1f} pairs for each benchmark\n",
+               static_cast<double>(lane.pairs) / suites() / suite_size);
+    return found;
   }
 
-  static double paired_runs_that_give(status wanted, noisy_machine machine, double slowdown) {
-    constexpr int trials = 5000;
-    std::size_t all_pairs = 0;
-    auto const share = share_of(
-        trials, fmt::format("ab at {:g}% slower gives {}", 100 * slowdown, status_names[wanted]),
-        [&] {
-          std::vector<measured_pair> pairs;
-          std::optional<judgement> judged;
-          while (!judged) {
-            pairs.push_back(
-                {measurement_of(machine.rate()), measurement_of(machine.rate(slowdown))});
-            judged = judge_pairs(pairs, {}, std::nullopt, pairs.size() == 40);
-          }
-          all_pairs += pairs.size();
-          return judged->result.status == wanted;
-        });
-    fmt::print("  after {:.1f} pairs on average\n", static_cast<double>(all_pairs) / trials);
+  /// The share of slowdowns that `judged` calls a regression, each with a history of 20 nights.
+  template <typename Judge>
+  static double caught(std::string const& what, Judge judged) {
+    simulated_lane lane{{}};
+    auto const share = share_of(suites(), what, [&] {
+      auto const history = lane.new_history(20);
+      return judged(lane, lane.today(history)) == status::regression;
+    });
+    fmt::print("  {:.1f} pairs for each\n", static_cast<double>(lane.pairs) / suites());
     return share;
   }
-
-  identity subject = sample_identity();
-  noisy_machine usual{tails::normal, 0.005};
-  noisy_machine heavy_tailed{tails::students_t3, 0.005};
 };
 
-TEST_F(error_rates, of_one_comparison) {
-  EXPECT_LE(share_of(40'000, "false alarms", [&] { return one_comparison_fails(usual, 0); }),
-            0.005);
-  EXPECT_GE(
-      share_of(10'000, "3% slowdowns caught", [&] { return one_comparison_fails(usual, 0.03); }),
-      0.90);
-  EXPECT_GE(
-      share_of(10'000, "3% slowdowns confirmed", [&] { return a_live_run_fails(usual, 0.03); }),
-      0.85);
+TEST_F(error_rates, with_noise_between_processes) {
+  auto const found = unchanged_suites({});
+  EXPECT_LE(found.as_pull_requests, 0.001);
+  EXPECT_LE(found.by_history, 0.01);
 }
 
-TEST_F(error_rates, of_a_suite_with_normal_noise) {
-  EXPECT_LE(suites_that_fail(usual, "normal"), 0.01);
+TEST_F(error_rates, with_noise_between_days) {
+  EXPECT_LE(unchanged_suites({.between_days = 0.02}).as_pull_requests, 0.001);
 }
 
-TEST_F(error_rates, of_a_suite_with_heavy_tails) {
-  EXPECT_LE(suites_that_fail(heavy_tailed, "t(3) of deviation 0.5%"), 0.01);
+TEST_F(error_rates, with_noise_between_cards) {
+  EXPECT_LE(unchanged_suites({.between_cards = 0.03}).as_pull_requests, 0.001);
 }
 
-TEST_F(error_rates, of_a_suite_with_heavy_tails_scaled_by_half_a_percent) {
-  EXPECT_LE(suites_that_fail({tails::students_t3, 0.005 * std::sqrt(3)}, "0.5% times t(3)"), 0.01);
+TEST_F(error_rates, while_the_machine_warms_up) {
+  EXPECT_LE(unchanged_suites({.warm_up = 0.15}).as_pull_requests, 0.001);
+}
+
+TEST_F(error_rates, with_heavy_tails) {
+  auto const found = unchanged_suites({.has_heavy_tails = true});
+  EXPECT_LE(found.as_pull_requests, 0.001);
+  EXPECT_LE(found.by_history, 0.01);
+}
+
+TEST_F(error_rates, with_two_speeds) {
+  EXPECT_LE(unchanged_suites({.second_speed = 0.08}).as_pull_requests, 0.001);
+}
+
+TEST_F(error_rates, of_a_slowdown_that_is_always_paired) {
+  EXPECT_GE(caught("2% with --pair always",
+                   [](auto& lane, auto item) { return lane.as_pull_request(item, 0.02, true); }),
+            0.95);
+}
+
+TEST_F(error_rates, of_a_slowdown_that_history_may_spare) {
+  EXPECT_GE(caught("2% by default",
+                   [](auto& lane, auto item) { return lane.as_pull_request(item, 0.02, false); }),
+            0.8);
+}
+
+TEST_F(error_rates, of_a_slowdown_with_no_base) {
+  EXPECT_GE(caught("3% by history alone",
+                   [](auto& lane, auto item) { return lane.by_history(item, 0.03).result.status; }),
+            0.85);
 }
 
 TEST_F(error_rates, stay_low_on_a_noisy_machine) {
-  noisy_machine noisy{tails::normal, 0.03};
-  EXPECT_LE(
-      share_of(10'000, "false alarms at 3% noise", [&] { return a_live_run_fails(noisy, 0); }),
-      0.005);
+  simulated_lane lane{{.between_processes = 0.03}};
+  auto history = lane.new_history(20);
+  int trial = 0;
+  EXPECT_LE(share_of(10'000, "false alarms of history at 3% noise",
+                     [&] {
+                       history = ++trial % 50 == 0 ? lane.new_history(20) : history;
+                       return lane.by_history(lane.today(history), 0).result.status != status::pass;
+                     }),
+            0.005);
 }
 
-TEST_F(error_rates, of_paired_runs) {
-  EXPECT_GE(paired_runs_that_give(status::pass, usual, 0), 0.99);
-  EXPECT_GE(paired_runs_that_give(status::regression, usual, 0.02), 0.95);
+TEST_F(error_rates, of_a_pair_hold_however_often_it_is_looked_at) {
+  // The loss is just the margin, so any verdict at all is a wrong one.
+  simulated_lane lane{{.between_processes = 0.001}};
+  EXPECT_LE(share_of(suites(), "convicted at the margin, in 100 looks",
+                     [&] {
+                       return lane.by_pairs({}, 1 / 0.99 - 1, {.most_pairs = 100}) ==
+                              status::regression;
+                     }),
+            0.05);
+}
+
+/// The runs of CUDA.jl's benchmarks that have 20 runs before them and no lasting change about them:
+/// the five runs after one are within 1% of the five before.
+class real_history : public outside_cases {
+ protected:
+  struct point {
+    std::size_t series;
+    std::size_t run;
+  };
+
+  void SetUp() override {
+    outside_cases::SetUp();
+    if (IsSkipped()) {
+      return;
+    }
+    auto const document = json::parse(read_file(file("histories/cuda-jl.json"), 1U << 24U));
+    for (auto const& entry : document.at("series")) {
+      auto const& times = series.emplace_back(entry.get<std::vector<double>>());
+      for (auto at = times.begin() + noise_window; at + 5 < times.end(); ++at) {
+        if (std::abs(median({at + 1, at + 6}) / median({at - 5, at}) - 1) < 0.01) {
+          points.push_back({series.size() - 1, static_cast<std::size_t>(at - times.begin())});
+        }
+      }
+    }
+    unix_ms = document.at("unix_ms").get<std::vector<std::int64_t>>();
+  }
+
+  /// A benchmark with the real runs before a point as its history, and that run's level today.
+  simulated_benchmark at(point where) {
+    auto const& times = series[where.series];
+    for (std::size_t i = 0; i < noise_window; ++i) {
+      auto const run = where.run - noise_window + i;
+      history[i].time = instant{std::chrono::milliseconds{unix_ms[run]}};
+      history[i].measured.readings.front().value = 100 / times[run];
+    }
+    return {&history, times[where.run]};
+  }
+
+  std::vector<std::vector<double>> series;
+  std::vector<std::int64_t> unix_ms;
+  std::vector<point> points;
+  std::vector<record> history = history_of(std::vector<double>(noise_window, 100));
+};
+
+TEST_F(real_history, error_rates_alone) {
+  // A run was measured only once, so each attempt repeats it.
+  simulated_lane lane{{.between_processes = 0}};
+  auto const alarms = [&](double slowdown) {
+    auto next = points.begin();
+    return share_of(
+        static_cast<int>(points.size()), fmt::format("alarms at {:g}% slower", 100 * slowdown),
+        [&] { return lane.by_history(at(*next++), slowdown).result.status != status::pass; });
+  };
+  EXPECT_LE(alarms(0), 0.03);
+  EXPECT_GE(alarms(0.03), 0.3);
+  EXPECT_GE(alarms(0.10), 0.8);
+}
+
+TEST_F(real_history, error_rates_of_pull_requests) {
+  simulated_lane lane{{}};
+  auto const any = [&] { return at(points[lane.draws.below(points.size())]); };
+  suites_that_fail(lane, suites() / 5, "history alone",
+                   [&] { return lane.by_history(any(), 0).result.status; });
+  EXPECT_LE(suites_that_fail(lane, suites(), "pull requests",
+                             [&] { return lane.as_pull_request(any(), 0, false); }),
+            0.001);
+  fmt::print("  {:.1f} pairs for each benchmark\n",
+             static_cast<double>(lane.pairs) / suites() / suite_size);
 }
 
 }  // namespace

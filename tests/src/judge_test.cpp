@@ -85,8 +85,6 @@ TEST(judge, obeys_the_configs_limits) {
   EXPECT_EQ(status_of(94.9, history, with({.threshold_percent = 0.05})), status::regression);
   EXPECT_EQ(status_of(70, history, with({.threshold_absolute = 30})), status::pass);
   EXPECT_EQ(status_of(1, history, with({.gated = false})), status::pass);
-  EXPECT_THAT(verdict_on(measurement_of(100), history, with({.threshold_percent = 5})).warnings,
-              ElementsAre(mentions("500%", "0.05 for 5%")));
 }
 
 TEST(judge, a_written_limit_gates_a_metric_that_was_not) {

@@ -1,4 +1,4 @@
-#include "ci/lane_result.hpp"
+#include "ab/relaxed_limits.hpp"
 
 #include "helpers/expectations.hpp"
 
@@ -15,10 +15,9 @@ std::vector<config> patched_config(std::string const& patch) {
   return parse_config(document, "a.json");
 }
 
-std::vector<ci::relaxed_limit> loosenings_between(std::string const& base,
-                                                  std::string const& head) {
-  return ci::find_relaxed_limits(patched_config(base), patched_config(head),
-                                 lane_table{SHIPPED_CONFIGS "/lanes.json"});
+std::vector<relaxed_limit> loosenings_between(std::string const& base, std::string const& head) {
+  return find_relaxed_limits(patched_config(base), patched_config(head),
+                             lane_table{SHIPPED_CONFIGS "/lanes.json"});
 }
 
 std::vector<std::string> loosened(std::string const& base, std::string const& head) {

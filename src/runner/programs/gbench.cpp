@@ -13,9 +13,8 @@
 namespace perflane {
 namespace {
 
-/// Counts of Google Benchmark's repetitions, each of which lasts half a second by default.
-int warmup_repetitions(config const& file) { return file.warmups.value_or(1); }
-int timed_repetitions(config const& file) { return file.samples.value_or(5); }
+/// In Google Benchmark's repetitions, each of which lasts half a second by default.
+constexpr run_counts usual_repetitions{.warmups = 1, .samples = 5};
 
 json_field case_params(config const& file) {
   return json_field{*file.document, file.file.string()}.section("params");
@@ -55,7 +54,7 @@ std::vector<std::string> case_arguments(config const& file) {
 
 metric counter_metric(json_field const& counter) {
   auto const& name = counter.key();
-  if (name == "time_s") {
+  if (name == "time_s" || name == cpu_time_metric) {
     counter.fail("is always measured; remove it");
   }
   auto const better = better_names.parse(counter.text());
@@ -101,9 +100,9 @@ std::string missing_case(project_target const& target, config const& file) {
                      nearest_name(name, names));
 }
 
-reading case_reading(metric const& spec, gbench_case const& timed, config const& file) {
+reading case_reading(metric const& spec, gbench_case const& timed, run_counts counts) {
   auto const found = timed.samples.find(spec.name);
-  if (found == timed.samples.end()) {
+  if (found == timed.samples.end() && spec.name != cpu_time_metric) {
     std::vector<std::string> names;
     for (auto const& entry : timed.samples) {
       names.push_back(entry.first);
@@ -111,10 +110,10 @@ reading case_reading(metric const& spec, gbench_case const& timed, config const&
     return {.spec = spec,
             .missing_reason = "the case set no such counter; " + suggest(spec.name, names)};
   }
-  auto samples = found->second;
+  auto samples = spec.name == cpu_time_metric ? timed.cpu_times_s : found->second;
   // A case that fixes its own repetitions ignores our count, and then has no warm-up to drop.
-  if (std::ssize(samples) == warmup_repetitions(file) + timed_repetitions(file)) {
-    samples.erase(samples.begin(), samples.begin() + warmup_repetitions(file));
+  if (std::ssize(samples) == counts.warmups + counts.samples) {
+    samples.erase(samples.begin(), samples.begin() + counts.warmups);
   }
   return make_reading(spec, std::move(samples));
 }
@@ -123,7 +122,9 @@ config_answer describe_case(config const& file, std::string const& family) {
   workload_description about{.family = family,
                              .params = {"case", "counters", "min_time_s", "args"},
                              .gpus = file.gpus,
-                             .metrics = {{.name = "time_s", .unit = "s"}},
+                             .metrics = {{.name = "time_s", .unit = "s"},
+                                         {.name = cpu_time_metric, .unit = "s", .gated = false}},
+                             .counts = usual_repetitions,
                              .engine = "google-benchmark"};
   try {
     case_params(file).allow_only(about.params);
@@ -163,7 +164,7 @@ void read_case(benchmark const& item, std::string const& results, measurement& m
     measured.failure = {failure_code::program_failed, "the case failed: " + timed.error};
   } else {
     for (auto const& spec : item.workload.metrics) {
-      measured.readings.push_back(case_reading(spec, timed, item.config));
+      measured.readings.push_back(case_reading(spec, timed, item.counts()));
     }
     if (!timed.label.empty()) {
       measured.notes["label"] = timed.label;
@@ -192,7 +193,7 @@ class gbench_program final : public program {
     process_result ended{.failure = "is not built; build the target " + file.workload_id};
     auto code = failure_code::cannot_start;
     if (fs::exists(target_.program)) {
-      auto const repetitions = warmup_repetitions(file) + timed_repetitions(file);
+      auto const repetitions = item.counts().warmups + item.counts().samples;
       ended = run_with_flags(
           target_, file,
           {filter_for_case(case_name(file)), fmt::format("--benchmark_repetitions={}", repetitions),

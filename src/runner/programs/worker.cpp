@@ -26,6 +26,8 @@ void map_fields(json_mapper& io, workload_description& about) {
   io.required("engine", about.engine);
   io.required("weights", about.weights);
   io.required("skip_reason", about.skip_reason);
+  io.field("warmups", about.counts.warmups);
+  io.field("samples", about.counts.samples);
   io.field("storage", about.storage);
   io.field("inputs", about.inputs);
   io.field("uses_gpu_link", about.uses_gpu_link);

@@ -45,6 +45,7 @@ std::vector<run_result> results_of_ending(benchmark const& item, invocation cons
   }
   if (!call.gives_results() && ended.failure.empty()) {
     measured.readings.push_back(make_reading(item.workload.metrics.front(), {ended.wall_s}));
+    measured.readings.push_back(make_reading(item.workload.metrics.back(), {ended.cpu_s}));
     measured.notes["timing"] = "wall time, from the program's start to its exit";
   } else if (call.gives_results() && ended.exit_code >= 0) {
     try {
@@ -89,7 +90,7 @@ std::vector<run_result> run_program(benchmark const& item, run_result const& bla
     // Even a sound result keeps the log, since a later start may give another set of results.
     measured.log = log;
     if (!measured.check && !measured.failure && ended.failure.empty()) {
-      measured.check = {true, "only that the program exited with status 0"};
+      measured.check = {true, exit_status_check};
     }
   }
   return results;
@@ -141,11 +142,16 @@ std::vector<run_result> sampled(benchmark const& item, run_result const& blank, 
 }
 
 config_answer describe_command(config const& file) {
-  workload_description about{
-      .family = command_workload, .gpus = file.gpus, .engine = command_workload};
+  // A program that reports its own timings has warmed up and repeated by itself.
+  workload_description about{.family = command_workload,
+                             .gpus = file.gpus,
+                             .counts = {.warmups = 0, .samples = 1},
+                             .engine = command_workload};
   try {
     if (!invocation_of({.config = file}, "/").gives_results()) {
-      about.metrics.push_back({.name = "time_s", .unit = "s"});
+      about.metrics = {{.name = "time_s", .unit = "s"},
+                       {.name = cpu_time_metric, .unit = "s", .gated = false}};
+      about.counts = {wall_time_warmups, wall_time_samples};
     }
   } catch (input_error const& error) {
     return {.problem = error.what()};
@@ -168,10 +174,7 @@ class command_program final : public program {
 
   [[nodiscard]] program_run measure(benchmark const& item, run_result const& blank,
                                     attempt_kind /*kind*/) const override {
-    // A program that reports its own timings has warmed up and repeated by itself.
-    bool const is_timed_here = !item.workload.metrics.empty();
-    auto const warmups = item.config.warmups.value_or(is_timed_here ? wall_time_warmups : 0);
-    auto const samples = item.config.samples.value_or(is_timed_here ? wall_time_samples : 1);
+    auto const [warmups, samples] = item.counts();
     program_run run;
     std::vector<run_result> broken;  // A warm-up's time does not count, but its faults do.
     for (int i = 0; i < warmups && !gave_nothing(run.results); ++i) {

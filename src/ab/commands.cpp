@@ -1,14 +1,13 @@
-#include "ab/checkouts.hpp"
+#include "ab/commands.hpp"
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <iterator>
 #include <span>
 
 #include <fmt/format.h>
 
-#include "machine/detect.hpp"
+#include "ab/checkout.hpp"
 #include "support/error.hpp"
 
 namespace perflane {
@@ -60,8 +59,10 @@ std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::pat
   return loaded.benchmarks;
 }
 
-/// Refuses two sides that would run the same command, which would pass whatever the change does.
-void refuse_same_call(benchmark const& base, benchmark const& head) {
+}  // namespace
+
+void refuse_shared_code(benchmark const& base, fs::path const& base_root, benchmark const& head,
+                        fs::path const& head_root) {
   auto const before = base.workload.program->configured_call(base, "/").value();
   auto const after = head.workload.program->configured_call(head, "/").value();
   if (before.arguments == after.arguments && before.setting.variables == after.setting.variables &&
@@ -72,49 +73,25 @@ void refuse_same_call(benchmark const& base, benchmark const& head) {
         "inside the checkout",
         head.config.file.string(), after.secrets.masked_text(after.setting.folder))};
   }
-}
-
-}  // namespace
-
-fs::path build_checkout(fs::path const& checkout) {
-  auto build = checkout / "build";
-  // A compiler can take 2 GiB, and running out of memory hangs a Spark.
-  auto const affordable = static_cast<int>(available_host_bytes().value_or(0) >> 31U);
-  auto const jobs = std::clamp(affordable, 1, std::max(1, detect_host().cpus));
-  std::vector<std::string> configure{"cmake", "-S", checkout, "-B", build};
-  if (!fs::exists(build / "CMakeCache.txt")) {
-    // The last two are for a project that uses perflane.
-    configure.insert(configure.end(), {"-DPERFLANE_BUILD_TESTS=OFF", "-DCMAKE_BUILD_TYPE=Release",
-                                       "-Dperflane_ROOT=" + install_root().string()});
-  }
-  for (auto const& step :
-       {configure,
-        {"cmake", "--build", build, "--config", "Release", "--parallel", std::to_string(jobs)}}) {
-    if (auto const ended = run_process(step, std::chrono::hours{2}); !ended.failure.empty()) {
-      throw input_error{
-          fmt::format("{} does not build: cmake {}", checkout.string(), ended.failure_with_log())};
+  for (fs::path const argument : before.arguments) {
+    std::error_code no_path;
+    auto const place = argument.is_absolute() && fs::is_regular_file(argument, no_path) &&
+                               !place_under(base_root, argument)
+                           ? place_under(head_root, argument)
+                           : std::nullopt;
+    if (place && fs::exists(base_root / *place)) {
+      throw input_error{fmt::format(
+          "{}: would give BASE the file {} of HEAD's checkout; name it by a relative path",
+          head.config.file.string(), before.secrets.masked_text(place->string()))};
     }
   }
-  return build;
-}
-
-fs::path checkout_of(fs::path const& side) {
-  constexpr std::string_view key = "CMAKE_HOME_DIRECTORY:INTERNAL=";
-  std::ifstream cache{side / "CMakeCache.txt"};
-  for (std::string line; std::getline(cache, line);) {
-    if (line.starts_with(key)) {
-      return line.substr(key.size());
-    }
-  }
-  return side;
 }
 
 std::optional<checkout_commands> commands_of_checkouts(fs::path const& base, fs::path const& head,
                                                        std::optional<fs::path> const& configs,
                                                        worker_configs others) {
   for (auto const& side : {base, head}) {
-    if (!fs::is_directory(side) || fs::is_directory(side / worker_folder) ||
-        find_project_file(side)) {
+    if (!fs::is_directory(side) || has_benchmarks(side)) {
       return std::nullopt;
     }
   }
@@ -135,7 +112,7 @@ std::optional<checkout_commands> commands_of_checkouts(fs::path const& base, fs:
   for (auto const& before : found.base) {
     for (auto const& after : found.head) {
       if (before.config.benchmark_id == after.config.benchmark_id) {
-        refuse_same_call(before, after);
+        refuse_shared_code(before, tops.front(), after, tops.back());
       }
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The checkouts that `perflane ab` is given: how they are built, and which commands they hold.
+// The command benchmarks of two checkouts.
 
 #include <cstdint>
 #include <optional>
@@ -10,12 +10,10 @@
 
 namespace perflane {
 
-/// Brings the checkout's build/ up to date, since a stale one would compare the wrong code, and
-/// gives its path. Throws input_error with CMake's log.
-fs::path build_checkout(fs::path const& checkout);
-
-/// The source folder of a CMake build folder. Any other path is returned as it is.
-[[nodiscard]] fs::path checkout_of(fs::path const& side);
+/// Throws input_error if BASE's command would run HEAD's code, and so pass whatever the change
+/// does. The roots are the tops of the two checkouts.
+void refuse_shared_code(benchmark const& base, fs::path const& base_root, benchmark const& head,
+                        fs::path const& head_root);
 
 struct checkout_commands {
   std::vector<benchmark> base;

@@ -1,3 +1,5 @@
+#include "ab/relaxed_limits.hpp"
+
 #include <algorithm>
 #include <iterator>
 #include <set>
@@ -6,11 +8,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "ci/lane_result.hpp"
 #include "config/recipe.hpp"
 #include "gate/loosening.hpp"
 
-namespace perflane::ci {
+namespace perflane {
 namespace {
 
 void compare_reach(config const& base, config const& head, lane_table const& lanes,
@@ -80,4 +81,4 @@ std::vector<relaxed_limit> find_relaxed_limits(std::span<config const> base,
   return found;
 }
 
-}  // namespace perflane::ci
+}  // namespace perflane

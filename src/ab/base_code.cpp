@@ -1,0 +1,169 @@
+#include "ab/base_code.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include <fmt/format.h>
+
+#include "ab/commands.hpp"
+#include "ab/git.hpp"
+#include "ab/relaxed_limits.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+build_recipe recipe_for(fs::path const& root) { return {root, ".", build_at_hand(root)}; }
+
+/// The configs of all the folders, of which some may be absent or empty.
+unchecked_configs configs_in(std::span<fs::path const> folders) {
+  unchecked_configs all;
+  for (auto const& folder : folders) {
+    if (!config_files_in(folder).empty()) {
+      auto read = read_configs(folder);
+      std::ranges::move(read.configs, std::back_inserter(all.configs));
+      std::ranges::move(read.problems, std::back_inserter(all.problems));
+    }
+  }
+  return all;
+}
+
+bool has_config(std::span<config const> configs, std::string const& id) {
+  return std::ranges::count(configs, id, &config::benchmark_id) > 0;
+}
+
+}  // namespace
+
+base_code::base_code(checkout code, fs::path head_root, fs::path configs)
+    : code_{std::move(code)}, head_root_{std::move(head_root)}, configs_{std::move(configs)} {}
+
+base_code base_code::named(std::string const& name, fs::path const& configs,
+                           notifier const& notify) {
+  auto const root = checkout_root().value_or(fs::current_path());
+  if (is_checkout_or_build(name)) {
+    if (fs::equivalent(name, root) || fs::weakly_canonical(name) == build_at_hand(root)) {
+      throw input_error{
+          fmt::format("--base is \"{}\", which is this very code, so no change could fail", name)};
+    }
+    return {{recipe_for(root), name, notify}, root, configs};
+  }
+  std::string commit;
+  try {
+    commit = trimmed(git_in(root, {"merge-base", "--end-of-options", "HEAD", name}));
+  } catch (input_error const& error) {
+    throw input_error{
+        fmt::format("--base is \"{}\", and {}\nRun this in a git checkout, and give a checkout, a "
+                    "build folder, "
+                    "or a revision that is fetched as far back as where HEAD left it.",
+                    name, error.what())};
+  }
+  return {checkout::of_commit(recipe_for(root), commit, notify), root, configs};
+}
+
+std::optional<base_code> base_code::of_ancestor(std::string const& commit, fs::path const& configs,
+                                                notifier const& notify) {
+  auto const root = checkout_root();
+  // A record may be anybody's, and must not choose other code than main's for this machine to run.
+  if (!root || commit.empty() || !place_under(*root, config_folders(configs).front()) ||
+      commit_of(*root, commit) != commit ||
+      !try_git_in(*root, {"merge-base", "--is-ancestor", commit, "HEAD"})) {
+    return std::nullopt;
+  }
+  return base_code{checkout::of_commit(recipe_for(*root), commit, notify), *root, configs};
+}
+
+fs::path base_code::build() { return is_a_build() ? code_.root() : code_.build(); }
+
+std::vector<fs::path> base_code::own_config_folders() {
+  if (is_project_file(configs_)) {
+    if (!is_a_build() && !code_.uses_perflane()) {
+      return {};
+    }
+    auto const folder = build();
+    if (auto const project = find_project_file(folder)) {
+      return config_folders(*project);
+    }
+    throw input_error{fmt::format("{} has no list of benchmarks, which perflane_add_tests() writes",
+                                  folder.string())};
+  }
+  if (!is_a_build()) {
+    return {code_.counterpart(configs_).value_or(configs_)};
+  }
+  bool const are_shipped = place_under(install_root() / shipped_configs_folder, configs_) == ".";
+  auto const cache = cmake_cache::of(code_.root());
+  auto const place = place_under(head_root_, configs_);
+  if (cache && place) {
+    return {cache->source_folder() / *place};
+  }
+  return {are_shipped ? code_.root() / shipped_configs_folder : configs_};
+}
+
+std::optional<benchmark> base_code::counterpart_of(benchmark const& head) {
+  auto const folders = own_config_folders();
+  auto const configs = configs_in(folders).configs;
+  auto const found = std::ranges::find(configs, head.config.benchmark_id, &config::benchmark_id);
+  if (found == configs.end()) {
+    return std::nullopt;
+  }
+  worker_catalog workers;
+  if (needs_build(*found) && (is_a_build() || code_.can_build())) {
+    workers = worker_catalog{build(), [&](fs::path const& folder) {
+                               return code_.counterpart(folder).value_or(folder);
+                             }};
+  } else if (!is_a_build()) {
+    code_.build_for_commands();
+  }
+  workers.prefer(head.workload.family);
+  auto loaded = make_suite({&*found, 1}, workers, load_lanes(folders.front()));
+  if (!loaded.problems.empty()) {
+    throw input_error{loaded.problems.front().message};
+  }
+  auto& item = loaded.benchmarks.front();
+  if (!needs_build(item.config) && !needs_build(head.config)) {
+    refuse_shared_code(item, code_.root(), head, head_root_);
+  }
+  return item;
+}
+
+void base_code::complete(plan& wanted, std::string const& lane, notifier const& notify) {
+  std::vector<fs::path> folders;
+  for (auto const& folder : config_folders(configs_)) {
+    if (auto const in_base = code_.counterpart(folder); in_base && !is_a_build()) {
+      folders.push_back(*in_base);
+    } else if (!is_a_build()) {
+      notify(fmt::format("Limits were not compared with the base's: `{}` is not in the checkout.",
+                         folder.string()));
+      return;
+    }
+  }
+  // A config that HEAD cannot read fails as a test of its own.
+  auto const after = read_configs(configs_).configs;
+  auto before = configs_in(folders);
+  // A project can drop a whole folder of configs in its CMake code, which only a build shows.
+  if (is_a_build() || std::ranges::any_of(wanted.due, [&](due_benchmark const& due) {
+        auto const& past = due.baseline;
+        return !past.tier.empty() && !due.is_muted && !has_config(after, past.config_id) &&
+               !has_config(before.configs, past.config_id);
+      })) {
+    try {
+      before = configs_in(own_config_folders());
+    } catch (input_error const& error) {
+      notify(std::string{"Limits were not compared with the base's: "} + error.what());
+      return;
+    }
+  }
+  for (auto const& problem : before.problems) {
+    notify("Limits were not compared with the base's: " + problem.message);
+  }
+  auto const lanes = load_lanes(configs_);
+  wanted.relaxed = find_relaxed_limits(before.configs, after, lanes);
+  auto& in_base = wanted.in_base.emplace();
+  for (auto const& file : before.configs) {
+    auto const its_lanes = lanes.lanes_for(file.gpus, file.gpu_types, file.except_gpu_types);
+    if (file.tier <= wanted.highest_tier && std::ranges::count(its_lanes, lane) > 0) {
+      in_base.insert(file.benchmark_id);
+    }
+  }
+}
+
+}  // namespace perflane

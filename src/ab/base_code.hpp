@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ab/checkout.hpp"
+#include "runner/plan.hpp"
+
+namespace perflane {
+
+/// The code that the benchmarks of a run are paired with.
+class base_code {
+ public:
+  /// `name` is a checkout, a build folder, or a git revision, which is taken where HEAD left it.
+  /// `configs` are the run's own. Throws input_error.
+  [[nodiscard]] static base_code named(std::string const& name, fs::path const& configs,
+                                       notifier const& notify);
+  /// Nothing unless the commit is one of HEAD's own history, and `configs` are in its checkout.
+  [[nodiscard]] static std::optional<base_code> of_ancestor(std::string const& commit,
+                                                            fs::path const& configs,
+                                                            notifier const& notify);
+
+  /// Empty if it was given as a folder.
+  [[nodiscard]] std::string const& commit() const noexcept { return code_.commit(); }
+
+  /// Its benchmark with the id of `head`, if it has one. It is built at the first call that needs
+  /// that. Throws input_error.
+  [[nodiscard]] std::optional<benchmark> counterpart_of(benchmark const& head);
+
+  /// Adds to a plan what the base runs on the lane, and how the run's configs loosen its gate.
+  /// `notify` is told of configs that could not be compared.
+  void complete(plan& wanted, std::string const& lane, notifier const& notify);
+
+ private:
+  base_code(checkout code, fs::path head_root, fs::path configs);
+
+  [[nodiscard]] bool is_a_build() const { return has_benchmarks(code_.root()); }
+  fs::path build();
+  /// Its folders of configs, which for a project only its build tells.
+  [[nodiscard]] std::vector<fs::path> own_config_folders();
+
+  checkout code_;
+  fs::path head_root_;
+  fs::path configs_;
+};
+
+}  // namespace perflane

@@ -1,0 +1,109 @@
+#include "gate/second_opinion.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "gate/findings.hpp"
+#include "support/text.hpp"
+
+namespace perflane {
+namespace {
+
+std::vector<comparison> failures_of(verdict const& judged) {
+  auto failed = judged.comparisons;
+  std::erase_if(failed, [](comparison const& made) { return made.passed || !made.baseline; });
+  return failed;
+}
+
+comparison const* comparison_of(verdict const& by_pair, std::string const& metric) {
+  auto const found = std::ranges::find(by_pair.comparisons, metric, &comparison::metric);
+  return found == by_pair.comparisons.end() ? nullptr : &*found;
+}
+
+/// The loss that a comparison allowed, as a fraction; 0 against a baseline of 0.
+double allowed_loss(comparison const& made) {
+  return made.loss ? std::abs(made.limit / made.baseline.value() - 1) : 0.0;
+}
+
+}  // namespace
+
+bool needs_a_pair(verdict const& by_history, bool always) {
+  if (by_history.status == status::pass) {
+    return !by_history.comparisons.empty() &&
+           (always || !by_history.has_earned_limits || !by_history.warnings.empty() ||
+            !by_history.gains.empty() || !by_history.loosenings.empty());
+  }
+  return by_history.status == status::calibration_needed || by_history.may_be_intended() ||
+         (by_history.status == status::machine_degraded && !by_history.broke_static_limit());
+}
+
+verdict overrule_history(verdict const& by_history, verdict by_pair, measurement const& measured) {
+  std::set<std::string> said;
+  for (auto const& failed : failures_of(by_history)) {
+    auto const* const paired = comparison_of(by_pair, failed.metric);
+    auto const& spec = measured.find(failed.metric)->spec;
+    if (paired != nullptr && worse_by(spec, paired->baseline.value(), failed.limit) > 0 &&
+        said.insert(failed.metric).second) {
+      by_pair.warnings.push_back(fmt::format(
+          "it is already slow on main{}, or this machine is: BASE's {} is {}, and the baseline's "
+          "{}",
+          by_history.follows_update() ? " since an update" : "", spec.name,
+          format_quantity(*paired->baseline, spec.unit),
+          format_quantity(*failed.baseline, spec.unit)));
+    }
+  }
+  return by_pair;
+}
+
+std::string commit_of_baseline(verdict const& alarm, baseline const& base) {
+  auto const failed = failures_of(alarm);
+  bool const has_drifted = std::ranges::count(failed, rule_kind::baseline, &comparison::rule) == 0;
+  auto const records = has_drifted ? base.anchors() : base.records();
+  return records.empty() ? "" : records.back()->origin.commit;
+}
+
+double margin_for_alarm(verdict const& alarm) {
+  double tightest = 1;
+  for (auto const& failed : failures_of(alarm)) {
+    tightest = std::min(tightest, allowed_loss(failed));
+  }
+  return std::max(default_margin, tightest / 2);
+}
+
+void name_cause(verdict& alarm, verdict const& by_pair, measurement const& measured,
+                std::string const& commit) {
+  auto const failed = failures_of(alarm);
+  bool const clears_code =
+      by_pair.status == status::pass && std::ranges::all_of(failed, [&](comparison const& made) {
+        auto const* const paired = comparison_of(by_pair, made.metric);
+        return paired != nullptr &&
+               paired->loss_interval.value_or(interval{}).high <= allowed_loss(made);
+      });
+  auto const pairing = fmt::format("Paired with the baseline's commit {:.12} as BASE", commit);
+  if (by_pair.status == status::regression) {
+    alarm.reason += fmt::format(" {}: {}. So the cause is in the code since that commit.", pairing,
+                                by_pair.finding);
+  } else if (!clears_code) {
+    alarm.reason += fmt::format(" {}, the cause stayed open: {}", pairing, by_pair.reason);
+  } else if (alarm.follows_update()) {
+    alarm.reason += fmt::format(" {}: {}. So the cause is the update, and not the code.", pairing,
+                                by_pair.finding);
+  } else if (std::ranges::all_of(failed, [&](comparison const& made) {
+               return measures_speed(measured.find(made.metric)->spec);
+             })) {
+    alarm.status = status::machine_degraded;
+    alarm.machine_evidence.push_back(
+        fmt::format("the baseline's commit {:.12} is no faster on it today", commit));
+    alarm.reason = fmt::format(
+        "{}. {}: {}. So the cause is the machine, and not the code. Mend it or wait; if it will "
+        "stay so, run `perflane baseline accept` with the config's id.",
+        alarm.finding, pairing, by_pair.finding);
+  } else {
+    alarm.reason +=
+        fmt::format(" {}: {}. So the cause is not in the code.", pairing, by_pair.finding);
+  }
+}
+
+}  // namespace perflane

@@ -1,0 +1,39 @@
+#pragma once
+
+// When history's verdict needs a pair, and what the two say together. All are pure functions.
+
+#include <string>
+
+#include "gate/paired.hpp"
+
+namespace perflane {
+
+/// Whether a change that has a base must be paired with it, after this verdict by history. With
+/// `always`, only what no pair could alter is spared.
+[[nodiscard]] bool needs_a_pair(verdict const& by_history, bool always);
+
+/// The fewest pairs that may pass a result which history measured this many times. What is slow
+/// only now and then needs time to show.
+[[nodiscard]] constexpr std::size_t pairs_to_clear(std::size_t attempts) {
+  return attempts > 1 ? fewest_pairs_to_convict : fewest_pairs;
+}
+
+/// The verdict of a change's pair, which says so where its base is behind the baseline too.
+/// `measured` is what history judged.
+[[nodiscard]] verdict overrule_history(verdict const& by_history, verdict by_pair,
+                                       measurement const& measured);
+
+// A regression on scheduled main is paired with the commit that it fell behind.
+
+/// Empty if that record names no commit.
+[[nodiscard]] std::string commit_of_baseline(verdict const& alarm, baseline const& base);
+
+/// Half of the tightest limit that was broken. Code that has lost less is not the alarm's cause.
+[[nodiscard]] double margin_for_alarm(verdict const& alarm);
+
+/// Says in an alarm whether its pair blames the code, an update or the machine. The last makes it
+/// MACHINE_DEGRADED.
+void name_cause(verdict& alarm, verdict const& by_pair, measurement const& measured,
+                std::string const& commit);
+
+}  // namespace perflane
