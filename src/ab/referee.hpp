@@ -1,6 +1,6 @@
 #pragma once
 
-// History raises suspicion; a pair convicts (docs/gate.md).
+// History raises suspicion; a pair convicts (docs/pairs.md).
 
 #include "ab/base_code.hpp"
 #include "ab/pairing.hpp"

@@ -31,8 +31,9 @@ constexpr char const* answer_file = "answer.json";
 constexpr char const* absence_file = "absence.json";
 constexpr char const* outcome_prefix = "result-";
 
-constexpr std::array node_variables{"PERFLANE_CACHE", "PERFLANE_LOCK", "PERFLANE_SCRATCH_DIR",
-                                    "PERFLANE_TELEMETRY", "PERFLANE_WORKERS"};
+constexpr std::array node_variables{"PERFLANE_CACHE",       "PERFLANE_LOCK",
+                                    "PERFLANE_SCRATCH_DIR", "PERFLANE_TELEMETRY",
+                                    "PERFLANE_HOST_LOAD",   "PERFLANE_WORKERS"};
 
 void publish(fs::path const& file, std::string_view bytes) {
   if (!create_atomically(file, bytes)) {

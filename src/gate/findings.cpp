@@ -172,7 +172,7 @@ void findings::compare(metric const& spec, double value, double base, regression
       "{} is {}, {} {} than the {} of {} (limit {})", spec.name, format_quantity(value, spec.unit),
       made.loss ? fmt::format("{:.1f}%", 100 * std::abs(*made.loss))
                 : format_quantity(std::abs(loss), spec.unit),
-      loss > 0 ? "worse" : "better", is_drift ? "seeded or accepted value" : "baseline",
+      loss < 0 ? "better" : "worse", is_drift ? "seeded or accepted value" : "baseline",
       format_quantity(base, spec.unit), format_quantity(made.limit, spec.unit));
 
   if (!made.passed) {

@@ -28,7 +28,7 @@ struct pair_terms {
 };
 
 /// The verdict on HEAD against BASE, or nothing for "measure another pair"
-/// (docs/gate.md#paired-runs). With `most_pairs` it always answers. A pure function.
+/// (docs/pairs.md). With `most_pairs` it always answers. A pure function.
 [[nodiscard]] std::optional<judgement> judge_pairs(std::span<measured_pair const> pairs,
                                                    policy const& limits, pair_terms const& terms);
 

@@ -50,7 +50,8 @@ TEST_F(paired, needs_no_history_and_leaves_none) {
 TEST_F(paired, fails_past_the_margin_with_the_interval) {
   auto const slower = ab_of("SCRIPTED_RATE=98");
   EXPECT_EQ(slower.exit_code, 1);
-  EXPECT_THAT(slower.errors, mentions("REGRESSION", "+2.00% (+2.00% to +2.00%)", "margin 1%"));
+  EXPECT_THAT(slower.errors,
+              mentions("REGRESSION", "2.00% worse (2.00% to 2.00%)", "margin of 1%"));
   EXPECT_EQ(ab_of("SCRIPTED_RATE=99.5").exit_code, 0);
   EXPECT_EQ(ab_of("SCRIPTED_RATE=150").exit_code, 0);
   EXPECT_THAT(ab_of("SCRIPTED_RATE=150").output, mentions("50.00% better"));
@@ -70,6 +71,14 @@ TEST_F(paired, is_inconclusive_when_too_noisy_and_takes_turns_at_random) {
   EXPECT_EQ(record["comparison_status"], "INCONCLUSIVE");
   EXPECT_EQ(record["attempts"].size(), 40);
   EXPECT_THAT(record["paired"]["order"].dump(), mentions("base first", "head first"));
+}
+
+TEST_F(paired, takes_one_sample_in_each_process_of_slow_work_and_all_of_quick_work) {
+  auto const samples_with = [&](char const* pause) {
+    return ab_of(pause).as_json().at(0)["attempts"].at(0)["samples"]["tflops"].size();
+  };
+  EXPECT_EQ(samples_with("SCRIPTED_PAUSE_S=0.55"), 1);
+  EXPECT_EQ(samples_with(""), 3);
 }
 
 TEST_F(paired, fails_for_a_wrong_output_or_a_crash) {

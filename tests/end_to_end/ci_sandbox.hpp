@@ -128,10 +128,4 @@ class in_ci : public with_a_remote {
   }
 };
 
-/// Matches a command's result, and shows all that it printed when it does not.
-MATCHER_P(exits_with, status, "") {
-  *result_listener << "it exited with " << arg.exit_code << " after:\n" << arg.text();
-  return arg.exit_code == status;
-}
-
 }  // namespace perflane::test

@@ -33,7 +33,7 @@ TEST_F(in_ci, the_whole_story) {
   propose("good", "100.5");
   ASSERT_THAT(pull_request("good"), exits_with(0));
   ASSERT_EQ(results().size(), 1);
-  EXPECT_EQ(results()[0]["comparisons"][0]["rule"], "baseline");
+  EXPECT_EQ(results()[0]["comparisons"][0]["rule"], "paired");
   EXPECT_THAT(artifact("summary.md"), Not(mentions("loosens")));
   EXPECT_EQ(commits().size(), 2);
 
@@ -86,14 +86,16 @@ TEST_F(in_ci, a_slow_software_update_fails_main_and_not_a_pull_request_that_is_a
   EXPECT_THAT(pull_request("slow", updated), exits_with(1));
 }
 
-TEST_F(in_ci, only_what_lacks_a_baseline_is_paired) {
-  ASSERT_THAT(by_hand({"calibrate", "--reason=new"}), exits_with(0));
+TEST_F(in_ci, all_but_what_is_new_is_paired_while_the_history_is_young) {
   configure("gemm (a+b|c)");
+  commit();
+  ASSERT_THAT(by_hand({"calibrate", "--reason=new"}), exits_with(0));
+  configure("new");
   propose("more", "100");
   ASSERT_THAT(pull_request("more"), exits_with(0));
-  ASSERT_EQ(results().size(), 2);
+  ASSERT_EQ(results().size(), 3);
   for (auto const& run : results()) {
-    EXPECT_EQ(run.contains("paired"), run["model_id"] != "gemm") << run["model_id"];
+    EXPECT_EQ(run.contains("paired"), run["model_id"] != "new") << run["model_id"];
   }
 }
 
@@ -203,8 +205,12 @@ TEST_F(in_ci, an_unfit_machine_gets_one_retry) {
   variables const stuck{{"STAND_IN_SM_MHZ", "790"}, {"SCRIPTED_TALLY", folder / "job/tally"}};
   auto const processes = [&] { return fs::file_size(folder / "job/tally"); };
 
+  auto const without_base = [&](std::string const& branch, variables const& extra = {}) {
+    return job(branch, {"--retry-pause=0"}, github("pull_request", extra));
+  };
+
   propose("always", "50");
-  EXPECT_THAT(pull_request("always", stuck), exits_with(3));
+  EXPECT_THAT(without_base("always", stuck), exits_with(3));
   EXPECT_THAT(artifact("summary.md"), mentions("undecided", "MACHINE_DEGRADED", "one more try"));
   auto const in_two_tries = processes();
   ASSERT_EQ(find_json_files(folder / "job/store").size(), history().size() + 2);
@@ -214,13 +220,16 @@ TEST_F(in_ci, an_unfit_machine_gets_one_retry) {
     slow_in_first_try += "50 ";
   }
   propose("once", slow_in_first_try + "100");
-  EXPECT_THAT(pull_request("once", stuck), exits_with(0));
+  EXPECT_THAT(without_base("once", stuck), exits_with(0));
   ASSERT_EQ(results().size(), 1);
   EXPECT_EQ(results()[0]["comparison_status"], "PASS");
 
   // A regression on a fit machine gets none.
-  EXPECT_THAT(pull_request("always"), exits_with(1));
+  EXPECT_THAT(without_base("always"), exits_with(1));
   EXPECT_EQ(find_json_files(folder / "job/store").size(), history().size() + 1);
+
+  // Both sides of a pair share the fault.
+  EXPECT_THAT(pull_request("always", stuck), exits_with(1));
 }
 
 TEST_F(in_ci, the_label_excuses_neither_a_wrong_output_nor_a_static_limit) {

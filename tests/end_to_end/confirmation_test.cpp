@@ -24,26 +24,42 @@ TEST_F(a_calibrated_gpu, one_slow_process_is_measured_again_and_kept) {
   auto const record = run_at("70 100").as_json().at(0);
   EXPECT_EQ(record["comparison_status"], "PASS");
   EXPECT_EQ(record["metrics"]["tflops"]["value"], 100);
-  ASSERT_EQ(record["attempts"].size(), 2);
+  ASSERT_EQ(record["attempts"].size(), 4);
   EXPECT_EQ(record["attempts"][0]["samples"]["tflops"], (json{70, 70, 70}));
   EXPECT_EQ(record["telemetry"]["series"]["sm_clock_mhz"].back(), 1980);
   EXPECT_FALSE(record["attempts"][0]["telemetry"].contains("series"));
 }
 
 TEST_F(a_calibrated_gpu, each_attempt_has_its_own_ecc_counts) {
-  auto const record = run_at("70 100", {{"STAND_IN_ECC_CORRECTED", "2 7"}}).as_json().at(0);
+  auto const record = run_at("94 100", {{"STAND_IN_ECC_CORRECTED", "2 7"}}).as_json().at(0);
   EXPECT_EQ(record["attempts"][0]["telemetry"]["ecc_corrected_errors"]["max"], 2);
   EXPECT_EQ(record["telemetry"]["ecc_corrected_errors"]["min"], 2);
   EXPECT_EQ(record["telemetry"]["ecc_corrected_errors"]["max"], 7);
 }
 
-TEST_F(a_calibrated_gpu, catches_two_percent_but_not_on_another_unit) {
-  auto const slower = run_at("98");
+TEST_F(a_calibrated_gpu, catches_six_percent_on_any_unit_while_its_history_is_young) {
+  auto const slower = run_at("94");
   EXPECT_EQ(slower.exit_code, 1);
   EXPECT_EQ(slower.as_json()[0]["attempts"].size(), 3);
-  EXPECT_EQ(slower.as_json()[0]["detectable_slowdown"], 0.015);
-  plug_in("NVIDIA GB10", "GPU-idle");
+  EXPECT_EQ(slower.as_json()[0]["detectable_slowdown"], 0.05);
   EXPECT_EQ(run_at("98").exit_code, 0);
+  plug_in("NVIDIA GB10", "GPU-idle");
+  EXPECT_EQ(run_at("94").exit_code, 1);
+  EXPECT_EQ(run_at("98").exit_code, 0);
+}
+
+TEST_F(a_calibrated_gpu, a_slow_first_process_fails_on_the_third_night_of_six) {
+  auto const night = [&](char const* rates) {
+    return run_at(rates, {{"PERF_RUN_SOURCE", "scheduled_main"}});
+  };
+  EXPECT_EQ(night("70 100").as_json().at(0)["baseline_eligible"], false);
+  EXPECT_EQ(night("100").exit_code, 0);
+  EXPECT_EQ(night("70 100").exit_code, 0);
+  EXPECT_THAT(night("70 100").errors, mentions("REGRESSION", "keeps coming back"));
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_EQ(night("100").exit_code, 0);
+  }
+  EXPECT_EQ(night("70 100").exit_code, 0);
 }
 
 TEST_F(a_calibrated_gpu, a_faulty_machine_exits_3_with_the_evidence) {

@@ -67,11 +67,23 @@ TEST_F(the_gate, goes_on_from_a_store_of_schema_1) {
 TEST_F(the_gate, does_not_seed_runs_that_disagree) {
   add_config("a");
   auto const result = perflane({"calibrate"}, {{"SCRIPTED_TALLY", folder / "tally"},
-                                               {"SCRIPTED_RATE", "100 200 300 400 500"}});
+                                               {"SCRIPTED_RATE", "100 200 300 400 500 600 700"}});
   EXPECT_EQ(result.exit_code, 3);
   EXPECT_THAT(result.output, mentions("disagree"));
-  EXPECT_EQ(read_system_file(folder / "tally"), ".....");  // Five processes.
+  EXPECT_EQ(read_system_file(folder / "tally"), ".......");  // Five processes, and two spare.
   EXPECT_THAT(perflane({"baseline", "show", "--json"}).as_json(), IsEmpty());
+}
+
+TEST_F(the_gate, sets_a_stray_run_aside_and_measures_another) {
+  add_config("a");
+  auto const result = perflane({"calibrate", "--json"}, {{"SCRIPTED_TALLY", folder / "tally"},
+                                                         {"SCRIPTED_RATE", "100 101 60 99 100"}});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_THAT(result.errors, mentions("seeded from 5 runs", "stray run (tflops was 60 TFLOPS)"));
+  EXPECT_EQ(read_system_file(folder / "tally"), "......");
+  for (auto const& seed : result.as_json()) {
+    EXPECT_GE(seed["metrics"]["tflops"]["value"], 99);
+  }
 }
 
 TEST_F(the_gate, has_said_what_it_seeded_when_cut_short_and_goes_on_from_there) {

@@ -17,6 +17,12 @@ struct command_result : process_result {
   [[nodiscard]] std::string text() const { return output + errors; }
 };
 
+/// Matches a command's result, and shows all that it printed when it does not.
+MATCHER_P(exits_with, status, "") {
+  *result_listener << "it exited with " << arg.exit_code << " after:\n" << arg.text();
+  return arg.exit_code == status;
+}
+
 /// Runs the real programs as a user would, on a pretend machine with its own configs, store and
 /// lock. It has no GPU until one is plugged in.
 class sandbox : public testing::Test {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tries the gate on a real GPU: unchanged runs, a slowed kernel, and a competing process.
+"""Tries the gate on a real GPU: unchanged runs, slowed work, another card, a competing process.
 
 It times things, so it is no unit test. Run `./run tests` first. Exits 1 if the gate errs.
 """
@@ -9,6 +9,7 @@ import collections
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,17 +18,35 @@ from pathlib import Path
 
 GEMM_AND_COPIES = "^(gemm-rested-.*|device-copy|transfer-pinned)$"
 LONG_GEMM = "^gemm-rested-fp32$"  # A shorter one can fit in a single turn on a shared GPU.
+WAN = "wan-t2v-1.3b-1gpu"
+# 1.35% more tokens than at 480x832, which with attention's square is 2% more FLOPs.
+LARGER_WAN = """#!/usr/bin/env python3
+import json, os, sys
+for argument in sys.argv:
+    if argument.startswith("--request="):
+        with open(argument[10:], "r+") as file:
+            request = json.load(file)
+            request["generation_kwargs"] |= {{"height": 496, "width": 816}}
+            file.seek(0)
+            file.truncate()
+            json.dump(request, file)
+os.execv({worker!r}, sys.argv)
+"""
 
 
 class Gate:
     def __init__(self, build, folder):
         self.build, self.folder = build.resolve(), folder
 
-    def records(self, *arguments, source="local"):
+    def records(self, *arguments, source="local", **variables):
         command = [self.build / "bin/perflane", *arguments, "--json"]
         settings = {"PERFLANE_STORE": str(self.folder / "store"), "PERF_RUN_SOURCE": source}
         result = subprocess.run(
-            command, env=os.environ | settings, capture_output=True, text=True, check=False
+            command,
+            env=os.environ | settings | variables,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         records = json.loads(result.stdout or "[]")
         if not records:
@@ -79,6 +98,50 @@ class Gate:
         )
         return right == tries
 
+    def copy(self):
+        """This build's workers and configs, as another side."""
+        root = self.folder / "copy"
+        for part in ("libexec", "share/perflane"):
+            shutil.copytree(self.build / part, root / part, dirs_exist_ok=True)
+        return root
+
+    def timed(self, *arguments, **variables):
+        start = time.monotonic()
+        records = self.records(*arguments, **variables)
+        for record in records:
+            print(" ", record["model_id"], record["comparison_status"], *record["warnings"])
+            print("   ", record["comparison_status_reason"])
+        seconds = time.monotonic() - start
+        print(f"{seconds:.0f} s on {records[0]['gpu_type']} {records[0]['gpu_uuid']}")
+        return {record["comparison_status"] for record in records}, seconds
+
+    def unchanged_wan(self):
+        base = self.copy()
+        tries = [self.timed("ab", base, self.build, f"^{WAN}$") for _ in range(5)]
+        return all(statuses == {"PASS"} and seconds <= 120 for statuses, seconds in tries)
+
+    def larger_wan(self):
+        head = self.copy()
+        worker = "libexec/perflane/perflane-wan"
+        (head / worker).write_text(LARGER_WAN.format(worker=str(self.build / worker)))
+        return self.timed("ab", self.build, head, f"^{WAN}$")[0] == {"REGRESSION"}
+
+    def slowable(self, slowdown):
+        root = self.side(slowdown)
+        return {
+            "PERFLANE_WORKERS": str(root / "libexec/perflane"),
+            "PERFLANE_CONFIGS": str(root / "share/perflane/configs"),
+        }
+
+    def first_card(self):
+        """Calibrates the kernel that other_card() slows. Add the tier with `perflane calibrate`."""
+        return self.timed("calibrate", **self.slowable(1))[0] == {"PASS"}
+
+    def other_card(self):
+        slowed, _ = self.timed("run", "--base", self.side(1), source="pr", **self.slowable(1.02))
+        unchanged, _ = self.timed("run", "--base", self.copy(), source="pr")
+        return slowed == {"REGRESSION"} and unchanged == {"PASS"}
+
     def competing(self):
         self.records("calibrate", LONG_GEMM)
         rival = [self.build / "libexec/perflane/perflane-gemm", "--workload=gemm"]
@@ -97,6 +160,13 @@ TRIALS = {
     "unchanged": lambda gate, runs: gate.unchanged(runs),
     "slowed": lambda gate, _: gate.paired(1.02, 10, "REGRESSION") & gate.paired(1, 3, "PASS"),
     "competing": lambda gate, _: gate.competing(),
+    "wan": lambda gate, _: gate.unchanged_wan(),
+    "larger-wan": lambda gate, _: gate.larger_wan(),
+}
+# These two share a store, and are run in turn on two cards.
+ON_TWO_CARDS = {
+    "first-card": lambda gate, _: gate.first_card(),
+    "other-card": lambda gate, _: gate.other_card(),
 }
 
 
@@ -105,13 +175,16 @@ def main():
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
     parser.add_argument("--runs", type=int, default=30, help="unchanged runs (default: 30)")
     parser.add_argument("--keep", type=Path, help="a folder for the stores, kept afterwards")
-    parser.add_argument("--only", choices=TRIALS, action="append", help="default: all")
+    parser.add_argument(
+        "--only", choices=TRIALS | ON_TWO_CARDS, action="append", help="default: those for one card"
+    )
     args = parser.parse_args()
     results = []
     for name in args.only or TRIALS:
         with tempfile.TemporaryDirectory() as scratch:
-            gate = Gate(args.build, args.keep / name if args.keep else Path(scratch))
-            results.append(TRIALS[name](gate, args.runs))
+            folder = "cards" if name in ON_TWO_CARDS else name
+            gate = Gate(args.build, args.keep / folder if args.keep else Path(scratch))
+            results.append((TRIALS | ON_TWO_CARDS)[name](gate, args.runs))
     return 0 if all(results) else 1
 
 

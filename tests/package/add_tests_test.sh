@@ -12,6 +12,11 @@ copy_user_project() {
   cp "$project/tests/stand_ins/plain_cases.cpp" "$1/benchmarks"
 }
 
+commit() {
+  git add --all
+  git -c user.name=test -c user.email=test@example.com commit --quiet --message="$1"
+}
+
 # configure_with CMAKE_CODE: in a project that compiles nothing.
 configure_with() {
   mkdir -p bare/configs
@@ -69,17 +74,55 @@ test_ci_gates_a_change_to_the_project() {
   copy_user_project mine
   cd mine || return
   sed -i '/^add_subdirectory(patterns/d' CMakeLists.txt
-  git init --quiet && git add --all
-  git -c user.name=test -c user.email=test@example.com commit --quiet --message=Start
+  git init --quiet && commit Start
   sed -i 's/nullptr ? 1.0 /nullptr ? 1.1 /' benchmarks/plain_cases.cpp
   sed -i '1s/{/{"regression_thresholds": {"time_s": {"threshold_percent": 0.5}},/' \
     benchmarks/sums/sum-8.json
   build . build
   expect_exit 1 "$prefix/bin/perflane" ci --lane cpu --base HEAD
-  expect_output "sum-8: REGRESSION"
+  expect_output "REGRESSION: sum-8: over 9 pairs"
   expect_output "the gate is looser for sum-8"
   expect_exit 0 "$prefix/bin/perflane" ci calibrate --lane cpu --reason "a first baseline"
   expect_exit 0 build/bin/perflane ci --lane cpu --require-baseline
+}
+
+test_a_base_is_built_like_the_build_at_hand() {
+  copy_user_project mine
+  cd mine || return
+  sed -i '/^add_subdirectory(patterns/d; s/^cmake_minimum_required.*/cmake_minimum_required(VERSION 3.10)/
+    s/^add_subdirectory(benchmarks.*/option(BENCHMARKS "" OFF)\nif(BENCHMARKS)\n&\nendif()/' CMakeLists.txt
+  mv CMakeLists.txt ../adopted.txt
+  mv benchmarks patterns ..
+  printf 'cmake_minimum_required(VERSION 3.10)\nproject(before NONE)\n' >CMakeLists.txt
+  echo /out >.gitignore
+  git init --quiet && commit "Before perflane"
+  mv ../adopted.txt CMakeLists.txt
+  mv ../benchmarks .
+  commit "Adopt perflane"
+  unset CMAKE_PREFIX_PATH
+  build . out -DBENCHMARKS=ON "-DCMAKE_PREFIX_PATH=$prefix"
+  expect_exit 0 env BUILDKITE_PULL_REQUEST=1 out/bin/perflane ci --lane cpu --base HEAD^ --out ../1
+  expect_output CALIBRATION_NEEDED
+
+  sed -i 's/nullptr ? 1.0 /nullptr ? 1.1 /' benchmarks/plain_cases.cpp
+  commit Slower
+  build . out
+  expect_exit failure env PERFLANE_BASE=HEAD^ ctest --test-dir out -L cpu --output-on-failure
+  expect_output "REGRESSION: sum-8: over 9 pairs"
+  expect_equal "$(git status --porcelain)" ""
+}
+
+test_ab_finds_the_package_for_a_project_of_an_old_cmake() {
+  copy_user_project mine
+  cd mine || return
+  sed -i '/^add_subdirectory(patterns/d; s/^cmake_minimum_required.*/cmake_minimum_required(VERSION 3.10)/' \
+    CMakeLists.txt
+  git init --quiet && commit Start
+  sed -i 's/nullptr ? 1.0 /nullptr ? 1.1 /' benchmarks/plain_cases.cpp
+  commit Slower
+  unset CMAKE_PREFIX_PATH
+  expect_exit 1 "$prefix/bin/perflane" ab HEAD^ HEAD
+  expect_output "sum-8: REGRESSION"
 }
 
 test_ctest_chooses_among_several_configurations() {

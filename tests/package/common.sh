@@ -3,6 +3,7 @@
 
 export PERFLANE_STORE=$PWD/store PERFLANE_LOCK=$PWD/lock PERFLANE_CACHE=$PWD/cache
 export CUDA_VISIBLE_DEVICES=
+export PERFLANE_HOST_LOAD=off # Other tests run beside this one.
 unset PERF_RUN_SOURCE GITHUB_ACTIONS "${!BUILDKITE@}"
 cuda_choice=(-DSAXPY_CUDA=OFF)
 [[ ! -v package_nvcc ]] || cuda_choice=("-DCMAKE_CUDA_COMPILER=$package_nvcc")

@@ -1,7 +1,6 @@
 // Telling the machine from the code, and confirming before failing.
 
 #include "gate/confirmation.hpp"
-#include "gate/paired.hpp"
 #include "helpers/expectations.hpp"
 #include "sample_records.hpp"
 
@@ -99,12 +98,52 @@ TEST(confirmation, needs_two_attempts_far_past_the_limit_and_three_near_it) {
   auto const far = measured_with(50);
   EXPECT_EQ(after({good}), "PASS");
   EXPECT_EQ(after({far}), "again");
-  EXPECT_EQ(after({far, good}), "PASS");
   EXPECT_EQ(after({far, far}), "REGRESSION");
   EXPECT_EQ(after({far, near}), "again");
   EXPECT_EQ(after({near, near, good}), "PASS");
   EXPECT_EQ(after({near, near, far}), "REGRESSION");
   EXPECT_EQ(after({far, {.failure = run_failure{.text = "crashed"}}}), "INFRA_ERROR");
+}
+
+TEST(confirmation, lets_no_good_attempt_hide_a_slow_one_that_keeps_coming_back) {
+  auto const good = measured_with(100);
+  auto const far = measured_with(50);
+  EXPECT_EQ(after({far, good, good}), "again");
+  EXPECT_EQ(after({far, good, good, good}), "PASS");
+  EXPECT_EQ(after({far, good, good, far, good, good}), "again");
+  EXPECT_EQ(after({far, good, good, far, good, good, far}), "REGRESSION");
+
+  std::vector const attempts{measured_with(75), good};
+  auto const after_nights = [&](std::size_t slow_runs) {
+    return judge_attempts(attempts, sample_identity(), healthy_history(), {}, slow_runs).value();
+  };
+  EXPECT_EQ(after_nights(1).result.status, status::pass);
+  EXPECT_TRUE(after_nights(1).result.is_doubtful);
+  EXPECT_EQ(after_nights(2).result.status, status::regression);
+  EXPECT_THAT(after_nights(2).result.reason, mentions("keeps coming back", "75 TFLOPS"));
+}
+
+TEST(a_busy_host, is_evidence_where_it_kept_a_host_benchmark_waiting) {
+  auto const measured_on = [](double rate, host_use used) {
+    auto measured = measurement_of(rate);
+    measured.telemetry = {.host = used};
+    return measured;
+  };
+  auto history = history_of({100});
+  history[0].measured = measured_on(100, {.cpu_time_s = 2, .other_load_percent = 1});
+  auto const judged = [&](double rate, host_use used, char const* device = "cpu") {
+    auto subject = sample_identity();
+    subject.gpu_type = device;
+    return judge(measured_on(rate, used), subject, history, {});
+  };
+  EXPECT_THAT(judged(100, {2, 500, 70}).machine_evidence,
+              ElementsAre(mentions("70%", "500 times")));
+  EXPECT_THAT(judged(100, {2, 10, 70}).machine_evidence, IsEmpty()) << "It had CPUs of its own.";
+  EXPECT_THAT(judged(100, {2, 500, 5}).machine_evidence, IsEmpty()) << "Its own threads compete.";
+  EXPECT_EQ(judged(50, {2.1, 10, 70}).status, status::machine_degraded);
+  EXPECT_EQ(judged(50, {4, 10, 70}).status, status::regression) << "It used twice the CPU time.";
+  EXPECT_EQ(judged(50, {2.1, 10, 5}).status, status::regression);
+  EXPECT_EQ(judged(50, {2, 500, 70}, "NVIDIA H100").status, status::regression);
 }
 
 TEST(confirmation, does_not_count_attempts_on_a_degraded_machine) {
@@ -122,30 +161,14 @@ TEST(confirmation, asks_that_the_same_metric_be_slow_each_time) {
   other.name = "other";
   auto const history = std::vector{edited(
       history_of({100}).at(0), {{"metrics", {{"other", {{"value", 100}, {"better", "higher"}}}}}})};
-  std::vector attempts{measurement_of(50), measurement_of(99)};
+  std::vector attempts{measurement_of(75), measurement_of(99)};
   attempts[0].readings.push_back(make_reading(other, {98}));
   attempts[1].readings.push_back(make_reading(other, {50}));
   auto const judged = judge_attempts(attempts, sample_identity(), history, {}).value();
   EXPECT_EQ(judged.result.status, status::pass);
   EXPECT_EQ(judged.reported.readings[0].value, 99);
   EXPECT_EQ(judged.reported.readings[1].value, 98);
-  EXPECT_THAT(judged.result.warnings, ElementsAre(mentions("took 2 attempts", "50 TFLOPS")));
-}
-
-TEST(a_paired_run, takes_what_a_metric_means_from_base) {
-  auto const with_head = [](double value, metric const& spec) {
-    std::vector<measured_pair> const pairs(3, {measurement_of(100), measurement_of(value, spec)});
-    return judge_pairs(pairs, {}, {.most_pairs = 3}).value().result;
-  };
-  auto metric = rate_metric();
-  metric.gated = false;
-  metric.direction = better::lower;
-  EXPECT_EQ(with_head(50, metric).status, status::recipe_mismatch);
-  metric.unit = "GFLOPS";
-  EXPECT_EQ(with_head(50'000, metric).status, status::recipe_mismatch);
-  metric.name = "gflops";
-  EXPECT_EQ(with_head(50'000, metric).status, status::recipe_mismatch);
-  EXPECT_THAT(with_head(50'000, metric).loosenings, ElementsAre("tflops is no longer reported"));
+  EXPECT_THAT(judged.result.warnings, ElementsAre(mentions("took 2 attempts", "75 TFLOPS")));
 }
 
 }  // namespace

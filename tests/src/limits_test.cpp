@@ -1,6 +1,7 @@
 // Limits that follow the history's noise, drift, and new cohorts.
 
 #include "gate/cohort_change.hpp"
+#include "gate/second_opinion.hpp"
 #include "helpers/expectations.hpp"
 #include "sample_records.hpp"
 
@@ -39,11 +40,53 @@ std::vector<record> seeded(std::vector<record> history, std::size_t count) {
   return history;
 }
 
-TEST(limits, tighten_from_five_runs_on_and_never_below_the_floor) {
+TEST(limits, tighten_from_five_runs_on_and_below_five_percent_only_after_five_days) {
   EXPECT_EQ(limit_after(zigzag(4, 0)), 0.20);
-  EXPECT_EQ(limit_after(zigzag(5, 0)), 0.015);
-  EXPECT_THAT(verdict_at(100, history_of(zigzag(5, 0))).reason,
+  EXPECT_EQ(limit_after(zigzag(5, 0)), 0.05);
+  EXPECT_EQ(limit_after(zigzag(6, 0)), 0.015);
+  EXPECT_THAT(verdict_at(100, history_of(zigzag(6, 0))).reason,
               mentions("could have caught is 1.5%"));
+}
+
+TEST(limits, count_a_seed_by_the_day_on_which_it_ran) {
+  auto const limit_of_seeds = [](int days_apart) {
+    auto history = history_of(zigzag(6, 0));
+    for (int i = 0; i < 6; ++i) {
+      history[i].seeded = {.source_timestamp = format_timestamp(day(i * days_apart))};
+      history[i].time = day(days_apart == 0 ? i : 9);
+    }
+    return verdict_at(100, history).rules.at("tflops").threshold_percent;
+  };
+  EXPECT_EQ(limit_of_seeds(0), 0.05);
+  EXPECT_EQ(limit_of_seeds(1), 0.015);
+}
+
+TEST(limits, follow_the_noise_between_days_however_well_a_days_runs_agree) {
+  std::vector<double> values;
+  for (double const level : zigzag(7, 1)) {
+    values.insert(values.end(), 3, level);
+  }
+  auto history = history_of(values);
+  for (std::size_t i = 0; i < history.size(); ++i) {
+    history[i].time = day(static_cast<int>(i / 3));
+  }
+  EXPECT_THAT(verdict_at(100, history).rules.at("tflops").threshold_percent,
+              DoubleNear(0.067, 0.002));
+}
+
+TEST(limits, are_not_widened_by_one_outlier) {
+  auto values = zigzag(20, 0.1);
+  values[12] = 70;
+  EXPECT_EQ(limit_after(values), 0.015);
+}
+
+TEST(limits, outlast_an_accept_of_one_run) {
+  auto history = history_of(zigzag(6, 0));
+  auto& accepted = history.emplace_back(run_of(97, 7, history));
+  accepted.accepted = {.batch_index = 1, .batch_size = 1};
+  accepted.eligible = true;
+  EXPECT_EQ(verdict_at(93, history).status, status::pass);
+  EXPECT_EQ(verdict_at(92, history).status, status::regression);
 }
 
 TEST(limits, are_wider_for_a_noisy_or_a_short_history_up_to_the_default) {
@@ -60,8 +103,51 @@ TEST(limits, stay_tight_after_a_speed_up) {
   EXPECT_EQ(limit_after(values), 0.015);
 }
 
-TEST(limits, stay_at_the_default_on_a_gpu_that_the_history_has_not_seen) {
-  EXPECT_EQ(limit_after(zigzag(20, 0), {}, "GPU-new"), 0.20);
+TEST(limits, on_a_new_gpu_are_five_percent_or_what_the_spread_between_gpus_needs) {
+  EXPECT_EQ(limit_after(zigzag(20, 0), {}, "GPU-new"), 0.05);
+  auto history = history_of(zigzag(20, 1.5));
+  for (std::size_t i = 0; i < history.size(); ++i) {
+    history[i].measured.machine_id = i % 2 == 0 ? "GPU-fast" : "GPU-slow";
+  }
+  auto const limit_on = [&](char const* card) {
+    return verdict_at(100, history, {}, card).rules.at("tflops").threshold_percent;
+  };
+  EXPECT_THAT(limit_on("GPU-new"), DoubleNear(0.015 + 3.5 * 0.03 / std::sqrt(2), 1e-6));
+  EXPECT_EQ(limit_on("GPU-fast"), 0.015);
+}
+
+TEST(a_pair, is_spared_only_by_a_plain_pass_under_a_tight_limit_that_this_gpu_has_earned) {
+  auto const quiet = history_of(zigzag(6, 0));
+  EXPECT_FALSE(needs_a_pair(verdict_at(99.5, quiet), false));
+  EXPECT_TRUE(needs_a_pair(verdict_at(99.5, quiet), true));
+  EXPECT_TRUE(needs_a_pair(verdict_at(98.7, quiet), false)) << "It warns.";
+  EXPECT_TRUE(needs_a_pair(verdict_at(105, quiet), false)) << "Its base may be faster still.";
+  EXPECT_TRUE(needs_a_pair(verdict_at(100, quiet, {}, "GPU-new"), false));
+  EXPECT_TRUE(needs_a_pair(verdict_at(100, history_of(zigzag(5, 0))), false));
+  EXPECT_TRUE(needs_a_pair(verdict_at(100, history_of(zigzag(20, 1))), false));
+  auto seen_once = quiet;
+  seen_once.back().measured.machine_id = "GPU-new";
+  EXPECT_TRUE(needs_a_pair(verdict_at(100, seen_once, {}, "GPU-new"), false));
+  EXPECT_FALSE(needs_a_pair(
+      verdict_at(50, quiet, {.static_limits = {{"min_tflops", "tflops", true, 60}}}), true));
+}
+
+TEST(a_scheduled_run, enters_no_baseline_if_it_warns_or_gains_more_than_a_check_backs) {
+  auto const history = history_of(zigzag(6, 0));
+  auto const run_at = [&](double value, std::optional<check_result> check) {
+    auto measured = measurement_of(value);
+    measured.check = std::move(check);
+    return compose_record({sample_identity(), {.run_source = "scheduled_main"}, day(7), measured},
+                          judge(measured, sample_identity(), history, {}));
+  };
+  EXPECT_TRUE(run_at(99, {}).eligible);
+  EXPECT_FALSE(run_at(98.7, {}).eligible);
+  EXPECT_TRUE(run_at(200, {}).eligible);
+  EXPECT_THAT(run_at(200, {}).verdict.gains, ElementsAre(mentions("100.0% better")));
+  EXPECT_THAT(run_at(200, {}).verdict.reason, mentions("lock a gain in", "baseline accept"));
+  EXPECT_TRUE(run_at(201, {{true, "equal to the reference"}}).eligible);
+  EXPECT_FALSE(run_at(201, {{true, exit_status_check}}).eligible);
+  EXPECT_THAT(run_at(201, {}).verdict.warnings, ElementsAre(mentions("nothing checked")));
 }
 
 TEST(limits, allow_for_a_gpu_that_has_always_been_slower_than_the_others) {
@@ -101,7 +187,7 @@ TEST(limits, that_a_config_or_fastvideo_sets_do_not_move) {
 }
 
 TEST(drift, small_losses_cannot_add_up_past_twice_the_limit) {
-  auto history = seeded(history_of(zigzag(5, 0)), 5);
+  auto history = seeded(history_of(zigzag(6, 0)), 6);
   double value = 100;
   verdict judged;
   do {

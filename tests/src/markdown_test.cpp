@@ -26,7 +26,7 @@ TEST(markdown, puts_failures_first_with_value_baseline_limit_and_reason) {
   EXPECT_THAT(text, testing::StartsWith("### Performance: 1 failed, 1 without a baseline, 1 passed"
                                         "\n\nMeasured at `0123456789ab`.\n\n#### Failed\n"));
   EXPECT_THAT(text, mentions("| `slow` | h100 | perflane, weights seeded | `REGRESSION` | `tflops` "
-                             "| **70 TFLOPS** | 100 TFLOPS | 80 TFLOPS | +30.00% |\n",
+                             "| **70 TFLOPS** | 100 TFLOPS | 80 TFLOPS | 30.00% worse |\n",
                              "- `slow` on h100: ", "`perflane baseline accept` with"));
   EXPECT_LT(text.find("`slow`"), text.find("`new`"));
   EXPECT_LT(text.find("`new`"), text.find("<summary>Passed</summary>"));

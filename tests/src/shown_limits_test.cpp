@@ -24,9 +24,9 @@ void expect_shown(record const& run, int baseline, int limit, std::string const&
   auto const bound = fmt::format("{} TFLOPS", limit);
   EXPECT_THAT(run.verdict.reason, mentions(fmt::format("of {} (limit {})", base, bound)));
   EXPECT_THAT(details_of(run),
-              testing::ContainsRegex(fmt::format("{} +{} +.{}", base, bound, loss)));
+              testing::ContainsRegex(fmt::format("{} +{} +{} worse", base, bound, loss)));
   EXPECT_THAT(markdown_summary({&run, 1}, lane_table{fs::path{SHIPPED_CONFIGS} / "lanes.json"}),
-              mentions(fmt::format("| {} | {} | +{} |", base, bound, loss)));
+              mentions(fmt::format("| {} | {} | {} worse |", base, bound, loss)));
   EXPECT_THAT(junit_xml({&run, 1}, {}, false),
               mentions(fmt::format("baseline {}, limit {}", base, bound)));
   dashboard::series trend;
