@@ -28,14 +28,11 @@ endif()
 
 function(perflane_benchmark_test id file family labels)
   add_test("${id}" "${perflane_tests}" "${perflane_outcome_log}" benchmark "${id}" "${file}" "${family}")
-  # RUN_SERIAL also keeps out tests that do not take the machine's lock.
-  set_tests_properties("${id}" PROPERTIES
+  # RUN_SERIAL also keeps out tests that do not take the machine's lock. A test may build another
+  # revision and run pairs, and each of its steps has a time limit of its own.
+  set_tests_properties("${id}" PROPERTIES TIMEOUT 0
     LABELS "${labels}" RUN_SERIAL ON SKIP_RETURN_CODE 77 FIXTURES_REQUIRED perflane_lane
     WORKING_DIRECTORY "${perflane_start_dir}" ENVIRONMENT "${perflane_environment}")
-  # A test then builds the base and runs pairs. Each step has a time limit of its own.
-  if(NOT "$ENV{PERFLANE_BASE}" STREQUAL "")
-    set_tests_properties("${id}" PROPERTIES TIMEOUT 0)
-  endif()
 endfunction()
 
 function(perflane_bad_config_test name message labels)

@@ -32,6 +32,20 @@ bool has_config(std::span<config const> configs, std::string const& id) {
   return std::ranges::count(configs, id, &config::benchmark_id) > 0;
 }
 
+/// The folders of the base's configs that HEAD no longer has in their place.
+std::vector<fs::path> folders_left_behind(fs::path const& base_root, fs::path const& head_root) {
+  std::vector<fs::path> folders;
+  for (auto const& file : find_json_files(base_root)) {
+    if (!fs::exists(head_root / file.lexically_relative(base_root)) &&
+        std::ranges::none_of(
+            folders, [&](auto const& known) { return place_under(known, file).has_value(); }) &&
+        looks_like_config(file)) {
+      folders.push_back(file.parent_path());
+    }
+  }
+  return folders;
+}
+
 }  // namespace
 
 base_code::base_code(checkout code, fs::path head_root, fs::path configs)
@@ -40,24 +54,33 @@ base_code::base_code(checkout code, fs::path head_root, fs::path configs)
 base_code base_code::named(std::string const& name, fs::path const& configs,
                            notifier const& notify) {
   auto const root = checkout_root().value_or(fs::current_path());
-  if (is_checkout_or_build(name)) {
-    if (fs::equivalent(name, root) || fs::weakly_canonical(name) == build_at_hand(root)) {
+  if (is_checkout_or_build(name) || (fs::is_directory(name) && !commit_of(root, name))) {
+    auto const cache = cmake_cache::of(name);
+    auto const source = cache ? cache->source_folder() : fs::path{name};
+    bool const is_installed = !cache && has_benchmarks(name);
+    auto const top = is_installed ? source : checkout_root(source).value_or(source);
+    if (place_under(root, top) == ".") {
       throw input_error{
           fmt::format("--base is \"{}\", which is this very code, so no change could fail", name)};
     }
-    return {{recipe_for(root), name, notify}, root, configs};
+    base_code made{{recipe_for(root), top, notify}, root, configs};
+    if (has_benchmarks(name)) {
+      made.given_build_ = fs::canonical(name);
+    }
+    return made;
   }
   std::string commit;
   try {
     commit = trimmed(git_in(root, {"merge-base", "--end-of-options", "HEAD", name}));
   } catch (input_error const& error) {
     throw input_error{
-        fmt::format("--base is \"{}\", and {}\nRun this in a git checkout, and give a checkout, a "
-                    "build folder, "
-                    "or a revision that is fetched as far back as where HEAD left it.",
-                    name, error.what())};
+        fmt::format("--base is \"{}\", and {}\n{}", name, error.what(),
+                    "Run this in a git checkout, and give a checkout, a build folder, "
+                    "or a revision that is fetched as far back as where HEAD left it.")};
   }
-  return {checkout::of_commit(recipe_for(root), commit, notify), root, configs};
+  base_code made{checkout::of_commit(recipe_for(root), commit, notify), root, configs};
+  made.is_head_ = commit == commit_of(root, "HEAD") && !has_uncommitted_changes(root);
+  return made;
 }
 
 std::optional<base_code> base_code::of_ancestor(std::string const& commit, fs::path const& configs,
@@ -72,33 +95,45 @@ std::optional<base_code> base_code::of_ancestor(std::string const& commit, fs::p
   return base_code{checkout::of_commit(recipe_for(*root), commit, notify), *root, configs};
 }
 
-fs::path base_code::build() { return is_a_build() ? code_.root() : code_.build(); }
+fs::path base_code::build() { return given_build_ ? *given_build_ : code_.build(); }
+
+std::optional<std::vector<fs::path>> base_code::matching_config_folders() const {
+  if (given_build_ && place_under(install_root() / shipped_configs_folder, configs_) == ".") {
+    return {{*given_build_ / shipped_configs_folder}};
+  }
+  std::vector<fs::path> folders;
+  for (auto const& folder : config_folders(configs_)) {
+    auto const in_base = code_.counterpart(folder);
+    if (!in_base || given_build_ == code_.root()) {
+      return std::nullopt;
+    }
+    folders.push_back(*in_base);
+  }
+  return configs_in(folders).configs.empty() ? folders_left_behind(code_.root(), head_root_)
+                                             : folders;
+}
 
 std::vector<fs::path> base_code::own_config_folders() {
-  if (is_project_file(configs_)) {
-    if (!is_a_build() && !code_.uses_perflane()) {
-      return {};
-    }
-    auto const folder = build();
-    if (auto const project = find_project_file(folder)) {
-      return config_folders(*project);
-    }
-    throw input_error{fmt::format("{} has no list of benchmarks, which perflane_add_tests() writes",
-                                  folder.string())};
+  if (!is_project_file(configs_)) {
+    return matching_config_folders().value_or(std::vector{configs_});
   }
-  if (!is_a_build()) {
-    return {code_.counterpart(configs_).value_or(configs_)};
+  if (!given_build_ && !code_.uses_perflane()) {
+    return {};
   }
-  bool const are_shipped = place_under(install_root() / shipped_configs_folder, configs_) == ".";
-  auto const cache = cmake_cache::of(code_.root());
-  auto const place = place_under(head_root_, configs_);
-  if (cache && place) {
-    return {cache->source_folder() / *place};
+  auto const folder = build();
+  if (auto const project = find_project_file(folder)) {
+    return config_folders(*project);
   }
-  return {are_shipped ? code_.root() / shipped_configs_folder : configs_};
+  throw input_error{fmt::format("{} has no list of benchmarks, which perflane_add_tests() writes",
+                                folder.string())};
 }
 
 std::optional<benchmark> base_code::counterpart_of(benchmark const& head) {
+  auto const& program = head.workload.program_file;
+  if (!given_build_ && !program.empty() && !place_under(head_root_, program) &&
+      !place_under(build_at_hand(head_root_), program) && !code_.counterpart(head.config.file)) {
+    return head;
+  }
   auto const folders = own_config_folders();
   auto const configs = configs_in(folders).configs;
   auto const found = std::ranges::find(configs, head.config.benchmark_id, &config::benchmark_id);
@@ -106,15 +141,18 @@ std::optional<benchmark> base_code::counterpart_of(benchmark const& head) {
     return std::nullopt;
   }
   worker_catalog workers;
-  if (needs_build(*found) && (is_a_build() || code_.can_build())) {
+  if (needs_build(*found) && (given_build_ || code_.can_build())) {
     workers = worker_catalog{build(), [&](fs::path const& folder) {
                                return code_.counterpart(folder).value_or(folder);
                              }};
-  } else if (!is_a_build()) {
+  } else if (!given_build_) {
     code_.build_for_commands();
   }
   workers.prefer(head.workload.family);
-  auto loaded = make_suite({&*found, 1}, workers, load_lanes(folders.front()));
+  auto loaded = [&] {
+    scoped_variables const set{variables()};
+    return make_suite({&*found, 1}, workers, load_lanes(folders.front()));
+  }();
   if (!loaded.problems.empty()) {
     throw input_error{loaded.problems.front().message};
   }
@@ -126,21 +164,17 @@ std::optional<benchmark> base_code::counterpart_of(benchmark const& head) {
 }
 
 void base_code::complete(plan& wanted, std::string const& lane, notifier const& notify) {
-  std::vector<fs::path> folders;
-  for (auto const& folder : config_folders(configs_)) {
-    if (auto const in_base = code_.counterpart(folder); in_base && !is_a_build()) {
-      folders.push_back(*in_base);
-    } else if (!is_a_build()) {
-      notify(fmt::format("Limits were not compared with the base's: `{}` is not in the checkout.",
-                         folder.string()));
-      return;
-    }
+  auto const folders = matching_config_folders();
+  if (!folders) {
+    notify(fmt::format("Limits were not compared with the base's: `{}` is not in the checkout.",
+                       configs_.string()));
+    return;
   }
   // A config that HEAD cannot read fails as a test of its own.
   auto const after = read_configs(configs_).configs;
-  auto before = configs_in(folders);
+  auto before = configs_in(*folders);
   // A project can drop a whole folder of configs in its CMake code, which only a build shows.
-  if (is_a_build() || std::ranges::any_of(wanted.due, [&](due_benchmark const& due) {
+  if (std::ranges::any_of(wanted.due, [&](due_benchmark const& due) {
         auto const& past = due.baseline;
         return !past.tier.empty() && !due.is_muted && !has_config(after, past.config_id) &&
                !has_config(before.configs, past.config_id);
@@ -154,6 +188,12 @@ void base_code::complete(plan& wanted, std::string const& lane, notifier const& 
   }
   for (auto const& problem : before.problems) {
     notify("Limits were not compared with the base's: " + problem.message);
+  }
+  if (before.configs.empty()) {
+    notify("The base has no benchmarks, so nothing was paired.");
+    if (std::ranges::any_of(wanted.due, &due_benchmark::is_from_this_lane)) {
+      return;  // The baselines say that there were some, and still stand in for the base.
+    }
   }
   auto const lanes = load_lanes(configs_);
   wanted.relaxed = find_relaxed_limits(before.configs, after, lanes);

@@ -23,8 +23,14 @@ class base_code {
   /// Empty if it was given as a folder.
   [[nodiscard]] std::string const& commit() const noexcept { return code_.commit(); }
 
+  /// Whether it is the very commit that the user's checkout has, with no change.
+  [[nodiscard]] bool is_head() const noexcept { return is_head_; }
+  /// As checkout::variables().
+  [[nodiscard]] variable_values variables() const { return code_.variables(); }
+
   /// Its benchmark with the id of `head`, if it has one. It is built at the first call that needs
-  /// that. Throws input_error.
+  /// that. For a benchmark that the user's checkout has no part in, it is `head` itself. Throws
+  /// input_error.
   [[nodiscard]] std::optional<benchmark> counterpart_of(benchmark const& head);
 
   /// Adds to a plan what the base runs on the lane, and how the run's configs loosen its gate.
@@ -34,14 +40,17 @@ class base_code {
  private:
   base_code(checkout code, fs::path head_root, fs::path configs);
 
-  [[nodiscard]] bool is_a_build() const { return has_benchmarks(code_.root()); }
   fs::path build();
+  /// Its counterparts of the run's folders of configs; nothing if one has none.
+  [[nodiscard]] std::optional<std::vector<fs::path>> matching_config_folders() const;
   /// Its folders of configs, which for a project only its build tells.
   [[nodiscard]] std::vector<fs::path> own_config_folders();
 
   checkout code_;
   fs::path head_root_;
   fs::path configs_;
+  std::optional<fs::path> given_build_;  // A build or an installed tree, which is used as it is.
+  bool is_head_ = false;
 };
 
 }  // namespace perflane

@@ -23,9 +23,28 @@ fs::path joined(fs::path const& root, fs::path const& place) {
   return place == "." ? root : root / place;
 }
 
+/// The variables and compilers that a build reads, but whose changes its rules do not notice.
+std::string toolchain_fingerprint() {
+  std::string text;
+  for (auto const* const name : {"CC", "CXX", "CUDACXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS",
+                                 "CUDAFLAGS", "NVCCFLAGS", "LDFLAGS"}) {
+    text += environment(name) + '\n';
+  }
+  for (fs::path const folder : split(environment("PATH"), ':')) {
+    for (auto const* const tool : {"cc", "c++", "nvcc"}) {
+      std::error_code absent;
+      if (auto const time = fs::last_write_time(folder / tool, absent); !absent) {
+        text += fmt::format("{} {}\n", tool, time.time_since_epoch().count());
+      }
+    }
+  }
+  return text;
+}
+
 void run_build_step(std::vector<std::string> const& step, fs::path const& folder,
                     std::string const& name) {
-  if (auto const ended = run_process(step, std::chrono::hours{2}, {.folder = folder});
+  if (auto const ended =
+          run_process(step, std::chrono::hours{2}, {.folder = folder, .has_subreaper = true});
       !ended.failure.empty()) {
     throw input_error{
         fmt::format("{} does not build: {} {}", folder.string(), name, ended.failure_with_log())};
@@ -41,17 +60,37 @@ build_recipe::build_recipe(fs::path root, fs::path const& folder, fs::path const
       command_{environment("PERFLANE_BUILD_COMMAND")} {}
 
 std::string build_recipe::fingerprint() const {
-  return fmt::format("{}\n{}\n{}", place_.string(), command_,
+  return fmt::format("{}\n{}\n{}\n{}", place_.string(), command_, toolchain_fingerprint(),
                      at_hand_ ? at_hand_->fingerprint() : install_root().string());
 }
 
 fs::path build_recipe::folder_in(fs::path const& other_root) const {
-  return joined(other_root, place_);
+  auto place = place_;
+  while (place != "." && !fs::exists(other_root / place)) {  // Such as a build folder.
+    place = place.has_parent_path() ? place.parent_path() : ".";
+  }
+  return joined(other_root, place);
+}
+
+variable_values build_recipe::variables_in(fs::path const& other_root) const {
+  if (other_root == root_) {
+    return {};
+  }
+  auto variables = variables_moved(root_, other_root);
+  // Python would otherwise import the package that pip installed from the user's checkout.
+  if (auto const project = folder_in(other_root);
+      command_.empty() &&
+      (fs::exists(project / "pyproject.toml") || fs::exists(project / "setup.py"))) {
+    auto& path = variables.try_emplace("PYTHONPATH", environment("PYTHONPATH")).first->second;
+    path += (path.empty() ? "" : ":") +
+            (fs::is_directory(project / "src") ? project / "src" : project).string();
+  }
+  return variables;
 }
 
 fs::path build_recipe::source_in(fs::path const& other_root) const {
-  return joined(other_root,
-                at_hand_ ? place_under(root_, at_hand_->source_folder()).value() : place_);
+  return at_hand_ ? joined(other_root, place_under(root_, at_hand_->source_folder()).value())
+                  : folder_in(other_root);
 }
 
 fs::path build_recipe::build_folder_in(fs::path const& other_root) const {
@@ -77,13 +116,14 @@ std::vector<std::string> build_recipe::first_options(fs::path const& other_root)
     options.push_back("-Dperflane_DIR=" + package.string());
   }
   if (at_hand_) {
-    options = at_hand_->arguments_for(root_, other_root);
+    options = at_hand_->arguments_for(root_, {other_root, build_folder_in(other_root)});
   }
   options.emplace_back("-DPERFLANE_BUILD_TESTS=OFF");
   return options;
 }
 
 void build_recipe::build(fs::path const& other_root) const {
+  scoped_variables const moved{variables_moved(root_, other_root)};
   if (!command_.empty()) {
     run_build_step({"sh", "-c", command_}, folder_in(other_root), "the build command");
     return;
@@ -95,6 +135,13 @@ void build_recipe::build(fs::path const& other_root) const {
     std::ranges::copy(first_options(other_root), std::back_inserter(configure));
   }
   run_build_step(configure, source, "cmake");
+  // HEAD's build type looks like no choice if it is its default, which the other may lack.
+  constexpr char const* type = "CMAKE_BUILD_TYPE";
+  if (at_hand_ && !at_hand_->option(type).empty() &&
+      cmake_cache::of(folder).value().option(type).empty()) {
+    run_build_step({"cmake", fmt::format("-D{}={}", type, at_hand_->option(type)), folder}, source,
+                   "cmake");
+  }
 
   // A compiler can take 2 GiB, and running out of memory hangs a Spark.
   auto const affordable = static_cast<int>(available_host_bytes().value_or(0) >> 31U);

@@ -25,6 +25,8 @@ class build_recipe {
   /// The counterpart of the user's working folder.
   [[nodiscard]] fs::path folder_in(fs::path const& other_root) const;
   [[nodiscard]] fs::path build_folder_in(fs::path const& other_root) const;
+  /// The variables that the checkout's programs get in place of ours.
+  [[nodiscard]] variable_values variables_in(fs::path const& other_root) const;
 
   /// Whether there is any way to build the checkout.
   [[nodiscard]] bool can_build(fs::path const& other_root) const;

@@ -9,6 +9,13 @@
 
 namespace perflane {
 
+/// Whether a name that may also be a revision means a folder. A branch may share its name with any
+/// folder of the project, so only a checkout or a build counts.
+[[nodiscard]] bool is_checkout_or_build(fs::path const& folder);
+
+/// Whether a folder is a build or an installed tree, with workers or a project's targets.
+[[nodiscard]] bool has_benchmarks(fs::path const& folder);
+
 /// The code of one side of a pair: a folder of the user's, or a revision in the cache.
 class checkout {
  public:
@@ -25,6 +32,11 @@ class checkout {
 
   /// Where it has what the user's checkout has at this path; nothing if that lies elsewhere.
   [[nodiscard]] std::optional<fs::path> counterpart(fs::path const& in_head) const;
+
+  /// The variables that its programs get in place of ours. Ask once it is built.
+  [[nodiscard]] variable_values variables() const {
+    return has_benchmarks(root_) ? variable_values{} : recipe_.variables_in(root_);
+  }
 
   /// Whether its CMake code makes tests of any benchmark. That before perflane's adoption does not.
   [[nodiscard]] bool uses_perflane() const;
@@ -45,12 +57,5 @@ class checkout {
   bool was_built_ = false;
   std::string build_error_;
 };
-
-/// Whether a name that may also be a revision means a folder. A branch may share its name with any
-/// folder of the project, so only a checkout or a build counts.
-[[nodiscard]] bool is_checkout_or_build(fs::path const& folder);
-
-/// Whether a folder is a build or an installed tree, with workers or a project's targets.
-[[nodiscard]] bool has_benchmarks(fs::path const& folder);
 
 }  // namespace perflane

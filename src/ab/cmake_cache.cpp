@@ -1,5 +1,6 @@
 #include "ab/cmake_cache.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <fstream>
 
@@ -7,6 +8,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "ab/git.hpp"
+#include "support/json_field.hpp"
 #include "support/process.hpp"
 
 namespace perflane {
@@ -19,28 +21,41 @@ bool chooses_tools(std::string const& name) {
           name == "CMAKE_MAKE_PROGRAM");
 }
 
-/// `value` with each path into `root` turned to `other_root`, where that has such a file. What it
-/// lacks is not tracked, such as an installed dependency, and serves both.
-std::string with_paths_moved(std::string value, std::string const& root,
-                             std::string const& other_root) {
-  for (auto at = value.find(root); at != std::string::npos; at = value.find(root, at + 1)) {
-    auto const from = at + root.size();
-    auto const rest = value.substr(from, value.find_first_of(" ;\"'", from) - from);
-    if ((rest.empty() || rest.front() == '/') && fs::exists(other_root + rest)) {
-      value.replace(at, root.size(), other_root);
-      at += other_root.size() - 1;
+/// Whether an option names a place that the build writes to.
+bool is_output(std::string const& name) {
+  return name.find("_OUTPUT_") != std::string::npos || name == "CMAKE_INSTALL_PREFIX" ||
+         name == "FETCHCONTENT_BASE_DIR";
+}
+
+/// Whether an option names what the build reads, as a package manager puts in a build folder.
+bool is_input(std::string const& name) {
+  return !is_output(name) && (name.ends_with("_DIR") || name.ends_with("_ROOT") ||
+                              name.ends_with("_PATH") || name.ends_with("_FILE"));
+}
+
+bool has_macro(std::string const& value) { return value.find('$') != std::string::npos; }
+
+/// By preset, the options that a source folder's CMakePresets.json sets.
+std::map<std::string, variable_values> presets_in(fs::path const& source) {
+  auto const document = json::parse(read_system_file(source / "CMakePresets.json"), nullptr, false);
+  std::map<std::string, variable_values> presets;
+  for (auto const& entry : json_field{document}["configurePresets"].value()) {
+    json_field const preset{entry};
+    auto& options = presets[preset["name"].as_text()];
+    for (auto const& option : preset["cacheVariables"].value().items()) {
+      json_field const given{option.value()};
+      auto const value = given.value().is_object() ? given["value"] : given;
+      if (value.value().is_boolean()) {
+        options[option.key()] = value.value() == true ? "TRUE" : "FALSE";
+      } else {
+        options[option.key()] = value.as_text();
+      }
     }
   }
-  return value;
+  return presets;
 }
 
 }  // namespace
-
-std::optional<fs::path> place_under(fs::path const& root, fs::path const& path) {
-  auto const way = fs::weakly_canonical(fs::absolute(path))
-                       .lexically_relative(fs::weakly_canonical(fs::absolute(root)));
-  return way.empty() || *way.begin() == ".." ? std::nullopt : std::optional{way};
-}
 
 std::optional<cmake_cache> cmake_cache::of(fs::path const& build) {
   cmake_cache cache;
@@ -71,6 +86,11 @@ std::string cmake_cache::internal(std::string const& name) const {
   return found == internals_.end() ? "" : found->second;
 }
 
+std::string cmake_cache::option(std::string const& name) const {
+  auto const found = options_.find(name);
+  return found == options_.end() ? "" : found->second.value;
+}
+
 std::string cmake_cache::fingerprint() const {
   auto text = internal("CMAKE_GENERATOR") + '\n' + build_.string() + '\n';
   for (auto const& [name, option] : options_) {
@@ -83,12 +103,20 @@ std::string cmake_cache::fingerprint() const {
 }
 
 std::vector<std::string> cmake_cache::arguments(names const& chosen, fs::path const& root,
-                                                fs::path const& other_root) const {
+                                                build_place const& other) const {
+  auto const always = [](fs::path const& /*path*/) { return true; };
   std::vector<std::string> all{"-G", internal("CMAKE_GENERATOR")};
   for (auto const& name : chosen) {
-    auto const& option = options_.at(name);
-    all.push_back(fmt::format("-D{}:{}={}", name, option.type,
-                              with_paths_moved(option.value, root, other_root)));
+    auto const& [type, value, is_from_command_line] = options_.at(name);
+    // The other build must never write into this one.
+    auto moved = is_input(name) || type == "FILEPATH" || build_ == source_folder()
+                     ? value
+                     : with_paths_moved(value, build_, other.folder, always);
+    if (moved == value) {
+      moved = is_output(name) ? with_paths_moved(value, root, other.root, always)
+                              : with_paths_moved(value, root, other.root);
+    }
+    all.push_back(fmt::format("-D{}:{}={}", name, type, moved));
   }
   return all;
 }
@@ -109,7 +137,7 @@ cmake_cache::names cmake_cache::chosen_options(fs::path const& root) const {
   // An option that is chosen may bring others with it, or let a configuration go further.
   cmake_cache tried;
   for (bool has_grown = fs::exists(copy); has_grown;) {
-    auto command = arguments(chosen, root, copy);
+    auto command = arguments(chosen, root, {copy, copys_build});
     command.insert(command.begin(), {"cmake", "-B", copys_build, "-S",
                                      copy / place_under(root, source_folder()).value()});
     std::ignore = run_process(command, std::chrono::hours{1});
@@ -125,7 +153,7 @@ cmake_cache::names cmake_cache::chosen_options(fs::path const& root) const {
     }
   }
   for (auto const& [name, option] : options_) {
-    // The other build must not write into this one, as FETCHCONTENT_BASE_DIR would make it.
+    // What this build has found in its own folder, the other finds for itself.
     if (!tried.options_.contains(name) && !option.value.starts_with(build_.string() + '/')) {
       chosen.insert(name);
     }
@@ -134,8 +162,31 @@ cmake_cache::names cmake_cache::chosen_options(fs::path const& root) const {
 }
 
 std::vector<std::string> cmake_cache::arguments_for(fs::path const& root,
-                                                    fs::path const& other_root) const {
-  return arguments(chosen_options(root), root, other_root);
+                                                    build_place const& other) const {
+  auto chosen = chosen_options(root);
+  auto like = *this;
+  auto const others = presets_in(other.root / place_under(root, source_folder()).value());
+  for (auto const& [preset, values] : presets_in(source_folder())) {
+    auto const before = others.find(preset);
+    bool const is_in_use = std::ranges::all_of(values, [&](auto const& set) {
+      return has_macro(set.second) || option(set.first) == set.second;
+    });
+    if (before == others.end() || !is_in_use) {
+      continue;
+    }
+    for (auto const& [name, value] : values) {
+      if (!before->second.contains(name)) {
+        chosen.erase(name);
+      }
+    }
+    for (auto const& [name, value] : before->second) {
+      if (!has_macro(value)) {
+        like.options_.try_emplace(name, entry{"STRING"}).first->second.value = value;
+        chosen.insert(name);
+      }
+    }
+  }
+  return like.arguments(chosen, root, other);
 }
 
 }  // namespace perflane

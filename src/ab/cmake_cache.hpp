@@ -8,12 +8,15 @@
 #include <string>
 #include <vector>
 
-#include "support/files.hpp"
+#include "ab/moved_paths.hpp"
 
 namespace perflane {
 
-/// Where `path` lies under `root`; nothing if it lies elsewhere.
-[[nodiscard]] std::optional<fs::path> place_under(fs::path const& root, fs::path const& path);
+/// A checkout's top, and a build folder of it.
+struct build_place {
+  fs::path root;
+  fs::path folder;
+};
 
 class cmake_cache {
  public:
@@ -25,12 +28,16 @@ class cmake_cache {
   /// A text that changes with any option, and with the compilers.
   [[nodiscard]] std::string fingerprint() const;
 
-  /// CMake's arguments that configure `other_root` as this build of the checkout at `root` is.
+  /// Empty if there is no such option.
+  [[nodiscard]] std::string option(std::string const& name) const;
+
+  /// CMake's arguments that configure `other` as this build of the checkout at `root` is.
   ///
   /// Only what somebody chose is passed on: a default may be just what a change has made slower.
   /// The cache does not say which is which, so a copy of the checkout is configured to find out.
+  /// What a preset chose is taken from the other checkout's own preset.
   [[nodiscard]] std::vector<std::string> arguments_for(fs::path const& root,
-                                                       fs::path const& other_root) const;
+                                                       build_place const& other) const;
 
  private:
   struct entry {
@@ -43,7 +50,7 @@ class cmake_cache {
   [[nodiscard]] std::string internal(std::string const& name) const;
   [[nodiscard]] names chosen_options(fs::path const& root) const;
   [[nodiscard]] std::vector<std::string> arguments(names const& chosen, fs::path const& root,
-                                                   fs::path const& other_root) const;
+                                                   build_place const& other) const;
 
   fs::path build_;
   std::map<std::string, entry> options_;

@@ -63,8 +63,9 @@ std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::pat
 
 void refuse_shared_code(benchmark const& base, fs::path const& base_root, benchmark const& head,
                         fs::path const& head_root) {
-  auto const before = base.workload.program->configured_call(base, "/").value();
   auto const after = head.workload.program->configured_call(head, "/").value();
+  scoped_variables const moved{variables_moved(head_root, base_root)};
+  auto const before = base.workload.program->configured_call(base, "/").value();
   if (before.arguments == after.arguments && before.setting.variables == after.setting.variables &&
       fs::weakly_canonical(fs::path{before.setting.folder} / "") ==
           fs::weakly_canonical(fs::path{after.setting.folder} / "")) {
@@ -73,16 +74,15 @@ void refuse_shared_code(benchmark const& base, fs::path const& base_root, benchm
         "inside the checkout",
         head.config.file.string(), after.secrets.masked_text(after.setting.folder))};
   }
-  for (fs::path const argument : before.arguments) {
-    std::error_code no_path;
-    auto const place = argument.is_absolute() && fs::is_regular_file(argument, no_path) &&
-                               !place_under(base_root, argument)
-                           ? place_under(head_root, argument)
-                           : std::nullopt;
-    if (place && fs::exists(base_root / *place)) {
+  auto texts = before.arguments;
+  for (auto const& [name, value] : before.setting.variables) {
+    texts.push_back(value.value_or(""));
+  }
+  for (auto const& text : texts) {
+    if (with_paths_moved(text, head_root, base_root) != text) {
       throw input_error{fmt::format(
-          "{}: would give BASE the file {} of HEAD's checkout; name it by a relative path",
-          head.config.file.string(), before.secrets.masked_text(place->string()))};
+          "{}: would give BASE a path into HEAD's checkout, in \"{}\"; make it relative",
+          head.config.file.string(), before.secrets.masked_text(text))};
     }
   }
 }

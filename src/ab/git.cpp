@@ -49,8 +49,8 @@ std::optional<std::string> try_git_in(fs::path const& folder, std::vector<std::s
   return ended.failure.empty() ? std::optional{trimmed(ended.output)} : std::nullopt;
 }
 
-std::optional<fs::path> checkout_root() {
-  return try_git_in(".", {"rev-parse", "--show-toplevel"});
+std::optional<fs::path> checkout_root(fs::path const& folder) {
+  return try_git_in(folder, {"rev-parse", "--show-toplevel"});
 }
 
 std::optional<std::string> commit_of(fs::path const& root, std::string const& revision) {
@@ -59,14 +59,25 @@ std::optional<std::string> commit_of(fs::path const& root, std::string const& re
 }
 
 void check_out(fs::path const& root, std::string const& commit, fs::path const& target) {
+  // This makes a partial clone fetch the files in which the commit differs.
+  std::ignore = try_git_in(root, {"diff", "--numstat", "--no-renames", commit, "HEAD"});
   // A clone that borrows the objects, since a worktree would be entered in the user's repository.
   git_in(root, {"clone", "--quiet", "--shared", "--no-checkout", "--", root, target});
   if (!commit_of(target, commit)) {  // A shallow repository lends none.
     git_in(target, {"fetch", "--quiet", "--update-shallow", "origin", commit});
   }
   git_in(target, {"checkout", "--quiet", "--detach", commit});
-  // A submodule's address may be relative to this one.
-  if (auto const address = try_git_in(root, {"remote", "get-url", "origin"})) {
+  if (auto const lost = split(git_in(target, {"ls-files", "--deleted"}), '\n'); !lost.empty()) {
+    throw input_error{fmt::format("this repository lacks {} of {:.12}; fetch that commit whole",
+                                  first_and_more(lost), commit)};
+  }
+  // A submodule's address may be relative to this one. Its password must not stay in the cache.
+  if (auto address = try_git_in(root, {"remote", "get-url", "origin"})) {
+    auto const host = address->find("://") + 3;
+    if (auto const at = address->rfind('@', address->find('/', host));
+        address->starts_with("http") && at != std::string::npos) {
+      address->erase(host, at + 1 - host);
+    }
     git_in(target, {"remote", "set-url", "origin", "--", *address});
   }
   constexpr std::string_view submodule = "160000 commit ";

@@ -1,6 +1,6 @@
 #pragma once
 
-// What pairs ask of the project's own repository. Nothing here writes to it.
+// What pairs ask of the project's own repository. Nothing here changes its files, index or refs.
 
 #include <optional>
 #include <string>
@@ -17,8 +17,8 @@ std::string git_in(fs::path const& folder, std::vector<std::string> arguments);
 [[nodiscard]] std::optional<std::string> try_git_in(fs::path const& folder,
                                                     std::vector<std::string> arguments);
 
-/// The top of the checkout that holds the working folder, if one does.
-[[nodiscard]] std::optional<fs::path> checkout_root();
+/// The top of the checkout that holds a folder, if one does.
+[[nodiscard]] std::optional<fs::path> checkout_root(fs::path const& folder = ".");
 
 /// The full hash of a revision of the repository at `root`, if it has that.
 [[nodiscard]] std::optional<std::string> commit_of(fs::path const& root,

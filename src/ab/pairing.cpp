@@ -87,6 +87,11 @@ struct paired_round {
   std::vector<run_result> base;
   std::vector<run_result> head;
   std::string order;
+
+  [[nodiscard]] bool is_broken() const {
+    return std::ranges::any_of(base, &measurement::is_broken, &run_result::measured) ||
+           std::ranges::any_of(head, &measurement::is_broken, &run_result::measured);
+  }
 };
 
 /// Runs the sides in random order, which keeps heat and other drift from favouring one.
@@ -201,8 +206,13 @@ std::vector<paired_result> match_results(paired_round const& first, std::vector<
 std::vector<draft> run_both(ab_case const& base, ab_case const& head,
                             pairing_settings const& settings) {
   auto const counts = brief_counts(head, settings.sample_s);
-  auto const start_s = monotonic_s();
-  auto const first = run_round(base, head, counts);
+  auto start_s = monotonic_s();
+  auto first = run_round(base, head, counts);
+  // A command's first start in a checkout may fill caches, as a compiler at run time does.
+  if (head.runs_in_checkout && counts.warmups == 0 && !first.is_broken()) {
+    start_s = monotonic_s();
+    first = run_round(base, head, counts);
+  }
   std::vector<draft> verdicts;
   auto shared = match_results(first, verdicts);
   if (!settings.wanted.empty() && !gave_nothing(first.base) && !gave_nothing(first.head)) {
@@ -231,7 +241,7 @@ std::vector<draft> run_both(ab_case const& base, ab_case const& head,
 
 }  // namespace
 
-ab_case case_of(benchmark const& item, runner& machine_runner) {
+ab_case case_of(benchmark const& item, runner& machine_runner, variable_values const& variables) {
   return {.benchmark_id = item.config.benchmark_id,
           .labels = item.labels,
           .needs_gpu = item.config.gpus > 0 && !skip_for_tier(item.config, chosen_tier()),
@@ -240,7 +250,8 @@ ab_case case_of(benchmark const& item, runner& machine_runner) {
           .counts = item.counts(),
           .skip_reason = [item, &machine_runner] { return machine_runner.why_not_now(item); },
           .measure =
-              [item, &machine_runner](run_counts counts) {
+              [item, variables, &machine_runner](run_counts counts) {
+                scoped_variables const set{variables};
                 auto counted = item;
                 counted.config.warmups = counts.warmups;
                 counted.config.samples = counts.samples;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "ab/moved_paths.hpp"
 #include "gate/paired.hpp"
 #include "runner/runner.hpp"
 
@@ -22,8 +23,9 @@ struct ab_case {
   std::function<std::vector<run_result>(run_counts)> measure;
 };
 
-/// The runner must outlive the case.
-[[nodiscard]] ab_case case_of(benchmark const& item, runner& machine_runner);
+/// The runner must outlive the case. Its processes get `variables` in place of ours.
+[[nodiscard]] ab_case case_of(benchmark const& item, runner& machine_runner,
+                              variable_values const& variables = {});
 
 struct pairing_settings {
   pair_terms terms;

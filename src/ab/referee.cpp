@@ -4,6 +4,7 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string/erase.hpp>
 
 #include "gate/second_opinion.hpp"
 #include "runner/result_set.hpp"
@@ -40,8 +41,28 @@ void fail_for_the_base(draft& made, std::string const& problem) {
                   .reason = fmt::format("the paired gate could not run: {}. Mend the base, or say "
                                         "how to build it with --build-command.",
                                         first_line)};
-  made.attempts.back().log = problem.substr(first_line.size());
+  made.attempts.back().log = boost::erase_all_copy(problem.substr(first_line.size()), "  | ");
   made.paired = {.base_failed = true};
+}
+
+/// Whether a draft only says that a command no longer gives some result that has a baseline.
+bool tells_of_lost_results(draft const& made) {
+  auto const& failure = made.run.measured.failure;
+  return failure && failure->code == failure_code::results_lost && !made.paired;
+}
+
+/// Puts a pair's verdict in place of history's, unless it compared less than that did.
+void overrule(draft& made, draft const& by_pair) {
+  if (by_pair.verdict.status == status::calibration_needed &&
+      made.verdict.status != status::calibration_needed) {
+    return;
+  }
+  made.verdict = overrule_history(made.verdict, by_pair.verdict, made.run.measured);
+  made.attempts = by_pair.attempts;
+  made.paired = by_pair.paired;
+  if (result_id(by_pair.run) == result_id(made.run)) {
+    made.run.measured = by_pair.run.measured;
+  }
 }
 
 }  // namespace
@@ -84,28 +105,31 @@ plan referee::planned() {
 std::vector<draft> referee::pair(base_code& code, benchmark const& item,
                                  std::span<draft* const> undecided, pair_terms terms) {
   auto const other = code.counterpart_of(item);
-  if (!other) {
-    return {};
-  }
   if (std::error_code none;
-      fs::equivalent(other->workload.program_file, item.workload.program_file, none)) {
+      !other || fs::equivalent(other->workload.program_file, item.workload.program_file, none)) {
     for (auto* const made : undecided) {
       made->verdict.warnings.push_back(
-          fmt::format("it was not paired, since the base does not build its program {}",
-                      item.workload.program_file.string()));
+          other ? fmt::format("it was not paired, since its program {} is not the project's own",
+                              item.workload.program_file.string())
+                : "it was not paired, since its base has no such benchmark");
     }
     return {};
   }
   pairing_settings settings{.terms = terms};
   for (auto const* const made : undecided) {
+    if (tells_of_lost_results(*made)) {
+      settings.wanted.clear();
+      break;
+    }
     settings.wanted.insert(result_id(made->run));
-    settings.sample_s = made->run.measured.timed_s / item.counts().samples;
+    settings.sample_s = std::max(settings.sample_s.value_or(0.0),
+                                 made->run.measured.timed_s / item.counts().samples);
     settings.terms.least_pairs =
         std::max(settings.terms.least_pairs, pairs_to_clear(made->attempts.size()));
   }
   notify_(fmt::format("Pairing {} with {:.12}", item.config.benchmark_id,
                       code.commit().empty() ? "its base" : code.commit()));
-  auto const base = case_of(*other, *runner_);
+  auto const base = case_of(*other, *runner_, code.variables());
   auto const head = case_of(item, *runner_);
   auto verdicts = run_paired(&base, &head, settings).verdicts;
   for (auto& made : verdicts) {
@@ -116,15 +140,24 @@ std::vector<draft> referee::pair(base_code& code, benchmark const& item,
   return verdicts;
 }
 
+bool referee::is_undecided(draft const& made) const {
+  if (base_->is_head()) {
+    // Code paired with itself passes, so it must not overrule history.
+    return made.verdict.status == status::calibration_needed ||
+           (made.verdict.status == status::pass && pairs_always());
+  }
+  return tells_of_lost_results(made) || needs_a_pair(made.verdict, pairs_always());
+}
+
 void referee::pair_with_base(benchmark const& item, std::vector<draft>& drafts) {
   std::vector<draft*> undecided;
   for (auto& made : drafts) {
-    if (made.run.identity.kind != benchmark_kind::machine_test &&
-        needs_a_pair(made.verdict, pairs_always())) {
+    if (is_undecided(made)) {
       undecided.push_back(&made);
     }
   }
-  if (undecided.empty() && !drafts.empty()) {
+  if ((undecided.empty() && !drafts.empty()) ||
+      item.workload.machine_test != machine_test_kind::none) {
     return;
   }
   std::vector<draft> verdicts;
@@ -135,29 +168,27 @@ void referee::pair_with_base(benchmark const& item, std::vector<draft>& drafts) 
       fail_for_the_base(*made, error.what());
     }
   }
+  bool const is_broken = broke_as_a_whole(verdicts);
+  for (auto* const made : undecided) {
+    auto* const later = is_broken ? &verdicts.front() : find_result(verdicts, *made);
+    if (later != nullptr && !tells_of_lost_results(*made)) {
+      fail_if_loosened(later->verdict);
+      overrule(*made, *later);
+    }
+  }
+  if (!is_broken && (!verdicts.empty() || drafts.empty())) {
+    add_what_only_the_base_gives(verdicts, drafts);
+  }
+}
+
+void referee::add_what_only_the_base_gives(std::span<draft> verdicts,
+                                           std::vector<draft>& drafts) const {
+  std::erase_if(drafts, tells_of_lost_results);  // Main may have lost them, and the pair has told.
   for (auto& later : verdicts) {
     fail_if_loosened(later.verdict);
-  }
-  for (auto* const made : undecided) {
-    auto const* const later =
-        broke_as_a_whole(verdicts) ? &verdicts.front() : find_result(verdicts, *made);
-    if (later == nullptr || (later->verdict.status == status::calibration_needed &&
-                             made->verdict.status != status::calibration_needed)) {
-      continue;  // Nothing was paired, so history's verdict stands.
-    }
-    made->verdict = overrule_history(made->verdict, later->verdict, made->run.measured);
-    made->attempts = later->attempts;
-    made->paired = later->paired;
-    if (result_id(later->run) == result_id(made->run)) {
-      made->run.measured = later->run.measured;
-    }
-  }
-  if (!broke_as_a_whole(verdicts)) {
-    for (auto& later : verdicts) {  // Such as a result that only the base gives.
-      if (!is_success(later.verdict.status) && find_result(drafts, later) == nullptr) {
-        later.past = runner_->records().history_of(later.run.identity);
-        drafts.push_back(std::move(later));
-      }
+    if (!is_success(later.verdict.status) && find_result(drafts, later) == nullptr) {
+      later.past = with_history(runner_->records(), later.run).past;
+      drafts.push_back(std::move(later));
     }
   }
 }
@@ -167,8 +198,13 @@ void referee::pair_alarms(benchmark const& item, std::vector<draft>& drafts) {
   for (auto& made : drafts) {
     if (made.verdict.status == status::regression && !made.verdict.broke_static_limit() &&
         !made.past.mute) {
-      by_commit[commit_of_baseline(made.verdict, {made.past.records, made.run.identity.cohort})]
-          .push_back(&made);
+      auto const origin =
+          origin_of_baseline(made.verdict, {made.past.records, made.run.identity.cohort});
+      if (origin.commit_is_dirty) {
+        made.verdict.reason += " It was not paired: its baseline is of uncommitted code.";
+      } else {
+        by_commit[origin.commit].push_back(&made);
+      }
     }
   }
   for (auto const& [commit, alarms] : by_commit) {

@@ -26,7 +26,10 @@ class referee {
   [[nodiscard]] plan planned();
 
  private:
+  [[nodiscard]] bool is_undecided(draft const& made) const;
   void pair_with_base(benchmark const& item, std::vector<draft>& drafts);
+  /// Adds the failures of a pair that history has no draft for.
+  void add_what_only_the_base_gives(std::span<draft> verdicts, std::vector<draft>& drafts) const;
   void pair_alarms(benchmark const& item, std::vector<draft>& drafts);
   /// Pairs the benchmark for these of its results. It has no verdict if `code` has nothing to pair
   /// it with.

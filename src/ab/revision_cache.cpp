@@ -54,6 +54,7 @@ cached_revision::cached_revision(std::string const& name,
   }
   file_lock const writing{open_lock_file(folder_ / "writing")};
   if (!fs::exists(folder_ / "filled")) {
+    fs::remove(folder_ / "built");
     fs::remove_all(root());
     fill(root());
     write_output(folder_ / "filled", "");
@@ -66,7 +67,15 @@ void cached_revision::build_once(std::function<void()> const& build) const {
   auto const mark = folder_ / "built";
   if (!fs::exists(mark) ||
       fs::file_time_type::clock::now() - fs::last_write_time(mark) > std::chrono::hours{1}) {
-    build();
+    // A build that is killed may leave half a program, which the next would take for whole.
+    fs::remove(folder_ / "filled");
+    try {
+      build();
+    } catch (input_error const&) {
+      write_output(folder_ / "filled", "");
+      throw;
+    }
+    write_output(folder_ / "filled", "");
     write_output(mark, "");
     trim();
   }

@@ -80,18 +80,19 @@ std::vector<ab_case> cases_of_program(fs::path const& program) {
   return all;
 }
 
-std::vector<ab_case> of_benchmarks(std::vector<benchmark> const& benchmarks,
+std::vector<ab_case> of_benchmarks(std::vector<benchmark> const& benchmarks, checkout const& side,
                                    runner& machine_runner) {
+  auto const variables = side.variables();
   std::vector<ab_case> all;
   all.reserve(benchmarks.size());
   for (auto const& item : benchmarks) {
-    all.push_back(case_of(item, machine_runner));
+    all.push_back(case_of(item, machine_runner, variables));
   }
   return all;
 }
 
-std::vector<ab_case> of_build(fs::path const& root, std::optional<fs::path> const& configs,
-                              runner& machine_runner) {
+std::vector<ab_case> of_build(fs::path const& root, checkout const& side,
+                              std::optional<fs::path> const& configs, runner& machine_runner) {
   auto const folder =
       configs.value_or(find_project_file(root).value_or(root / shipped_configs_folder));
   auto loaded = load_suite(folder, worker_catalog{root}, load_lanes(folder));
@@ -101,21 +102,27 @@ std::vector<ab_case> of_build(fs::path const& root, std::optional<fs::path> cons
   for (auto& item : loaded.benchmarks) {
     item.home = configs ? std::optional{root} : std::nullopt;
   }
-  return of_benchmarks(loaded.benchmarks, machine_runner);
+  return of_benchmarks(loaded.benchmarks, side, machine_runner);
 }
 
 std::vector<ab_case> of_side(checkout& side, std::optional<fs::path> const& configs,
                              runner& machine_runner) {
   auto const path = side.folder();
   if (has_benchmarks(path)) {
-    return of_build(path, configs, machine_runner);
+    return of_build(path, side, configs, machine_runner);
   }
   if (fs::is_regular_file(path) && ::access(path.c_str(), X_OK) == 0) {
     return cases_of_program(path);
   }
   if (fs::is_directory(path) && side.can_build()) {
     if (auto const build = side.build(); has_benchmarks(build)) {
-      return of_build(build, configs, machine_runner);
+      return of_build(build, side, configs, machine_runner);
+    }
+    if (side.uses_perflane()) {
+      throw input_error{fmt::format(
+          "{} was built, and has no benchmarks. If they need a CMake option, give --project a "
+          "build folder that has it",
+          path.string())};
     }
   }
   if (!side.commit().empty() && !side.uses_perflane()) {
@@ -149,16 +156,22 @@ std::optional<std::string> commit_named(std::string const& name) {
 checkout code_of(std::string const& name, std::string const& head, notifier const& notify) {
   auto const root = checkout_root();
   auto heads_build = cmake_cache::of(head) ? fs::path{head} : fs::path{head} / "build";
-  if (commit_named(head)) {
-    heads_build = build_at_hand(root.value());
+  if (root &&
+      (commit_named(head) || (place_under(".", head) == "." && !cmake_cache::of(heads_build)))) {
+    heads_build = build_at_hand(*root);
   }
   if (auto const commit = commit_named(name)) {
-    if (name == "HEAD" && !try_git_in(*root, {"--no-optional-locks", "diff", "--quiet", "HEAD"})) {
+    if (name == "HEAD" && has_uncommitted_changes(*root)) {
       notify("warning: HEAD is the last commit; give . to measure your uncommitted changes");
     }
     return checkout::of_commit({*root, ".", heads_build}, *commit, notify);
   }
-  auto const source = fs::absolute(source_of(heads_build));
+  if (!fs::exists(name)) {
+    throw input_error{fmt::format("{} is no folder, program or git revision", name)};
+  }
+  auto const source = fs::weakly_canonical(
+      fs::absolute(cmake_cache::of(heads_build) ? source_of(heads_build)
+                                                : fs::path{commit_named(head) ? "." : head}));
   return {{source, source, heads_build}, name, notify};
 }
 
@@ -184,8 +197,8 @@ ab_sides sides_of(std::string const& base_name, std::string const& head_name,
   if (auto const commands = commands_of_checkouts(base, head, configs)) {
     both.base.code.build_for_commands();
     both.head.code.build_for_commands();
-    both.base.cases = of_benchmarks(commands->base, machine_runner);
-    both.head.cases = of_benchmarks(commands->head, machine_runner);
+    both.base.cases = of_benchmarks(commands->base, both.base.code, machine_runner);
+    both.head.cases = of_benchmarks(commands->head, both.head.code, machine_runner);
     return both;
   }
   both.base.cases = of_side(both.base.code, configs, machine_runner);
@@ -196,8 +209,10 @@ ab_sides sides_of(std::string const& base_name, std::string const& head_name,
       fs::weakly_canonical(source_of(base)) != fs::weakly_canonical(source_of(head))) {
     if (auto const commands = commands_of_checkouts(source_of(base), source_of(head), configs,
                                                     worker_configs::leave_out)) {
-      replace_commands(both.base.cases, of_benchmarks(commands->base, machine_runner));
-      replace_commands(both.head.cases, of_benchmarks(commands->head, machine_runner));
+      replace_commands(both.base.cases,
+                       of_benchmarks(commands->base, both.base.code, machine_runner));
+      replace_commands(both.head.cases,
+                       of_benchmarks(commands->head, both.head.code, machine_runner));
     }
   }
   return both;

@@ -63,6 +63,7 @@ record record_of_pair(draft made, provenance origin, std::string const& base_com
   }
   if (!head_commit.empty()) {
     origin.commit = head_commit;
+    origin.commit_is_dirty = false;
   }
   if (made.paired) {
     made.paired->base_commit = base_commit;
@@ -133,7 +134,7 @@ void declare_ab(command_line& line) {
       ->check(CLI::Range(3, 10'000))
       ->capture_default_str();
   verb.add_option("--time-limit", own->pairing.time_limit_s, "Seconds for each benchmark")
-      ->check(CLI::PositiveNumber)
+      ->check(CLI::Range(0.001, 1e6))
       ->capture_default_str();
 }
 

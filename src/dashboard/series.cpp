@@ -44,6 +44,9 @@ void series::add(record_summary const& run, shared_texts& texts) {
        .is_anchor = run.is_anchor,
        .is_on_main = run.run_source == "scheduled_main",
        .may_show_shift = !run.is_pull_request() && is_sound(run)});
+  if (run.is_paired) {
+    paired_.push_back(points_.size() - 1);
+  }
   for (auto const& item : run.metrics) {
     add_metric(item);
   }
@@ -152,7 +155,11 @@ json series::to_json() const {
   for (auto const& column : metrics_) {
     metrics.push_back(metric_json(column));
   }
-  return {{"runs", runs_json()}, {"metrics", std::move(metrics)}};
+  auto runs = runs_json();
+  if (!paired_.empty()) {
+    runs["paired"] = paired_;
+  }
+  return {{"runs", std::move(runs)}, {"metrics", std::move(metrics)}};
 }
 
 }  // namespace perflane::dashboard

@@ -86,6 +86,7 @@ class series {
   [[nodiscard]] json shifts_json(metric_column const& column) const;
 
   std::vector<point> points_;
+  std::vector<std::size_t> paired_;
   std::vector<metric_column> metrics_;
   numbering<cohort> cohorts_;
   bookmark newest_;

@@ -131,6 +131,7 @@ provenance origin_in(json_field const& root, provenance const& here) {
     origin.*member = optional_text(root, key);
   }
   origin.run_source = lower_case(trimmed(origin.run_source));
+  origin.commit_is_dirty = root["commit_dirty"].value() == true;
   if (!root.find("commit_sha")) {
     origin.commit = optional_text(root, "commit");
   }

@@ -22,15 +22,16 @@ bool measures_speed(metric const& spec) {
 }
 
 std::string change_in_words(comparison const& made) {
-  bool const is_gain = made.loss < 0.0;
-  // Adding 0 turns the -0 of an unchanged rate into 0.
-  auto const percent = [&](double loss) { return (is_gain ? -100 : 100) * loss + 0.0; };
-  auto words = fmt::format("{:.2f}% {}", percent(made.loss.value()), is_gain ? "better" : "worse");
-  if (auto const& range = made.loss_interval) {
-    words += fmt::format(" ({:.2f}% to {:.2f}%)", percent(is_gain ? range->high : range->low),
-                         percent(is_gain ? range->low : range->high));
+  auto const size = [](double loss) { return fmt::format("{:.2f}%", 100 * std::abs(loss)); };
+  auto const words = [&](double loss) { return size(loss) + (loss < 0 ? " better" : " worse"); };
+  if (!made.loss_interval) {
+    return words(made.loss.value());
   }
-  return words;
+  auto const [low, high] = *made.loss_interval;
+  auto const range = low < 0 && high > 0 ? words(low) + " to " + words(high)
+                     : low < 0           ? size(high) + " to " + size(low)
+                                         : size(low) + " to " + size(high);
+  return fmt::format("{} ({})", words(made.loss.value()), range);
 }
 
 void note_gain(verdict& judged, metric const& spec, comparison const& made,

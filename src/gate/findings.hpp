@@ -29,8 +29,8 @@ struct findings {
   bool output_was_checked_;
 };
 
-/// A comparison's loss as "2.00% worse" or "2.00% better". A pair's interval follows, in the same
-/// sense. The comparison must have a loss.
+/// A comparison's loss as "2.00% worse" or "2.00% better". A pair's interval follows. The
+/// comparison must have a loss.
 [[nodiscard]] std::string change_in_words(comparison const& made);
 
 /// Adds a gain to a verdict. One of more than two times that no output check backs is a warning

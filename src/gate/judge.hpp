@@ -26,7 +26,7 @@ void hold_to_baseline_limits(verdict& judged, measurement const& measured, ident
                              std::span<record const> history, policy const& limits);
 
 inline constexpr std::string_view advice_on_gain =
-    "To lock a gain in, run `perflane baseline accept` on main.";
+    "To lock a gain in, run `perflane baseline accept ID --reason TEXT` on main.";
 
 /// The next step after a pass.
 [[nodiscard]] std::string_view advice_on_pass(verdict const& judged);

@@ -164,7 +164,9 @@ std::optional<std::string> busy_host(telemetry_summary const& telemetry, record_
   }
   auto const busy = fmt::format("other processes kept the host's CPUs {:.0f}% busy", load);
   if (used.preemptions >= many_preemptions * used.cpu_time_s) {
-    return fmt::format("{}, and took a CPU from it {:.0f} times", busy, used.preemptions);
+    return fmt::format(
+        "{}, and took a CPU from it {:.0f} times (PERFLANE_HOST_LOAD=off ignores that)", busy,
+        used.preemptions);
   }
   auto const usual_load = usual_in(baseline, [](telemetry_summary const& past) {
     return past.host ? past.host->other_load_percent : std::nullopt;

@@ -44,10 +44,13 @@ std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
   if (auto const result = judge_if_unusable(pair.base, limits)) {
     auto reported = pair.head;
     reported.log = pair.base.log;
-    return judgement{
-        .reported = reported,
-        .result = {.status = status::infra_error, .reason = "in BASE, " + result->reason},
-        .base_failed = true};
+    auto const& failure = pair.base.failure;
+    auto const reason = failure && failure->code == failure_code::cannot_start
+                            ? result->finding + ". If it has to be built, give --build-command."
+                            : result->reason;
+    return judgement{.reported = reported,
+                     .result = {.status = status::infra_error, .reason = "in BASE, " + reason},
+                     .base_failed = true};
   }
   return std::nullopt;
 }
@@ -117,11 +120,12 @@ class paired_metric {
   [[nodiscard]] double detectable() const { return (margin_ + reach_) / base_; }
 
   [[nodiscard]] comparison compared(pair_finding found) const {
+    auto const allowed = found == pair_finding::within_warning ? margin_ + reach_ : margin_;
     comparison made{.metric = spec_.name,
                     .rule = rule_kind::paired,
                     .value = head_,
                     .baseline = base_,
-                    .limit = base_ + worse_sign(spec_) * margin_,
+                    .limit = base_ + worse_sign(spec_) * allowed,
                     .passed = found != pair_finding::slower};
     if (base_ > 0) {  // A count may be 0, of which there is no percentage.
       made.loss = loss_ / base_;

@@ -27,6 +27,27 @@ double allowed_loss(comparison const& made) {
   return made.loss ? std::abs(made.limit / made.baseline.value() - 1) : 0.0;
 }
 
+/// In words, each metric in which a pair's BASE is past the limit that history found broken.
+std::string base_behind_baseline(verdict const& by_history, verdict const& by_pair,
+                                 measurement const& measured) {
+  std::map<std::string, std::string> by_metric;
+  for (auto const& failed : failures_of(by_history)) {
+    auto const* const paired = comparison_of(by_pair, failed.metric);
+    auto const& spec = measured.find(failed.metric)->spec;
+    if (paired != nullptr && worse_by(spec, paired->baseline.value(), failed.limit) > 0) {
+      by_metric.try_emplace(spec.name,
+                            fmt::format("BASE's {} is {}, and the baseline's {}", spec.name,
+                                        format_quantity(*paired->baseline, spec.unit),
+                                        format_quantity(*failed.baseline, spec.unit)));
+    }
+  }
+  std::string words;
+  for (auto const& [metric, sentence] : by_metric) {
+    words += (words.empty() ? "" : "; ") + sentence;
+  }
+  return words;
+}
+
 }  // namespace
 
 bool needs_a_pair(verdict const& by_history, bool always) {
@@ -35,33 +56,30 @@ bool needs_a_pair(verdict const& by_history, bool always) {
            (always || !by_history.has_earned_limits || !by_history.warnings.empty() ||
             !by_history.gains.empty() || !by_history.loosenings.empty());
   }
-  return by_history.status == status::calibration_needed || by_history.may_be_intended() ||
-         (by_history.status == status::machine_degraded && !by_history.broke_static_limit());
+  return !by_history.broke_static_limit() && by_history.status != status::infra_error &&
+         by_history.status != status::wrong_output;
 }
 
 verdict overrule_history(verdict const& by_history, verdict by_pair, measurement const& measured) {
-  std::set<std::string> said;
-  for (auto const& failed : failures_of(by_history)) {
-    auto const* const paired = comparison_of(by_pair, failed.metric);
-    auto const& spec = measured.find(failed.metric)->spec;
-    if (paired != nullptr && worse_by(spec, paired->baseline.value(), failed.limit) > 0 &&
-        said.insert(failed.metric).second) {
-      by_pair.warnings.push_back(fmt::format(
-          "it is already slow on main{}, or this machine is: BASE's {} is {}, and the baseline's "
-          "{}",
-          by_history.follows_update() ? " since an update" : "", spec.name,
-          format_quantity(*paired->baseline, spec.unit),
-          format_quantity(*failed.baseline, spec.unit)));
-    }
+  if (auto const behind = base_behind_baseline(by_history, by_pair, measured); !behind.empty()) {
+    by_pair.warnings.push_back(fmt::format("it is already slow on main{}, or this machine is: {}",
+                                           by_history.follows_update() ? " since an update" : "",
+                                           behind));
+    by_pair.gains.clear();  // Locking one in would accept what is left of the loss.
   }
   return by_pair;
 }
 
-std::string commit_of_baseline(verdict const& alarm, baseline const& base) {
+provenance origin_of_baseline(verdict const& alarm, baseline const& base) {
   auto const failed = failures_of(alarm);
-  bool const has_drifted = std::ranges::count(failed, rule_kind::baseline, &comparison::rule) == 0;
-  auto const records = has_drifted ? base.anchors() : base.records();
-  return records.empty() ? "" : records.back()->origin.commit;
+  auto const rolling = std::ranges::find(failed, rule_kind::baseline, &comparison::rule);
+  auto const& broken = rolling == failed.end() ? failed.at(0) : *rolling;
+  auto const distance = [&](record const* past) {
+    return std::abs(past->measured.value(broken.metric).value_or(INFINITY) - *broken.baseline);
+  };
+  auto const records = rolling == failed.end() ? base.anchors() : base.records();
+  // From the newest back, since a later commit is likelier to be at hand.
+  return (*std::ranges::min_element(records.rbegin(), records.rend(), {}, distance))->origin;
 }
 
 double margin_for_alarm(verdict const& alarm) {
@@ -85,6 +103,10 @@ void name_cause(verdict& alarm, verdict const& by_pair, measurement const& measu
   if (by_pair.status == status::regression) {
     alarm.reason += fmt::format(" {}: {}. So the cause is in the code since that commit.", pairing,
                                 by_pair.finding);
+    if (auto const behind = base_behind_baseline(alarm, by_pair, measured); !behind.empty()) {
+      alarm.reason += fmt::format(" The {} has a part in it too: {}.",
+                                  alarm.follows_update() ? "update" : "machine", behind);
+    }
   } else if (!clears_code) {
     alarm.reason += fmt::format(" {}, the cause stayed open: {}", pairing, by_pair.reason);
   } else if (alarm.follows_update()) {
@@ -95,7 +117,7 @@ void name_cause(verdict& alarm, verdict const& by_pair, measurement const& measu
              })) {
     alarm.status = status::machine_degraded;
     alarm.machine_evidence.push_back(
-        fmt::format("the baseline's commit {:.12} is no faster on it today", commit));
+        fmt::format("the baseline's commit {:.12} is about as slow on it today", commit));
     alarm.reason = fmt::format(
         "{}. {}: {}. So the cause is the machine, and not the code. Mend it or wait; if it will "
         "stay so, run `perflane baseline accept` with the config's id.",

@@ -25,8 +25,8 @@ namespace perflane {
 
 // A regression on scheduled main is paired with the commit that it fell behind.
 
-/// Empty if that record names no commit.
-[[nodiscard]] std::string commit_of_baseline(verdict const& alarm, baseline const& base);
+/// That of the record whose value is the baseline's. A newer one may hold part of the loss already.
+[[nodiscard]] provenance origin_of_baseline(verdict const& alarm, baseline const& base);
 
 /// Half of the tightest limit that was broken. Code that has lost less is not the alarm's cause.
 [[nodiscard]] double margin_for_alarm(verdict const& alarm);

@@ -78,6 +78,13 @@ bool names_pull_request(std::string_view run_source, std::string_view pr_number)
   return !pr_number.empty() || lower_case(trimmed(run_source)) == "pr";
 }
 
+bool has_uncommitted_changes(std::string const& folder) {
+  auto const git =
+      run_process({"git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"},
+                  std::chrono::minutes{1}, {.folder = folder});
+  return git.failure.empty() && !git.output.empty();
+}
+
 json github_event() {
   auto const file = environment("GITHUB_EVENT_PATH");
   return file.empty() ? json{} : read_json(file, json_source::generated);
@@ -88,6 +95,7 @@ provenance detect_provenance() {
   if (origin.commit.empty()) {
     add_git_head(origin);
   }
+  origin.commit_is_dirty = has_uncommitted_changes(".");
   auto const chosen = lower_case(environment("PERF_RUN_SOURCE"));
   if (std::set<std::string>{"pr", "local", "scheduled_main", "unknown"}.contains(chosen)) {
     origin.run_source = chosen;

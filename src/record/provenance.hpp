@@ -23,6 +23,7 @@ struct provenance {
   std::string build_url;
   std::string build_id;
   std::string job_id;
+  bool commit_is_dirty = false;  ///< The checkout had uncommitted changes to tracked files.
 
   [[nodiscard]] bool is_pull_request() const { return names_pull_request(run_source, pr_number); }
   [[nodiscard]] bool is_scheduled_main() const {
@@ -30,7 +31,7 @@ struct provenance {
   }
 };
 
-/// Each field of a provenance, with its key in a record.
+/// Each text of a provenance, with its key in a record.
 inline constexpr std::array provenance_fields{std::pair{"run_source", &provenance::run_source},
                                               std::pair{"commit_sha", &provenance::commit},
                                               std::pair{"branch", &provenance::branch},
@@ -39,6 +40,9 @@ inline constexpr std::array provenance_fields{std::pair{"run_source", &provenanc
                                               std::pair{"build_url", &provenance::build_url},
                                               std::pair{"build_id", &provenance::build_id},
                                               std::pair{"job_id", &provenance::job_id}};
+
+/// Whether the checkout that holds a folder has changes to tracked files.
+[[nodiscard]] bool has_uncommitted_changes(std::string const& folder);
 
 /// What started this job of GitHub Actions; null anywhere else. Read from here, the names of
 /// branches and labels never pass through a shell.

@@ -216,6 +216,7 @@ void map_fields(json_mapper& io, baseline_action& action) {
 }
 
 void map_annotations(json_mapper& io, record& run) {
+  io.field("commit_dirty", run.origin.commit_is_dirty, if_empty::omit);
   io.field("paired", run.paired, if_empty::omit);
   io.field("soak", run.soak, if_empty::omit);
   io.field("fleet", run.fleet, if_empty::omit);

@@ -43,6 +43,8 @@ record_summary summarize(record const& whole) {
                          .is_anchor = whole.is_anchor(),
                          .restarts_baseline = whole.restarts_baseline(),
                          .is_soak = whole.soak.has_value(),
+                         .is_paired = std::ranges::count(whole.verdict.comparisons,
+                                                         rule_kind::paired, &comparison::rule) > 0,
                          .is_seed = whole.seeded.has_value(),
                          .follows_update = whole.verdict.follows_update(),
                          .was_labelled = whole.was_labelled,

@@ -32,6 +32,7 @@ struct record_summary {
   bool is_anchor = false;
   bool restarts_baseline = false;
   bool is_soak = false;
+  bool is_paired = false;  ///< Its metrics' baselines and limits are those of a pair's BASE.
   bool is_seed = false;
   bool follows_update = false;
   bool was_labelled = false;

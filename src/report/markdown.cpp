@@ -34,16 +34,17 @@ bool is_inert(std::string_view word) {
 }
 
 /// The sections of a summary, in their order on the page.
-enum class section { failed, undecided, warned, gained, uncalibrated, passed };
+enum class section { failed, undecided, excused, warned, gained, uncalibrated, passed };
 
 struct section_style {
   char const* heading;
   char const* in_totals;
   bool is_folded;
 };
-constexpr std::array<section_style, 6> section_styles{
+constexpr std::array<section_style, 7> section_styles{
     {{"Failed", "failed", false},
      {"To try again", "to try again", false},
+     {"Let through", "let through", false},
      {"Passed with a warning", "passed with a warning", false},
      {"Gains", "gained", false},
      {"Without a baseline, so only static limits applied", "without a baseline", true},
@@ -66,7 +67,11 @@ struct summary_entry {
   std::string remarks;
 };
 
-section section_for(verdict const& judged) {
+section section_for(record const& result) {
+  auto const& judged = result.verdict;
+  if (result.waiver) {
+    return section::excused;
+  }
   if (judged.status == status::pass) {
     if (!judged.warnings.empty()) {
       return section::warned;
@@ -114,7 +119,7 @@ std::string table_rows(record const& result, std::string const& lane) {
 
 summary_entry entry_of(record const& result, lane_table const& lanes) {
   auto const lane = lanes.lane_of(summarize(result));
-  summary_entry made{section_for(result.verdict), table_rows(result, lane)};
+  summary_entry made{section_for(result), table_rows(result, lane)};
   auto const remark = [&](std::string const& words) {
     if (!words.empty()) {
       made.remarks += fmt::format(

@@ -143,7 +143,10 @@ class candidate {
     if (auto const evidence = machine_evidence_in(run);
         !evidence.empty() && !run.measured.is_broken()) {
       if (++degraded_runs_ > 1 || run.identity.kind == benchmark_kind::machine_test) {
-        refuse(exit_status::machine_unfit, "the machine is degraded: " + evidence, made);
+        refuse(
+            exit_status::machine_unfit,
+            fmt::format("the machine is degraded: {}. Mend that or wait, then run again", evidence),
+            made);
       }
     } else if (accepts() ? !run.success && !judged.may_be_intended()
                          : !run.success || lacks_gated_metrics(run)) {

@@ -23,18 +23,6 @@ void fail_for_the_store(verdict& judged, std::string const& problem) {
   judged.status = judged.status == status::wrong_output ? judged.status : status::infra_error;
 }
 
-/// A result beside its history, with no verdict yet. `known` is the run's record, if it may be
-/// stored already: the run is then not its own baseline.
-draft with_history(store const& records, run_result const& run, record const* known = nullptr) {
-  draft made{.run = run};
-  try {
-    made.past = records.history_of(run.identity, run.origin, known);
-  } catch (std::system_error const& error) {
-    made.store_error = error.what();
-  }
-  return made;
-}
-
 void set_verdict(draft& made, judgement judged) {
   made.run.measured = std::move(judged.reported);
   made.verdict = std::move(judged.result);
@@ -73,6 +61,16 @@ outcome conclude(draft pending, store const& records, bool save,
 }
 
 }  // namespace
+
+draft with_history(store const& records, run_result const& run, record const* known) {
+  draft made{.run = run};
+  try {
+    made.past = records.history_of(run.identity, run.origin, known);
+  } catch (std::system_error const& error) {
+    made.store_error = error.what();
+  }
+  return made;
+}
 
 record draft::as_record(std::optional<waiver_note> const& label) const {
   auto made = compose_record(run, verdict, attempts);

@@ -26,6 +26,11 @@ struct draft {
   [[nodiscard]] record as_record(std::optional<waiver_note> const& label = {}) const;
 };
 
+/// A result beside its history, with no verdict yet. `known` is the run's record, if it may be
+/// stored already: the run is then not its own baseline.
+[[nodiscard]] draft with_history(store const& records, run_result const& run,
+                                 record const* known = nullptr);
+
 /// Revises what history made of a benchmark's results, and may add others. It is called under the
 /// machine's lock, and with no draft if the benchmark could not run.
 using reviewer = std::function<void(benchmark const&, std::vector<draft>&)>;

@@ -122,13 +122,12 @@ class id_register {
   std::map<std::string, config const*> by_work_;
 };
 
-/// Whether a file is meant as a config, even if it is damaged.
+}  // namespace
+
 bool looks_like_config(fs::path const& file) {
   return to_utf8(read_system_file(file)).value_or("").find("config_schema_version") !=
          std::string::npos;
 }
-
-}  // namespace
 
 std::vector<std::string> suite::warnings(machine const& here) const {
   std::vector<std::string> all;

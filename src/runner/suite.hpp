@@ -48,6 +48,9 @@ struct suite {
 /// The ids that name a config's work: a cohort without its recipe, hardware and software.
 [[nodiscard]] cohort work_of(config const& file);
 
+/// Whether a file is meant as a config, even if it is damaged.
+[[nodiscard]] bool looks_like_config(fs::path const& file);
+
 /// Configs that no worker has seen yet.
 struct unchecked_configs {
   std::vector<config> configs;

@@ -17,9 +17,9 @@ void each_summary_field(Codec& codec, Summary& run) {
              ids.software_profile_id, run.machine_id, run.status, run.status_name, run.kind,
              run.eligible, run.is_anchor, run.restarts_baseline, run.is_soak, run.lane, run.family,
              run.engine, run.gpu_type, run.run_source, run.commit, run.branch, run.pr_number);
-  codec.pass(run.is_seed, run.follows_update, run.was_labelled, run.had_slow_attempt, run.sequence,
-             run.batch, run.batch_before, run.batch_size, run.config_id, run.tier, run.host_name,
-             run.build_type);
+  codec.pass(run.is_paired, run.is_seed, run.follows_update, run.was_labelled, run.had_slow_attempt,
+             run.sequence, run.batch, run.batch_before, run.batch_size, run.config_id, run.tier,
+             run.host_name, run.build_type);
   auto& action = run.action;
   codec.pass(action.kind, action.target, action.lane, action.until, action.reason,
              action.operator_name);

@@ -128,7 +128,7 @@ TEST_F(paired, takes_google_benchmark_programs) {
   EXPECT_EQ(perflane({"ab", base, scripted_as("copy", "")}).exit_code, 0);
   EXPECT_EQ(perflane({"ab", base, base}).exit_code, 2);
   EXPECT_THAT(perflane({"ab", base, folder / "absent"}).errors,
-              mentions("absent is not a perflane build"));
+              mentions("absent is no folder, program or git revision"));
   EXPECT_THAT(perflane({"ab", base, "/bin/true"}).errors,
               mentions("lists no Google Benchmark case"));
 }

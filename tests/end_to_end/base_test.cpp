@@ -99,8 +99,96 @@ TEST_F(a_calibrated_project, a_base_that_would_run_the_changes_own_files_is_refu
   commit("2");
   auto const result = against_parent();
   EXPECT_THAT(result, exits_with(1));
-  EXPECT_THAT(result.errors, mentions("would give BASE the file cost of HEAD's checkout"));
+  EXPECT_THAT(result.errors, mentions("would give BASE a path into HEAD's checkout"));
   EXPECT_THAT(gate({"run", "--base=."}).errors, mentions("this very code"));
+}
+
+TEST_F(a_git_project, variables_that_lead_into_the_checkout_lead_the_base_into_its_own) {
+  configure("{env:WORKSPACE}/cost");
+  commit("1");
+  commit("2");
+  EXPECT_THAT(
+      gate({"run", "--base=HEAD^"}, {{"WORKSPACE", fs::canonical(folder / "project")}}).output,
+      mentions("2 s against 1 s in BASE"));
+}
+
+TEST_F(a_git_project, a_python_base_imports_its_own_package_and_not_the_installed_one) {
+  configure("", R"({"params": {"command": ["sh", "imports.sh"]}})");
+  folder.write("project/imports.sh",
+               R"sh(sh time.sh "${PYTHONPATH:-$(cat "$HOME/editable")}/cost")sh");
+  folder.write("home/editable", folder / "project/src");
+  folder.write("project/pyproject.toml", "");
+  for (auto const* const cost : {"1", "2"}) {
+    folder.write("project/src/cost", cost);
+    commit("1");
+  }
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}).output, mentions("2 s against 1 s in BASE"));
+}
+
+TEST_F(a_git_project, a_cold_first_start_of_the_base_is_in_no_pair) {
+  configure("", R"({"params": {"command": ["sh", "warms.sh"]}})");
+  folder.write("project/warms.sh", "mkdir build && export TODAY=4; sh time.sh cost");
+  commit("1");
+  commit("1");
+  EXPECT_EQ(gate({"run", "--base=HEAD^", "--json"}).as_json().at(0)["paired"]["base_values"],
+            (json{{"time_s", {1, 1, 1}}}));
+}
+
+TEST_F(a_git_project, a_base_is_found_under_its_old_folder_of_configs_or_by_its_build_folder) {
+  git({"clone", ".", "../base"});
+  git({"mv", "perf", "bench"});
+  commit("2");
+  settings["PERFLANE_CONFIGS"] = "bench";
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}).output, mentions("2 s against 1 s in BASE"));
+
+  folder.write("base/CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p NONE)");
+  ASSERT_THAT(in_project({"cmake", "-S", "../base", "-B", "../base/build"}), exits_with(0));
+  EXPECT_THAT(gate({"run", "--base=../base/build"}).output, mentions("2 s against 1 s in BASE"));
+}
+
+TEST_F(a_calibrated_project, a_commit_that_is_its_own_base_does_not_overrule_history) {
+  commit("2");
+  EXPECT_THAT(gate({"run", "--base=main"}), exits_with(1));
+}
+
+TEST_F(a_git_project, a_change_is_not_blamed_for_a_result_or_a_recipe_that_main_changed) {
+  auto const give = [&](std::string const& names) {
+    folder.write("project/each.sh", fmt::format(R"sh(printf '['; comma=
+      for name in {}; do printf "$comma"; sh time.sh cost | sed "s/\"a\"/\"$name\"/"; comma=,; done
+      printf ']')sh",
+                                                names));
+    commit("1");
+  };
+  configure("", R"({"params": {"command": ["sh", "each.sh"]}})");
+  give("x y");
+  ASSERT_THAT(gate({"calibrate"}), exits_with(0));
+  give("x");
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}).output, mentions("INFRA_ERROR", "no longer gives a/y"));
+  commit("1");
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}), exits_with(0));
+
+  configure("", R"({"params": {"command": ["sh", "each.sh", "more"]}})");
+  commit("1");
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}).output, mentions("RECIPE_MISMATCH"));
+  commit("1");
+  EXPECT_THAT(gate({"run"}).output, mentions("RECIPE_MISMATCH"));
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}), exits_with(0));
+}
+
+TEST_F(a_calibrated_project, an_alarm_is_not_paired_with_a_newer_run_that_holds_half_the_loss) {
+  commit("1.035");
+  ASSERT_EQ(nightly().as_json().at(0)["baseline_eligible"], true);
+  commit("1.056");
+  EXPECT_THAT(nightly().errors, mentions("REGRESSION", "5.60% worse", "cause is in the code"));
+}
+
+TEST_F(a_git_project, an_alarm_against_seeds_of_uncommitted_code_is_not_blamed_on_the_machine) {
+  folder.write("project/cost", "0.7");
+  EXPECT_EQ(gate({"calibrate", "--json"}).as_json().at(0)["commit_dirty"], true);
+  commit("1");
+  auto const result = gate({"run"}, {{"PERF_RUN_SOURCE", "scheduled_main"}});
+  EXPECT_THAT(result, exits_with(1));
+  EXPECT_THAT(result.output, mentions("its baseline is of uncommitted code"));
 }
 
 TEST_F(a_calibrated_project, an_alarm_on_main_is_traced_to_the_code) {

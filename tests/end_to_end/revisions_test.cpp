@@ -57,7 +57,7 @@ TEST_F(revisions, are_sides_and_leave_the_users_checkout_as_it_was) {
   EXPECT_THAT(ab("perf", ".").output, mentions("PASS", "10.00% better"));
   EXPECT_EQ(state(), before);
   EXPECT_THAT(ab("main", "HEAD").errors, mentions("are the same code"));
-  EXPECT_THAT(ab("mian", "HEAD").errors, mentions("mian is not", "git revision"));
+  EXPECT_THAT(ab("mian", "HEAD").errors, mentions("mian is no folder, program or git revision"));
 }
 
 TEST_F(revisions, are_built_once_by_the_build_command_and_only_a_few_are_kept) {
@@ -91,6 +91,59 @@ TEST_F(revisions, get_the_options_that_were_chosen_and_keep_their_own_defaults_a
   EXPECT_THAT(result, exits_with(1));
   EXPECT_THAT(result.output, mentions("33 s against 20 s in BASE"));
   EXPECT_EQ(read_system_file(folder / "project/configured"), "ON");
+}
+
+TEST_F(revisions, take_a_presets_options_from_their_own_preset_and_write_to_their_own_build) {
+  configure("out/lib/cost");
+  folder.write("project/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+    project(costly NONE)
+    math(EXPR cost "${FACTOR} ${EXTRA}")
+    file(WRITE "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cost" "${cost}"))");
+  auto const set_preset = [&](json options) {
+    options["CMAKE_LIBRARY_OUTPUT_DIRECTORY"] = "${sourceDir}/out/lib";
+    json const preset{{"name", "fast"}, {"binaryDir", "out"}, {"cacheVariables", options}};
+    folder.write("project/CMakePresets.json",
+                 json{{"version", 3}, {"configurePresets", {preset}}}.dump());
+    commit("1");
+  };
+  set_preset({{"FACTOR", "10"}});
+  set_preset({{"FACTOR", "20"}, {"EXTRA", "+ 1"}});
+  ASSERT_THAT(in_project({"cmake", "--preset=fast"}), exits_with(0));
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}, {{"PERFLANE_BUILD_FOLDER", "out"}}).output,
+              mentions("21 s against 10 s in BASE"));
+  EXPECT_EQ(read_system_file(folder / "project/out/lib/cost"), "21");
+}
+
+TEST_F(revisions, are_built_afresh_under_other_flags_and_after_a_kill) {
+  configure("build/cost");
+  commit("1");
+  commit("1");
+  auto const built_by = [&](char const* flags, char const* kills) {
+    return ab("HEAD^", "HEAD",
+              {{"PERFLANE_BUILD_COMMAND", R"(mkdir build || exit 0
+                 if [ "$KILLS" ]; then kill -KILL $(cut -d' ' -f4 /proc/$PPID/stat); sleep 60; fi
+                 echo "$CFLAGS" >build/cost)"},
+               {"CFLAGS", flags},
+               {"KILLS", kills}});
+  };
+  EXPECT_THAT(built_by("3", "yes").failure, mentions("signal 9"));
+  EXPECT_THAT(built_by("3", "").output, mentions("PASS", "3 s"));
+  EXPECT_THAT(built_by("2", "").output, mentions("PASS", "2 s"));
+}
+
+TEST_F(revisions, come_whole_from_a_partial_clone_and_without_its_password) {
+  commit("2");
+  commit("3");
+  git({"config", "uploadpack.allowFilter", "true"});
+  git({"clone", "--filter=blob:none", "file://" + folder / "project", "../partial"});
+  work_in("partial");
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}).output, mentions("3 s against 2 s in BASE"));
+
+  git({"remote", "add", "origin", "https://ci:hunter2secret@example.invalid/team/project"});
+  work_in("project");
+  EXPECT_THAT(gate({"run", "--base=HEAD~2"}), exits_with(1));
+  EXPECT_THAT(execute({"grep", "-rh", "example.invalid", folder / "home/.cache"}).output,
+              testing::AllOf(mentions("https://example.invalid/team"), Not(mentions("hunter2"))));
 }
 
 TEST_F(revisions, have_their_own_submodules_with_no_fetch) {

@@ -55,8 +55,9 @@ TEST(a_paired_run, gives_figures_that_agree_with_each_other) {
   EXPECT_DOUBLE_EQ(*made.baseline, 99);
   EXPECT_NEAR(*made.loss, -1.0 / 99, 1e-12);
   EXPECT_EQ(judged.reported.value("tflops"), made.value);
-  EXPECT_THAT(judged.result.reason,
-              mentions("100 TFLOPS against 99 TFLOPS in BASE, 1.01% better (-4.92% to 6.94%)"));
+  EXPECT_THAT(
+      judged.result.reason,
+      mentions("100 TFLOPS against 99 TFLOPS in BASE, 1.01% better (6.94% better to 4.92% worse)"));
 }
 
 TEST(a_paired_run, that_cannot_reach_its_margin_says_what_it_could_have_caught) {

@@ -86,9 +86,9 @@ function keyFigures(metric, run) {
     formatQuantity(metric[column][run.at], metric.unit);
   return figureRow([
     ["Value", quantity("values"), `${metric.better} is better${metric.gated ? "" : "; not gated"}`],
-    ["Baseline", quantity("baselines")],
+    [run.paired ? "Base" : "Baseline", quantity("baselines")],
     ["Limit", quantity("limits")],
-    ["Against baseline", formatLoss(lossIn(metric, run))],
+    [run.paired ? "Against base" : "Against baseline", formatLoss(lossIn(metric, run))],
     typeof share === "number" && ["Share of peak", formatPercent(share, 0)],
     [
       "Commit",

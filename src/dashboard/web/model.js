@@ -4,7 +4,7 @@
 
 /**
  * @typedef {Origin & {at: number, time: number | null, status: string, cohort: number,
- *   eligible: boolean, anchor: boolean}} Run
+ *   eligible: boolean, anchor: boolean, paired: boolean}} Run
  */
 
 /** @typedef {Omit<StoredSeries, "runs"> & {runs: Run[], place: string, weights: string}} Series */
@@ -35,6 +35,7 @@ function recomputeBaselines(metric, runs) {
  */
 function unpackSeries(stored, data) {
   const columns = stored.runs;
+  const paired = new Set(columns.paired);
   const runs = columns.time.map((time, at) => {
     const [source, commit, branch, pr] = data.origins[columns.origin[at]];
     return {
@@ -48,6 +49,7 @@ function unpackSeries(stored, data) {
       cohort: columns.cohort[at],
       eligible: columns.role[at] > 0,
       anchor: columns.role[at] === 2,
+      paired: paired.has(at),
     };
   });
   if (stored.engine === "fastvideo") {

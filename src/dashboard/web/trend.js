@@ -113,7 +113,10 @@ export function trendChart(series, filtered, metric, chosen) {
   const bounds = [
     { label: "Baseline", colour: "baseline", dash: [], column: metric.baselines },
     { label: "Limit", colour: "failing", dash: [5, 4], column: metric.limits },
-  ].filter(({ column }) => runs.some((run) => typeof column[run.at] === "number"));
+  ].map((bound) => ({
+    ...bound,
+    column: bound.column.map((cell, at) => series.runs[at].paired ? null : cell),
+  })).filter(({ column }) => runs.some((run) => typeof column[run.at] === "number"));
   const points = pointDatasets(runs, metric, factor);
   const lines = bounds.map(({ label, colour, dash, column }) => ({
     label,

@@ -21,8 +21,10 @@
 
 /**
  * @typedef {object} SeriesColumns
- * @property {{time: Column} & Record<"status" | "origin" | "cohort" | "role", number[]>} runs
+ * @property {{time: Column, paired?: number[]}
+ *   & Record<"status" | "origin" | "cohort" | "role", number[]>} runs
  *   `status` and `origin` are places in Data's lists; `role` is 1 if eligible, 2 if an anchor.
+ *   `paired` lists the runs whose baselines and limits are those of a pair's base.
  * @property {Metric[]} metrics
  * @property {{at: number, why: string[], weights: string}[]} changes Where a cohort opens.
  * @property {Record<number, Detail | undefined>} details By run, for a few.
