@@ -22,6 +22,9 @@ constexpr double interval_error = 0.05;
 /// That unchanged code looks surely slower than itself. It is small enough for a large suite.
 constexpr double conviction_error = 1e-5;
 
+/// The share of a model's time that pairs need not account for in any one stage.
+constexpr double negligible_share = 0.001;
+
 constexpr char const* on_one_side = " is not reported by both sides, so it was not compared";
 
 std::vector<double> values_of(std::span<measured_pair const> pairs,
@@ -61,6 +64,18 @@ metric spec_in_force(measured_pair const& pair, metric const& in_head) {
   return before == nullptr ? in_head : before->spec;
 }
 
+/// The sum of a model's stages, if its whole time or rate is gated.
+std::optional<double> time_of_gated_whole(measurement const& measured, policy const& limits) {
+  bool is_gated = false;
+  double time_s = 0.0;
+  for (auto const& item : measured.readings) {
+    is_gated = is_gated ||
+               (item.spec.kind == metric_kind::model_latency && rule_for(limits, item.spec).gated);
+    time_s += item.spec.kind == metric_kind::stage_time ? item.value.value_or(0.0) : 0.0;
+  }
+  return is_gated ? std::optional{time_s} : std::nullopt;
+}
+
 /// Student's t for the look at `pairs` pairs. The looks from `first_look` on share `error`: these
 /// parts of it, 1 / (n (n - 1)) each, add up to no more however long they go on.
 double bound_for_look(double error, std::size_t first_look, std::size_t pairs) {
@@ -87,11 +102,12 @@ class paired_metric {
     std::vector<double> differences(pairs_);
     std::ranges::transform(head, base, differences.begin(), std::minus{});
     deviation_ = standard_deviation(differences);
+    median_loss_ = worse_sign(spec_) * median(differences);
     reach_ = pairs_ < fewest_pairs ? INFINITY : reach(interval_error, fewest_pairs, pairs_);
   }
 
-  /// With `is_part`, the metric is a stage of another that is gated too.
-  [[nodiscard]] pair_finding decide(pair_terms const& terms, bool is_part) const {
+  /// `whole_s` is the time of all stages, if the metric is a stage of another that is gated too.
+  [[nodiscard]] pair_finding decide(pair_terms const& terms, std::optional<double> whole_s) const {
     bool const is_last = pairs_ >= terms.most_pairs;
     if (loss_ - reach_ > margin_) {
       bool const is_sure = pairs_ >= fewest_pairs_to_convict &&
@@ -104,13 +120,18 @@ class paired_metric {
     if (loss_ + reach_ <= margin_) {
       return pair_finding::within_margin;
     }
+    // One hiccup of the host is a large share of a short stage, and nothing to the whole.
+    if (whole_s && loss_ + reach_ <= negligible_share * *whole_s &&
+        (is_last || median_loss_ <= warning_ / 2)) {
+      return pair_finding::within_warning;
+    }
     if (loss_ + reach_ > warning_) {
       return is_last ? pair_finding::too_noisy : pair_finding::open;
     }
     // More pairs are worth their time only if they can reach the margin, or may yet convict.
     auto const last_reach = reach(interval_error, fewest_pairs, terms.most_pairs);
     bool const is_in_vain =
-        (is_part || last_reach > margin_) && loss_ <= std::max(margin_, (margin_ + last_reach) / 2);
+        (whole_s || last_reach > margin_) && loss_ <= std::max(margin_, (margin_ + last_reach) / 2);
     return is_last || is_in_vain ? pair_finding::within_warning : pair_finding::open;
   }
 
@@ -158,6 +179,7 @@ class paired_metric {
   double margin_;
   double warning_;
   double deviation_ = 0.0;
+  double median_loss_ = 0.0;
   double reach_ = 0.0;  // From the loss to either end of its interval.
 };
 
@@ -166,9 +188,7 @@ class pair_findings {
  public:
   pair_findings(std::span<measured_pair const> pairs, policy const& limits, pair_terms const& terms)
       : made_{.reported = pairs.back().head}, pairs_{pairs.size()} {
-    bool const gates_whole = std::ranges::any_of(pairs.back().base.readings, [&](auto const& item) {
-      return item.spec.kind == metric_kind::model_latency && rule_for(limits, item.spec).gated;
-    });
+    auto const whole_s = time_of_gated_whole(pairs.back().base, limits);
     for (auto& item : made_.reported.readings) {
       auto const base = values_of(pairs, &measured_pair::base, item.spec.name);
       auto const head = values_of(pairs, &measured_pair::head, item.spec.name);
@@ -191,8 +211,8 @@ class pair_findings {
       paired_metric const losses{spec, base, head, rule};
       rule.warn_percent = rule.threshold_percent;
       made_.result.rules[spec.name] = rule;
-      bool const is_part = gates_whole && spec.kind == metric_kind::stage_time;
-      add(spec, losses, losses.decide(terms, is_part), is_part);
+      bool const is_part = whole_s && spec.kind == metric_kind::stage_time;
+      add(spec, losses, losses.decide(terms, is_part ? whole_s : std::nullopt), is_part);
     }
   }
 

@@ -103,5 +103,26 @@ TEST(a_paired_run, waits_for_a_stage_of_a_gated_whole_only_until_it_is_within_it
   EXPECT_FALSE(after_three(1.012));
 }
 
+TEST(a_paired_run, does_not_wait_out_a_hiccup_in_a_short_stage_but_convicts_a_steady_loss) {
+  auto const with_text = [](double time_s) {
+    auto measured = measurement_of(2, {.name = "latency", .kind = metric_kind::model_latency});
+    for (auto const& [name, value] : {std::pair{"text_time_s", time_s}, {"dit_time_s", 2.0}}) {
+      measured.readings.push_back(
+          make_reading({.name = name, .kind = metric_kind::stage_time}, {value}));
+    }
+    return measured;
+  };
+  std::vector<measured_pair> pairs(3, {with_text(0.005), with_text(0.005)});
+  pairs[1].head = with_text(0.0055);
+  EXPECT_THAT(judge_pairs(pairs, {}, {}).value().result.reason,
+              mentions("would hide up to 18.8%", "Nothing to do"));
+
+  pairs.assign(3, {with_text(0.005), with_text(0.0052)});
+  pairs[1].head = with_text(0.0055);
+  EXPECT_FALSE(judge_pairs(pairs, {}, {}));
+  pairs.resize(30, pairs.front());
+  EXPECT_EQ(judge_pairs(pairs, {}, {}).value().result.status, status::regression);
+}
+
 }  // namespace
 }  // namespace perflane::test
