@@ -130,8 +130,10 @@ class paired_metric {
     }
     // More pairs are worth their time only if they can reach the margin, or may yet convict.
     auto const last_reach = reach(interval_error, fewest_pairs, terms.most_pairs);
+    // Among a few pairs, one outlier would pass for noise that puts the margin out of reach.
+    bool const is_out_of_reach = pairs_ >= fewest_pairs_to_convict && last_reach > margin_;
     bool const is_in_vain =
-        (whole_s || last_reach > margin_) && loss_ <= std::max(margin_, (margin_ + last_reach) / 2);
+        (whole_s || is_out_of_reach) && loss_ <= std::max(margin_, (margin_ + last_reach) / 2);
     return is_last || is_in_vain ? pair_finding::within_warning : pair_finding::open;
   }
 

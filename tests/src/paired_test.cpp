@@ -63,7 +63,7 @@ TEST(a_paired_run, gives_figures_that_agree_with_each_other) {
 TEST(a_paired_run, that_cannot_reach_its_margin_says_what_it_could_have_caught) {
   auto const [noisy, pairs] = paired_on({{100, 96}, {100, 104}});
   EXPECT_EQ(noisy.result.status, status::pass);
-  EXPECT_LT(pairs, 10);
+  EXPECT_EQ(pairs, 9);
   EXPECT_THAT(noisy.result.warnings, ElementsAre(mentions("its noise would hide up to")));
   EXPECT_GT(noisy.result.detectable_slowdown, 0.05);
 
@@ -75,6 +75,12 @@ TEST(a_paired_run, that_cannot_reach_its_margin_says_what_it_could_have_caught) 
 TEST(a_paired_run, goes_on_through_noise_while_it_may_yet_convict) {
   EXPECT_EQ(paired_on({{100, 92}, {100, 98}}).first.result.status, status::regression);
   EXPECT_EQ(paired_on({{100, 100}, {100, 33}}).first.result.status, status::regression);
+}
+
+TEST(a_paired_run, does_not_give_up_for_one_early_outlier_of_base) {
+  std::vector<std::pair<double, double>> rates(40, {100, 98});
+  rates[1].first = 95.5;
+  EXPECT_EQ(paired_on(rates).first.result.status, status::regression);
 }
 
 TEST(a_paired_run, compares_counts_of_zero) {
