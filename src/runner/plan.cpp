@@ -11,6 +11,7 @@
 #include "runner/waiver.hpp"
 #include "store/current.hpp"
 #include "support/environment.hpp"
+#include "support/json_text.hpp"
 
 namespace perflane {
 namespace {
