@@ -41,6 +41,16 @@ std::string toolchain_fingerprint() {
   return text;
 }
 
+/// CMake's arguments where there is no build at hand.
+std::vector<std::string> default_options() {
+  std::vector<std::string> options{"-DCMAKE_BUILD_TYPE=Release"};
+  // A project that asks for CMake before 3.12 ignores perflane_ROOT.
+  if (auto const package = install_root() / "lib/cmake/perflane"; fs::is_directory(package)) {
+    options.push_back("-Dperflane_DIR=" + package.string());
+  }
+  return options;
+}
+
 void run_build_step(std::vector<std::string> const& step, fs::path const& folder,
                     std::string const& name) {
   if (auto const ended =
@@ -110,14 +120,9 @@ bool build_recipe::serves_commands(fs::path const& other_root) const {
 }
 
 std::vector<std::string> build_recipe::first_options(fs::path const& other_root) const {
-  std::vector<std::string> options{"-DCMAKE_BUILD_TYPE=Release"};
-  // A project that asks for CMake before 3.12 ignores perflane_ROOT.
-  if (auto const package = install_root() / "lib/cmake/perflane"; fs::is_directory(package)) {
-    options.push_back("-Dperflane_DIR=" + package.string());
-  }
-  if (at_hand_) {
-    options = at_hand_->arguments_for(root_, {other_root, build_folder_in(other_root)});
-  }
+  auto options = at_hand_
+                     ? at_hand_->arguments_for(root_, {other_root, build_folder_in(other_root)})
+                     : default_options();
   options.emplace_back("-DPERFLANE_BUILD_TESTS=OFF");
   return options;
 }

@@ -27,8 +27,8 @@ std::optional<fs::path> place_in_checkouts(fs::path const& configs,
   }
   std::optional<fs::path> shortest;  // One checkout may lie inside the other.
   for (auto const& top : tops) {
-    auto const way = fs::weakly_canonical(fs::absolute(configs)).lexically_relative(top);
-    if (leads_down(way) && (!shortest || way.native().size() < shortest->native().size())) {
+    auto const way = place_under(top, configs);
+    if (way && (!shortest || way->native().size() < shortest->native().size())) {
       shortest = way;
     }
   }
