@@ -24,6 +24,9 @@ struct provenance {
   std::string build_id;
   std::string job_id;
   bool commit_is_dirty = false;  ///< The checkout had uncommitted changes to tracked files.
+  std::string commit_subject;
+  /// The repository's web page, such as https://github.com/OWNER/NAME, with no credentials.
+  std::string repository_url;
 
   [[nodiscard]] bool is_pull_request() const { return names_pull_request(run_source, pr_number); }
   [[nodiscard]] bool is_scheduled_main() const {

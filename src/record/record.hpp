@@ -5,6 +5,7 @@
 #include "record/identity.hpp"
 #include "record/limits.hpp"
 #include "record/measurement.hpp"
+#include "record/profile.hpp"
 #include "record/provenance.hpp"
 #include "record/soak.hpp"
 #include "record/verdict.hpp"
@@ -98,6 +99,9 @@ struct record {
   std::optional<promotion> seeded;
   std::optional<promotion> accepted;
   std::optional<paired_summary> paired;
+  std::optional<perflane::profile> profile;  ///< Of the first record of a seeded or accepted batch.
+  std::optional<perflane::explanation> explanation;  ///< Of a regression.
+  std::vector<slow_commit> slow_commits;             ///< Of a bisected regression, oldest first.
   std::optional<soak_summary> soak;
   std::optional<fleet_node> fleet;
   std::optional<waiver_note> waiver;

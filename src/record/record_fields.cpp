@@ -217,7 +217,12 @@ void map_fields(json_mapper& io, baseline_action& action) {
 
 void map_annotations(json_mapper& io, record& run) {
   io.field("commit_dirty", run.origin.commit_is_dirty, if_empty::omit);
+  io.field("commit_subject", run.origin.commit_subject, if_empty::omit);
+  io.field("repository_url", run.origin.repository_url, if_empty::omit);
   io.field("paired", run.paired, if_empty::omit);
+  io.field("profile", run.profile, if_empty::omit);
+  io.field("explanation", run.explanation, if_empty::omit);
+  io.field("slow_commits", run.slow_commits, if_empty::omit);
   io.field("soak", run.soak, if_empty::omit);
   io.field("fleet", run.fleet, if_empty::omit);
   io.field("waiver", run.waiver, if_empty::omit);

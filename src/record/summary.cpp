@@ -65,6 +65,9 @@ record_summary summarize(record const& whole) {
                          .gpu_type = subject.gpu_type,
                          .run_source = whole.origin.run_source,
                          .commit = whole.origin.commit,
+                         .commit_is_dirty = whole.origin.commit_is_dirty,
+                         .commit_subject = whole.origin.commit_subject,
+                         .repository_url = whole.origin.repository_url,
                          .branch = whole.origin.branch,
                          .pr_number = whole.origin.pr_number};
   for (auto const& item : whole.measured.readings) {

@@ -54,6 +54,9 @@ struct record_summary {
   std::string gpu_type;
   std::string run_source;
   std::string commit;
+  bool commit_is_dirty = false;
+  std::string commit_subject;
+  std::string repository_url;
   std::string branch;
   std::string pr_number;
 

@@ -14,7 +14,7 @@ namespace perflane {
 
 /// The version of the index. Raise it when the tables, a summary's fields or the meaning of a
 /// record change. Each version has its own file, so two releases can share a store.
-inline constexpr int index_layout = 6;
+inline constexpr int index_layout = 7;
 
 /// Reads a stored record. Throws input_error for a file that is none.
 [[nodiscard]] record read_record(fs::path const& file);

@@ -19,7 +19,8 @@ void each_summary_field(Codec& codec, Summary& run) {
              run.engine, run.gpu_type, run.run_source, run.commit, run.branch, run.pr_number);
   codec.pass(run.is_paired, run.is_seed, run.follows_update, run.was_labelled, run.had_slow_attempt,
              run.sequence, run.batch, run.batch_before, run.batch_size, run.config_id, run.tier,
-             run.host_name, run.build_type);
+             run.host_name, run.build_type, run.commit_is_dirty, run.commit_subject,
+             run.repository_url);
   auto& action = run.action;
   codec.pass(action.kind, action.target, action.lane, action.until, action.reason,
              action.operator_name);
