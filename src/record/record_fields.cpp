@@ -124,6 +124,9 @@ void map_findings(json_mapper& io, verdict& judged) {
   io.field("baseline_timestamps", judged.baseline_timestamps);
   io.spelled("previous_software_profile_id", judged.previous_software_profile_id, if_empty::omit);
   io.spelled("previous_hardware_profile_id", judged.previous_hardware_profile_id, if_empty::omit);
+  io.field("update", judged.update, if_empty::omit);
+  io.field("blame", judged.blame, blame_names, if_empty::omit);
+  io.field("next_step", judged.next_step, if_empty::omit);
   io.field("loosenings", judged.loosenings, if_empty::omit);
   io.field("gains", judged.gains, if_empty::omit);
 }

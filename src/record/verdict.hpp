@@ -73,10 +73,17 @@ struct comparison {
   std::optional<interval> loss_interval;  ///< Of a paired comparison.
 };
 
+/// What the pair of an alarm on main found to be its cause.
+enum class blame { open, code, update, machine };
+inline constexpr enum_names<blame, 4> blame_names{{"open", "code", "update", "machine"}};
+
 struct verdict {
   perflane::status status = status::infra_error;
   std::string reason;   ///< Value, baseline, limit and the next step, in words.
   std::string finding;  ///< The start of `reason`, without the next step. It is not stored.
+  /// A failure's next step, as it stands in `reason`. A report gives it once for many failures.
+  std::string next_step;
+  perflane::blame blame = blame::open;
   std::vector<std::string> warnings;
   std::vector<std::string> machine_evidence;  ///< What is wrong with the machine, if anything.
   /// The smallest slowdown, as a fraction, that would have failed.
@@ -88,6 +95,7 @@ struct verdict {
   // own.
   std::string previous_software_profile_id;
   std::string previous_hardware_profile_id;
+  std::string update;  ///< Such as "new software (libraries/cudnn 9.14.0 to 9.19.0)".
   /// Each way in which the run's gate is looser than that of its baseline, or of BASE.
   std::vector<std::string> loosenings;
   /// In words, each gated metric that is better by more than its limit.
