@@ -31,6 +31,23 @@ std::vector<std::string> stage_metrics(record const& run) {
   return declared.empty() ? fastvideos : declared;
 }
 
+/// The Curve of a fine-tuning run's training loss, with each mean at the first of its steps. Null
+/// for any other run.
+json loss_curve_of(record const& run) {
+  auto const note = [&](char const* name) {
+    auto const found = run.measured.notes.find(name);
+    return found == run.measured.notes.end() ? "" : found->second;
+  };
+  auto const steps_per_point = parse_number(note("loss_curve_steps_per_point")).value_or(1.0);
+  soak::column steps;
+  soak::column losses;
+  for (auto const& loss : split(note("loss_curve"), ' ')) {
+    steps.emplace_back(1 + steps_per_point * static_cast<double>(steps.size()));
+    losses.push_back(parse_number(loss));
+  }
+  return thinned_curve(steps, losses);
+}
+
 /// The facts of a run's panel, as pairs of a label and a text.
 json labelled_facts(record const& run) {
   auto facts = json::array();
@@ -44,8 +61,9 @@ json labelled_facts(record const& run) {
       run.measured.check || !run.attempts.empty() ? run.measured.check_detail() : "");
   add("Seeded by", run.seeded.value_or(promotion{}).operator_name);
   add("Accepted by", run.accepted.value_or(promotion{}).operator_name);
+  bool const has_loss_curve = !loss_curve_of(run).is_null();
   for (auto const& [name, note] : run.measured.notes) {
-    add(name, note);
+    add(name, has_loss_curve && name == "loss_curve" ? "" : note);
   }
   add("Unit", run.measured.machine_id);
   add("Driver", run.identity.driver());
@@ -138,6 +156,7 @@ json detail_of(record const& run) {
           {"weights", weights_of(run)},
           {"build_url", run.origin.build_url},
           {"stages", stage_metrics(run)},
+          {"loss_curve", loss_curve_of(run)},
           {"facts", labelled_facts(run)},
           {"log", tail(run.measured.log, log_bytes_shown)}};
 }

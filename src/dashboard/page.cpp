@@ -2,8 +2,9 @@
 
 #include <deque>
 #include <map>
-#include <tuple>
+#include <utility>
 
+#include "dashboard/outcomes.hpp"
 #include "dashboard/series.hpp"
 #include "gate/cohort_change.hpp"
 #include "report/platforms.hpp"
@@ -16,15 +17,14 @@ namespace {
 /// How many runs have their samples and telemetry in the page, at some tens of kilobytes each.
 constexpr std::size_t most_runs_with_curves = 1000;
 constexpr std::size_t soaks_kept = 3;  // Of each series.
-
-/// Benchmark, lane, engine and device. FastVideo's runs and ours never share a trend.
-using series_key = std::tuple<std::string, std::string, std::string, std::string>;
+/// How many failures, gains and pairs have their whole outcome in the page, at up to 3 KB each.
+constexpr std::size_t most_full_outcomes = 1000;
 
 /// Sorts summaries into series as they come, and then opens the records that the page shows.
 class series_collection {
  public:
   series_collection(store const& records, lane_table const& lanes)
-      : records_{records}, lanes_{lanes} {}
+      : records_{records}, lanes_{lanes}, outcomes_{records, most_full_outcomes} {}
 
   void add(record_summary const& run) {
     if (!run.family.empty()) {
@@ -34,7 +34,9 @@ class series_collection {
     if (run.is_soak) {
       keep_latest(soaks_[key], run, soaks_kept);
     } else {
-      series_[key].add(run, texts_);
+      auto& runs = series_[key];
+      runs.add(run, texts_);
+      outcomes_.add(key, runs.newest());
     }
   }
 
@@ -42,11 +44,13 @@ class series_collection {
 
   [[nodiscard]] json series_json() {
     auto all = json::array();
+    auto outcomes = std::move(outcomes_).finish();
     // Each series' newest run has the first claim on the room for curves.
     for (auto const& [key, runs] : series_) {
       auto entry = runs.to_json();
       entry.update(names_of(runs.newest().listed));
       entry["changes"] = cohort_changes(runs);
+      entry["outcomes"] = std::move(outcomes[key]);
       add_detail(runs.newest(), entry["details"] = json::object());
       all.push_back(std::move(entry));
     }
@@ -60,7 +64,7 @@ class series_collection {
     return all;
   }
 
-  [[nodiscard]] json soaks_json() const {
+  [[nodiscard]] json soaks_json() {
     std::multimap<instant, record_summary const*, std::greater<>> newest_first;
     for (auto const& [key, soaks] : soaks_) {
       for (auto const& soak : soaks) {
@@ -72,10 +76,7 @@ class series_collection {
       if (auto const whole = records_.load(*soak)) {
         all.push_back(soak_detail_of(*whole));
         all.back().update(names_of(*soak));
-        all.back().update({{"source", soak->run_source},
-                           {"commit", soak->commit},
-                           {"branch", soak->branch},
-                           {"pr", soak->pr_number}});
+        all.back()["origin"] = texts_.origin_of(*soak);
       }
     }
     return all;
@@ -121,6 +122,7 @@ class series_collection {
 
   store const& records_;
   lane_table const& lanes_;
+  outcome_collection outcomes_;
   shared_texts texts_;
   std::map<series_key, series> series_;
   std::map<series_key, std::deque<record_summary>> soaks_;
@@ -140,11 +142,12 @@ json page_data(store const& records, lane_table const& lanes, run_filter const& 
       results.add(run);
     }
   });
+  auto const soaks = collection.soaks_json();  // It adds to the origins.
   return {{"written", page_time(written)},
           {"version", PERFLANE_VERSION},
           {"statuses", collection.texts().statuses.values()},
           {"origins", collection.texts().origins.values()},
-          {"soaks", collection.soaks_json()},
+          {"soaks", soaks},
           {"platforms", as_json(results.platforms())},
           {"series", collection.series_json()}};
 }

@@ -18,7 +18,7 @@ extern std::string_view const page_after_data;
 using run_filter = std::function<bool(record_summary const&)>;
 
 /// All that the page shows of the chosen records: the Data of web/types.js. Every run is a point,
-/// and only a few records of each series are opened.
+/// and only its failures, gains, latest pairs and a few other records are opened.
 [[nodiscard]] json page_data(store const& records, lane_table const& lanes,
                              run_filter const& is_chosen, instant written);
 

@@ -35,15 +35,15 @@ void series::add(record_summary const& run, shared_texts& texts) {
   auto const cohorts_before = cohorts_.values().size();
   bookmark latest{points_.size(), run};
 
-  points_.push_back(
-      {.time = run.time,
-       .status = texts.statuses.number_of(run.status_name),
-       .origin = texts.origins.number_of({run.run_source, run.commit, run.branch, run.pr_number}),
-       .cohort = cohorts_.number_of(run.cohort),
-       .eligible = run.eligible,
-       .is_anchor = run.is_anchor,
-       .is_on_main = run.run_source == "scheduled_main",
-       .may_show_shift = !run.is_pull_request() && is_sound(run)});
+  points_.push_back({.time = run.time,
+                     .status = texts.statuses.number_of(run.status_name),
+                     .origin = texts.origin_of(run),
+                     .cohort = cohorts_.number_of(run.cohort),
+                     .machine = machines_.number_of(run.machine_id),
+                     .eligible = run.eligible,
+                     .is_anchor = run.is_anchor,
+                     .is_on_main = run.run_source == "scheduled_main",
+                     .may_show_shift = !run.is_pull_request() && is_sound(run)});
   if (run.is_paired) {
     paired_.push_back(points_.size() - 1);
   }
@@ -106,7 +106,19 @@ json series::runs_json() const {
           {"status", column(&point::status)},
           {"origin", column(&point::origin)},
           {"cohort", column(&point::cohort)},
+          {"machine", column(&point::machine)},
           {"role", column(role)}};
+}
+
+json series::cohorts_json() const {
+  numbering<std::string> works;
+  numbering<std::string> hardware;
+  auto all = json::array();
+  for (auto const& ids : cohorts_.values()) {
+    all.push_back({{"work", works.number_of(ids.work_key() + '\n' + ids.recipe_fingerprint)},
+                   {"hardware", hardware.number_of(ids.hardware_profile_id)}});
+  }
+  return all;
 }
 
 /// Looks for shifts within each cohort. If the cohort has scheduled runs of main, only those and
@@ -159,7 +171,7 @@ json series::to_json() const {
   if (!paired_.empty()) {
     runs["paired"] = paired_;
   }
-  return {{"runs", std::move(runs)}, {"metrics", std::move(metrics)}};
+  return {{"runs", std::move(runs)}, {"cohorts", cohorts_json()}, {"metrics", std::move(metrics)}};
 }
 
 }  // namespace perflane::dashboard

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <deque>
 #include <map>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "dashboard/compact.hpp"
@@ -24,10 +24,23 @@ struct shift {
 /// slow drift, which no single commit caused. docs/reports.md gives the rule.
 [[nodiscard]] std::vector<shift> find_shifts(std::span<double const> values);
 
+/// Benchmark, lane, engine and device. FastVideo's runs and ours never share a trend.
+using series_key = std::tuple<std::string, std::string, std::string, std::string>;
+
+/// Source, commit, branch, pull request, the commit's subject, the repository, and whether the
+/// checkout had uncommitted changes.
+using origin_row =
+    std::tuple<std::string, std::string, std::string, std::string, std::string, std::string, bool>;
+
 /// The texts that many runs share. A run refers to one by its number.
 struct shared_texts {
   numbering<std::string> statuses;
-  numbering<std::array<std::string, 4>> origins;  ///< Source, commit, branch and pull request.
+  numbering<origin_row> origins;
+
+  [[nodiscard]] std::size_t origin_of(record_summary const& run) {
+    return origins.number_of({run.run_source, run.commit, run.branch, run.pr_number,
+                              run.commit_subject, run.repository_url, run.commit_is_dirty});
+  }
 };
 
 /// The runs of one benchmark by one engine on one kind of device, in columns.
@@ -55,7 +68,7 @@ class series {
   /// Where each of the latest cohorts began, oldest first.
   [[nodiscard]] std::deque<cohort_opening> const& openings() const noexcept { return openings_; }
 
-  /// The series' `runs` and `metrics`, as web/types.js describes them.
+  /// The series' `runs`, `cohorts` and `metrics`, as web/types.js describes them.
   [[nodiscard]] json to_json() const;
 
  private:
@@ -64,6 +77,7 @@ class series {
     std::size_t status = 0;
     std::size_t origin = 0;
     std::size_t cohort = 0;
+    std::size_t machine = 0;
     bool eligible = false;
     bool is_anchor = false;
     bool is_on_main = false;
@@ -82,6 +96,7 @@ class series {
 
   void add_metric(metric_summary const& item);
   [[nodiscard]] json runs_json() const;
+  [[nodiscard]] json cohorts_json() const;
   [[nodiscard]] json metric_json(metric_column const& column) const;
   [[nodiscard]] json shifts_json(metric_column const& column) const;
 
@@ -89,6 +104,7 @@ class series {
   std::vector<std::size_t> paired_;
   std::vector<metric_column> metrics_;
   numbering<cohort> cohorts_;
+  numbering<std::string> machines_;
   bookmark newest_;
   std::map<std::string, bookmark> newest_by_source_;
   std::deque<bookmark> failures_;

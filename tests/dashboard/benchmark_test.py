@@ -4,7 +4,7 @@ import json
 
 import pytest
 from conftest import perflane
-from made_up_store import commit_of
+from made_up_store import REPOSITORY, commit_of
 
 
 def test_the_trend_tells_its_points_apart(team):
@@ -59,6 +59,57 @@ def test_a_click_on_a_point_chooses_its_run(team):
     team.page.reload()
     assert "Infra error" in team.text("h1")
     assert "the reason of day 19.5" in team.panel("This run")
+
+
+def test_a_paired_run_is_held_against_its_base(changes):
+    changes.go(benchmark="wan-t2v")
+    assert "Baseline" in changes.text(".figures") and changes.texts(".difference") == []
+    changes.page.click('[aria-label="Runs"] tbody a')
+    assert (
+        "Value 2.2 s lower is better Base 2 s Limit 2.02 s Against base 10.0% worse"
+        in changes.text(".figures")
+    )
+    assert f"9 pairs with {commit_of(6)[:8]}" in changes.panel("This run")
+    assert "10.0% worse paired" in changes.rows("Runs")[0]
+    assert "+160 ms 80%" in changes.panel("Cause")
+    (trend,) = changes.charts("Trend")
+    assert [point["y"] for point in trend["Failed"]] == [2.2]
+    # The pair's limit of 2.02 s is none of history's.
+    assert min(point["y"] for point in trend["Limit"] if point["y"]) > 2.05
+
+
+def test_a_hash_has_its_subject_and_leads_to_its_repository(changes):
+    changes.go(benchmark="wan-t2v", source="pr")
+    assert f"{commit_of(6.5)}↗ Fuse the norms into attention" in changes.panel("This run")
+    assert changes.links('[aria-label="This run"] .outward') == [
+        f"{REPOSITORY}/pull/52",
+        f"{REPOSITORY}/commit/{commit_of(6.5)}",
+        f"{REPOSITORY}/commit/{commit_of(6)}",
+    ]
+
+
+def test_the_loss_curve_lies_over_that_of_main(show, store):
+    for day, curve in enumerate(["4.0 3.0 2.0", "4.0 nan 3.5"]):
+        notes = {"loss_curve": curve, "loss_curve_steps_per_point": "10"}
+        store.run("finetune", "h100", day, {"latency": 1}, notes=notes, comparison_status="PASS")
+    store.run("gemm", "h100", 0, {"tflops": 1})
+    page = show(store)
+    (chart,) = page.go(benchmark="finetune").charts("Training loss")
+    assert [(point["x"], point["y"]) for point in chart["Loss"] if point["y"]] == [
+        (1, 4),
+        (21, 3.5),
+    ]
+    assert [point["y"] for point in chart["Reference"]] == [4, 3, 2]
+    assert page.go(benchmark="gemm").charts("Training loss") == []
+
+
+def test_a_real_fine_tuning_run_has_a_loss_curve(show, store):
+    ran = perflane(store, "run", "finetune-tiny-reference")
+    (file,) = store.folder.glob("finetune-tiny-reference/*/*.json")
+    losses = [float(loss) for loss in json.loads(file.read_text())["notes"]["loss_curve"].split()]
+    (chart,) = show(store).go(benchmark="finetune-tiny-reference").charts("Training loss")
+    assert len(losses) > 1, ran.stdout
+    assert [point["y"] for point in chart["Loss"]] == pytest.approx(losses)
 
 
 def test_fastvideo_records_get_the_baseline_of_its_rule(team):

@@ -5,7 +5,7 @@ import subprocess
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
-from made_up_store import Store, team_store
+from made_up_store import Store, changes_store, team_store
 from playwright.sync_api import sync_playwright
 
 
@@ -51,6 +51,9 @@ class Dashboard:
 
     def rows(self, title):
         return self.texts(f'section[aria-label="{title}"] tbody tr')
+
+    def links(self, selector):
+        return self.settled().eval_on_selector_all(selector, "all => all.map(link => link.href)")
 
     def charts(self, title):
         """For each chart of a panel, the points that Chart.js has laid out, by dataset."""
@@ -103,6 +106,16 @@ def show(browser):
 @pytest.fixture(scope="session")
 def team_page(tmp_path_factory):
     return dashboard_of(team_store(tmp_path_factory.mktemp("team")))
+
+
+@pytest.fixture(scope="session")
+def changes_page(tmp_path_factory):
+    return dashboard_of(changes_store(tmp_path_factory.mktemp("changes")))
+
+
+@pytest.fixture
+def changes(show, changes_page):
+    return show(changes_page)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Stores of invented records, for the browser tests. Nothing here was measured.
 
-`python3 made_up_store.py FOLDER` writes the team's store, for work on the page.
+`python3 made_up_store.py FOLDER [changes]` writes one of the two, for work on the page.
 """
 
 import hashlib
@@ -17,6 +17,8 @@ DEVICES = {"h100": "NVIDIA H100 80GB HBM3", "gb10": "NVIDIA GB10", "l40s": "NVID
 UNITS = {"tflops": "TFLOPS", "gbps": "GB/s"}
 STAGES = {"text_encoder_time_s": 0.05, "dit_time_s": 0.65, "vae_decode_time_s": 0.3}
 KINDS = {"tflops": "compute", "gbps": "memory_bandwidth"} | dict.fromkeys(STAGES, "stage_time")
+REPOSITORY = "https://git.example/team/model"
+ATTENTION = "attention_forward<__nv_bfloat16, 128, causal>"
 
 
 def commit_of(day):
@@ -25,6 +27,17 @@ def commit_of(day):
 
 def digest(value):
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def explanation(*causes, base_s=2.0, unexplained_s=0.01):
+    """Each cause is its kind, its name, and its seconds in base and in head."""
+    keys = ("kind", "name", "base_s", "head_s")
+    return {
+        "tool": "cupti",
+        "base_s": base_s,
+        "head_s": base_s + unexplained_s + sum(head - base for _, _, base, head in causes),
+        "causes": [dict(zip(keys, cause, strict=True), change="changed") for cause in causes],
+    }
 
 
 def telemetry(noise):
@@ -147,6 +160,24 @@ class Store:
         self.nightly(name, lane, days[1:2], metric, level, **seed, **fields)
         self.nightly(name, lane, days[2:], metric, level, **fields)
 
+    def paired(self, name, day, base, head, base_day, pr="52", **fields):
+        """A pull request's latency on the H100, from nine pairs with a margin of 1%."""
+        loss = head / base - 1
+        compared = {"metric": "latency", "rule": "paired", "baseline": base, "limit": 1.01 * base}
+        compared |= {"passed": loss < 0.01, "loss_interval": [loss - 0.002, loss + 0.002]}
+        pair = {
+            "run_source": "pr",
+            "pr_number": pr,
+            "branch": "fuse-norms",
+            "commit_subject": "Fuse the norms into attention",
+            "repository_url": REPOSITORY,
+            "comparison_status": "PASS" if compared["passed"] else "REGRESSION",
+            "comparisons": [compared],
+            "paired": {"pairs": 9, "base_commit": commit_of(base_day)},
+            "gains": ["latency is better"] if loss < -0.012 else [],
+        }
+        self.run(name, "h100", day, {"latency": head}, **pair | fields)
+
     def fastvideo(self, name, lane, day, latency, status="PASS"):
         self.write(
             self.names(name, lane, day)
@@ -219,5 +250,41 @@ def team_store(folder):
     return store
 
 
+def changes_store(folder):
+    """A week of main, whose last night is bisected, and a pull request with each kind of result."""
+    store = Store(folder)
+    names = ("wan-t2v", "wan-i2v", "llm-decode", "llm-prefill", "caption", "sort", "join")
+    for name in names:
+        store.seeded(name, "h100", range(7), "latency", 2.0, repository_url=REPOSITORY)
+    slower = explanation(
+        ("slower", ATTENTION, 0.8, 0.96),
+        ("copies", "Copies from host to device", 0.01, 0.05),
+        ("faster", "rms_norm", 0.1, 0.09),
+    ) | {"timelines": ["/runner/base.json", "/runner/head.json"]}
+    stall = explanation(("host_wait", "The GPU", 0.02, 0.31))
+    store.paired("wan-t2v", 6.5, 2.0, 2.2, 6, explanation=slower)
+    store.paired(
+        "wan-i2v", 6.5, 2.0, 2.1, 6, explanation=explanation(("slower", ATTENTION, 1, 1.09))
+    )
+    store.paired("llm-decode", 6.5, 2.0, 2.3, 6, explanation=stall)
+    store.paired("llm-prefill", 6.5, 2.0, 2.06, 6, explanation={"obstacle": "install CUPTI"})
+    store.paired("caption", 6.5, 2.0, 2.0, 6, comparison_status="WRONG_OUTPUT")
+    store.paired("sort", 6.5, 2.0, 1.6, 6)
+    store.paired("join", 6.5, 2.0, 2.004, 6)
+    step = {
+        "commit": commit_of(6.8),
+        "subject": "Sort in two passes",
+        "loss": 0.19,
+        "untested": ["a"],
+    }
+    bisected = {
+        "slow_commits": [step],
+        "repository_url": REPOSITORY,
+        "commit_subject": "Tidy the docs",
+    }
+    store.run("sort", "h100", 7, {"latency": 2.4}, **bisected)
+    return store
+
+
 if __name__ == "__main__":
-    team_store(sys.argv[1])
+    (changes_store if sys.argv[2:] == ["changes"] else team_store)(sys.argv[1])

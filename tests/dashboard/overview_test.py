@@ -21,6 +21,61 @@ def test_a_regression_on_main_stands_though_a_later_pull_request_passed(team):
     assert "632.7 TFLOPS" in row and "baseline 701.3 TFLOPS" in row and "limit 666.2" in row
 
 
+@pytest.mark.parametrize(
+    "origin",
+    [
+        {"run_source": "pr", "pr_number": "7"},
+        {"run_source": "pr"},
+        {"run_source": "scheduled_main", "pr_number": "7"},
+        {"run_source": "local", "branch": "try"},
+        {"run_source": "local", "commit_dirty": True},
+    ],
+)
+def test_only_main_gives_a_lane_its_state(show, store, origin):
+    store.seeded("gemm", "h100", range(4), "tflops", 700)
+    store.nightly("gemm", "h100", [4], "tflops", 600, **origin)
+    store.seeded("gemm", "gb10", range(4), "tflops", 90)
+    store.nightly("gemm", "gb10", [4], "tflops", 70)
+    store.nightly("gemm", "gb10", [5], "tflops", 90, **origin)
+    page = show(store)
+    assert page.texts(".lane header") == ["gb10 ✕ 1 failing", "h100 ✓ 1 passing"]
+    assert "Last run 2026-03-04" in page.go(to="2026-04-01").text("#lane-h100")
+    assert page.go(lane="h100").texts("main .failing") == []
+
+
+@pytest.mark.parametrize("origin", [{"pr_number": "7"}, {"run_source": "local", "branch": "try"}])
+def test_a_benchmark_that_main_lacks_has_no_say(show, store, origin):
+    store.seeded("gemm", "h100", range(3), "tflops", 700)
+    store.run("new", "h100", 3, {"tflops": 1}, comparison_status="WRONG_OUTPUT", **origin)
+    page = show(store)
+    assert page.texts("main .failing") == []
+    assert page.text(".lane .fact-line") == "1 passing1 not run on main"
+    assert "Not run on main new" in page.rows("All benchmarks")[1]
+    assert "Wrong output" in page.go(benchmark="new").text("h1")
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "state"),
+    [
+        ("main", "main", "failing"),
+        ("", "", "failing"),
+        ("develop", "try", "failing"),
+        ("main", "try", "passing"),
+    ],
+)
+def test_local_runs_stand_in_for_main(show, store, first, then, state):
+    local = {"run_source": "local", "comparison_status": "PASS", "branch": first}
+    store.run("gemm", "h100", 0, {"tflops": 700}, **local)
+    store.run(
+        "gemm",
+        "h100",
+        1,
+        {"tflops": 600},
+        **local | {"comparison_status": "REGRESSION", "branch": then},
+    )
+    assert f"1 of 1 benchmark {state}" in show(store).text("h1")
+
+
 def test_accepting_a_shift_clears_it(show, store):
     store.seeded("gemm", "h100", range(6), "tflops", 700)
     store.nightly("gemm", "h100", [6], "tflops", 600)
@@ -122,10 +177,20 @@ LEAST_CONTRAST = """() => {
     .map((ratio) => Math.max(ratio, 1 / ratio)));
 }"""
 VIEWS = [{}, {"benchmark": "wan-t2v"}, {"view": "platforms"}, {"view": "soak"}]
+VIEWS_OF_CHANGES = [
+    {},
+    {"view": "changes"},
+    {"view": "changes", "change": "pr-52"},
+    {"view": "compare", "base": commit_of(6), "head": "pr-52"},
+    {"benchmark": "wan-t2v", "source": "pr"},
+]
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_it_follows_the_system_theme_and_is_legible(show, team_page, scheme):
+def test_it_follows_the_system_theme_and_is_legible(show, team_page, changes_page, scheme):
+    page = show(changes_page, color_scheme=scheme)
+    for view in VIEWS_OF_CHANGES:
+        assert page.go(**view).settled().evaluate(LEAST_CONTRAST) >= 4.5, view
     page = show(team_page, color_scheme=scheme)
     in_use = "getComputedStyle(document.body).colorScheme"
     assert page.settled().evaluate(in_use) == scheme
@@ -135,10 +200,11 @@ def test_it_follows_the_system_theme_and_is_legible(show, team_page, scheme):
     assert page.settled().evaluate(in_use) == page.address()["theme"] != scheme
 
 
-def test_nothing_spills_out_of_a_phone(show, team_page):
-    page = show(team_page, viewport={"width": 360, "height": 700})
-    for view in VIEWS:
-        assert page.go(**view).settled().evaluate("document.body.scrollWidth") <= 360, view
+def test_nothing_spills_out_of_a_phone(show, team_page, changes_page):
+    for source, views in ((team_page, VIEWS), (changes_page, VIEWS_OF_CHANGES)):
+        page = show(source, viewport={"width": 360, "height": 700})
+        for view in views:
+            assert page.go(**view).settled().evaluate("document.body.scrollWidth") <= 360, view
 
 
 def test_hundreds_of_benchmarks_come_a_page_at_a_time_with_failures_first(show, store):

@@ -3,7 +3,17 @@
 /** @import { Run, Series } from "./model.js" */
 
 export const filterKeys = /** @type {const} */ (["q", "lane", "family", "source", "from", "to"]);
-const viewKeys = /** @type {const} */ (["view", "benchmark", "on", "metric", "run", "soak"]);
+const viewKeys = /** @type {const} */ ([
+  "view",
+  "benchmark",
+  "on",
+  "metric",
+  "run",
+  "soak",
+  "change",
+  "base",
+  "head",
+]);
 const lastingKeys = /** @type {const} */ (["a", "b", "price_a", "price_b", "theme"]);
 const addressKeys = [...viewKeys, ...filterKeys, ...lastingKeys];
 

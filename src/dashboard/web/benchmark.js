@@ -3,18 +3,19 @@
 import { linkToSeries, linkToView, linkWith, runKey, runWithKey } from "./address.js";
 import { el } from "./dom.js";
 import { eventsPanel } from "./events.js";
+import { explanationPanel } from "./explanation.js";
 import { nothingMatches } from "./filters.js";
 import {
   counted,
-  formatCommit,
   formatLoss,
   formatOrigin,
   formatPercent,
   formatQuantity,
   formatTime,
 } from "./format.js";
+import { commitLink, hashLink, originLink } from "./links.js";
 import { leadingMetric, lossIn, weightsIn } from "./model.js";
-import { samplesPanel, stagesPanel, telemetryPanel } from "./run_charts.js";
+import { lossCurvePanel, samplesPanel, stagesPanel, telemetryPanel } from "./run_charts.js";
 import { metricsPanel, verdictPanel } from "./run_facts.js";
 import { latestOf } from "./selection.js";
 import { soakKey } from "./soak.js";
@@ -92,7 +93,7 @@ function keyFigures(metric, run) {
     typeof share === "number" && ["Share of peak", formatPercent(share, 0)],
     [
       "Commit",
-      el("code", {}, formatCommit(run.commit)),
+      hashLink(run),
       `${formatOrigin(run)}, ${formatTime(run.time)}`,
     ],
   ]);
@@ -125,14 +126,13 @@ function runsPanel(series, runs, metric, chosen) {
         },
         {
           title: "Against baseline",
-          cell: (run) => formatLoss(metric && lossIn(metric, run)),
+          cell: (
+            run,
+          ) => [formatLoss(metric && lossIn(metric, run)), run.paired && factLine("paired")],
           kind: "number extra",
         },
-        {
-          title: "Commit",
-          cell: (run) => el("code", { title: run.commit }, formatCommit(run.commit)),
-        },
-        { title: "Source", cell: formatOrigin, kind: "extra" },
+        { title: "Commit", cell: commitLink, kind: "origin" },
+        { title: "Source", cell: originLink, kind: "extra" },
         { title: "For the baseline", cell: role, kind: "extra" },
       ],
       runs.toReversed(),
@@ -171,8 +171,10 @@ export function benchmarkView(model, address) {
   return [
     benchmarkHeading(model, series, run),
     trend,
+    explanationPanel(run),
     el("div", { class: "pair" }, verdictPanel(series, run), eventsPanel(series, runs, metric)),
     el("div", { class: "pair" }, samplesPanel(series, run, metric), stagesPanel(series, run)),
+    lossCurvePanel(series, run),
     telemetryPanel(series, run),
     metricsPanel(series, run),
     runsPanel(series, runs, metric, run),

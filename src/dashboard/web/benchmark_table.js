@@ -5,18 +5,18 @@ import { el, svg } from "./dom.js";
 import {
   absent,
   counted,
-  formatCommit,
   formatDay,
   formatEngine,
   formatLoss,
   formatPercent,
   formatQuantity,
 } from "./format.js";
+import { hashLink } from "./links.js";
 import { lossAgainst, lossIn } from "./model.js";
-import { stateOf, statusBadge } from "./status.js";
+import { stateBadge, stateOf, statusBadge } from "./status.js";
 import { dataTable, factLine, panel, quiet, remark } from "./widgets.js";
 
-/** @import { Series } from "./model.js" */
+/** @import { Run, Series } from "./model.js" */
 /** @import { Latest } from "./selection.js" */
 
 const sparkRuns = 40;
@@ -25,18 +25,21 @@ const sparkHeight = 30;
 /** The least that a small trend's height stands for, so that noise looks like noise. */
 const sparkLeastRange = 0.1;
 
-/** @param {Series} series */
-export function seriesName(series) {
+/**
+ * @param {Series} series
+ * @param {Run} [run] The run that its link opens.
+ */
+export function seriesName(series, run) {
   return [
-    el("a", { href: linkToSeries(series) }, series.id),
+    el("a", { href: linkToSeries(series, run) }, series.id),
     factLine(formatEngine(series.engine, series.weights)),
   ];
 }
 
 /** @param {Latest} latest */
-function sparkline({ runs, current, metric }) {
+function sparkline({ line, current, state, metric }) {
   // Other people's pull requests say nothing of this run's past.
-  const past = runs.filter((run) => run.at <= current.at && (!run.pr || run.pr === current.pr));
+  const past = line.filter((run) => !run.pr || run.pr === current.pr);
   const points = past.slice(-sparkRuns).flatMap((run) => {
     const value = metric?.values[run.at];
     return typeof value === "number" ? { run, value } : [];
@@ -52,13 +55,18 @@ function sparkline({ runs, current, metric }) {
     ].map((length) => length.toFixed(1))
   );
   const [cx, cy] = places[places.length - 1];
-  const last = stateOf(points[points.length - 1].run.status);
+  const last = state === "unmerged" ? state : stateOf(points[points.length - 1].run.status);
   return svg(
     "svg",
     { class: "spark", width: sparkWidth, height: sparkHeight, "aria-hidden": "true" },
     svg("polyline", { points: places.join(" ") }),
     svg("circle", { class: last, cx, cy, r: 2.5 }),
   );
+}
+
+/** @param {Latest} latest */
+function verdictCell({ current, state }) {
+  return state === "unmerged" ? stateBadge(state, "Not run on main") : statusBadge(current.status);
 }
 
 /** @param {Latest} latest */
@@ -77,7 +85,7 @@ function shiftCell({ series, runs, metric }) {
   const run = series.runs[shift.at];
   return [
     formatLoss(lossAgainst(metric, shift.after, shift.before)),
-    factLine(el("code", {}, formatCommit(run.commit)), formatDay(run.time)),
+    factLine(hashLink(run), formatDay(run.time)),
   ];
 }
 
@@ -93,7 +101,7 @@ export function benchmarkTable(benchmarks) {
     seeding,
     dataTable(
       [
-        { title: "Verdict", cell: ({ current }) => statusBadge(current.status) },
+        { title: "Verdict", cell: verdictCell },
         { title: "Benchmark", cell: ({ series }) => seriesName(series), kind: "name" },
         { title: "Lane", cell: ({ series }) => el("span", { title: series.device }, series.lane) },
         { title: "Value", cell: valueCell, kind: "number" },

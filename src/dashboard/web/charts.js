@@ -138,29 +138,29 @@ export function markerPlugin(markers) {
 /**
  * One quantity against time or a count.
  * @param {Curve} curve
- * @param {{name: string, unit: string, across: string, markers?: Marker[], size?: string}} about
+ * @param {{name: string, unit: string, across: string, markers?: Marker[], size?: string,
+ *   reference?: Curve | null}} about `reference` is drawn behind it, in dashes.
  */
-export function curveChart(curve, { name, unit, across, markers = [], size }) {
+export function curveChart(curve, { name, unit, across, markers = [], size, reference }) {
   const typical = curve.y.findLast((y) => y !== null) ?? 0;
   const [shown, factor] = displayUnit(unit, typical);
-  const data = curve.y.map((y, i) => ({ x: curve.x[i], y: y === null ? null : y * factor }));
-  const colour = themeColour("data");
+  const line = (/** @type {Curve} */ { x, y }, /** @type {string} */ colour) => ({
+    data: y.map((value, i) => ({ x: x[i], y: value === null ? null : value * factor })),
+    showLine: true,
+    borderColor: themeColour(colour),
+    backgroundColor: themeColour(colour),
+    borderWidth: 1.5,
+    pointRadius: y.length <= 60 ? 2 : 0,
+  });
+  const behind = reference
+    ? [{ label: "Reference", ...line(reference, "baseline"), borderDash: [5, 4] }]
+    : [];
   const label = (/** @type {any} */ { parsed }) =>
     `${formatNumber(parsed.y)} ${shown} at ${across.toLowerCase()} ${formatNumber(parsed.x)}`;
   const isCount = curve.x.every(Number.isInteger);
   return chartBox(`${name} in ${shown}, against ${across}`, {
     type: "scatter",
-    data: {
-      datasets: [{
-        label: name,
-        data,
-        showLine: true,
-        borderColor: colour,
-        backgroundColor: colour,
-        borderWidth: 1.5,
-        pointRadius: data.length <= 60 ? 2 : 0,
-      }],
-    },
+    data: { datasets: [{ label: name, ...line(curve, "data") }, ...behind] },
     options: {
       interaction: { axis: "x" },
       scales: {

@@ -3,12 +3,14 @@
 import { linkToSeries } from "./address.js";
 import { el } from "./dom.js";
 import { formatCommit, formatLoss, formatQuantity, formatTime } from "./format.js";
+import { commitLink, linkToComparison } from "./links.js";
 import { lossAgainst } from "./model.js";
 import { factLine, panel, remark } from "./widgets.js";
 
+/** @import { Child } from "./dom.js" */
 /** @import { Run, Series } from "./model.js" */
 /** @import { Metric } from "./types.js" */
-/** @typedef {{at: number, title: string, lines: string[]}} Happening */
+/** @typedef {{at: number, title: string, lines: (Child | Child[])[]}} Happening */
 
 /**
  * @param {Series} series
@@ -17,17 +19,18 @@ import { factLine, panel, remark } from "./widgets.js";
  */
 function shiftEvents(series, metric) {
   return metric.shifts.map(({ at, previous, before, after }) => {
-    const [old, young] = [series.runs[previous].commit, series.runs[at].commit];
-    const range = old === young
-      ? "The commit did not change, so look at the machine or at uncommitted work."
-      : `Look in ${formatCommit(old)}..${formatCommit(young)}.`;
+    const [old, young] = [series.runs[previous], series.runs[at]];
+    const hashes = `${formatCommit(old.commit)}..${formatCommit(young.commit)}`;
+    const range = old.commit === young.commit
+      ? ["The commit did not change, so look at the machine or at uncommitted work."]
+      : ["Look in ", el("a", { href: linkToComparison(old, young) }, hashes), "."];
     return {
       at,
       title: `${metric.name} shifted: ${formatLoss(lossAgainst(metric, after, before))}`,
-      lines: [
-        `From ${formatQuantity(before, metric.unit)} to ${formatQuantity(after, metric.unit)}. ` +
-        (old && young ? range : ""),
-      ],
+      lines: [[
+        `From ${formatQuantity(before, metric.unit)} to ${formatQuantity(after, metric.unit)}. `,
+        ...(old.commit && young.commit ? range : []),
+      ]],
     };
   });
 }
@@ -66,7 +69,7 @@ export function eventsPanel(series, runs, metric) {
       "li",
       {},
       el("a", { href: linkToSeries(series, run, metric?.name) }, title),
-      factLine(formatTime(run.time), run.commit && el("code", {}, formatCommit(run.commit))),
+      factLine(formatTime(run.time), run.commit && commitLink(run)),
       lines.map((line) => el("p", {}, line)),
     );
   });

@@ -30,15 +30,14 @@ function filterBox(key, attributes) {
 /** @param {Model} model */
 export function buildFilters(model) {
   const named = [...model.series, ...model.soaks];
-  const sources = [...model.origins.map(([source]) => source), ...model.soaks.map((s) => s.source)];
-  const placeholder = "Benchmark, engine or device  ( / )";
+  const sources = model.origins.map(({ source }) => source);
   const day = { type: "date", max: "9999-12-31" }; // Or the year takes six digits.
   const form = byId("filters");
   form.append(
-    labelled("Search", filterBox("q", { type: "search", placeholder })),
+    labelled("Search", filterBox("q", { type: "search" })),
     labelled("Lane", filterMenu("lane", named.map((names) => names.lane))),
     labelled("Family", filterMenu("family", named.map((names) => names.family))),
-    labelled("Source", filterMenu("source", sources.map((s) => s || "unknown"), formatSource)),
+    labelled("Source", filterMenu("source", sources, formatSource)),
     labelled("From", filterBox("from", day)),
     labelled("To", filterBox("to", day)),
     el("a", { id: "clear-filters" }, "Clear"),
@@ -66,6 +65,10 @@ export function showFilters(address) {
     }
     control.classList.toggle("in-use", address[key] !== "");
   }
+  const sought = address.view === "changes"
+    ? "Commit, branch or benchmark"
+    : "Benchmark, engine or device";
+  byId("filter-q").setAttribute("placeholder", `${sought}  ( / )`);
   const clear = byId("clear-filters");
   clear.setAttribute("href", linkWith(cleared(filterKeys)));
   clear.hidden = filterKeys.every((key) => !address[key]);

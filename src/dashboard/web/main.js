@@ -2,7 +2,9 @@
 
 import { adjustAddress, currentAddress, linkToView } from "./address.js";
 import { benchmarkView } from "./benchmark.js";
+import { changesView } from "./change_list.js";
 import { drawCharts } from "./charts.js";
+import { comparisonView } from "./comparison_page.js";
 import { byId, el } from "./dom.js";
 import { buildFilters, showFilters } from "./filters.js";
 import { counted, formatTime } from "./format.js";
@@ -18,6 +20,8 @@ const pageModel = unpackModel(JSON.parse(byId("data").textContent));
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 const pageViews = [
   { name: "", title: "Benchmarks", show: overviewView },
+  { name: "changes", title: "Changes", show: changesView },
+  { name: "compare", title: "Compare", show: comparisonView },
   { name: "platforms", title: "Platforms", show: platformsView },
   { name: "soak", title: "Soak", show: soakView },
 ];
@@ -64,7 +68,7 @@ function showView(address) {
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   const view = pageViews.find(({ name }) => name === address.view) ?? pageViews[0];
   const benchmark = view === pageViews[0] ? address.benchmark : "";
-  document.title = `${benchmark || view.title} · perflane`;
+  document.title = `${benchmark || address.change.slice(0, 12) || view.title} · perflane`;
   showMasthead(view.name, isDark);
   showFilters(address);
   byId("filters").hidden = view.name === "platforms" ||
@@ -77,7 +81,9 @@ function showView(address) {
 function refresh() {
   const address = currentAddress();
   keepingFocus(() => showView(address));
-  const place = [address.view, address.benchmark, address.on, address.soak].join("\n");
+  const place = [address.view, address.benchmark, address.on, address.soak, address.change].join(
+    "\n",
+  );
   if (shownPlace !== "" && place !== shownPlace) {
     scrollTo(0, 0);
     if (document.activeElement === document.body) byId("view").focus({ preventScroll: true });

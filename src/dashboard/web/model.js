@@ -1,14 +1,28 @@
 // The page's data as objects, and what follows from it.
 
-/** @import { Data, Metric, Origin, StoredSeries } from "./types.js" */
+import { findRunsOfMain } from "./main_runs.js";
+
+/** @import { Commit, Data, Metric, Origin, Outcome, Soak, StoredSeries } from "./types.js" */
 
 /**
+ * `base` is the commit that it was paired with.
  * @typedef {Origin & {at: number, time: number | null, status: string, cohort: number,
- *   eligible: boolean, anchor: boolean, paired: boolean}} Run
+ *   machine: number, eligible: boolean, anchor: boolean, paired: boolean, outcome?: Outcome,
+ *   base?: Commit, slowCommits?: SlowCommit[]}} Run
  */
 
-/** @typedef {Omit<StoredSeries, "runs"> & {runs: Run[], place: string, weights: string}} Series */
-/** @typedef {Omit<Data, "series"> & {series: Series[]}} Model */
+/**
+ * `main` has the runs that give it its state.
+ * @typedef {Omit<StoredSeries, "runs">
+ *   & {runs: Run[], main: Run[], place: string, weights: string}} Series
+ */
+
+/**
+ * @typedef {Omit<Data, "series" | "soaks" | "origins">
+ *   & {series: Series[], soaks: Soak[], origins: Origin[]}} Model
+ */
+
+/** @typedef {Commit & {loss: number, untested: string[]}} SlowCommit */
 
 /**
  * FastVideo's records do not keep the baseline that they were compared with, so this applies its
@@ -29,29 +43,65 @@ function recomputeBaselines(metric, runs) {
 }
 
 /**
- * @param {StoredSeries} stored
+ * A record that lacks its commit's subject or repository takes those of another of that commit.
  * @param {Data} data
- * @returns {Series}
  */
-function unpackSeries(stored, data) {
-  const columns = stored.runs;
-  const paired = new Set(columns.paired);
-  const runs = columns.time.map((time, at) => {
-    const [source, commit, branch, pr] = data.origins[columns.origin[at]];
-    return {
-      at,
-      time,
-      status: data.statuses[columns.status[at]],
+function unpackOrigins(data) {
+  /** @type {Map<string, {subject: string, repository: string}>} */
+  const commits = new Map();
+  for (const [, commit, , , subject, repository] of data.origins.filter(([, hash]) => hash)) {
+    const known = commits.get(commit);
+    commits.set(commit, {
+      subject: subject || (known?.subject ?? ""),
+      repository: repository || (known?.repository ?? ""),
+    });
+  }
+  const origins = data.origins.map(([source, commit, branch, pr, subject, repository, dirty]) => (
+    {
       source: source || "unknown",
       commit,
       branch,
       pr,
-      cohort: columns.cohort[at],
-      eligible: columns.role[at] > 0,
-      anchor: columns.role[at] === 2,
-      paired: paired.has(at),
-    };
-  });
+      subject,
+      repository,
+      dirty,
+      ...commits.get(commit),
+    }
+  ));
+  return { origins, commits };
+}
+
+/**
+ * @param {StoredSeries} stored
+ * @param {string[]} statuses
+ * @param {ReturnType<typeof unpackOrigins>} known
+ * @returns {Series}
+ */
+function unpackSeries(stored, statuses, { origins, commits }) {
+  const columns = stored.runs;
+  const paired = new Set(columns.paired);
+  /** @type {Run[]} */
+  const runs = columns.time.map((time, at) => ({
+    ...origins[columns.origin[at]],
+    at,
+    time,
+    status: statuses[columns.status[at]],
+    cohort: columns.cohort[at],
+    machine: columns.machine[at],
+    eligible: columns.role[at] > 0,
+    anchor: columns.role[at] === 2,
+    paired: paired.has(at),
+  }));
+  for (const outcome of stored.outcomes) {
+    const run = runs[outcome.at];
+    const ofRepository = { repository: run.repository, dirty: false };
+    const base = outcome.pair?.base;
+    run.outcome = outcome;
+    run.slowCommits = outcome.slow_commits?.map((found) => ({ ...ofRepository, ...found }));
+    if (base) {
+      run.base = { ...ofRepository, commit: base, subject: commits.get(base)?.subject ?? "" };
+    }
+  }
   if (stored.engine === "fastvideo") {
     stored.metrics.filter((metric) => metric.baselines.length === 0)
       .forEach((metric) => recomputeBaselines(metric, runs));
@@ -59,6 +109,7 @@ function unpackSeries(stored, data) {
   return {
     ...stored,
     runs,
+    main: [],
     place: [stored.lane, stored.engine, stored.device].join("/"),
     weights: stored.details[runs.length - 1]?.weights ?? "",
   };
@@ -69,7 +120,15 @@ function unpackSeries(stored, data) {
  * @returns {Model}
  */
 export function unpackModel(data) {
-  return { ...data, series: data.series.map((stored) => unpackSeries(stored, data)) };
+  const known = unpackOrigins(data);
+  const series = data.series.map((stored) => unpackSeries(stored, data.statuses, known));
+  findRunsOfMain(series);
+  return {
+    ...data,
+    origins: known.origins,
+    series,
+    soaks: data.soaks.map((soak) => ({ ...soak, ...known.origins[soak.origin] })),
+  };
 }
 
 /**

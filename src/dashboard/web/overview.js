@@ -6,20 +6,17 @@ import { el } from "./dom.js";
 import { nothingMatches } from "./filters.js";
 import {
   counted,
-  formatCommit,
   formatDay,
   formatEngine,
-  formatLoss,
-  formatOrigin,
-  formatQuantity,
   formatSpan,
   formatTime,
   secondsPerDay,
 } from "./format.js";
-import { lossIn } from "./model.js";
+import { commitLink, originLink } from "./links.js";
+import { lossWords, reasonOf } from "./run_facts.js";
 import { chosenLatest, chosenSoaks, failingSince } from "./selection.js";
 import { newestSoaks, soakKey } from "./soak.js";
-import { stateBadge, states, stateSign, stateWords, statusBadge } from "./status.js";
+import { stateBadge, stateSign, stateWords, statusBadge, tally } from "./status.js";
 import { dataTable, emptyState, factLine, panel, quiet } from "./widgets.js";
 
 /** @import { Address } from "./address.js" */
@@ -28,18 +25,6 @@ import { dataTable, emptyState, factLine, panel, quiet } from "./widgets.js";
 /** @import { Soak } from "./types.js" */
 
 const silentLaneSeconds = 3 * secondsPerDay;
-
-/**
- * The states that occur, the worst first.
- * @param {Latest[]} benchmarks
- */
-function tally(benchmarks) {
-  return states.map((state) => ({
-    state,
-    count: benchmarks.filter((s) => s.state === state).length,
-  }))
-    .filter(({ count }) => count > 0);
-}
 
 /** @param {Latest[]} benchmarks */
 function headline(benchmarks) {
@@ -57,7 +42,10 @@ function headline(benchmarks) {
 function laneCard(lane, benchmarks, model, address) {
   const counts = tally(benchmarks);
   const words = counts.map(({ state, count }) => `${count} ${stateWords[state]}`);
-  const times = benchmarks.flatMap(({ runs }) => runs[runs.length - 1].time ?? []);
+  const ofMain = benchmarks.filter(({ state }) => state !== "unmerged");
+  const times = (ofMain.length > 0 ? ofMain : benchmarks).flatMap(({ current }) =>
+    current.time ?? []
+  );
   const newest = times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : null;
   const silence = newest === null || address.to ? 0 : model.written - newest;
   const href = linkWith({ lane: address.lane === lane ? "" : lane });
@@ -85,33 +73,21 @@ function laneCard(lane, benchmarks, model, address) {
 
 /** @param {Latest} latest */
 function troubleCell({ series, current, metric }) {
-  const reason = series.details[current.at]?.reason ?? "";
-  const value = metric?.values[current.at];
-  if (current.status !== "REGRESSION" || !metric || typeof value !== "number") {
-    return el("div", { class: "clamped", title: reason }, reason);
-  }
-  const loss = lossIn(metric, current);
-  const [baseline, limit] = [metric.baselines[current.at], metric.limits[current.at]];
-  return [
-    el("strong", {}, `${metric.name} ${loss && loss > 0 ? formatLoss(loss) : "past its limit"}`),
-    factLine(
-      formatQuantity(value, metric.unit),
-      typeof baseline === "number" && `baseline ${formatQuantity(baseline, metric.unit)}`,
-      typeof limit === "number" && `limit ${formatQuantity(limit, metric.unit)}`,
-    ),
-  ];
+  const reason = reasonOf(series, current);
+  return lossWords(current, metric) ?? el("div", { class: "clamped", title: reason }, reason);
 }
 
-/** @param {Latest} latest */
+/**
+ * The commit that a bisection found, else the first that failed.
+ * @param {Latest} latest
+ */
 function sinceCell(latest) {
   const first = failingSince(latest);
+  const bisected = latest.line.findLast((run) => run.at >= first.at && run.slowCommits);
+  const day = el("a", { href: linkToSeries(latest.series, first) }, formatDay(first.time));
   return [
-    el(
-      "a",
-      { href: linkToSeries(latest.series, first) },
-      el("code", {}, formatCommit(first.commit)),
-    ),
-    factLine(formatDay(first.time), formatOrigin(first)),
+    ...(bisected?.slowCommits ?? [first]).map((commit) => el("div", {}, commitLink(commit))),
+    factLine(day, bisected ? "found by bisection" : originLink(first)),
   ];
 }
 
@@ -127,7 +103,7 @@ function attentionPanel(benchmarks) {
         { title: "Benchmark", cell: ({ series }) => seriesName(series), kind: "name" },
         { title: "Lane", cell: ({ series }) => series.lane },
         { title: "What happened", cell: troubleCell, kind: "prose" },
-        { title: "Since", cell: sinceCell, kind: "whole" },
+        { title: "Since", cell: sinceCell, kind: "origin" },
       ],
       troubled,
       { pageSize: 10, attributesOf: () => ({ class: "stacks" }) },

@@ -2,7 +2,15 @@
 
 import { chartBox, curveChart, linearAxis, themeColour } from "./charts.js";
 import { el } from "./dom.js";
-import { counted, displayUnit, formatLoss, formatPercent, formatQuantity } from "./format.js";
+import {
+  counted,
+  displayUnit,
+  formatLoss,
+  formatPercent,
+  formatQuantity,
+  formatTime,
+} from "./format.js";
+import { hashLink } from "./links.js";
 import { lossIn } from "./model.js";
 import { dataTable, panel, quiet, remark } from "./widgets.js";
 
@@ -106,6 +114,33 @@ export function stagesPanel(series, run) {
         kind: "number",
       },
     ], stages),
+  );
+}
+
+/**
+ * A fine-tuning run's loss, over that of the last earlier run of main that did the same work.
+ * @param {Series} series
+ * @param {Run} run
+ */
+export function lossCurvePanel(series, run) {
+  const curveOf = (/** @type {Run} */ { at }) => series.details[at]?.loss_curve;
+  const workOf = (/** @type {Run} */ { cohort }) => series.cohorts[cohort].work;
+  const curve = curveOf(run);
+  if (!curve) return null;
+  const earlier = series.main.findLast((other) =>
+    other.at < run.at && other.status === "PASS" && curveOf(other) && workOf(other) === workOf(run)
+  );
+  const reference = earlier && curveOf(earlier);
+  return panel(
+    "Training loss",
+    earlier &&
+      el(
+        "span",
+        {},
+        `dashed: the run of ${formatTime(earlier.time)} `,
+        earlier.commit && hashLink(earlier),
+      ),
+    curveChart(curve, { name: "Loss", unit: "nats", across: "Step", size: "medium", reference }),
   );
 }
 

@@ -3,26 +3,76 @@
 import { el } from "./dom.js";
 import {
   absent,
+  counted,
   formatLoss,
-  formatOrigin,
   formatPercent,
   formatQuantity,
   formatTime,
 } from "./format.js";
+import { commitLink, hashLink, originLink, webLink } from "./links.js";
 import { lossIn } from "./model.js";
 import { stateBadge, stateOf, stateSign } from "./status.js";
-import { dataTable, factList, panel, quiet, remark } from "./widgets.js";
+import { dataTable, factLine, factList, panel, quiet, remark } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Run, Series } from "./model.js" */
-/** @import { Metric } from "./types.js" */
+/** @import { Column, Metric } from "./types.js" */
 
 /**
- * Only a web address becomes a link: one such as "javascript:" stays text.
- * @param {string} url
+ * Empty for an old run.
+ * @param {Series} series
+ * @param {Run} run
  */
-function buildLink(url) {
-  return /^https?:\/\//i.test(url) ? el("a", { href: url, rel: "noreferrer" }, url) : url;
+export function reasonOf(series, run) {
+  return series.details[run.at]?.reason ?? run.outcome?.reason ?? "";
+}
+
+/**
+ * A metric's value, with what it was held against.
+ * @param {Run} run
+ * @param {Metric} metric
+ */
+export function valueLine(run, metric) {
+  const withLabel = (/** @type {string} */ label, /** @type {Column} */ column) =>
+    typeof column[run.at] === "number" && `${label} ${formatQuantity(column[run.at], metric.unit)}`;
+  return factLine(
+    formatQuantity(metric.values[run.at], metric.unit),
+    withLabel(run.paired ? "base" : "baseline", metric.baselines),
+    run.status === "REGRESSION" && withLabel("limit", metric.limits),
+  );
+}
+
+/**
+ * A regression in numbers; nothing for any other verdict.
+ * @param {Run} run
+ * @param {Metric | undefined} metric
+ */
+export function lossWords(run, metric) {
+  if (run.status !== "REGRESSION" || typeof metric?.values[run.at] !== "number") return undefined;
+  const loss = lossIn(metric, run);
+  return [
+    el("strong", {}, `${metric.name} ${loss && loss > 0 ? formatLoss(loss) : "past its limit"}`),
+    valueLine(run, metric),
+  ];
+}
+
+/**
+ * Such as "9 pairs with 1a2b3c4d"; nothing for a run that was not paired.
+ * @param {Run} run
+ */
+export function pairWords({ outcome, base, paired }) {
+  if (!outcome?.pair) return paired && "Paired with its base";
+  return el(
+    "span",
+    {},
+    `${counted(outcome.pair.count, "pair")} with `,
+    base ? hashLink(base) : "its base",
+  );
+}
+
+/** @param {Run} run */
+export function waiverWords({ outcome }) {
+  return outcome?.waiver && `Let through by ${outcome.waiver.replaceAll("`", "")}`;
 }
 
 /**
@@ -31,12 +81,15 @@ function buildLink(url) {
  */
 export function verdictPanel(series, run) {
   const detail = series.details[run.at];
+  const reason = reasonOf(series, run);
+  const role = `, ${run.eligible ? "" : "not "}eligible for the baseline`;
   /** @type {[string, Child][]} */
   const facts = [
-    ["Source", `${formatOrigin(run)}, ${run.eligible ? "" : "not "}eligible for the baseline`],
-    ["Commit", run.commit && el("code", {}, run.commit)],
+    ["Source", el("span", {}, originLink(run), role)],
+    ["Commit", run.commit && commitLink(run, run.commit)],
+    ["Pairs", pairWords(run)],
     ["Branch", run.branch],
-    ["Build", detail && buildLink(detail.build_url)],
+    ["Build", detail && (webLink(detail.build_url, detail.build_url) ?? detail.build_url)],
   ];
   /** @type {[string, Child][]} */
   const rest = detail ? [...detail.facts, ["Record", el("code", {}, detail.file)]] : [];
@@ -44,7 +97,7 @@ export function verdictPanel(series, run) {
   return panel(
     "This run",
     `${formatTime(run.time)} UTC`,
-    detail?.reason && el("p", { class: `reason ${stateOf(run.status)}` }, detail.reason),
+    reason && el("p", { class: `reason ${stateOf(run.status)}` }, reason),
     cautions.map((text) => el("p", { class: "finding" }, stateSign("unfit"), text)),
     factList(facts),
     detail?.log &&
@@ -52,8 +105,8 @@ export function verdictPanel(series, run) {
     detail
       ? el("details", {}, el("summary", {}, "Output check, plan and machine"), factList(rest))
       : remark(
-        "The page holds the reason, samples and telemetry only for the newest runs and the " +
-          "latest failures. This run's are in its record in the store.",
+        "The page holds full details only for the newest runs and the latest failures. " +
+          "This run's are in its record in the store.",
       ),
   );
 }
@@ -89,9 +142,13 @@ export function metricsPanel(series, run) {
     dataTable([
       { title: "Metric", cell: name },
       { title: "Value", cell: quantity("values"), kind: "number" },
-      { title: "Baseline", cell: quantity("baselines"), kind: "number" },
+      { title: run.paired ? "Base" : "Baseline", cell: quantity("baselines"), kind: "number" },
       { title: "Limit", cell: quantity("limits"), kind: "number" },
-      { title: "Against baseline", cell: (m) => formatLoss(lossIn(m, run)), kind: "number" },
+      {
+        title: run.paired ? "Against base" : "Against baseline",
+        cell: (m) => formatLoss(lossIn(m, run)),
+        kind: "number",
+      },
       { title: "Share of peak", cell: (m) => shareOfPeak(m.shares[run.at]), kind: "number" },
     ], metrics),
   );

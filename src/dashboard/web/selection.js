@@ -10,16 +10,17 @@ import { stateOf, states } from "./status.js";
 /** @import { Metric, Names, Soak } from "./types.js" */
 
 /**
- * A series under the filters.
- * @typedef {{series: Series, runs: Run[], current: Run, state: State, metric?: Metric}} Latest
+ * A series under the filters. `line` has those of its `runs` that may speak for it.
+ * @typedef {{series: Series, runs: Run[], line: Run[], current: Run, state: State, metric?: Metric}} Latest
  */
 
 /**
  * @param {Names} names
  * @param {Address} address
+ * @param {string} more Other text in which the search may find its words.
  */
-export function namesMatch(names, address) {
-  const text = `${names.id} ${names.engine} ${names.device}`.toLowerCase();
+export function namesMatch(names, address, more = "") {
+  const text = `${names.id} ${names.engine} ${names.device} ${more}`.toLowerCase();
   return (!address.lane || names.lane === address.lane) &&
     (!address.family || names.family === address.family) &&
     address.q.toLowerCase().split(/\s+/).every((word) => text.includes(word));
@@ -30,27 +31,18 @@ export function namesMatch(names, address) {
  * @param {Address} address
  * @returns {(run: {time: number | null, source: string}) => boolean}
  */
-function runFilter(address) {
+export function runFilter(address) {
   const startOf = (/** @type {string} */ day) => Date.parse(`${day}T00:00:00Z`) / 1000;
   const from = startOf(address.from);
   const until = startOf(address.to) + secondsPerDay;
   return ({ time, source }) =>
-    (!address.source || (source || "unknown") === address.source) &&
+    (!address.source || source === address.source) &&
     (Number.isNaN(from) || (time !== null && time >= from)) &&
     (Number.isNaN(until) || (time !== null && time < until));
 }
 
 /**
- * The newest run, except that a failure on main stands until main passes or a shift is accepted:
- * a branch that passes has mended nothing yet.
- * @param {Run[]} runs
- */
-function currentRun(runs) {
-  const onMain = runs.findLast((run) => run.source === "scheduled_main" || run.eligible);
-  return onMain && stateOf(onMain.status) === "failing" ? onMain : runs[runs.length - 1];
-}
-
-/**
+ * The newest run of main speaks, unless the reader has chosen a source.
  * Nothing if the filters on source and dates leave no run.
  * @param {Series} series
  * @param {Address} address
@@ -59,9 +51,11 @@ function currentRun(runs) {
 export function latestOf(series, address) {
   const runs = series.runs.filter(runFilter(address));
   if (runs.length === 0) return undefined;
-  const current = currentRun(runs);
-  const metric = leadingMetric(series, current);
-  return { series, runs, current, state: stateOf(current.status), metric };
+  const speaking = address.source ? runs : series.main.filter(runFilter(address));
+  const line = speaking.length > 0 ? speaking : runs;
+  const current = line[line.length - 1];
+  const state = speaking.length > 0 ? stateOf(current.status) : "unmerged";
+  return { series, runs, line, current, state, metric: leadingMetric(series, current) };
 }
 
 /**
@@ -88,14 +82,12 @@ export function chosenSoaks(model, address) {
 }
 
 /**
- * The first of the failures that lead up to the current one, among runs of the same source and
- * pull request.
+ * The first of the failures that lead up to the current one, among the runs of main or of
+ * one pull request.
  * @param {Latest} latest
  */
-export function failingSince({ runs, current }) {
-  const line = runs.filter((run) =>
-    run.at <= current.at && (run.anchor || (run.source === current.source && run.pr === current.pr))
-  );
-  const lastGood = line.findLastIndex((run) => ["PASS", "CALIBRATION_NEEDED"].includes(run.status));
-  return line[lastGood + 1] ?? current;
+export function failingSince({ line, current }) {
+  const own = line.filter((run) => run.anchor || run.pr === current.pr);
+  const lastGood = own.findLastIndex((run) => ["PASS", "CALIBRATION_NEEDED"].includes(run.status));
+  return own[lastGood + 1] ?? current;
 }

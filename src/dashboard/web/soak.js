@@ -7,7 +7,6 @@ import { nothingMatches } from "./filters.js";
 import {
   absent,
   counted,
-  formatCommit,
   formatEngine,
   formatNumber,
   formatPercent,
@@ -15,6 +14,7 @@ import {
   formatSpan,
   formatTime,
 } from "./format.js";
+import { commitLink } from "./links.js";
 import { sensorFigure } from "./run_charts.js";
 import { chosenSoaks } from "./selection.js";
 import { stateSign, statusBadge } from "./status.js";
@@ -161,7 +161,7 @@ export function soakView(model, address) {
         soak.device !== soak.lane && soak.device,
         formatEngine(soak.engine, soak.weights),
         `${formatTime(soak.time)} UTC`,
-        soak.commit && el("code", {}, formatCommit(soak.commit)),
+        soak.commit && commitLink(soak),
       ),
     ),
     el(

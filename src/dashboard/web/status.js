@@ -2,16 +2,17 @@
 
 import { el } from "./dom.js";
 
-/** @typedef {"failing" | "unfit" | "uncalibrated" | "passing"} State */
+/** @typedef {"failing" | "unfit" | "uncalibrated" | "passing"} VerdictState */
+/** @typedef {VerdictState | "unmerged"} State Of a benchmark, which main may not have run. */
 
 /**
  * The worst first.
  * @type {State[]}
  */
-export const states = ["failing", "unfit", "uncalibrated", "passing"];
+export const states = ["failing", "unfit", "uncalibrated", "passing", "unmerged"];
 
 /** @type {Record<State, string>} */
-const stateSigns = { failing: "✕", unfit: "!", uncalibrated: "○", passing: "✓" };
+const stateSigns = { failing: "✕", unfit: "!", uncalibrated: "○", passing: "✓", unmerged: "–" };
 
 /** @type {Record<State, string>} */
 export const stateWords = {
@@ -19,9 +20,10 @@ export const stateWords = {
   unfit: "to try again",
   uncalibrated: "without a baseline",
   passing: "passing",
+  unmerged: "not run on main",
 };
 
-/** @type {Map<string, [label: string, state: State]>} */
+/** @type {Map<string, [label: string, state: VerdictState]>} */
 const verdicts = new Map([
   ["PASS", ["Pass", "passing"]],
   ["CALIBRATION_NEEDED", ["Calibration needed", "uncalibrated"]],
@@ -39,6 +41,7 @@ const verdicts = new Map([
 /**
  * A verdict that this release does not know is never shown as a pass.
  * @param {string} status
+ * @returns {VerdictState}
  */
 export function stateOf(status) {
   return verdicts.get(status)?.[1] ?? "failing";
@@ -47,6 +50,16 @@ export function stateOf(status) {
 /** @param {string} status */
 export function statusLabel(status) {
   return verdicts.get(status)?.[0] ?? (status || "No verdict");
+}
+
+/**
+ * The states that occur, the worst first.
+ * @param {{state: State}[]} benchmarks
+ */
+export function tally(benchmarks) {
+  return states
+    .map((state) => ({ state, count: benchmarks.filter((one) => one.state === state).length }))
+    .filter(({ count }) => count > 0);
 }
 
 /** @param {State} state */

@@ -70,9 +70,14 @@ function tooltipLines(run, metric) {
   const loss = lossIn(metric, run);
   return [
     formatQuantity(metric.values[run.at], metric.unit) +
-    (loss === null ? "" : `, ${formatLoss(loss)} against the baseline`),
+    (loss === null
+      ? ""
+      : `, ${formatLoss(loss)} against ${run.paired ? "its base" : "the baseline"}`),
     `${statusLabel(run.status)}, ${run.eligible ? "eligible" : "not eligible"}`,
-    `${formatOrigin(run)}, commit ${formatCommit(run.commit)}`,
+    `${formatOrigin(run)}, commit ${formatCommit(run.commit)}${
+      run.dirty ? ", with uncommitted changes" : ""
+    }`,
+    ...(run.subject ? [run.subject.slice(0, 72)] : []),
   ];
 }
 

@@ -6,9 +6,10 @@
  * @property {number} written
  * @property {string} version
  * @property {string[]} statuses
- * @property {[source: string, commit: string, branch: string, pr: string][]} origins
+ * @property {[source: string, commit: string, branch: string, pr: string, subject: string,
+ *   repository: string, dirty: boolean][]} origins
  * @property {StoredSeries[]} series
- * @property {Soak[]} soaks Newest first.
+ * @property {(Names & SoakReport & {origin: number})[]} soaks Newest first.
  * @property {Platform[]} platforms
  */
 
@@ -22,10 +23,12 @@
 /**
  * @typedef {object} SeriesColumns
  * @property {{time: Column, paired?: number[]}
- *   & Record<"status" | "origin" | "cohort" | "role", number[]>} runs
+ *   & Record<"status" | "origin" | "cohort" | "machine" | "role", number[]>} runs
  *   `status` and `origin` are places in Data's lists; `role` is 1 if eligible, 2 if an anchor.
  *   `paired` lists the runs whose baselines and limits are those of a pair's base.
+ * @property {{work: number, hardware: number}[]} cohorts Equal numbers stand for equal ids.
  * @property {Metric[]} metrics
+ * @property {Outcome[]} outcomes
  * @property {{at: number, why: string[], weights: string}[]} changes Where a cohort opens.
  * @property {Record<number, Detail | undefined>} details By run, for a few.
  */
@@ -51,6 +54,30 @@
  * @typedef {{at: number, previous: number, before: number, after: number}} Shift
  */
 
+/**
+ * What a failure, a gain or a pair has beyond its columns. An old one lacks `reason`, `timelines`
+ * and all but its first cause.
+ * @typedef {object} Outcome
+ * @property {number} at The run.
+ * @property {string} [reason]
+ * @property {boolean} [gained]
+ * @property {boolean} [follows_update]
+ * @property {string} [waiver] What let it through.
+ * @property {{count: number, base: string,
+ *   intervals: [metric: string, low: number, high: number][]}} [pair]
+ * @property {Explanation | {obstacle: string}} [explanation]
+ * @property {string[]} [timelines]
+ * @property {{commit: string, subject: string, loss: number, untested: string[]}[]} [slow_commits]
+ */
+
+/**
+ * As src/record/profile.hpp describes it. `unlisted` counts the causes that were left out.
+ * @typedef {{tool: string, causes: Cause[]}
+ *   & Record<"base_s" | "loss_s" | "unlisted" | "unlisted_s" | "unexplained_s", number>} Explanation
+ */
+
+/** @typedef {{kind: string, name: string, change: string, base_s: number, loss_s: number}} Cause */
+
 /** @typedef {{x: Column, y: Column}} Curve */
 
 /**
@@ -63,6 +90,7 @@
  * @property {string} weights
  * @property {string} build_url
  * @property {string[]} stages Names of metrics.
+ * @property {Curve | null} loss_curve The training loss against the step.
  * @property {[label: string, text: string][]} facts
  * @property {string} log
  * @property {{metric: string, count: number, deviation: number | null, curve: Curve}[]} [samples]
@@ -82,7 +110,8 @@
  * @property {number | null} timed_until_s
  */
 
-/** @typedef {{source: string, commit: string, branch: string, pr: string}} Origin */
+/** @typedef {{commit: string, subject: string, repository: string, dirty: boolean}} Commit */
+/** @typedef {Commit & {source: string, branch: string, pr: string}} Origin */
 
 /**
  * A soak as docs/machines.md describes it, with every field in a known type.

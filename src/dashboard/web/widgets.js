@@ -110,3 +110,16 @@ export function dataTable(columns, rows, { pageSize = 250, attributesOf = () => 
   const table = el("table", {}, el("thead", {}, el("tr", {}, titles)), body);
   return el("div", {}, el("div", { class: "scrolls" }, table), more);
 }
+
+/**
+ * @param {string} summary
+ * @param {Child[]} children
+ */
+export function folded(summary, children, open = false) {
+  return el(
+    "details",
+    { open },
+    el("summary", {}, summary),
+    el("div", { class: "unfolded" }, children),
+  );
+}
