@@ -67,8 +67,8 @@ json brief_outcome(record const& run, std::size_t most_causes) {
   if (!run.verdict.gains.empty()) {
     outcome["gained"] = true;
   }
-  if (run.verdict.follows_update()) {
-    outcome["follows_update"] = true;
+  if (!run.verdict.update.empty() && run.verdict.blame != blame::code) {
+    outcome["update"] = run.verdict.update;
   }
   if (run.waiver) {
     outcome["waiver"] = run.waiver->in_words();

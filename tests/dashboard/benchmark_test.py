@@ -1,10 +1,14 @@
 """One benchmark's view."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from conftest import perflane
 from made_up_store import REPOSITORY, commit_of
+
+CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 def test_the_trend_tells_its_points_apart(team):
@@ -91,7 +95,7 @@ def test_a_hash_has_its_subject_and_leads_to_its_repository(changes):
 def test_the_loss_curve_lies_over_that_of_main(show, store):
     for day, curve in enumerate(["4.0 3.0 2.0", "4.0 nan 3.5"]):
         notes = {"loss_curve": curve, "loss_curve_steps_per_point": "10"}
-        store.run("finetune", "h100", day, {"latency": 1}, notes=notes, comparison_status="PASS")
+        store.run("finetune", "h100", day, {"latency": 1}, notes=notes, baseline_seed=day == 0)
     store.run("gemm", "h100", 0, {"tflops": 1})
     page = show(store)
     (chart,) = page.go(benchmark="finetune").charts("Training loss")
@@ -103,8 +107,10 @@ def test_the_loss_curve_lies_over_that_of_main(show, store):
     assert page.go(benchmark="gemm").charts("Training loss") == []
 
 
-def test_a_real_fine_tuning_run_has_a_loss_curve(show, store):
-    ran = perflane(store, "run", "finetune-tiny-reference")
+def test_a_real_fine_tuning_run_has_a_loss_curve(show, store, tmp_path):
+    (tmp_path / "configs").mkdir()
+    shutil.copy(CONFIGS / "finetune/finetune-tiny-reference.json", tmp_path / "configs")
+    ran = perflane(store, "run", "--configs", tmp_path / "configs")
     (file,) = store.folder.glob("finetune-tiny-reference/*/*.json")
     losses = [float(loss) for loss in json.loads(file.read_text())["notes"]["loss_curve"].split()]
     (chart,) = show(store).go(benchmark="finetune-tiny-reference").charts("Training loss")

@@ -69,6 +69,29 @@ def test_a_bisected_commit_is_shown_with_its_regression(changes):
     assert "sort" in changes.panel("Traced to this commit")
 
 
+def test_an_update_is_one_cause_unless_a_pair_blames_the_code(show, store):
+    for name, blame in (("wan", "update"), ("llm", "open"), ("sort", "code")):
+        store.seeded(name, "h100", range(3), "latency", 2.0)
+        found = {"update": "new software (cudnn)", "blame": blame}
+        store.run(
+            name,
+            "h100",
+            3,
+            {"latency": 2.2},
+            explanation=explanation(("new", name, 0, 0.2)),
+            **found,
+        )
+    page = show(store).go(view="changes", change=commit_of(3))
+    assert sorted(page.texts(".cause h2")) == ["✕ New: sort", "✕ With new software (cudnn)"]
+
+
+def test_a_commit_says_which_failure_it_inherited(team):
+    assert f"failing since {commit_of(55)[:8]}" in team.go(
+        view="changes", change=commit_of(57)
+    ).text(".cause")
+    assert "failing since" not in team.go(view="changes", change=commit_of(55)).text(".cause")
+
+
 def test_a_pull_request_shows_its_last_run_of_each_benchmark(show, store):
     store.paired("wan", 1, 2.0, 2.2, 0)
     store.paired("sort", 1, 2.0, 2.2, 0, waiver={"label": "perf-accepted"})

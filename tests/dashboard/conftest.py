@@ -10,7 +10,9 @@ from playwright.sync_api import sync_playwright
 
 
 def perflane(store, *arguments):
-    settings = {name: value for name, value in os.environ.items() if "PERFLANE" not in name}
+    steering = ("PERF", "GITHUB_", "BUILDKITE")
+    settings = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    settings["PERFLANE_LOCK"] = str(store.folder / ".lock")
     command = [os.environ["PERFLANE_COMMAND"], *arguments, "--store", store.folder]
     return subprocess.run(command, env=settings, check=True, stdout=subprocess.PIPE, text=True)
 

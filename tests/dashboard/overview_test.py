@@ -84,7 +84,7 @@ def test_accepting_a_shift_clears_it(show, store):
     page = show(store)
     assert "1 of 1 benchmark passing" in page.text("h1")
     assert "safer kernel" in page.go(benchmark="gemm").texts(".events li")[0]
-    assert page.texts(".events a") == ["Shift accepted", "Baseline seeded"]
+    assert page.texts(".events li > a") == ["Shift accepted", "Baseline seeded"]
 
 
 @pytest.mark.parametrize("status", ["CALIBRATION_NEEDED", "MACHINE_DEGRADED", "FROM_THE_FUTURE"])

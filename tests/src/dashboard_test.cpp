@@ -4,10 +4,12 @@
 #include <vector>
 
 #include "dashboard/compact.hpp"
+#include "dashboard/outcomes.hpp"
 #include "dashboard/page.hpp"
 #include "dashboard/series.hpp"
 #include "gate/cohort_change.hpp"
 #include "helpers/expectations.hpp"
+#include "helpers/scratch.hpp"
 #include "record/record_json.hpp"
 #include "sample_records.hpp"
 
@@ -66,6 +68,38 @@ TEST_F(dashboard_series, few_runs_are_opened_however_long_the_history) {
   EXPECT_EQ(runs.notable().size(), 7U);
   EXPECT_EQ(runs.openings().size(), 10U);
   EXPECT_EQ(runs.openings().back().first.at, 39U * 21);
+}
+
+TEST(dashboard, an_old_regression_keeps_its_largest_cause_and_the_sum_of_the_others) {
+  scratch_folder const folder;
+  store const records{folder.path(), [](std::string const& text) { ADD_FAILURE() << text; }};
+  auto const history = history_of({100, 100, 100, 100, 100});
+  auto const regression = [&](int on_day) {
+    auto run = run_of(50, on_day, history);
+    run.profile = {.tool = "cupti", .total_s = {1}, .entries = {{.name = "only in the profile"}}};
+    run.explanation = {.base_s = 10,
+                       .head_s = 20,
+                       .causes = {{.name = "a", .head_s = 6}, {.head_s = 2}, {.head_s = 1}},
+                       .timelines = {"head.json"}};
+    return run;
+  };
+  records.append(regression(10));
+  records.append(edited(run_of(100, 11), {{"comparison_status", "INFRA_ERROR"}}));
+  records.append(run_of(150, 12, history));
+  records.append(regression(13));
+  records.append(run_of(100, 14, history));
+
+  dashboard::outcome_collection outcomes{records, 1};
+  std::size_t at = 0;
+  records.for_each([&](record_summary const& run) { outcomes.add({}, {at++, run}); });
+  json const kept = std::move(outcomes).finish().at({});
+  ASSERT_EQ(kept.size(), 3U);
+  EXPECT_EQ(kept[0], json::parse(R"({"explanation": {"tool": "", "base_s": 10, "loss_s": 10,
+      "causes": [{"kind": "slower", "name": "a", "change": "", "base_s": 0, "loss_s": 6}],
+      "unlisted": 2, "unlisted_s": 3, "unexplained_s": 1}, "at": 0})"));
+  EXPECT_EQ(kept[1], json::parse(R"({"gained": true, "at": 2})"));
+  EXPECT_EQ(kept[2]["explanation"]["causes"].size(), 3U);
+  EXPECT_THAT(kept[2].dump(), AllOf(mentions("head.json", "reason"), Not(HasSubstr("profile"))));
 }
 
 TEST(dashboard, each_id_that_changes_a_cohort_is_explained) {

@@ -10,6 +10,7 @@ import { nothingMatches } from "./filters.js";
 import { counted, formatCommit, formatLoss, formatQuantity, formatTime } from "./format.js";
 import { commitKey, hashLink, originLink } from "./links.js";
 import { lossWords, pairWords, reasonOf, valueLine, waiverWords } from "./run_facts.js";
+import { failingSince } from "./selection.js";
 import { stateBadge, stateSign, stateWords, statusBadge, tally } from "./status.js";
 import { dataTable, emptyState, factLine, folded, panel, quiet, remark } from "./widgets.js";
 
@@ -68,16 +69,20 @@ function changeHeading(change, results) {
 }
 
 /**
- * Where and how a result was measured. It names its commit if the change has a later one.
+ * Where and how a result was measured. It names its commit if the change has a later one, and
+ * the first commit of main to fail if that is an earlier one.
  * @param {Result} result
  * @param {Change} change
  */
-function resultContext({ series, run }, { tip }) {
+function resultContext({ series, run, state }, { tip }) {
+  const line = state === "failing" ? series.main.slice(0, series.main.indexOf(run) + 1) : [];
+  const first = failingSince({ line, current: run });
   const isEarlier = run.commit !== tip.commit;
   return factLine(
     series.lane,
     pairWords(run) || "history only",
     isEarlier && el("span", {}, "measured at ", hashLink(run)),
+    first.commit !== run.commit && el("span", {}, "failing since ", hashLink(first)),
     waiverWords(run),
   );
 }

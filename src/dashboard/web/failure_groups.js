@@ -29,6 +29,7 @@ function causeOf({ run, loss }) {
   if (run.status !== "REGRESSION") return plainly(statusLabel(run.status));
   const [step] = run.slowCommits?.toSorted((a, b) => b.loss - a.loss) ?? [];
   if (step) return { key: `commit ${step.commit}`, title: ["Commit ", commitLink(step)] };
+  if (run.outcome?.update && !run.paired) return plainly(`With ${run.outcome.update}`);
   const explained = run.outcome?.explanation;
   const [first] = explained && "causes" in explained ? explained.causes : [];
   if (first?.loss_s > 0) {
@@ -37,7 +38,6 @@ function causeOf({ run, loss }) {
       title: [causeTitles.get(first.kind), el("code", {}, first.name)],
     };
   }
-  if (run.outcome?.follows_update && !run.paired) return plainly("Worse since an update");
   return plainly(loss !== null && loss > 0 ? "Worse, with no cause named" : "Past a limit");
 }
 

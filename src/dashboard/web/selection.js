@@ -84,7 +84,7 @@ export function chosenSoaks(model, address) {
 /**
  * The first of the failures that lead up to the current one, among the runs of main or of
  * one pull request.
- * @param {Latest} latest
+ * @param {{line: Run[], current: Run}} latest `line` ends with `current`.
  */
 export function failingSince({ line, current }) {
   const own = line.filter((run) => run.anchor || run.pr === current.pr);

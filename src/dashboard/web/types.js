@@ -61,7 +61,7 @@
  * @property {number} at The run.
  * @property {string} [reason]
  * @property {boolean} [gained]
- * @property {boolean} [follows_update]
+ * @property {string} [update] What was new since its baseline, unless a pair blamed the code.
  * @property {string} [waiver] What let it through.
  * @property {{count: number, base: string,
  *   intervals: [metric: string, low: number, high: number][]}} [pair]
