@@ -104,6 +104,7 @@ def test_the_loss_curve_lies_over_that_of_main(show, store):
         (21, 3.5),
     ]
     assert [point["y"] for point in chart["Reference"]] == [4, 3, 2]
+    assert "dashed: the run of 2026-03-01" in page.panel("Training loss")
     assert page.go(benchmark="gemm").charts("Training loss") == []
 
 

@@ -200,11 +200,12 @@ def test_it_follows_the_system_theme_and_is_legible(show, team_page, changes_pag
     assert page.settled().evaluate(in_use) == page.address()["theme"] != scheme
 
 
-def test_nothing_spills_out_of_a_phone(show, team_page, changes_page):
+@pytest.mark.parametrize("width", [360, 770])
+def test_nothing_spills_out_of_a_phone_or_tablet(show, team_page, changes_page, width):
     for source, views in ((team_page, VIEWS), (changes_page, VIEWS_OF_CHANGES)):
-        page = show(source, viewport={"width": 360, "height": 700})
+        page = show(source, viewport={"width": width, "height": 700})
         for view in views:
-            assert page.go(**view).settled().evaluate("document.body.scrollWidth") <= 360, view
+            assert page.go(**view).settled().evaluate("document.body.scrollWidth") <= width, view
 
 
 def test_hundreds_of_benchmarks_come_a_page_at_a_time_with_failures_first(show, store):

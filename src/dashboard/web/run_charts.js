@@ -131,13 +131,14 @@ export function lossCurvePanel(series, run) {
     other.at < run.at && other.status === "PASS" && curveOf(other) && workOf(other) === workOf(run)
   );
   const reference = earlier && curveOf(earlier);
+  const isSame = String(reference?.y) === String(curve.y);
   return panel(
     "Training loss",
     earlier &&
       el(
         "span",
         {},
-        `dashed: the run of ${formatTime(earlier.time)} `,
+        `${isSame ? "the same as" : "dashed:"} the run of ${formatTime(earlier.time)} `,
         earlier.commit && hashLink(earlier),
       ),
     curveChart(curve, { name: "Loss", unit: "nats", across: "Step", size: "medium", reference }),
