@@ -80,7 +80,7 @@ function resultContext({ series, run, state }, { tip }) {
   const isEarlier = run.commit !== tip.commit;
   return factLine(
     series.lane,
-    pairWords(run) || "history only",
+    pairWords(run) || "not paired",
     isEarlier && el("span", {}, "measured at ", hashLink(run)),
     first.commit !== run.commit && el("span", {}, "failing since ", hashLink(first)),
     waiverWords(run),
