@@ -47,6 +47,9 @@ std::vector<outcome> run_config(config const& chosen, std::string const& family)
   if (auto const problem = wrong_lane(machine_runner.here(), lanes)) {
     throw std::runtime_error{*problem};
   }
+  for (auto const& warning : loaded.warnings(machine_runner.here())) {
+    print_line("warning: " + warning);
+  }
   referee const pairs{machine_runner, default_configs_folder(), print_line};
   return soak::run_as_configured(machine_runner, loaded.benchmarks.front(), print_line);
 }

@@ -46,6 +46,18 @@ std::vector<fs::path> folders_left_behind(fs::path const& base_root, fs::path co
   return folders;
 }
 
+/// Whether a folder could be another version of the project: most of what it has at its top, apart
+/// from dot-names, is at the top of the user's checkout too.
+bool resembles(fs::path const& other, fs::path const& root) {
+  int balance = 0;
+  for (auto const& entry : fs::directory_iterator{other}) {
+    if (auto const name = entry.path().filename(); !name.string().starts_with('.')) {
+      balance += fs::exists(root / name) ? 1 : -1;
+    }
+  }
+  return balance > 0;
+}
+
 }  // namespace
 
 base_code::base_code(checkout code, fs::path head_root, fs::path configs)
@@ -190,6 +202,12 @@ void base_code::complete(plan& wanted, std::string const& lane, notifier const& 
     notify("Limits were not compared with the base's: " + problem.message);
   }
   if (before.configs.empty()) {
+    // Any wrong folder would otherwise pass for the base of the change that adopts perflane.
+    if (commit().empty() && !resembles(code_.root(), head_root_)) {
+      throw input_error{
+          fmt::format("--base is {}, which has no benchmarks, and does not look like this project",
+                      code_.root().string())};
+    }
     notify("The base has no benchmarks, so nothing was paired.");
     if (std::ranges::any_of(wanted.due, &due_benchmark::is_from_this_lane)) {
       return;  // The baselines say that there were some, and still stand in for the base.

@@ -35,10 +35,16 @@ bool is_input(std::string const& name) {
 
 bool has_macro(std::string const& value) { return value.find('$') != std::string::npos; }
 
-/// By preset, the options that a source folder's CMakePresets.json sets.
-std::map<std::string, variable_values> presets_in(fs::path const& source) {
-  auto const document = json::parse(read_system_file(source / "CMakePresets.json"), nullptr, false);
+/// By preset, the options that a file of presets sets, with the files that it includes.
+// NOLINTNEXTLINE(misc-no-recursion): `depth` ends it.
+std::map<std::string, variable_values> presets_in(fs::path const& file, int depth = 8) {
+  auto const document = json::parse(read_system_file(file), nullptr, false);
   std::map<std::string, variable_values> presets;
+  for (auto const& other : json_field{document}["include"].value()) {
+    if (depth > 0) {
+      presets.merge(presets_in(file.parent_path() / json_field{other}.as_text(), depth - 1));
+    }
+  }
   for (auto const& entry : json_field{document}["configurePresets"].value()) {
     json_field const preset{entry};
     auto& options = presets[preset["name"].as_text()];
@@ -165,8 +171,9 @@ std::vector<std::string> cmake_cache::arguments_for(fs::path const& root,
                                                     build_place const& other) const {
   auto chosen = chosen_options(root);
   auto like = *this;
-  auto const others = presets_in(other.root / place_under(root, source_folder()).value());
-  for (auto const& [preset, values] : presets_in(source_folder())) {
+  constexpr char const* file = "CMakePresets.json";
+  auto const others = presets_in(other.root / place_under(root, source_folder()).value() / file);
+  for (auto const& [preset, values] : presets_in(source_folder() / file)) {
     auto const before = others.find(preset);
     bool const is_in_use = std::ranges::all_of(values, [&](auto const& set) {
       return has_macro(set.second) || option(set.first) == set.second;

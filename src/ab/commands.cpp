@@ -1,5 +1,7 @@
 #include "ab/commands.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <iterator>
@@ -8,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "ab/checkout.hpp"
+#include "runner/programs/command/invocation.hpp"
 #include "support/error.hpp"
 
 namespace perflane {
@@ -59,6 +62,38 @@ std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::pat
   return loaded.benchmarks;
 }
 
+/// The program in a checkout of which `program` seems to be an installed copy, if there is one.
+std::optional<fs::path> original_of(fs::path const& program, fs::path const& root) {
+  if (place_under(root, program) || place_under("/usr/bin", program)) {
+    return std::nullopt;
+  }
+  std::error_code unreadable;
+  for (fs::recursive_directory_iterator entry{root, fs::directory_options::skip_permission_denied},
+       end;
+       entry != end; entry.increment(unreadable)) {
+    auto const& path = entry->path();
+    // A Python environment has copies of programs that are not the project's.
+    if (entry->is_directory(unreadable) &&
+        (path.filename().string().starts_with('.') || fs::exists(path / "pyvenv.cfg", unreadable) ||
+         fs::exists(path / "conda-meta", unreadable))) {
+      entry.disable_recursion_pending();
+    } else if (path.filename() == program.filename() &&
+               fs::is_regular_file(entry->symlink_status()) && ::access(path.c_str(), X_OK) == 0) {
+      return path;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The file that a command starts; empty if it has none, which its run will report.
+fs::path program_of(invocation const& call) {
+  try {
+    return executable_of(call);
+  } catch (input_error const&) {
+    return {};
+  }
+}
+
 }  // namespace
 
 void refuse_shared_code(benchmark const& base, fs::path const& base_root, benchmark const& head,
@@ -73,6 +108,16 @@ void refuse_shared_code(benchmark const& base, fs::path const& base_root, benchm
         "{}: would run the same command in {} for both BASE and HEAD; make params.folder a path "
         "inside the checkout",
         head.config.file.string(), after.secrets.masked_text(after.setting.folder))};
+  }
+  if (auto const program = program_of(before);
+      !program.empty() && !place_under(base_root, program)) {
+    if (auto const original = original_of(program, head_root)) {
+      throw input_error{fmt::format(
+          "{}: would run {} for both BASE and HEAD, and that looks like an installed copy of {}; "
+          "give the command a path to the one in the checkout",
+          head.config.file.string(), before.secrets.masked_text(program.string()),
+          original->string())};
+    }
   }
   auto texts = before.arguments;
   for (auto const& [name, value] : before.setting.variables) {

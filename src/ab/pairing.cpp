@@ -9,6 +9,7 @@
 
 #include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
+#include "runner/profiling.hpp"
 #include "runner/result_set.hpp"
 
 namespace perflane {
@@ -65,21 +66,13 @@ draft draft_of(run_result run, judgement judged) {
   return {.run = std::move(run), .verdict = std::move(judged.result)};
 }
 
-/// The counts for each process of a pair. Processes differ more than one's samples do, so time is
-/// better spent on more of them. An output check has done the work once before the first sample.
-run_counts brief_counts(ab_case const& head, std::optional<double> sample_s) {
-  constexpr double sampling_s = 0.75;
-  constexpr double warming_s = 0.25;
-  constexpr run_counts fewest{.warmups = 0, .samples = 1};
-  if (head.counts == fewest) {
-    return fewest;
+/// The counts for each process of a pair.
+run_counts counts_in_pairs(ab_case const& head, std::optional<double> sample_s) {
+  if (head.counts == one_sample) {
+    return one_sample;
   }
-  auto const each_s = sample_s ? *sample_s : head.measure(fewest).front().measured.timed_s;
-  auto const within = [&](double time_s, int most) {
-    return time_s >= most * each_s ? most : static_cast<int>(std::lround(time_s / each_s));
-  };
-  return {within(warming_s, head.counts.warmups),
-          std::max(1, within(sampling_s, head.counts.samples))};
+  return brief_counts(head.counts,
+                      sample_s ? *sample_s : head.measure(one_sample).front().measured.timed_s);
 }
 
 /// One process of each side.
@@ -205,7 +198,7 @@ std::vector<paired_result> match_results(paired_round const& first, std::vector<
 
 std::vector<draft> run_both(ab_case const& base, ab_case const& head,
                             pairing_settings const& settings) {
-  auto const counts = brief_counts(head, settings.sample_s);
+  auto const counts = counts_in_pairs(head, settings.sample_s);
   auto start_s = monotonic_s();
   auto first = run_round(base, head, counts);
   // A command's first start in a checkout may fill caches, as a compiler at run time does.
@@ -242,6 +235,11 @@ std::vector<draft> run_both(ab_case const& base, ab_case const& head,
 }  // namespace
 
 ab_case case_of(benchmark const& item, runner& machine_runner, variable_values const& variables) {
+  auto program = profiled(item, machine_runner);
+  program.run = [variables, run = program.run](launcher const& by) {
+    scoped_variables const set{variables};
+    return run(by);
+  };
   return {.benchmark_id = item.config.benchmark_id,
           .labels = item.labels,
           .needs_gpu = item.config.gpus > 0 && !skip_for_tier(item.config, chosen_tier()),
@@ -252,11 +250,9 @@ ab_case case_of(benchmark const& item, runner& machine_runner, variable_values c
           .measure =
               [item, variables, &machine_runner](run_counts counts) {
                 scoped_variables const set{variables};
-                auto counted = item;
-                counted.config.warmups = counts.warmups;
-                counted.config.samples = counts.samples;
-                return machine_runner.measure_once(counted);
-              }};
+                return machine_runner.measure_once(item.with_counts(counts));
+              },
+          .profiled = program};
 }
 
 void fail_if_loosened(verdict& judged) {

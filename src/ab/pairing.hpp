@@ -5,6 +5,7 @@
 
 #include "ab/moved_paths.hpp"
 #include "gate/paired.hpp"
+#include "profile/profiler.hpp"
 #include "runner/runner.hpp"
 
 namespace perflane {
@@ -15,12 +16,13 @@ struct ab_case {
   std::vector<std::string> labels;
   bool needs_gpu = false;
   bool is_machine_test = false;
-  bool runs_in_checkout = false;                  ///< It is a command, which needs no build.
-  run_counts counts{.warmups = 0, .samples = 1};  ///< Those of a run by itself.
+  bool runs_in_checkout = false;   ///< It is a command, which needs no build.
+  run_counts counts = one_sample;  ///< Those of a run by itself.
   /// Why the benchmark cannot run here, if so. Asked while the machine's lock is held.
   std::function<std::optional<skip>()> skip_reason;
   /// Runs a fresh process. Its results, and their identities, may be known only afterwards.
   std::function<std::vector<run_result>(run_counts)> measure;
+  profiled_program profiled;
 };
 
 /// The runner must outlive the case. Its processes get `variables` in place of ours.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <boost/algorithm/string/erase.hpp>
 
+#include "ab/explain.hpp"
 #include "gate/second_opinion.hpp"
 #include "runner/result_set.hpp"
 #include "support/environment.hpp"
@@ -60,6 +61,7 @@ void overrule(draft& made, draft const& by_pair) {
   made.verdict = overrule_history(made.verdict, by_pair.verdict, made.run.measured);
   made.attempts = by_pair.attempts;
   made.paired = by_pair.paired;
+  made.explanation = by_pair.explanation;
   if (result_id(by_pair.run) == result_id(made.run)) {
     made.run.measured = by_pair.run.measured;
   }
@@ -84,13 +86,16 @@ referee::referee(runner& machine_runner, fs::path configs, notifier notify)
       configs_{std::move(configs)},
       notify_{std::move(notify)},
       base_{chosen_base(machine_runner.origin(), configs_, notify_)} {
-  if (base_) {
-    runner_->review_with([this](auto const& item, auto& drafts) { pair_with_base(item, drafts); },
-                         true);
-  } else if (runner_->origin().is_scheduled_main()) {
-    runner_->review_with([this](auto const& item, auto& drafts) { pair_alarms(item, drafts); },
-                         false);
-  }
+  runner_->review_with(
+      [this](benchmark const& item, std::vector<draft>& drafts) {
+        if (base_) {
+          pair_with_base(item, drafts);
+        } else if (runner_->origin().is_scheduled_main()) {
+          pair_alarms(item, drafts);
+        }
+        explain_by_history(item, *runner_, drafts);
+      },
+      base_.has_value());
 }
 
 plan referee::planned() {
@@ -132,6 +137,7 @@ std::vector<draft> referee::pair(base_code& code, benchmark const& item,
   auto const base = case_of(*other, *runner_, code.variables());
   auto const head = case_of(item, *runner_);
   auto verdicts = run_paired(&base, &head, settings).verdicts;
+  explain_by_sides(base, head, verdicts);
   for (auto& made : verdicts) {
     if (made.paired) {
       made.paired->base_commit = code.commit();
@@ -226,6 +232,7 @@ void referee::pair_alarms(benchmark const& item, std::vector<draft>& drafts) {
       if (auto const* const later = find_result(verdicts, *made); later != nullptr) {
         name_cause(made->verdict, later->verdict, made->run.measured, commit);
         made->paired = later->paired;
+        made->explanation = later->explanation;
       } else if (!commit.empty()) {
         made->verdict.reason += fmt::format(
             " It was not paired with the baseline's commit {:.12}: {}.", commit, obstacle);

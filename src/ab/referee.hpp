@@ -13,7 +13,8 @@ namespace perflane {
                                                    fs::path const& configs, notifier const& notify);
 
 /// Has pairs revise what history says of each benchmark that a runner runs: pairs with the chosen
-/// base, or on scheduled main with the baseline's commit.
+/// base, or on scheduled main with the baseline's commit. A regression that stands is then
+/// explained.
 class referee {
  public:
   /// The runner must not run anything after this object has gone. `configs` are the run's own.

@@ -5,25 +5,12 @@
 #include <chrono>
 #include <map>
 
-#include "support/environment.hpp"
+#include "support/cache_folder.hpp"
 #include "support/error.hpp"
 #include "support/file_lock.hpp"
 
 namespace perflane {
 namespace {
-
-fs::path cache_folder() {
-  if (auto const chosen = environment("PERFLANE_CACHE"); !chosen.empty()) {
-    return fs::absolute(chosen);
-  }
-  if (fs::path const caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) {
-    return caches / "perflane";
-  }
-  if (fs::path const home = environment("HOME"); !home.empty()) {
-    return home / ".cache/perflane";
-  }
-  throw input_error{"HOME is not set, so there is no cache; set PERFLANE_CACHE to a folder"};
-}
 
 /// Held while a revision is taken into use or removed.
 file_lock lock_cache(fs::path const& revision) {

@@ -24,12 +24,11 @@ struct case_run {
   json context = json::object();
 };
 
-case_run run_case(fs::path const& program, std::string const& name) {
+case_run run_case(fs::path const& program, std::string const& name, launcher const& by = {}) {
   memory_file const results;
-  auto const ended =
-      run_process({program, filter_for_case(name), "--benchmark_out=" + results.path(),
-                   "--benchmark_out_format=json", "--benchmark_list_tests=false"},
-                  case_time_limit);
+  auto const ended = by.run({program, filter_for_case(name), "--benchmark_out=" + results.path(),
+                             "--benchmark_out_format=json", "--benchmark_list_tests=false"},
+                            case_time_limit);
   // Whatever else a program prints, such as a banner, arrives among its list of cases.
   if (matched_no_case(ended)) {
     return {{.name = name,
@@ -49,7 +48,7 @@ case_run run_case(fs::path const& program, std::string const& name) {
 }
 
 /// The cases of a Google Benchmark program that is a side by itself, with no config.
-std::vector<ab_case> cases_of_program(fs::path const& program) {
+std::vector<ab_case> cases_of_program(fs::path const& program, machine const& here) {
   auto const listed = run_process(
       {program, "--benchmark_list_tests=true", "--benchmark_filter=all"}, std::chrono::minutes{1});
   auto const names = split(listed.output, '\n');
@@ -60,6 +59,11 @@ std::vector<ab_case> cases_of_program(fs::path const& program) {
   std::vector<ab_case> all;
   all.reserve(names.size());
   for (auto const& name : names) {
+    auto const measure = [=](launcher const& by) {
+      auto ran = run_case(program, name, by);
+      ran.timed.name = name;
+      return std::vector{result_of_gbench(ran.timed, ran.context)};
+    };
     all.push_back(
         {.benchmark_id = name,
          // Only a run tells whether a case skips. It also warms up what the pairs will use.
@@ -69,13 +73,8 @@ std::vector<ab_case> cases_of_program(fs::path const& program) {
                return tried.skipped ? std::optional{skip{skip_code::workload, tried.error}}
                                     : std::nullopt;
              },
-         .measure =
-             [=](run_counts /*its_own*/) {
-               auto const ran = run_case(program, name);
-               auto timed = ran.timed;
-               timed.name = name;
-               return std::vector{result_of_gbench(timed, ran.context)};
-             }});
+         .measure = [=](run_counts /*its_own*/) { return measure({}); },
+         .profiled = {.may_use_gpu = !here.gpus.empty(), .run = measure}});
   }
   return all;
 }
@@ -112,7 +111,7 @@ std::vector<ab_case> of_side(checkout& side, std::optional<fs::path> const& conf
     return of_build(path, side, configs, machine_runner);
   }
   if (fs::is_regular_file(path) && ::access(path.c_str(), X_OK) == 0) {
-    return cases_of_program(path);
+    return cases_of_program(path, machine_runner.here());
   }
   if (fs::is_directory(path) && side.can_build()) {
     if (auto const build = side.build(); has_benchmarks(build)) {
@@ -176,6 +175,25 @@ checkout code_of(std::string const& name, std::string const& head, notifier cons
 }
 
 }  // namespace
+
+std::vector<case_pair> ab_sides::matching(std::string const& pattern) const {
+  std::vector<case_pair> all(head.cases.size());
+  std::ranges::transform(head.cases, all.begin(),
+                         [](ab_case const& item) { return case_pair{.head = &item}; });
+  for (auto const& item : base.cases) {
+    auto const partner = std::ranges::find(head.cases, item.benchmark_id, &ab_case::benchmark_id);
+    (partner == head.cases.end() ? all.emplace_back() : all[partner - head.cases.begin()]).base =
+        &item;
+  }
+  auto const is_chosen = pattern_filter(pattern);
+  std::erase_if(all, [&](case_pair const& item) {
+    return !is_chosen(item.either().benchmark_id, item.either().labels);
+  });
+  if (all.empty()) {
+    throw input_error{fmt::format("no id or label on either side matches \"{}\"", pattern)};
+  }
+  return all;
+}
 
 ab_sides sides_of(std::string const& base_name, std::string const& head_name,
                   std::optional<fs::path> const& configs, runner& machine_runner,

@@ -15,9 +15,21 @@ struct ab_side {
   std::vector<ab_case> cases;
 };
 
+/// One benchmark on both sides. A side that lacks it is null.
+struct case_pair {
+  ab_case const* base = nullptr;
+  ab_case const* head = nullptr;
+
+  [[nodiscard]] ab_case const& either() const { return head == nullptr ? *base : *head; }
+};
+
 struct ab_sides {
   ab_side base;
   ab_side head;
+
+  /// The benchmarks that the pattern picks: HEAD's in their order, then those that only BASE has.
+  /// Throws input_error if there are none.
+  [[nodiscard]] std::vector<case_pair> matching(std::string const& pattern) const;
 };
 
 /// The benchmarks of both sides. Each side is a build or an installed tree, a checkout or a git

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "ab/explain.hpp"
 #include "ab/sides.hpp"
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
@@ -23,33 +24,6 @@ std::optional<double> read_margin(std::string const& text) {
         "--margin is \"{}\"; write a percentage such as 2%, or a fraction such as 0.02", text)};
   }
   return is_percent ? *number / 100 : *number;
-}
-
-struct case_pair {
-  ab_case const* base = nullptr;
-  ab_case const* head = nullptr;
-
-  [[nodiscard]] ab_case const& either() const { return head == nullptr ? *base : *head; }
-};
-
-/// Pairs the benchmarks by id: HEAD's in their order, then those that only BASE has.
-std::vector<case_pair> match_up(std::vector<ab_case> const& base, std::vector<ab_case> const& head,
-                                std::string const& pattern) {
-  std::vector<case_pair> all(head.size());
-  std::ranges::transform(head, all.begin(),
-                         [](ab_case const& item) { return case_pair{.head = &item}; });
-  for (auto const& item : base) {
-    auto const partner = std::ranges::find(head, item.benchmark_id, &ab_case::benchmark_id);
-    (partner == head.end() ? all.emplace_back() : all[partner - head.begin()]).base = &item;
-  }
-  auto const is_chosen = pattern_filter(pattern);
-  std::erase_if(all, [&](case_pair const& item) {
-    return !is_chosen(item.either().benchmark_id, item.either().labels);
-  });
-  if (all.empty()) {
-    throw input_error{fmt::format("no id or label on either side matches \"{}\"", pattern)};
-  }
-  return all;
 }
 
 /// A commit is empty where its side is no revision.
@@ -89,13 +63,16 @@ exit_status ab(options const& given, ab_options const& own) {
 
   auto const configs =
       given.configs.empty() ? std::nullopt : std::optional<fs::path>{given.configs};
-  auto const [base, head] = sides_of(own.base, own.head, configs, machine_runner, tell);
+  auto const both = sides_of(own.base, own.head, configs, machine_runner, tell);
   std::vector<outcome> outcomes;
-  auto const case_pairs = match_up(base.cases, head.cases, given.pattern);
+  auto const case_pairs = both.matching(given.pattern);
   for (progress shown{case_pairs.size()}; auto const& item : case_pairs) {
     shown.start(item.either().benchmark_id);
     auto const held = machine_runner.lock();
     auto done = run_paired(item.base, item.head, settings);
+    if (item.base != nullptr && item.head != nullptr) {
+      explain_by_sides(*item.base, *item.head, done.verdicts);
+    }
     outcome const skipped{.benchmark_id = item.either().benchmark_id,
                           .gpu_work_was_due = item.either().needs_gpu,
                           .skip = done.skip};
@@ -103,8 +80,8 @@ exit_status ab(options const& given, ab_options const& own) {
       outcomes.push_back(skipped);
     }
     for (auto& made : done.verdicts) {
-      auto const run = record_of_pair(std::move(made), machine_runner.origin(), base.code.commit(),
-                                      head.code.commit());
+      auto const run = record_of_pair(std::move(made), machine_runner.origin(),
+                                      both.base.code.commit(), both.head.code.commit());
       tell(fmt::format("{}: {}", run.identity.benchmark_id, run.status_name()));
       outcomes.push_back({.benchmark_id = run.identity.benchmark_id,
                           .gpu_work_was_due = skipped.gpu_work_was_due,

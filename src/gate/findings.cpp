@@ -84,9 +84,7 @@ void findings::examine(reading const& item, baseline const& base, std::string co
   std::erase_if(fixed, [&](auto const& limit) { return limit.metric != spec.name; });
   if (!item.value) {
     if (rule.gated || !fixed.empty()) {
-      // Power is telemetry, and a GPU that has no such sensor is not at fault.
-      (needs_power(spec) && fixed.empty() ? result.warnings : missing)
-          .push_back(fmt::format("{} is missing: {}", spec.name, item.missing_reason));
+      missing.push_back(fmt::format("{} is missing: {}", spec.name, item.missing_reason));
     }
     return;
   }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runner/profiling.hpp"
 #include "runner/waiver.hpp"
 #include "support/text.hpp"
 
@@ -52,7 +53,9 @@ class candidate {
     add_run(made);
   }
 
-  [[nodiscard]] calibration conclude() {
+  /// `profile_of` is given a run's measurement, if a batch is to be stored.
+  template <typename Profile>
+  [[nodiscard]] calibration conclude(Profile const& profile_of) {
     auto const measured = closest_runs();
     if (auto const spread = ended_ ? std::nullopt : disagreement(measured)) {
       refuse(exit_status::machine_unfit, *spread, runs_.back());
@@ -68,7 +71,8 @@ class candidate {
       request.change = baseline_change::seed;
     }
     try {
-      auto const batch = make_batches(measured, history_of, request).front();
+      auto batch = make_batches(measured, history_of, request).front();
+      batch.back().profile = profile_of(first.measured);
       records_->append_batch(batch);
       return {.summary = fmt::format(
                   "{} from {} runs{}{}",
@@ -187,7 +191,16 @@ std::vector<calibration> calibrate_from(std::span<outcome const> first, runner& 
     }
   }
   std::vector<calibration> all(candidates.size());
-  std::ranges::transform(candidates, all.begin(), &candidate::conclude);
+  std::optional<std::optional<profile>> taken;  // All of a command's results share one.
+  auto const profile_of = [&](measurement const& measured) {
+    if (!taken) {
+      auto const held = machine_runner.lock();
+      taken = profile_to_store(item, machine_runner, measured);
+    }
+    return *taken;
+  };
+  std::ranges::transform(candidates, all.begin(),
+                         [&](candidate& each) { return each.conclude(profile_of); });
   return all;
 }
 

@@ -12,6 +12,7 @@
 
 #include "config/config.hpp"
 #include "machine/machine.hpp"
+#include "profile/launcher.hpp"
 #include "record/record.hpp"
 #include "support/process.hpp"
 #include "support/secrets.hpp"
@@ -26,6 +27,8 @@ struct run_counts {
 
   bool operator==(run_counts const&) const = default;
 };
+
+inline constexpr run_counts one_sample{.warmups = 0, .samples = 1};
 
 /// What a program says of one config. <perflane/workload.hpp> explains the fields.
 struct workload_description {
@@ -60,10 +63,17 @@ struct benchmark {
   std::vector<std::string> labels;  ///< Its lanes, topology, tier and family.
   /// The folder at which a command's relative paths start, if not its config's folder.
   std::optional<fs::path> home{};
+  launcher started_by{};  ///< Set only for a profiled run.
 
   [[nodiscard]] run_counts counts() const {
     return {config.warmups.value_or(workload.counts.warmups),
             config.samples.value_or(workload.counts.samples)};
+  }
+  [[nodiscard]] benchmark with_counts(run_counts other) const {
+    auto counted = *this;
+    counted.config.warmups = other.warmups;
+    counted.config.samples = other.samples;
+    return counted;
   }
 };
 

@@ -75,6 +75,7 @@ draft with_history(store const& records, run_result const& run, record const* kn
 record draft::as_record(std::optional<waiver_note> const& label) const {
   auto made = compose_record(run, verdict, attempts);
   made.paired = paired;
+  made.profile = profile;
   made.explanation = explanation;
   excuse(made, label, past.mute);
   return made;

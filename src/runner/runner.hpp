@@ -19,6 +19,7 @@ struct draft {
   perflane::verdict verdict;
   std::vector<measurement> attempts;
   std::optional<paired_summary> paired;
+  std::optional<perflane::profile> profile;
   std::optional<perflane::explanation> explanation;
   history past;             ///< What the store held when the result was judged.
   std::string store_error;  ///< Why the store could not be read, if so.

@@ -1,11 +1,15 @@
 #include "support/secrets.hpp"
 
+#include <openssl/evp.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstring>
 #include <iterator>
+
+#include <fmt/format.h>
 
 #include "support/text.hpp"
 
@@ -14,7 +18,7 @@ namespace {
 
 /// A shorter value is a switch or a count, as in MAX_TOKEN=512, and would mask innocent text.
 constexpr std::size_t shortest_secret = 8;
-/// A shorter value is found by chance inside other words, and a shorter number in any log.
+/// A shorter value is found by chance inside other words.
 constexpr std::size_t shortest_distinct_value = 4;
 
 /// Whether the part of `text` from `from` up to `to` is no part of a longer word or number.
@@ -27,6 +31,31 @@ bool stands_alone(std::string_view text, std::size_t from, std::size_t to) {
     return std::isalnum(byte(next)) != 0 || (byte(next) == '.' && std::isdigit(byte(beyond)) != 0);
   };
   return !continues(from - 1, from - 2) && !continues(to, to + 1);
+}
+
+/// A value as it stands in a URL.
+std::string percent_encoded(std::string_view value) {
+  std::string encoded;
+  for (unsigned char const byte : value) {
+    bool const is_plain = std::isalnum(byte) != 0 || std::strchr("-._~", byte) != nullptr;
+    encoded += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
+/// What base64 makes of a value at each of its three places within a longer text, as in an HTTP
+/// header's user:password, less the letters that depend on its neighbours.
+std::array<std::string, 3> in_base64(std::string_view value) {
+  std::array<std::string, 3> spellings;
+  for (std::size_t before = 0; before < spellings.size(); ++before) {
+    std::vector<unsigned char> bytes(before);
+    bytes.insert(bytes.end(), value.begin(), value.end());
+    std::vector<unsigned char> letters(2 * bytes.size() + 4);
+    EVP_EncodeBlock(letters.data(), bytes.data(), static_cast<int>(bytes.size()));
+    spellings.at(before).assign(&letters.at((4 * before + 2) / 3),
+                                &letters.at(4 * bytes.size() / 3));
+  }
+  return spellings;
 }
 
 bool names_a_secret(std::string_view name) {
@@ -83,10 +112,13 @@ void passed_values::add(std::string_view value) {
     auto const quoted = json(value).dump(-1, ' ', is_ascii, json::error_handler_t::replace);
     spellings.push_back(quoted.substr(1, quoted.size() - 2));
   }
+  spellings.push_back(percent_encoded(value));
+  if (value.size() >= shortest_secret) {
+    std::ranges::move(in_base64(value), std::back_inserter(spellings));
+  }
   for (auto const& spelling : spellings) {
-    auto const bare = trimmed(spelling);
-    bool const is_count = bare.size() < shortest_distinct_value && parse_number(bare);
-    if (!bare.empty() && !is_count && std::ranges::count(values_, bare) == 0) {
+    if (auto const bare = trimmed(spelling);
+        !bare.empty() && std::ranges::count(values_, bare) == 0) {
       values_.push_back(bare);
     }
   }

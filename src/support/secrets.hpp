@@ -24,12 +24,11 @@ void mask_secrets_in(json& document);
 /// whatever its name.
 class passed_values {
  public:
-  /// Also adds each line of the value, and the spelling that it has in JSON.
+  /// Also adds each line of the value, and its spellings in JSON, a URL and base64.
   void add(std::string_view value);
 
   /// A program's words without secrets, and with `***` for each value. A value of under 4
-  /// characters, or a number of under 8, is masked only as a whole word, and a number of under 4
-  /// not at all.
+  /// characters, or a number of under 8, is masked only as a whole word.
   [[nodiscard]] std::string masked_text(std::string_view text) const;
   /// A name or an id with `***` for each value of at least 8 characters.
   [[nodiscard]] std::string masked_name(std::string_view name) const;

@@ -43,6 +43,31 @@ TEST_F(a_calibrated_project, two_percent_fails_though_the_history_is_too_young_t
   EXPECT_THAT(tests.text(), mentions("REGRESSION: a: over 9 pairs", "2.00% worse"));
 }
 
+TEST_F(a_git_project, may_not_run_an_installed_copy_of_its_program_on_both_sides) {
+  for (auto const* const file : {"project/tools/bench", "installed/bench"}) {
+    folder.write(file, "#!/bin/sh\nsh time.sh cost");
+    fs::permissions(folder / file, fs::perms::owner_all);
+  }
+  settings["PATH"] = fmt::format("{}:{}", folder / "installed", settings["PATH"]);
+  configure("", R"({"params": {"command": ["bench"]}})");
+  commit("1");
+  commit("2");
+  auto const result = gate({"run", "--base", "HEAD^"});
+  EXPECT_THAT(result, exits_with(1));
+  EXPECT_THAT(result.text(), mentions("installed copy of", "tools/bench"));
+}
+
+TEST_F(a_git_project, does_not_take_another_project_for_its_base_before_adoption) {
+  folder.write("other/main.c", "");
+  git({"init"}, "other");
+  variables const pull_request{{"PERF_RUN_SOURCE", "pr"}};
+  auto const result = gate({"run", "--base", folder / "other"}, pull_request);
+  EXPECT_THAT(result, exits_with(2));
+  EXPECT_THAT(result.errors, mentions("does not look like this project"));
+  fs::rename(folder / "other/main.c", folder / "other/cost");
+  EXPECT_THAT(gate({"run", "--base", folder / "other"}, pull_request), exits_with(0));
+}
+
 TEST_F(a_calibrated_project, a_change_is_blamed_neither_for_main_nor_for_the_weather) {
   commit("1");
   EXPECT_THAT(gate({"run"}, {{"TODAY", "1.5"}}), exits_with(1));

@@ -101,9 +101,11 @@ TEST_F(revisions, take_a_presets_options_from_their_own_preset_and_write_to_thei
     file(WRITE "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cost" "${cost}"))");
   auto const set_preset = [&](json options) {
     options["CMAKE_LIBRARY_OUTPUT_DIRECTORY"] = "${sourceDir}/out/lib";
-    json const preset{{"name", "fast"}, {"binaryDir", "out"}, {"cacheVariables", options}};
-    folder.write("project/CMakePresets.json",
-                 json{{"version", 3}, {"configurePresets", {preset}}}.dump());
+    json const preset{
+        {"name", "fast"}, {"binaryDir", "${sourceDir}/out"}, {"cacheVariables", options}};
+    folder.write("project/CMakePresets.json", R"({"version": 4, "include": ["ci/fast.json"]})");
+    folder.write("project/ci/fast.json",
+                 json{{"version", 4}, {"configurePresets", {preset}}}.dump());
     commit("1");
   };
   set_preset({{"FACTOR", "10"}});

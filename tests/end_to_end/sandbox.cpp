@@ -15,6 +15,7 @@ sandbox::sandbox()
           {"HOME", folder / "home"},
           {"CUDA_VISIBLE_DEVICES", ""},
           {"PERFLANE_CONFIGS", folder / "configs"},
+          {"PERFLANE_EXPLAIN", "0"},      // Its runs would use up a scripted workload's figures.
           {"PERFLANE_HOST_LOAD", "off"},  // Other tests run beside this one.
           {"PERFLANE_STORE", folder / "store"},
           {"PERFLANE_LOCK", folder / "lock"},

@@ -76,6 +76,15 @@ TEST(judge, a_static_limit_fails_without_its_number) {
   EXPECT_EQ(verdict_on(other, {}).status, status::calibration_needed);
 }
 
+TEST(judge, a_gated_metric_fails_without_its_sensor) {
+  auto measured = measurement_of(1, {.name = "time_s", .unit = "s"});
+  measured.readings.push_back({.spec = {.name = "energy_j", .energy_over = "time_s"},
+                               .missing_reason = "the GPU has no power sensor"});
+  auto const judged = verdict_on(measured, {});
+  EXPECT_EQ(judged.status, status::infra_error);
+  EXPECT_THAT(judged.reason, mentions("energy_j is missing", "no power sensor"));
+}
+
 TEST(judge, obeys_the_configs_limits) {
   auto const history = history_of({100});
   auto const with = [](regression_override given) {

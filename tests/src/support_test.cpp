@@ -124,8 +124,17 @@ TEST(passed_values, are_masked_by_their_length) {
     passed.add(value);
   }
   EXPECT_EQ(passed.masked_text("1 of 1.5, pw=pwd, 4711. 0.4711 47110, -potter, long-enough-too"),
-            "1 of 1.5, ***=pwd, ***. 0.4711 47110, -p***, ***");
+            "*** of 1.5, ***=pwd, ***. 0.4711 47110, -p***, ***");
   EXPECT_EQ(passed.masked_name("otter/4711/long-enough"), "otter/4711/***");
+}
+
+TEST(passed_values, are_masked_in_a_url_and_in_base64) {
+  passed_values passed;
+  passed.add("p@ss/word 1");
+  EXPECT_EQ(passed.masked_text("db://me:p%40ss%2Fword%201@host"), "db://me:***@host");
+  // By itself, after "u:" and after "me::".
+  EXPECT_EQ(passed.masked_text("cEBzcy93b3JkIDE= dTpwQHNzL3dvcmQgMQ== bWU6OnBAc3Mvd29yZCAx"),
+            "***E= dTp***Q== bWU6On***");
 }
 
 TEST(passed_values, are_masked_line_by_line_and_as_json_spells_them) {

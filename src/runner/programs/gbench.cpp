@@ -72,7 +72,8 @@ metric counter_metric(json_field const& counter) {
 
 /// Runs the program with the config's arguments and then `flags`.
 process_result run_with_flags(project_target const& target, config const& file,
-                              std::vector<std::string> const& flags, double time_limit_s) {
+                              std::vector<std::string> const& flags, double time_limit_s,
+                              launcher const& by = {}) {
   auto command = case_arguments(file);
   command.insert(command.begin(), target.program.string());
   command.insert(command.end(), flags.begin(), flags.end());
@@ -83,7 +84,7 @@ process_result run_with_flags(project_target const& target, config const& file,
         "MIN_TIME", "MIN_WARMUP_TIME", "PERF_COUNTERS", "REPORT_AGGREGATES_ONLY"}) {
     setting.variables[fmt::format("BENCHMARK_{}", flag)] = std::nullopt;
   }
-  return run_process(command, std::chrono::duration<double>{time_limit_s}, setting);
+  return by.run(command, std::chrono::duration<double>{time_limit_s}, setting);
 }
 
 /// The words that follow "the worker" in the failure of a case that was renamed or removed.
@@ -199,7 +200,7 @@ class gbench_program final : public program {
           {filter_for_case(case_name(file)), fmt::format("--benchmark_repetitions={}", repetitions),
            "--benchmark_out=" + results.path(), "--benchmark_out_format=json",
            "--benchmark_color=false"},
-          file.timeout_s);
+          file.timeout_s, item.started_by);
       code = failure_code::program_failed;
     }
     if (matched_no_case(ended)) {

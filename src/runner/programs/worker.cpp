@@ -167,7 +167,7 @@ class worker_program final : public program {
     memory_file const request{to_text(asked)};
     memory_file const results;
     // Each flag is given because BENCHMARK_* variables in the user's shell set the defaults.
-    auto const ended = run_process(
+    auto const ended = item.started_by.run(
         {file_.string(), "--request=" + request.path(), "--benchmark_out=" + results.path(),
          "--benchmark_out_format=json", "--benchmark_filter=all", "--benchmark_list_tests=false",
          "--benchmark_min_warmup_time=0", "--benchmark_color=false"},

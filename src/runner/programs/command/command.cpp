@@ -78,7 +78,7 @@ std::vector<run_result> run_program(benchmark const& item, run_result const& bla
     return {failed};
   }
   result_files const files{call.results_glob};
-  auto const ended = run_process(
+  auto const ended = item.started_by.run(
       call.arguments, std::chrono::duration<double>{item.config.timeout_s}, call.setting);
 
   auto results = results_of_ending(item, call, files, ended, blank);

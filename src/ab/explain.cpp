@@ -1,0 +1,66 @@
+#include "ab/explain.hpp"
+
+#include <algorithm>
+
+#include "gate/findings.hpp"
+#include "runner/profiling.hpp"
+
+namespace perflane {
+namespace {
+
+bool wants_explanation(draft const& made, profiled_program const& program) {
+  auto const lost_speed = [&](comparison const& compared) {
+    auto const* const item = made.run.measured.find(compared.metric);
+    return !compared.passed && item != nullptr && measures_speed(item->spec);
+  };
+  return made.verdict.status == status::regression && !made.explanation && !made.past.mute &&
+         std::ranges::any_of(made.verdict.comparisons, lost_speed) &&
+         is_profiled_unasked(program, made.run.measured);
+}
+
+/// A profile is of a whole process, so all of a command's results share one explanation.
+template <typename Explain>
+void explain_each(std::span<draft> drafts, profiled_program const& program,
+                  Explain const& explain) {
+  std::optional<explanation> found;
+  for (auto& made : drafts) {
+    if (wants_explanation(made, program)) {
+      made.explanation = found = found ? *found : explain(made);
+    }
+  }
+}
+
+}  // namespace
+
+void explain_by_sides(ab_case const& base, ab_case const& head, std::span<draft> verdicts) {
+  explain_each(verdicts, head.profiled, [&](draft const& /*made*/) {
+    return explain_difference(base.profiled, head.profiled, safe_file_name(head.benchmark_id));
+  });
+}
+
+void explain_by_history(benchmark const& item, runner const& machine_runner,
+                        std::span<draft> drafts) {
+  auto const stored = [](draft const& made) {
+    return stored_profile(made.past, made.run.identity.cohort);
+  };
+  auto const today = profiled(item, machine_runner);
+  explain_each(drafts, today, [&](draft const& made) {
+    return explain_from(stored(made), today, item.config.benchmark_id);
+  });
+
+  std::vector<draft*> lacking;
+  for (auto& made : drafts) {
+    if (made.run.identity.kind == benchmark_kind::workload && stored(made) == nullptr &&
+        made.as_record().eligible) {
+      lacking.push_back(&made);
+    }
+  }
+  if (!lacking.empty()) {
+    auto const taken = profile_to_store(item, machine_runner, lacking.front()->run.measured);
+    for (auto* const made : lacking) {
+      made->profile = taken;
+    }
+  }
+}
+
+}  // namespace perflane

@@ -1,0 +1,45 @@
+#pragma once
+
+// Profiles a benchmark in runs of its own, whose times are never gated (docs/causes.md).
+
+#include <functional>
+
+#include "profile/launcher.hpp"
+#include "record/record.hpp"
+
+namespace perflane {
+
+/// The variable that names the folder for timelines, in place of one in the cache.
+inline constexpr char const* timelines_variable = "PERFLANE_TIMELINES";
+
+/// One side of a benchmark.
+struct profiled_program {
+  bool may_use_gpu = false;     ///< If it then does not, its functions are profiled.
+  bool is_timed_whole = false;  ///< Its time is its process's, from start to exit.
+  /// Starts one process, which takes a few samples.
+  std::function<std::vector<run_result>(launcher const&)> run;
+};
+
+/// Whether a benchmark that measured this is profiled unasked: unless `PERFLANE_EXPLAIN` is 0, or
+/// it is a host program that is too short for perf's samples. Throws input_error for a bad value.
+[[nodiscard]] bool is_profiled_unasked(profiled_program const& program,
+                                       measurement const& measured);
+
+/// What to install or allow before the program can be profiled, as far as is known without a run.
+[[nodiscard]] std::optional<std::string> what_profiling_lacks(profiled_program const& program);
+
+/// A compact profile to store with a baseline; nothing if there is no profiler, or the run fails.
+[[nodiscard]] std::optional<profile> profile_for_baseline(profiled_program const& program);
+
+// Each of these saves timelines under `file_name`. Whatever goes wrong is the result's `obstacle`.
+
+/// Profiles both sides in turn, until the causes of their difference are sure.
+[[nodiscard]] explanation explain_difference(profiled_program const& base,
+                                             profiled_program const& head,
+                                             std::string const& file_name);
+
+/// As above, with a profile of the baseline in place of one side.
+[[nodiscard]] explanation explain_difference(profile const& base, profiled_program const& head,
+                                             std::string const& file_name);
+
+}  // namespace perflane

@@ -1,0 +1,136 @@
+// A regression names its kernel or its function.
+
+#include "git_project.hpp"
+#include "profile/tools.hpp"
+
+namespace perflane::test {
+namespace {
+
+/// A project whose command leaves the trace that the CUPTI library would. One kernel takes 1 s, and
+/// the other the rest of its cost.
+class a_traced_project : public a_git_project {
+ protected:
+  void SetUp() override {
+    if (!fs::exists(BUILD_DIR "/lib/perflane/libperflane_trace.so")) {
+      GTEST_SKIP() << "perflane was built without CUPTI";
+    }
+    plug_in("NVIDIA H100 80GB HBM3");
+    settings.erase("PERFLANE_EXPLAIN");
+    settings["PERFLANE_TIMELINES"] = folder / "timelines";
+    folder.write("project/traced.sh", R"sh(
+      [ -z "$CUDA_INJECTION64_PATH" ] || awk -v today="${TODAY:-1}" '{
+        print "kernel 1 1000000001 0 7 0 32 _Z6steadyv"
+        printf "kernel 1000000001 %.0f 0 7 0 32 _Z7varyingv\n", 1 + 1e9 * $1 * today
+        if (!ENVIRON["KILLED"]) print "end"
+      }' cost >"$PERFLANE_TRACE_FOLDER/1.cupti"
+      exec sh time.sh cost)sh");
+    configure(
+        "cost",
+        R"({"params": {"command": ["sh", "traced.sh"]}, "run_config": {"required_gpus": 1}})");
+    commit("2");
+  }
+
+  static void expect_varying_first(json const& found) {
+    ASSERT_EQ(found["causes"].size(), 1) << found;
+    EXPECT_EQ(found["causes"][0]["name"], "varying");
+    EXPECT_EQ(found["causes"][0]["change"], "is 50.0% slower");
+    EXPECT_NEAR(found["unexplained_s"].get<double>(), 0, 1e-6);
+  }
+};
+
+TEST_F(a_traced_project, explains_two_revisions_and_saves_their_timelines) {
+  commit("2.5");
+  auto const result = gate({"explain", "HEAD^", "HEAD", "--configs=perf", "--json"});
+  ASSERT_THAT(result, exits_with(0));
+  expect_varying_first(result.as_json().at(0));
+  EXPECT_THAT(result.errors, mentions("+25.0%", "`varying` is 50.0% slower", "100% of the loss"));
+  for (auto const* const file : {"timelines/a.base.trace", "timelines/a.head.trace"}) {
+    EXPECT_EQ(json::parse(read_system_file(folder / file))["traceEvents"].size(), 2);
+  }
+  EXPECT_THAT(stored_records(), testing::IsEmpty());
+}
+
+TEST_F(a_traced_project, explains_a_convicted_change_unasked) {
+  commit("2.5");
+  for (auto const& command : {std::vector<std::string>{"run", "--base=HEAD^", "--json"},
+                              {"ab", "HEAD^", "HEAD", "--configs=perf", "--json"}}) {
+    auto const result = gate(command);
+    ASSERT_THAT(result, exits_with(1));
+    expect_varying_first(result.as_json().at(0)["explanation"]);
+  }
+  auto const off = gate({"run", "--base=HEAD^", "--json"}, {{"PERFLANE_EXPLAIN", "0"}});
+  EXPECT_FALSE(off.as_json().at(0).contains("explanation"));
+}
+
+TEST_F(a_traced_project, explains_an_update_from_the_baselines_profile) {
+  ASSERT_THAT(gate({"calibrate"}), exits_with(0));
+  EXPECT_THAT(gate({"explain", "a"}).output, mentions("No kernel, copy or wait differs"));
+  variables const updated{
+      {"TODAY", "1.25"}, {"LIBRARY", "2"}, {"PERF_RUN_SOURCE", "scheduled_main"}};
+  expect_varying_first(gate({"explain", "a", "--json"}, updated).as_json().at(0));
+  auto const night = gate({"run", "--json"}, updated);
+  ASSERT_THAT(night, exits_with(1));
+  expect_varying_first(night.as_json().at(0)["explanation"]);
+}
+
+TEST_F(a_traced_project, gets_a_profile_for_an_older_baseline_from_scheduled_main) {
+  ASSERT_THAT(gate({"calibrate"}, {{"PERFLANE_EXPLAIN", "0"}}), exits_with(0));
+  auto const without = gate({"explain", "a"});
+  EXPECT_THAT(without, exits_with(1));
+  EXPECT_THAT(without.output, mentions("its baseline has no profile"));
+  for (bool const brings_one : {true, false}) {
+    auto const night = gate({"run", "--json"}, {{"PERF_RUN_SOURCE", "scheduled_main"}});
+    EXPECT_EQ(night.as_json().at(0).contains("profile"), brings_one);
+  }
+  commit("2.5");
+  expect_varying_first(gate({"run", "--json"}).as_json().at(0)["explanation"]);
+}
+
+TEST_F(a_traced_project, keeps_its_verdict_when_the_trace_is_lost) {
+  commit("2.5");
+  auto const run = gate({"run", "--base=HEAD^", "--json"}, {{"KILLED", "1"}}).as_json().at(0);
+  EXPECT_EQ(run["comparison_status"], "REGRESSION");
+  EXPECT_THAT(run["explanation"]["obstacle"].get<std::string>(), mentions("lost its trace"));
+}
+
+/// A project of host benchmarks, on a machine whose perf can be replaced.
+class a_host_project : public a_git_project {
+ protected:
+  a_host_project() { settings["PATH"] = fmt::format("{}:{}", folder / "bin", settings["PATH"]); }
+
+  void install_perf(std::string const& script) const {
+    folder.write("bin/perf", "#!/bin/sh\n" + script);
+    fs::permissions(folder / "bin/perf", fs::perms::owner_all);
+  }
+};
+
+TEST_F(a_host_project, says_what_to_do_where_perf_is_not_allowed) {
+  install_perf("exit 255");
+  commit("2");
+  auto const result = gate({"explain", "HEAD^", "HEAD", "--configs=perf"});
+  EXPECT_THAT(result, exits_with(1));
+  EXPECT_THAT(result.output, mentions("linux-perf", "perf_event_paranoid"));
+}
+
+TEST_F(a_host_project, has_a_workers_timed_samples_sampled_by_the_real_perf) {
+  try {
+    require_perf();
+  } catch (profiling_error const& error) {
+    GTEST_SKIP() << error.what();
+  }
+  folder.write("configs/triad.json", R"({"config_schema_version": 2, "benchmark_id": "triad",
+    "workload_id": "host-triad", "variant_id": "triad", "benchmark_version": 1,
+    "run_config": {"required_gpus": 0, "num_measurement_runs": 100}})");
+  fs::create_directories(folder / "copy");
+  fs::create_directory_symlink(BUILD_DIR "/libexec", folder / "copy/libexec");
+  auto const result =
+      perflane({"explain", folder / "copy", BUILD_DIR, "--configs", folder / "configs", "--json"});
+  ASSERT_THAT(result, exits_with(0));
+  auto const timeline =
+      read_system_file(result.as_json().at(0)["timelines"].at(0).get<std::string>());
+  EXPECT_THAT(timeline, mentions("triad"));
+  EXPECT_THAT(timeline, testing::Not(mentions("nlohmann")));
+}
+
+}  // namespace
+}  // namespace perflane::test

@@ -1,0 +1,73 @@
+// Our own models with causes of slowness planted in them, for prove_explain.py. Each variable is 0
+// unless it is set:
+//
+//     PLANT_NORM_ROUNDS  useless multiply-adds in each thread of the norms' kernels
+//     PLANT_COPY_BYTES   a copy before each launch of a graph
+//     PLANT_STALL_US     a pause of the host there, once the GPU has run dry
+
+#include <cuda_runtime_api.h>
+
+#include <chrono>
+#include <cstdlib>
+
+#include <perflane/cuda/error.hpp>
+
+#include "ops/cuda/elements.cuh"
+#include "ops/cuda/kernels.hpp"
+#include "ops/cuda/pdl.cuh"
+
+namespace {
+
+__constant__ int norm_rounds;
+
+__device__ float rsqrt_after_rounds(float value) {
+  float wasted = value;
+  for (int round = 0; round < norm_rounds; ++round) {
+    wasted = fmaf(wasted, 0.5F, 1.0F);
+  }
+  return wasted < 0.0F ? 0.0F : rsqrtf(value);
+}
+
+int planted(char const* name) {
+  char const* const value = std::getenv(name);
+  return value == nullptr ? 0 : std::atoi(value);
+}
+
+}  // namespace
+
+// The linker takes these kernels' launcher in place of the library's.
+#define rsqrtf rsqrt_after_rounds
+#include "ops/cuda/norm.cu"
+#undef rsqrtf
+
+// The linker's --wrap sends the workloads' calls here.
+extern "C" {
+
+cudaError_t __real_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t __real_cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream);
+
+cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  int const rounds = planted("PLANT_NORM_ROUNDS");
+  PERFLANE_CUDA_CHECK(cudaMemcpyToSymbol(norm_rounds, &rounds, sizeof rounds));
+  return __real_cudaStreamCreateWithFlags(stream, flags);
+}
+
+cudaError_t __wrap_cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
+  static std::size_t const bytes = planted("PLANT_COPY_BYTES");
+  static std::chrono::microseconds const stall{planted("PLANT_STALL_US")};
+  if (static char* both = nullptr; bytes > 0) {
+    if (both == nullptr) {
+      PERFLANE_CUDA_CHECK(cudaMalloc(&both, 2 * bytes));
+    }
+    PERFLANE_CUDA_CHECK(
+        cudaMemcpyAsync(both, both + bytes, bytes, cudaMemcpyDeviceToDevice, stream));
+  }
+  if (stall.count() > 0) {
+    PERFLANE_CUDA_CHECK(cudaStreamSynchronize(stream));
+    for (auto const end = std::chrono::steady_clock::now() + stall;
+         std::chrono::steady_clock::now() < end;) {
+    }
+  }
+  return __real_cudaGraphLaunch(graph, stream);
+}
+}
