@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder lib/cmake/perflane)
 
-install(DIRECTORY configs DESTINATION share/perflane)
+install(DIRECTORY configs monitoring DESTINATION share/perflane)
 install(DIRECTORY docs examples DESTINATION share/doc/perflane PATTERN build EXCLUDE)
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/perflane)
 install(DIRECTORY fixtures/include/perflane DESTINATION include)

@@ -91,6 +91,7 @@ jobs:
     if: ${{ !cancelled() && needs.lane.result != 'skipped' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
+    environment: perf-history # For the webhook's address, and the token that saves lanes' states.
     permissions:
       contents: read
       issues: write
@@ -113,6 +114,14 @@ jobs:
         run: >-
           build/bin/perflane ci issue "$RUNNER_TEMP/results" --topic "$TOPIC"
           --link "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
+      - name: Post any change of state
+        if: ${{ !cancelled() && github.event_name == 'schedule' }}
+        env:
+          PERFLANE_WEBHOOK_URL: ${{ secrets.PERFLANE_WEBHOOK_URL }}
+          PERFLANE_REMOTE_TOKEN: ${{ secrets.PERFLANE_WRITE_TOKEN }}
+          HF_TOKEN: ${{ secrets.PERFLANE_WRITE_TOKEN }}
+          TOPIC: ${{ env.SOAKING == 'true' && 'soak' || 'nightly' }}
+        run: build/bin/perflane ci alert "$RUNNER_TEMP/results" --topic "$TOPIC"
       - name: Write the dashboard
         id: page
         if: ${{ !cancelled() }}

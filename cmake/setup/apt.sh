@@ -65,3 +65,22 @@ try_to_install() {
   echo "$EPOCHSECONDS" >"$failure"
   return 1
 }
+
+# unpack_packages FOLDER PACKAGE...: for servers that tests start. Installing them would add users
+# and services, or upgrade one that is in use.
+unpack_packages() {
+  local folder=$1 package
+  shift
+  [[ $(cat "$folder/.packages" 2>/dev/null) != "$*" ]] || return 0
+  local download=(apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@")
+  say "Unpacking into $folder: $*"
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  env -C "$folder" "${download[@]}" || { refresh_apt_lists && env -C "$folder" "${download[@]}"; } ||
+    fail "apt-get cannot download: $*"
+  for package in "$folder"/*.deb; do
+    dpkg-deb --extract "$package" "$folder"
+    rm "$package"
+  done
+  echo "$*" >"$folder/.packages"
+}

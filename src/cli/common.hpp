@@ -69,7 +69,7 @@ void declare_baseline_actions(command_line& line, CLI::App& parent);
 /// `given` for a verb that takes files or else one PATTERN, with that in its place.
 [[nodiscard]] options files_or_pattern(options given);
 
-/// Adds the verbs that tell GitHub of all lanes' results: `ci comment` and `ci issue`.
+/// Adds the verbs that tell people of all lanes' results: `ci comment`, `issue` and `alert`.
 void declare_ci_posts(command_line& line, CLI::App& parent);
 
 }  // namespace perflane::cli

@@ -71,7 +71,7 @@ void check_export_targets(options const& given, export_options const& asked) {
 
 /// Makes every file before any is written, so that a refusal leaves no half of an export.
 std::vector<exported_file> files_to_export(options const& given, export_options const& asked) {
-  auto const records = asked.choice.records(given);
+  std::map<bool, chosen_records> read;  // by is_monitored, which only a store heeds
   auto const lanes = load_lanes(configs_folder(given));
   bool const require_baseline = requires_baseline(given);
   std::vector<exported_file> all;
@@ -79,6 +79,11 @@ std::vector<exported_file> files_to_export(options const& given, export_options 
     if (!asked.targets.contains(format.option)) {
       continue;
     }
+    bool const is_monitored = format.is_monitored && asked.choice.files.empty();
+    if (!read.contains(is_monitored)) {
+      read[is_monitored] = asked.choice.records(given, is_monitored);
+    }
+    auto const& records = read.at(is_monitored);
     fs::path const target = asked.targets.at(format.option);
     auto const remark = [&](std::string const& text) {
       tell(fmt::format("{}: {}", format.option, text));

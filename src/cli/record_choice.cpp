@@ -7,6 +7,7 @@
 #include "cli/common.hpp"
 #include "gate/judge.hpp"
 #include "record/summary.hpp"
+#include "soak/monitoring.hpp"
 #include "store/current.hpp"
 #include "support/text.hpp"
 
@@ -24,7 +25,11 @@ chosen_records records_in_files(options const& given, summary_filter const& is_c
   return {found, found};
 }
 
-chosen_records newest_in_store(store const& records, summary_filter const& is_chosen) {
+chosen_records newest_in_store(store const& records, summary_filter const& is_chosen,
+                               bool is_monitored) {
+  if (is_monitored) {
+    return {.for_verdicts = soak::monitored_records(records, is_chosen)};
+  }
   newest_results<record_summary> newest;
   for_each_unretired(records, [&](record_summary const& run) {
     if (is_chosen(run)) {
@@ -55,7 +60,7 @@ std::vector<CLI::Option*> record_choice::add_to(CLI::App& verb) {
           ->check(CLI::IsMember({"pr", "local", "scheduled_main", "unknown"}))};
 }
 
-chosen_records record_choice::records(options const& given) const {
+chosen_records record_choice::records(options const& given, bool is_monitored) const {
   auto const lanes = load_lanes(configs_folder(given));
   auto const matches = pattern_filter(given.pattern);
   auto const wanted = lower_case(plainly_spaced(lane));
@@ -67,7 +72,7 @@ chosen_records record_choice::records(options const& given) const {
            matches(run.benchmark_id, {its_lane, run.family});
   };
   auto found = files.empty()
-                   ? newest_in_store({store_folder(given), tell}, is_chosen)
+                   ? newest_in_store({store_folder(given), tell}, is_chosen, is_monitored)
                    : records_in_files({.configs = given.configs, .files = files}, is_chosen);
   if (found.for_verdicts.empty()) {
     bool const is_filtered = !(lane + commit + source + given.pattern).empty();

@@ -25,8 +25,9 @@ struct record_choice {
   std::vector<CLI::Option*> add_to(CLI::App& verb);
 
   /// Of those that pass the filters: all that the files hold, or without files the store's newest
-  /// for each benchmark and hardware. Throws input_error if there are none.
-  [[nodiscard]] chosen_records records(options const& given) const;
+  /// for each benchmark and hardware. Throws input_error if there are none. With `is_monitored`,
+  /// the store gives soak::monitored_records() as the verdicts.
+  [[nodiscard]] chosen_records records(options const& given, bool is_monitored = false) const;
 };
 
 }  // namespace perflane::cli

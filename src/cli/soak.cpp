@@ -16,6 +16,7 @@ namespace {
 struct soak_options {
   int runs = 0;
   std::optional<std::string> duration;
+  std::string prometheus = environment(soak::prometheus_variable);
 };
 
 soak_length length_asked(soak_options const& own) {
@@ -40,15 +41,20 @@ tier tier_to_soak(options const& given, std::span<benchmark const> benchmarks) {
 
 exit_status soak_benchmarks(options const& given, soak_options const& own) {
   auto const length = length_asked(own);
+  if (own.prometheus == "-") {
+    throw input_error{"--prometheus needs the name of a file, which the soak keeps up to date"};
+  }
   worker_catalog const workers;
   auto const lanes = load_lanes(configs_folder(given));
   auto const benchmarks = chosen_benchmarks(given, workers, lanes);
   runner machine_runner{lanes, workers, store_folder(given), tell};
   announce_lane(machine_runner.here(), lanes);
 
-  auto const outcomes = soak::repeat(
-      machine_runner, benchmarks,
-      {.length = length, .highest_tier = tier_to_soak(given, benchmarks), .notify = tell});
+  auto const outcomes = soak::repeat(machine_runner, benchmarks,
+                                     {.length = length,
+                                      .highest_tier = tier_to_soak(given, benchmarks),
+                                      .notify = tell,
+                                      .prometheus = own.prometheus});
   auto const reports = soak::reports_of(outcomes);
   auto const status =
       report_outcomes(outcomes, reports + summary_of(outcomes), given.as_json, false);
@@ -71,6 +77,9 @@ void declare_soak(command_line& line) {
       ->check(CLI::Range(1, soak_length::most_runs));
   verb.add_option("--duration", own->duration, "For all of them together, as 90s, 30m or 8h")
       ->type_name("TIME");
+  verb.add_option("--prometheus", own->prometheus,
+                  fmt::format("Keep this export up to date ({})", soak::prometheus_variable))
+      ->type_name("FILE");
 }
 
 verb_registration const soak_verb{topic::measuring, 2, declare_soak};

@@ -26,6 +26,7 @@ void adopt_plan(plan const& wanted, std::string const& node) {
   auto const set = [](char const* name, std::string const& value) {
     ::setenv(name, value.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no other thread yet.
   };
+  set(soak::prometheus_variable, "");  // A node's store holds only a part of the history.
   for (auto const& [name, value] : wanted.settings) {
     set(name.c_str(), value);
   }

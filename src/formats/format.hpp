@@ -51,6 +51,7 @@ struct result_format {
   char const* option = nullptr;  ///< Of `perflane export`.
   char const* help = nullptr;
   bool fills_folder = false;  ///< The option names a folder, and not a file.
+  bool is_monitored = false;  ///< Of a store, it takes main's state and the soaks that are running.
   std::vector<exported_file> (*write)(export_job const&) = nullptr;
 };
 

@@ -139,6 +139,22 @@ std::vector<journal> journal::abandoned(fs::path const& store_folder) {
   return found;
 }
 
+std::vector<journal::contents> journal::read_all(fs::path const& store_folder) {
+  std::vector<contents> found;
+  std::error_code absent;
+  for (auto const& entry : fs::directory_iterator{store_folder / journal_folder, absent}) {
+    try {
+      if (entry.path().extension() == journal_extension) {
+        found.push_back(journal{descriptor{}, entry.path()}.read());
+      }
+    } catch (input_error const&) {
+      continue;  // The next soak reports it, when it tries to recover it.
+    }
+  }
+  std::erase_if(found, [](contents const& held) { return !held.start; });
+  return found;
+}
+
 void journal::add(run const& finished) const { write(as_json(finished)); }
 
 void journal::write(json const& line) const {

@@ -33,6 +33,8 @@ class journal {
   };
   /// Throws input_error for a whole head that cannot be used.
   [[nodiscard]] contents read() const;
+  /// What the store's journals hold so far, living or abandoned, leaving out any without a start.
+  [[nodiscard]] static std::vector<contents> read_all(fs::path const& store_folder);
 
   void remove() const;
   [[nodiscard]] fs::path const& path() const noexcept { return path_; }

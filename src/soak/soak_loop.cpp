@@ -235,12 +235,14 @@ std::vector<outcome> repeat(runner& machine_runner, std::span<benchmark const> b
   for (auto const& item : benchmarks) {
     parts.emplace_back(item, machine_runner, chosen, started);
   }
+  prometheus_file monitored{chosen.prometheus, machine_runner, chosen.notify};
   // In turn, so that each benchmark sees the machine cold and hot, by day and by night.
   for (bool any_ran = true; any_ran;) {
     any_ran = false;
     for (auto& part : parts) {
       if (!was_interrupted() && part.wants_a_run(monotonic_s() - start_s)) {
         part.take_turn(start_s);
+        monitored.refresh_if_due();
         any_ran = true;
       }
     }
@@ -251,6 +253,7 @@ std::vector<outcome> repeat(runner& machine_runner, std::span<benchmark const> b
   for (auto& part : parts) {
     std::ranges::move(part.conclude(t_s), std::back_inserter(outcomes));
   }
+  monitored.refresh();
   return outcomes;
 }
 

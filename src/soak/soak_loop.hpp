@@ -5,6 +5,8 @@
 
 #include "config/config.hpp"
 #include "runner/runner.hpp"
+#include "soak/monitoring.hpp"
+#include "support/environment.hpp"
 
 namespace perflane::soak {
 
@@ -14,6 +16,8 @@ struct settings {
   soak_length length;
   tier highest_tier = tier::pr;
   notifier notify;  ///< Told of progress.
+  /// The export that the soak keeps up to date; none if empty.
+  fs::path prometheus = environment(prometheus_variable);
 };
 
 inline constexpr int default_runs = 20;

@@ -23,6 +23,8 @@ namespace perflane {
 namespace {
 
 constexpr int exit_cannot_start = 127;
+/// A secret that no child inherits. The one that needs it gets it on its standard input.
+constexpr std::string_view withheld_variable = "PERFLANE_WEBHOOK_URL";
 
 /// Texts as exec takes them.
 class text_array {
@@ -42,7 +44,9 @@ class text_array {
 std::vector<std::string> variables_for(process_setting const& setting) {
   std::vector<std::string> entries;
   for (auto* const* entry = ::environ; *entry != nullptr; ++entry) {
-    if (std::string text{*entry}; !setting.variables.contains(text.substr(0, text.find('=')))) {
+    std::string text{*entry};
+    if (auto const name = text.substr(0, text.find('='));
+        !setting.variables.contains(name) && name != withheld_variable) {
       entries.push_back(std::move(text));
     }
   }

@@ -59,7 +59,7 @@ std::array<std::string, 3> in_base64(std::string_view value) {
 }
 
 bool names_a_secret(std::string_view name) {
-  return std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASSWORD", "_KEY"},
+  return std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASSWORD", "_KEY", "WEBHOOK_URL"},
                              [&](char const* ending) { return name.ends_with(ending); });
 }
 

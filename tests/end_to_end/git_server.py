@@ -1,4 +1,4 @@
-"""Git over HTTP with a password, on loopback: git_server.py FOLDER PORT_FILE.
+"""Git over HTTP with a password, on loopback: git_server.py FOLDER.
 
 It serves the bare repositories under FOLDER through git's own http-backend, and takes the password
 from the variable PASSWORD. Each request that finds it in the arguments of some process leaves the
@@ -61,5 +61,5 @@ class Handler(BaseHTTPRequestHandler):
 
 
 server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-Path(sys.argv[2]).write_text(f"{server.server_port}\n")
+print(f"Listening on 127.0.0.1:{server.server_port}", flush=True)
 server.serve_forever()

@@ -1,8 +1,6 @@
-#include <csignal>
-#include <future>
 #include <random>
-#include <thread>
 
+#include "background.hpp"
 #include "remote_sandbox.hpp"
 
 namespace perflane::test {
@@ -11,25 +9,9 @@ namespace {
 /// The remote is served on loopback, and wants `token` as the password.
 class sharing_over_http : public with_a_remote {
  protected:
-  void SetUp() override {
-    auto const port_file = folder / "port";
-    server_ = std::async(std::launch::async, [this, port_file] {
-      return run_process({"sh", "-c", R"(echo $$ >"$2.pid"; exec python3 "$0" "$@")", GIT_SERVER,
-                          folder / "served", port_file},
-                         std::chrono::minutes{5}, {.variables = {{"PASSWORD", token}}});
-    });
-    while (read_system_file(port_file).empty()) {
-      ASSERT_EQ(server_.wait_for(std::chrono::milliseconds{20}), std::future_status::timeout)
-          << server_.get().errors;
-    }
-    site = "http://127.0.0.1:" + read_system_file(port_file);
-    add_record("a", "one.json", 1);
-  }
+  sharing_over_http() { add_record("a", "one.json", 1); }
 
   void TearDown() override {
-    if (server_.valid()) {
-      ::kill(std::stoi(read_system_file(folder / "port.pid")), SIGKILL);
-    }
     EXPECT_FALSE(fs::exists(folder / "served/leaked"));
     for (auto const& entry : fs::recursive_directory_iterator{folder.path()}) {
       if (entry.is_regular_file() && entry.path().filename() != "token") {
@@ -39,10 +21,9 @@ class sharing_over_http : public with_a_remote {
   }
 
   std::string const token = "hf_$x 'y%s" + std::to_string(std::random_device{}());
-  std::string site;
-
- private:
-  std::future<process_result> server_;
+  loopback_server server{{"python3", GIT_SERVER, folder / "served"},
+                         {.variables = {{"PASSWORD", token}}}};
+  std::string const site = server.url();
 };
 
 TEST_F(sharing_over_http, sends_the_token_and_shows_it_nowhere) {

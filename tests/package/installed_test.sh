@@ -15,6 +15,7 @@ expect_working_tree() {
   expect_exit 0 env PERFLANE_LANE=cpu "$1/bin/perflane" run '^host-copy$'
   expect_output CALIBRATION_NEEDED
   expect_exit 0 grep -q 'Apache License' "$1/share/doc/perflane/LICENSE"
+  expect_exit 0 diff -r "$project/monitoring" "$1/share/perflane/monitoring"
 
   expect_exit 0 ldd "$1"/bin/* "$1/libexec/perflane/perflane-memory"
   expect_no_output "$package_build"
