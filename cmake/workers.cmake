@@ -1,3 +1,5 @@
+include(package/stamps)
+
 # perflane_add_worker(NAME SOURCES file... [LIBRARIES target...] [DIRECTORY dir])
 #
 # Builds the worker program perflane-NAME from the workloads that SOURCES register. It is installed,
@@ -12,6 +14,7 @@ function(perflane_add_worker name)
       RUNTIME_OUTPUT_DIRECTORY "$<1:${arg_DIRECTORY}>")
   else()
     perflane_place_program(perflane-${name} libexec/perflane)
+    _perflane_stamp_program(perflane-${name})
     file(REMOVE "${PERFLANE_WORKER_DIR}/perflane-${name}.unbuilt.json")
   endif()
 endfunction()

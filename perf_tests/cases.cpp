@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include "ab/head_build.hpp"
 #include "ab/referee.hpp"
 #include "machine/detect.hpp"
 #include "report/results.hpp"
 #include "soak/report.hpp"
 #include "soak/soak_loop.hpp"
+#include "support/environment.hpp"
 #include "support/text.hpp"
 
 namespace perflane::perf_tests {
@@ -29,11 +31,15 @@ config find_config(std::string const& benchmark_id, fs::path const& file) {
       fmt::format("{}: no longer defines {}; run ctest again", file.string(), benchmark_id)};
 }
 
-std::vector<outcome> run_config(config const& chosen, std::string const& family) {
+std::vector<outcome> run_config(config const& chosen, std::string const& family,
+                                outcome_log const& earlier) {
   // Most tests of a lane are above its tier. They skip before any program is started.
   if (auto reason = skip_for_tier(chosen, chosen_tier())) {
     return {
         {.benchmark_id = chosen.benchmark_id, .is_above_tier = true, .skip = std::move(reason)}};
+  }
+  if (!environment("PERFLANE_BASE").empty() && records_of(earlier.read()).empty()) {
+    update_head_for_base(print_line);
   }
   auto const lanes = load_lanes(default_configs_folder());
   worker_catalog workers;
@@ -91,7 +97,7 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
                      exit_status& on_failure) {
   bool const require_baseline = baseline_requirement().value_or(false);
   auto overall = exit_status::passed;
-  for (auto const& made : run_config(find_config(benchmark_id, file), family)) {
+  for (auto const& made : run_config(find_config(benchmark_id, file), family, outcomes)) {
     outcomes.add(benchmark_id, made);
     if (!made.result) {
       GTEST_SKIP() << printable(one_line(made.skip_text()));

@@ -93,15 +93,16 @@ exit_status dispatch(std::vector<std::string> const& words) {
                     [&](auto& /*on_failure*/) { lane_was_compared(outcomes); });
   }
   if (is("summary", 0)) {
+    if (!callers_file.empty()) {
+      return exit_status::passed;  // The caller prints its own table, after its retries.
+    }
     if (auto const all = outcomes.read(); !all.empty()) {
       fmt::print("\n{}", summary_of(all));
     }
     if (auto const problem = outcomes.problem(); !problem.empty()) {
       fmt::print("\nerror: {}\n", printable(problem));
     }
-    if (callers_file.empty()) {
-      outcomes.clear();
-    }
+    outcomes.clear();
     return exit_status::passed;
   }
   fmt::print(stderr, "{}", usage);

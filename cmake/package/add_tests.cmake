@@ -6,6 +6,7 @@
 # build folder. It may be called any number of times, from any folder.
 
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/stamps.cmake")
 
 function(perflane_add_tests)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "TARGET;CONFIGS;WORKING_DIRECTORY" "")
@@ -25,6 +26,7 @@ function(perflane_add_tests)
   set(is_worker false)
   if(DEFINED arg_TARGET)
     _perflane_require_program(arg_TARGET)
+    _perflane_stamp_program(${arg_TARGET})
     set(program "$<TARGET_FILE:${arg_TARGET}>")
     set(is_worker "$<IF:$<BOOL:$<TARGET_PROPERTY:${arg_TARGET},PERFLANE_WORKER>>,true,false>")
     # Under FetchContent, whoever builds only this target can then run its tests.

@@ -147,13 +147,17 @@ void build_recipe::build(fs::path const& other_root) const {
     run_build_step({"cmake", fmt::format("-D{}={}", type, at_hand_->option(type)), folder}, source,
                    "cmake");
   }
+  build_with_cmake(folder, "Release");
+}
 
+void build_with_cmake(fs::path const& build, std::string const& configuration) {
+  auto const folder = fs::absolute(build);
   // A compiler can take 2 GiB, and running out of memory hangs a Spark.
   auto const affordable = static_cast<int>(available_host_bytes().value_or(0) >> 31U);
   auto const jobs = std::clamp(affordable, 1, std::max(1, detect_host().cpus));
   run_build_step(
-      {"cmake", "--build", folder, "--config", "Release", "--parallel", std::to_string(jobs)},
-      source, "cmake");
+      {"cmake", "--build", folder, "--config", configuration, "--parallel", std::to_string(jobs)},
+      cmake_cache::of(folder).value().source_folder(), "cmake");
 }
 
 fs::path build_at_hand(fs::path const& root) {

@@ -46,6 +46,10 @@ class build_recipe {
   std::string command_;
 };
 
+/// Brings a configured build folder up to date. `configuration` counts only where it has several.
+/// Throws input_error with the log.
+void build_with_cmake(fs::path const& build, std::string const& configuration);
+
 /// The build at hand: that of `ci --build` or `PERFLANE_PROJECT`, else the one that this program is
 /// in if it was made from the checkout at `root`, else build/.
 [[nodiscard]] fs::path build_at_hand(fs::path const& root);

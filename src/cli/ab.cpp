@@ -6,11 +6,11 @@
 #include "ab/sides.hpp"
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
+#include "record/git_state.hpp"
 #include "report/results.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
-namespace {
 
 std::optional<double> read_margin(std::string const& text) {
   if (text.empty()) {
@@ -26,9 +26,14 @@ std::optional<double> read_margin(std::string const& text) {
   return is_percent ? *number / 100 : *number;
 }
 
+namespace {
+
 /// A commit is empty where its side is no revision.
 record record_of_pair(draft made, provenance origin, std::string const& base_commit,
                       std::string const& head_commit) {
+  if (!made.run.origin.run_source.empty()) {  // A bare Google Benchmark program has none.
+    origin = made.run.origin;
+  }
   if (origin.is_pull_request()) {
     fail_if_loosened(made.verdict);
   }
@@ -36,7 +41,7 @@ record record_of_pair(draft made, provenance origin, std::string const& base_com
     origin.run_source = "unknown";  // It would be eligible, and nothing says that HEAD is main.
   }
   if (!head_commit.empty()) {
-    origin.commit = head_commit;
+    set_commit(origin, head_commit, ".");
     origin.commit_is_dirty = false;
   }
   if (made.paired) {

@@ -48,6 +48,8 @@ inline constexpr char const* result_file_kinds =
 /// Calibrates the benchmarks that the pattern picks, and prints how each went.
 [[nodiscard]] exit_status calibrate_lane(options const& given,
                                          calibration_settings const& settings);
+/// The fraction that --margin gives; nothing for an empty text. Throws input_error.
+[[nodiscard]] std::optional<double> read_margin(std::string const& text);
 /// Binds --runs to a verb.
 void add_runs(CLI::App& verb, int& runs);
 

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "ab/head_build.hpp"
 #include "ab/referee.hpp"
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
@@ -66,6 +67,7 @@ struct lane_run {
 
 exit_status run(options const& given) {
   bool const require_baseline = requires_baseline(given);
+  update_head_for_base(tell);
   lane_run lane{given};
   referee pairs{lane.machine_runner, configs_folder(given), tell};
   auto const wanted = pairs.planned();

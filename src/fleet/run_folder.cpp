@@ -18,6 +18,9 @@ static void map_fields(json_mapper& io, provenance& origin) {
   for (auto const& [key, member] : provenance_fields) {
     io.field(key, origin.*member);
   }
+  io.field("commit_dirty", origin.commit_is_dirty);
+  io.field("commit_subject", origin.commit_subject);
+  io.field("repository_url", origin.repository_url);
 }
 
 }  // namespace perflane

@@ -8,6 +8,7 @@
 
 #include "formats/foreign_result.hpp"
 #include "formats/gbench.hpp"
+#include "record/git_state.hpp"
 #include "record/record_json.hpp"
 #include "support/text.hpp"
 
@@ -132,13 +133,19 @@ provenance origin_in(json_field const& root, provenance const& here) {
   }
   origin.run_source = lower_case(trimmed(origin.run_source));
   origin.commit_is_dirty = root["commit_dirty"].value() == true;
+  origin.commit_subject = as_subject(root["commit_subject"].as_text());
+  origin.repository_url = web_page_of(root["repository_url"].as_text());
   if (!root.find("commit_sha")) {
     origin.commit = optional_text(root, "commit");
   }
   if (origin.run_source.empty() && !origin.is_pull_request()) {
     auto const commit = origin.commit;
     origin = here;
-    origin.commit = commit.empty() ? here.commit : commit;
+    if (!commit.empty() && commit != here.commit) {
+      origin.commit = commit;
+      origin.commit_subject.clear();
+      origin.commit_is_dirty = false;
+    }
   } else if (origin.run_source.empty() || here.is_pull_request()) {
     origin.run_source = "pr";  // A pull request moves no baseline, whatever its files claim.
   }

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "record/git_state.hpp"
 #include "support/environment.hpp"
+#include "support/json_mapper.hpp"
 #include "support/json_text.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -24,7 +26,8 @@ provenance from_buildkite() {
                     .test_scope = environment("TEST_SCOPE"),
                     .build_url = environment("BUILDKITE_BUILD_URL"),
                     .build_id = environment("BUILDKITE_BUILD_ID"),
-                    .job_id = environment("BUILDKITE_JOB_ID")};
+                    .job_id = environment("BUILDKITE_JOB_ID"),
+                    .repository_url = web_page_of(environment("BUILDKITE_REPO"))};
   if (std::set<std::string>{"false", "0", "None", "none"}.contains(origin.pr_number)) {
     origin.pr_number.clear();
   }
@@ -45,8 +48,9 @@ provenance from_github() {
                     .test_scope = environment("TEST_SCOPE"),
                     .build_id = environment("GITHUB_RUN_ID"),
                     .job_id = environment("GITHUB_JOB")};
-  origin.build_url = fmt::format("{}/{}/actions/runs/{}", environment("GITHUB_SERVER_URL"),
-                                 environment("GITHUB_REPOSITORY"), origin.build_id);
+  auto const repository = environment("GITHUB_SERVER_URL") + '/' + environment("GITHUB_REPOSITORY");
+  origin.build_url = fmt::format("{}/actions/runs/{}", repository, origin.build_id);
+  origin.repository_url = web_page_of(repository);
   auto const event = environment("GITHUB_EVENT_NAME");
   if (event.starts_with("pull_request") || event == "merge_group") {
     origin.run_source = "pr";
@@ -61,15 +65,34 @@ provenance from_github() {
   return origin;
 }
 
-void add_git_head(provenance& origin) {
-  auto const git =
-      run_process({"git", "rev-parse", "HEAD", "--abbrev-ref", "HEAD"}, std::chrono::seconds{10});
-  if (auto const lines = split(git.output, '\n'); git.failure.empty() && lines.size() == 2) {
-    origin.commit = lines[0];
-    if (origin.branch.empty() && lines[1] != "HEAD") {
-      origin.branch = lines[1];
-    }
+/// Adds what git knows. A CI system's commit stands, unless it is no hash, as Buildkite's `HEAD`.
+void add_checkout(provenance& origin, provenance const& checkout) {
+  bool const is_hash = origin.commit.find_first_not_of("0123456789abcdef") == std::string::npos;
+  // A workflow may check out another commit than that of its event.
+  std::error_code elsewhere;
+  bool const is_workspace = environment("GITHUB_ACTIONS") == "true" && !checkout.commit.empty() &&
+                            fs::equivalent(".", environment("GITHUB_WORKSPACE"), elsewhere);
+  if (origin.commit.empty() && origin.branch.empty()) {
+    origin.branch = checkout.branch;
   }
+  if (!is_hash || is_workspace || checkout.commit.starts_with(origin.commit)) {
+    origin.commit = checkout.commit;
+    origin.commit_subject = checkout.commit_subject;
+  }
+  origin.commit_is_dirty = checkout.commit_is_dirty;
+  if (origin.repository_url.empty()) {
+    origin.repository_url = checkout.repository_url;
+  }
+}
+
+/// GitHub measures a pull request as a merge whose subject is two hashes.
+void use_title_of_pull_request(provenance& origin) {
+  json_mapper::attempt(strictness::forgiving, [&] {
+    auto const event = github_event();
+    if (auto const title = json_field{event}["pull_request"]["title"].as_text(); !title.empty()) {
+      origin.commit_subject = as_subject(title);
+    }
+  });
 }
 
 }  // namespace
@@ -92,10 +115,10 @@ json github_event() {
 
 provenance detect_provenance() {
   auto origin = environment("GITHUB_ACTIONS") == "true" ? from_github() : from_buildkite();
-  if (origin.commit.empty()) {
-    add_git_head(origin);
+  add_checkout(origin, read_checkout("."));
+  if (!origin.pr_number.empty() && origin.commit == environment("GITHUB_SHA")) {
+    use_title_of_pull_request(origin);
   }
-  origin.commit_is_dirty = has_uncommitted_changes(".");
   auto const chosen = lower_case(environment("PERF_RUN_SOURCE"));
   if (std::set<std::string>{"pr", "local", "scheduled_main", "unknown"}.contains(chosen)) {
     origin.run_source = chosen;

@@ -10,6 +10,7 @@
 #include "gate/confirmation.hpp"
 #include "machine/detect.hpp"
 #include "runner/calibration.hpp"
+#include "runner/measured_code.hpp"
 #include "runner/result_set.hpp"
 #include "runner/waiver.hpp"
 #include "telemetry/source.hpp"
@@ -110,9 +111,14 @@ std::optional<skip> runner::why_no_room(benchmark const& item) {
 }
 
 std::vector<run_result> runner::measure_once(benchmark const& item, attempt_kind kind) const {
+  // Asked once, before the program has had a chance to write to its checkout.
+  auto& origin = code_origins_[{item.config.file, item.workload.program_file}];
+  if (!origin) {
+    origin = origin_of_code(item, origin_);
+  }
   auto results = measure(item, here_, lanes_, nvml_, kind);
   for (auto& result : results) {
-    result.origin = origin_;
+    result.origin = *origin;
     result.time = now();
   }
   return results;
@@ -164,7 +170,7 @@ std::vector<draft> runner::judge_by_history(benchmark const& item) const {
   if (!lost.empty()) {
     run_result const failed{
         .identity = identity_of(item, here_, lanes_),
-        .origin = origin_,
+        .origin = first.front().origin,
         .measured = {.failure = missing_results_failure(lost), .log = first.front().measured.log},
         .limits = policy_of(item, here_, lanes_)};
     drafts.push_back(judge_and_confirm(item, {&failed, 1}).front());

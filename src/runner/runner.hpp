@@ -83,6 +83,8 @@ class runner {
   store store_;
   tier highest_tier_;
   provenance origin_;
+  /// By config and program.
+  mutable std::map<std::pair<fs::path, fs::path>, std::optional<provenance>> code_origins_;
   std::optional<waiver_note> label_;
   nvml nvml_;
   machine here_;

@@ -3,6 +3,7 @@
 
 #include "helpers/expectations.hpp"
 #include "helpers/scratch.hpp"
+#include "record/git_state.hpp"
 #include "sample_records.hpp"
 
 namespace perflane::test {
@@ -10,9 +11,10 @@ namespace {
 
 provenance provenance_under(json const& variables) {
   std::list<scoped_variable> scope;
-  for (auto const* const name : {"GITHUB_ACTIONS", "GITHUB_EVENT_NAME", "GITHUB_SHA", "GITHUB_REF",
-                                 "GITHUB_REF_NAME", "BUILDKITE_COMMIT", "BUILDKITE_BRANCH",
-                                 "BUILDKITE_PULL_REQUEST", "TEST_SCOPE", "PERF_RUN_SOURCE"}) {
+  for (auto const* const name :
+       {"GITHUB_ACTIONS", "GITHUB_EVENT_NAME", "GITHUB_SHA", "GITHUB_REF", "GITHUB_REF_NAME",
+        "BUILDKITE_COMMIT", "BUILDKITE_BRANCH", "BUILDKITE_PULL_REQUEST", "TEST_SCOPE",
+        "PERF_RUN_SOURCE", "GITHUB_WORKSPACE"}) {
     scope.emplace_back(name, variables.value(name, ""));
   }
   return detect_provenance();
@@ -35,6 +37,21 @@ TEST(provenance, on_github_only_a_schedule_is_trusted) {
   EXPECT_EQ(pull.run_source, "pr");
   EXPECT_EQ(pull.pr_number, "12");
   EXPECT_EQ(pull.commit, "abc");
+}
+
+TEST(provenance, a_remotes_page_has_no_credentials_and_is_empty_when_unsure) {
+  for (auto const* const remote :
+       {"https://git.example.com/team/a.b", "https://ci:p@ss@git.example.com/team/a.b.git/",
+        "git@git.example.com:team/a.b.git", "ssh://git@git.example.com/team/a.b.git"}) {
+    EXPECT_EQ(web_page_of(remote), "https://git.example.com/team/a.b") << remote;
+  }
+  for (auto const* const remote :
+       {"", "/", "../team/a", "file:///srv/team/a", "git@work:team/a",
+        "git@example.com-work:team/a", "me@example.com:team/a", "git@example.com:/srv/a.git",
+        "ssh://git@example.com:2222/team/a", "https://example.com/team/a?token=1",
+        "https://user.name/pass@example.com/team/a"}) {
+    EXPECT_EQ(web_page_of(remote), "") << remote;
+  }
 }
 
 TEST_F(outside_cases, run_sources_equal_fastvideos) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/results.hpp"
+
+namespace perflane {
+
+/// Brings the build at hand up to date if `PERFLANE_BASE` is set, since programs from before a
+/// change would pass it. Call it before any of them is asked anything. Throws input_error.
+void update_head_for_base(notifier const& notify);
+
+}  // namespace perflane

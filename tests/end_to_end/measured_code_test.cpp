@@ -1,0 +1,93 @@
+// A record names the code that was measured, and a stale build is never paired with a base.
+
+#include "git_project.hpp"
+
+namespace perflane::test {
+namespace {
+
+class measured_code : public a_git_project {
+ protected:
+  [[nodiscard]] json record_under(variables const& extra) const {
+    return gate({"run", "--json"}, extra).as_json().at(0);
+  }
+
+  /// Builds `cost` into build/, where the command reads it.
+  void build_with_cmake() const {
+    configure("build/cost");
+    folder.write("project/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+      project(costly NONE)
+      add_custom_target(copied ALL COMMAND cp "${CMAKE_SOURCE_DIR}/cost" cost VERBATIM))");
+    commit("1");
+    ASSERT_THAT(in_project({"sh", "-c", "cmake -B build && cmake --build build"}), exits_with(0));
+  }
+};
+
+TEST_F(measured_code, has_its_hash_subject_and_page_also_where_buildkite_says_head) {
+  git({"remote", "add", "origin", "https://ci:hunter2secret@example.com/team/project.git"});
+  git({"commit", "--allow-empty", "--message=Tune " + std::string(500, 'x') + "\n\nThe body"});
+  auto const run = record_under({{"BUILDKITE_COMMIT", "HEAD"}});
+  EXPECT_EQ(run["commit_sha"], git({"rev-parse", "HEAD"}));
+  EXPECT_THAT(run["commit_subject"].get<std::string>(),
+              testing::AllOf(testing::StartsWith("Tune xx"), testing::SizeIs(testing::Le(120))));
+  EXPECT_EQ(run["repository_url"], "https://example.com/team/project");
+  EXPECT_FALSE(record_under({{"BUILDKITE_COMMIT", "0123abc"}}).contains("commit_subject"));
+}
+
+TEST_F(measured_code, on_github_is_what_was_checked_out_with_a_pull_requests_title) {
+  variables job{{"GITHUB_ACTIONS", "true"},
+                {"GITHUB_EVENT_NAME", "pull_request"},
+                {"GITHUB_REF", "refs/pull/12/merge"},
+                {"GITHUB_SHA", git({"rev-parse", "HEAD"})},
+                {"GITHUB_WORKSPACE", folder / "project"},
+                {"GITHUB_SERVER_URL", "https://example.com"},
+                {"GITHUB_REPOSITORY", "team/project"},
+                {"GITHUB_EVENT_PATH",
+                 folder.write("event.json", R"({"pull_request": {"title": "Fuse\nit"}})")}};
+  auto const merged = record_under(job);
+  EXPECT_EQ(merged["commit_subject"], "Fuse it");
+  EXPECT_EQ(merged["repository_url"], "https://example.com/team/project");
+  commit("1");
+  EXPECT_EQ(record_under(job)["commit_sha"], git({"rev-parse", "HEAD"}));
+}
+
+TEST_F(measured_code, is_that_of_the_configs_checkout_and_not_of_the_working_folder) {
+  git({"clone", ".", "../other"});
+  git({"commit", "--allow-empty", "--message=Elsewhere"}, "other");
+  folder.write("project/cost", "2");
+  auto const run = record_under({{"PERFLANE_CONFIGS", folder / "other/perf"}});
+  EXPECT_EQ(run["commit_sha"], git({"rev-parse", "HEAD"}, "other"));
+  EXPECT_EQ(run["commit_subject"], "Elsewhere");
+  EXPECT_FALSE(run.contains("commit_dirty"));
+}
+
+TEST_F(measured_code, of_a_revision_in_ab_has_that_revisions_subject) {
+  git({"commit", "--allow-empty", "--message=Second"});
+  git({"commit", "--allow-empty", "--message=Third"});
+  auto const run = gate({"ab", "HEAD~2", "HEAD^", "--configs=perf", "--json"}).as_json().at(0);
+  EXPECT_EQ(run["commit_subject"], "Second");
+}
+
+TEST_F(measured_code, is_built_before_it_meets_a_base) {
+  build_with_cmake();
+  commit("1.2");
+  EXPECT_THAT(gate({"run", "--base=HEAD^"}).output, mentions("1.2 s against 1 s in BASE"));
+
+  fs::remove(folder / "project/cost");
+  auto const broken = gate({"run", "--base=HEAD^"});
+  EXPECT_THAT(broken, exits_with(2));
+  EXPECT_THAT(broken.errors, mentions("mend HEAD's build"));
+}
+
+TEST_F(measured_code, is_built_by_the_build_command_if_its_products_are_older) {
+  configure("build/cost");
+  commit("1");
+  fs::last_write_time(folder.write("project/build/cost", "1"),
+                      fs::file_time_type::clock::now() - std::chrono::hours{1});
+  commit("1.2");
+  EXPECT_THAT(
+      gate({"run", "--base=HEAD^", "--build-command=mkdir -p build && cp cost build"}).output,
+      mentions("1.2 s against 1 s in BASE"));
+}
+
+}  // namespace
+}  // namespace perflane::test
