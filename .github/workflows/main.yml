@@ -59,7 +59,7 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
-          fetch-depth: 0 # An alarm is paired with the baseline's commit.
+          fetch-depth: 0 # An alarm is paired with the baseline's commit, and bisected.
           persist-credentials: false
       - uses: ./.github/actions/build
         with:

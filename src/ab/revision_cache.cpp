@@ -8,6 +8,7 @@
 #include "support/cache_folder.hpp"
 #include "support/error.hpp"
 #include "support/file_lock.hpp"
+#include "support/interruption.hpp"
 
 namespace perflane {
 namespace {
@@ -59,7 +60,9 @@ void cached_revision::build_once(std::function<void()> const& build) const {
     try {
       build();
     } catch (input_error const&) {
-      write_output(folder_ / "filled", "");
+      if (!was_interrupted()) {
+        write_output(folder_ / "filled", "");
+      }
       throw;
     }
     write_output(folder_ / "filled", "");

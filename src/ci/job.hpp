@@ -50,6 +50,11 @@ struct verb_run {
 [[nodiscard]] verb_run run_verb(job_setting const& job, std::vector<std::string> const& arguments,
                                 bool is_part = false);
 
+/// As run_verb(), for a verb that prints no records. Throws std::runtime_error if it printed
+/// nothing.
+[[nodiscard]] json answer_of_verb(job_setting const& job, std::vector<std::string> const& arguments,
+                                  double time_limit_s);
+
 /// Regular expressions that between them match just these names, as both CTest and `perflane` read
 /// them. CTest cannot compile a long one.
 [[nodiscard]] std::vector<std::string> patterns_of(std::set<std::string> const& names);
@@ -74,6 +79,10 @@ struct gate_setting {
 /// Runs the lane through CTest, whose tests pair with any base, and settles the plan. What an unfit
 /// machine left undecided is tried once more.
 void run_gate(job_setting const& job, gate_setting const& gate, lane_result& result);
+
+/// Bisects each regression whose pair blamed the code, the largest first, and gives its record the
+/// slow commits. Whatever goes wrong is only a note.
+void bisect_regressions(job_setting const& job, double time_limit_s, lane_result& result);
 
 // The jobs `ci calibrate`, `ci accept` and `ci soak`. Each takes a regular expression on ids and
 // labels.

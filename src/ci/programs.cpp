@@ -31,6 +31,11 @@ process_setting setting_for(job_setting const& job, echo shown) {
   return setting;
 }
 
+std::vector<std::string> own_command(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {fs::read_symlink("/proc/self/exe"), "--json"});
+  return arguments;
+}
+
 /// `log` is CTest's list of failed tests, a line of NUMBER:NAME for each.
 std::vector<std::string> failures_without_verdict(fs::path const& log,
                                                   std::span<logged_outcome const> entries) {
@@ -85,13 +90,11 @@ ctest_run run_ctest(job_setting const& job, std::string const& pattern) {
 }
 
 verb_run run_verb(job_setting const& job, std::vector<std::string> const& arguments, bool is_part) {
-  std::vector<std::string> command{fs::read_symlink("/proc/self/exe"), "--json"};
-  command.insert(command.end(), arguments.begin(), arguments.end());
   auto setting = setting_for(job, echo::errors);
   if (is_part) {
     setting.variables[outcome_log_variable] = "/dev/null";
   }
-  auto const ended = run_process(command, longest_job, setting);
+  auto const ended = run_process(own_command(arguments), longest_job, setting);
 
   bool const is_ours = ended.exit_code >= 0 && ended.exit_code <= 3;
   verb_run done{is_ours ? static_cast<exit_status>(ended.exit_code) : exit_status::gate_failed};
@@ -103,6 +106,19 @@ verb_run run_verb(job_setting const& job, std::vector<std::string> const& argume
     }
   }
   return done;
+}
+
+json answer_of_verb(job_setting const& job, std::vector<std::string> const& arguments,
+                    double time_limit_s) {
+  auto const ended =
+      run_process(own_command(arguments), std::chrono::duration<double>{time_limit_s},
+                  setting_for(job, echo::errors));
+  if (ended.output.empty()) {
+    throw std::runtime_error{
+        fmt::format("`perflane {}` {}; the job's log says why.", arguments.front(), ended.failure)};
+  }
+  return parse_json(ended.output, "the output of perflane " + arguments.front(),
+                    json_source::generated);
 }
 
 std::vector<std::string> patterns_of(std::set<std::string> const& names) {

@@ -13,6 +13,7 @@
 #include "runner/project.hpp"
 #include "runner/runner.hpp"
 #include "runner/selection.hpp"
+#include "soak/duration.hpp"
 #include "support/environment.hpp"
 
 namespace perflane::cli {
@@ -24,6 +25,7 @@ struct ci_options {
   std::string build;
   std::string out = "perflane-results";
   double retry_pause_s = 60;
+  std::string bisect_limit = "1h";
   std::string duration;
 };
 
@@ -85,6 +87,11 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
 exit_status gate_job(options const& given, ci_options const& own) {
   auto const origin = detect_provenance();
   bool const is_main = origin.is_scheduled_main();
+  auto const bisect_limit_s = soak::parse_duration(own.bisect_limit);
+  if (!bisect_limit_s && own.bisect_limit != "0") {
+    throw input_error{fmt::format("--bisect-limit is \"{}\"; write a time such as 30m or 2h, or 0",
+                                  own.bisect_limit)};
+  }
   ci::gate_setting const gate{.origin = origin,
                               .require_baseline = requires_baseline(given),
                               .retry_pause = std::chrono::duration<double>{own.retry_pause_s}};
@@ -96,6 +103,9 @@ exit_status gate_job(options const& given, ci_options const& own) {
                         "what is due.");
                   }
                   ci::run_gate(job, gate, result);
+                  if (is_main && bisect_limit_s) {
+                    ci::bisect_regressions(job, *bisect_limit_s, result);
+                  }
                 });
 }
 
@@ -136,6 +146,10 @@ void declare_ci(command_line& line) {
   add_base_options(gate);
   gate.add_option("--retry-pause", own->retry_pause_s, "Seconds before an unfit machine's retry")
       ->check(CLI::Range(0, 86'400))
+      ->capture_default_str();
+  gate.add_option("--bisect-limit", own->bisect_limit,
+                  "For all bisections of a scheduled run of main; 0 for none")
+      ->type_name("TIME")
       ->capture_default_str();
 
   auto const changing = [own](baseline_change change) {

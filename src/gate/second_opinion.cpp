@@ -101,6 +101,7 @@ void name_cause(verdict& alarm, verdict const& by_pair, measurement const& measu
       });
   auto const pairing = fmt::format("Paired with the baseline's commit {:.12} as BASE", commit);
   if (by_pair.status == status::regression) {
+    alarm.blame = blame::code;
     alarm.reason += fmt::format(" {}: {}. So the cause is in the code since that commit.", pairing,
                                 by_pair.finding);
     if (auto const behind = base_behind_baseline(alarm, by_pair, measured); !behind.empty()) {

@@ -84,6 +84,7 @@ test_ci_gates_a_change_to_the_project() {
   expect_output "the gate is looser for sum-8"
   expect_exit 0 "$prefix/bin/perflane" ci calibrate --lane cpu --reason "a first baseline"
   expect_exit 0 build/bin/perflane ci --lane cpu --require-baseline
+  expect_equal "$(grep -c 'Passed: 1' <<<"${output:?}")" 1
 }
 
 test_a_base_is_built_like_the_build_at_hand() {
@@ -110,6 +111,48 @@ test_a_base_is_built_like_the_build_at_hand() {
   expect_exit failure env PERFLANE_BASE=HEAD^ ctest --test-dir out -L cpu --output-on-failure
   expect_output "REGRESSION: sum-8: over 9 pairs"
   expect_equal "$(git status --porcelain)" ""
+}
+
+# expect_measured REVISION DIRTY: what the record of a run says.
+expect_measured() {
+  expect_exit 0 build/bin/perflane run --json
+  expect_output "\"commit_sha\": \"$(git rev-parse "$1")\""
+  expect_output "\"commit_subject\": \"$(git log -1 --format=%s "$1")\""
+  expect_equal "$(grep -c commit_dirty <<<"${output:?}" || true)" "$2"
+}
+
+test_a_stale_build_keeps_its_commit_and_never_passes_against_a_base() {
+  copy_user_project "my project"
+  cd "my project" || return
+  sed -i '/^add_subdirectory(patterns/d' CMakeLists.txt
+  echo /build >.gitignore
+  git init --quiet && commit Start
+  expect_exit 0 cmake -B build -DCMAKE_BUILD_TYPE=None
+  expect_exit 0 cmake --build build --target sums
+  echo words >README && commit Docs
+  expect_measured HEAD^ 0
+  expect_exit 0 cmake --build build
+  expect_no_output Linking
+  expect_measured HEAD 0
+
+  sed -i 's/nullptr ? 1.0 /nullptr ? 1.1 /' benchmarks/plain_cases.cpp
+  expect_exit failure env PERFLANE_BASE=HEAD ctest --test-dir build -L cpu -FA . --output-on-failure
+  expect_output "REGRESSION: sum-8: over 9 pairs"
+  git checkout --quiet .
+  expect_measured HEAD 1
+}
+
+test_bisect_builds_the_projects_commits() {
+  copy_user_project mine
+  cd mine || return
+  sed -i '/^add_subdirectory(patterns/d' CMakeLists.txt
+  git init --quiet && commit Start
+  sed -i 's/nullptr ? 1.0 /nullptr ? 1.1 /' benchmarks/plain_cases.cpp
+  commit Slower
+  echo words >README && commit Docs
+  unset CMAKE_PREFIX_PATH
+  expect_exit 0 "$prefix/bin/perflane" bisect HEAD~2 HEAD
+  expect_output "10.0% worse since $(git rev-parse HEAD^) Slower"
 }
 
 test_ab_finds_the_package_for_a_project_of_an_old_cmake() {
