@@ -15,7 +15,7 @@
 namespace perflane::ci {
 namespace {
 
-double largest_loss(record const* run) {
+double size_of_regression(record const* run) {
   double largest = 0.0;
   for (auto const& made : run->verdict.comparisons) {
     largest = std::max(largest, made.passed ? 0.0 : made.loss.value_or(0.0));
@@ -108,7 +108,7 @@ void bisect_regressions(job_setting const& job, double time_limit_s, lane_result
       confirmed.push_back(&*made.result);
     }
   }
-  std::ranges::stable_sort(confirmed, std::greater{}, largest_loss);
+  std::ranges::stable_sort(confirmed, std::greater{}, size_of_regression);
   regression_bisector bisector{job, time_limit_s};
   for (auto* const run : confirmed) {
     std::vector<std::string> sentences;
