@@ -113,6 +113,21 @@ void add_run(profile& made, trace const& run, std::optional<double> sample_s) {
   }
 }
 
+double last_idle_share(profile const& made) {
+  auto const idle = std::ranges::find(made.entries, activity_kind::idle, &profile_entry::kind);
+  return idle == made.entries.end() ? 0.0 : idle->seconds.back() / made.total_s.back();
+}
+
+void discount_overhead(profile& made, double overhead_s) {
+  for (auto& entry : made.entries) {
+    if (entry.kind == activity_kind::idle) {
+      auto const taken_s = std::min(overhead_s, entry.seconds.back());
+      entry.seconds.back() -= taken_s;
+      made.total_s.back() -= taken_s;
+    }
+  }
+}
+
 profile compacted(profile whole) {
   std::ranges::sort(whole.entries, std::greater{},
                     [](profile_entry const& entry) { return mean(entry.seconds); });

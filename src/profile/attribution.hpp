@@ -12,6 +12,12 @@ namespace perflane {
 /// fixed time does less work when it is slower.
 void add_run(profile& made, trace const& run, std::optional<double> sample_s);
 
+/// The share of the last run that was idle.
+[[nodiscard]] double last_idle_share(profile const& made);
+
+/// Takes what the profiler itself cost out of the last run's idle time, and out of its total.
+void discount_overhead(profile& made, double overhead_s);
+
 /// A profile with only its larger entries, for a record.
 [[nodiscard]] profile compacted(profile whole);
 

@@ -88,6 +88,13 @@ std::string count_in_words(double count) {
   return count < 10 ? fmt::format("{:.2g}", count) : fmt::format("{:.0f}", count);
 }
 
+std::string traffic_in_words(profile_entry const& copies) {
+  return copies.launches == 0
+             ? "nothing"
+             : fmt::format("{} in {} calls", format_bytes(std::llround(copies.bytes)),
+                           count_in_words(copies.launches));
+}
+
 std::string resources_in_words(profile_entry const& base, profile_entry const& head) {
   std::string words;
   if (head.registers != base.registers) {
@@ -116,9 +123,7 @@ cause cause_of(entry_pair const& both, bool is_on_host) {
   } else if (head.kind == activity_kind::copy) {
     made.kind = cause_kind::copies;
     made.change =
-        fmt::format("moves {} in {} calls, in place of {} in {}",
-                    format_bytes(std::llround(head.bytes)), count_in_words(head.launches),
-                    format_bytes(std::llround(base.bytes)), count_in_words(base.launches));
+        fmt::format("moves {} in place of {}", traffic_in_words(head), traffic_in_words(base));
   } else if (base.launches == 0) {
     made.kind = cause_kind::added;
     made.change = fmt::format("is new, and launched {} times", count_in_words(head.launches));

@@ -22,6 +22,7 @@ constexpr std::size_t most_runs = 8;
 /// After this long, an explanation makes do with the fewest runs.
 constexpr double patience_s = 300;
 constexpr double shortest_sampled_s = 0.1;
+constexpr double negligible_idle_share = 0.02;
 constexpr std::size_t fewest_perf_samples = 200;
 
 /// The time for one piece of work, as a program with a single result reports it.
@@ -88,6 +89,11 @@ class profiled_side {
                                         runs_.tool == "perf" ? "perf" : "CUPTI", label_)};
     }
     add_run(runs_, last_, program_->is_timed_whole ? std::nullopt : reported_s);
+    // Tracing slows launches, which shows wherever the GPU waits for them.
+    if (runs_.tool == "cupti" && reported_s && last_idle_share(runs_) > negligible_idle_share) {
+      launch({});
+      discount_overhead(runs_, *reported_s - reported_time_s(results_).value_or(*reported_s));
+    }
   }
 
   /// Saves the last run's timeline, and gives its path. Throws input_error.

@@ -86,6 +86,20 @@ TEST_F(a_traced_project, gets_a_profile_for_an_older_baseline_from_scheduled_mai
   expect_varying_first(gate({"run", "--json"}).as_json().at(0)["explanation"]);
 }
 
+TEST_F(a_traced_project, does_not_count_what_tracing_costs_as_a_wait) {
+  folder.write("project/traced.sh", R"sh(
+    if [ -n "$CUDA_INJECTION64_PATH" ]; then
+      export TODAY=2
+      awk '{ printf "kernel 1 1000000001 0 7 0 32 steady\ntimed 0 %.0f %.0f\nend\n", 2e9 * $1, 2e9 * $1 }' \
+        cost >"$PERFLANE_TRACE_FOLDER/1.cupti"
+    fi
+    exec sh time.sh cost)sh");
+  commit("2");
+  commit("2.5");
+  EXPECT_THAT(gate({"explain", "HEAD^", "HEAD", "--configs=perf"}).output,
+              mentions("+25.0%", "The GPU waits longer for the host: +500", "100% of the loss"));
+}
+
 TEST_F(a_traced_project, keeps_its_verdict_when_the_trace_is_lost) {
   commit("2.5");
   auto const run = gate({"run", "--base=HEAD^", "--json"}, {{"KILLED", "1"}}).as_json().at(0);

@@ -20,12 +20,15 @@ namespace {
 
 __constant__ int norm_rounds;
 
+/// The wasted values never settle, so they draw power as real work does. A GPU at its power limit
+/// would otherwise run the other kernels faster.
 __device__ float rsqrt_after_rounds(float value) {
-  float wasted = value;
+  float wasted =
+      0.1F + 1e-3F * static_cast<float>(threadIdx.x) + 1e-7F * static_cast<float>(blockIdx.x);
   for (int round = 0; round < norm_rounds; ++round) {
-    wasted = fmaf(wasted, 0.5F, 1.0F);
+    wasted = fmaf(wasted, wasted, -1.9F);
   }
-  return wasted < 0.0F ? 0.0F : rsqrtf(value);
+  return wasted > 4.0F ? 0.0F : rsqrtf(value);
 }
 
 int planted(char const* name) {

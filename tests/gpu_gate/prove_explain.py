@@ -58,8 +58,9 @@ class Planter(Gate):
 
     @staticmethod
     def within(side):
+        workers = side / "libexec/perflane"
         return {
-            "PERFLANE_WORKERS": str(side / "libexec/perflane"),
+            "PERFLANE_WORKERS": str(workers) if workers.exists() else "",
             "PERFLANE_CONFIGS": str(side / "share/perflane/configs"),
         }
 
@@ -105,7 +106,7 @@ class Planter(Gate):
         return self.names(self.explained(base, head, f"^{benchmark}$"), loss, kind, name)
 
     def from_baseline(self):
-        base, head, loss = self.with_cause(DECODING, "PLANT_NORM_ROUNDS", 600)
+        base, head, loss = self.with_cause(DECODING, "PLANT_NORM_ROUNDS", 1800)
         self.records("calibrate", f"^{DECODING}$", "--runs=2", **self.within(base))
         unchanged = self.explained(f"^{DECODING}$", **self.within(base))
         found = self.explained(f"^{DECODING}$", **self.within(head))
@@ -146,14 +147,15 @@ class Planter(Gate):
 
 TRIALS = {
     "decoding": lambda it: it.in_model(
-        DECODING, "PLANT_NORM_ROUNDS", 600, "slower", "row_in_block"
+        DECODING, "PLANT_NORM_ROUNDS", 1800, "slower", "row_in_block"
     ),
     "copy": lambda it: it.in_model(DECODING, "PLANT_COPY_BYTES", 200_000_000, "copies", "device"),
     "stall": lambda it: it.in_model(DECODING, "PLANT_STALL_US", 100, "host_wait", "GPU"),
-    "wan": lambda it: it.in_model(WAN, "PLANT_NORM_ROUNDS", 2000, "slower", "rows_in_registers"),
+    "wan": lambda it: it.in_model(WAN, "PLANT_NORM_ROUNDS", 4000, "slower", "rows_in_registers"),
     "pytorch": Planter.in_pytorch,
     "baseline": Planter.from_baseline,
-    "unchanged": lambda it: it.unchanged_code(DECODING) & it.unchanged_code(WAN),
+    "unchanged-decoding": lambda it: it.unchanged_code(DECODING),
+    "unchanged-wan": lambda it: it.unchanged_code(WAN),
     "overhead": Planter.overhead,
 }
 
