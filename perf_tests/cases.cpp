@@ -8,6 +8,7 @@
 #include "ab/referee.hpp"
 #include "machine/detect.hpp"
 #include "report/results.hpp"
+#include "runner/project.hpp"
 #include "soak/report.hpp"
 #include "soak/soak_loop.hpp"
 #include "support/environment.hpp"
@@ -69,6 +70,14 @@ plan plan_of_tests() {
   return wanted;
 }
 
+audience ctest_audience(std::optional<fs::path> const& project_file) {
+  audience reader{.base = environment("PERFLANE_BASE")};
+  if (project_file) {
+    reader.options = {"--project", project_file->string()};
+  }
+  return reader;
+}
+
 void fail_for(std::vector<std::string> const& errors, outcome_log const& outcomes) {
   if (!errors.empty()) {
     auto const text = fmt::to_string(fmt::join(errors, " "));
@@ -78,6 +87,21 @@ void fail_for(std::vector<std::string> const& errors, outcome_log const& outcome
 }
 
 }  // namespace
+
+void print_summary(outcome_log const& outcomes, fs::path const& build) {
+  auto const all = outcomes.read();
+  std::vector<std::string> errors;
+  if (!all.empty()) {
+    fmt::print("\n{}", summary_of(all, ctest_audience(find_project_file(build))));
+  }
+  if (auto const problem = outcomes.problem(); !problem.empty()) {
+    fmt::print("\nerror: {}\n", printable(errors.emplace_back(problem)));
+  }
+  if (!all.empty() || !errors.empty()) {
+    auto const ending = errors.empty() ? worst_of(all, false) : exit_status::gate_failed;
+    fmt::print("{}", verdict_line(all, ending, errors));
+  }
+}
 
 void lane_is_right(outcome_log const& outcomes) {
   outcomes.clear();
@@ -96,6 +120,9 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
                      std::string const& family, outcome_log const& outcomes,
                      exit_status& on_failure) {
   bool const require_baseline = baseline_requirement().value_or(false);
+  // `ci` gives each next step once, at its end.
+  auto const reader =
+      caller_settles() ? std::nullopt : std::optional{ctest_audience(chosen_project_file())};
   auto overall = exit_status::passed;
   for (auto const& made : run_config(find_config(benchmark_id, file), family, outcomes)) {
     outcomes.add(benchmark_id, made);
@@ -104,10 +131,13 @@ void benchmark_holds(std::string const& benchmark_id, fs::path const& file,
     }
     // Without the first word, CTest keeps only a kilobyte of a passing test's output.
     print_line(fmt::format("CTEST_FULL_OUTPUT\n{}{}record: {}", soak::reports_of({&made, 1}),
-                           details_of(*made.result),
+                           details_of(*made.result, reader),
                            made.file.empty() ? "not stored" : made.file.string()));
     if (auto const status = made.exit_status(require_baseline); status != exit_status::passed) {
       on_failure = overall = worse(overall, status);
+      if (made.result->success) {
+        outcomes.set_problem("a baseline is required, by PERFLANE_REQUIRE_BASELINE");
+      }
       ADD_FAILURE() << made.result->status_name()
                     << (made.result->success ? ", and PERFLANE_REQUIRE_BASELINE is set" : "");
     }

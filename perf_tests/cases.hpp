@@ -24,4 +24,7 @@ void lane_was_measured(outcome_log const& outcomes);
 /// When nothing was compared, fails in a pull request or on scheduled main, and else skips.
 void lane_was_compared(outcome_log const& outcomes);
 
+/// Prints what follows CTest's own summary: ours, any problem, and the verdict.
+void print_summary(outcome_log const& outcomes, fs::path const& build);
+
 }  // namespace perflane::perf_tests

@@ -12,7 +12,6 @@
 #include <gtest/gtest.h>
 
 #include "cases.hpp"
-#include "report/results.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 
@@ -73,36 +72,45 @@ exit_status dispatch(std::vector<std::string> const& words) {
   auto const own_file =
       fs::path{words.empty() ? "" : words[0]} / fmt::format("perflane-{}.jsonl", ::getppid());
   outcome_log const outcomes{callers_file.empty() ? own_file : fs::path{callers_file}};
+  // An error leaves no outcome, and the summary must not call such a run passed.
+  auto const run_noted = [&](char const* suite_name, std::string const& name,
+                             test_body const& body) {
+    return run_test(suite_name, name, [&](exit_status& on_failure) {
+      try {
+        body(on_failure);
+      } catch (std::exception const& error) {
+        if (callers_file.empty()) {
+          outcomes.set_problem(error.what());
+        }
+        throw;
+      }
+    });
+  };
   if (is("benchmark", 3)) {
-    return run_test("benchmark", words[2], [&](auto& on_failure) {
+    return run_noted("benchmark", words[2], [&](auto& on_failure) {
       benchmark_holds(words[2], words[3], words[4], outcomes, on_failure);
     });
   }
   if (is("bad-config", 2)) {
-    return run_test("config", words[2], [&](auto& /*on_failure*/) { throw input_error{words[3]}; });
+    return run_noted("config", words[2],
+                     [&](auto& /*on_failure*/) { throw input_error{words[3]}; });
   }
   if (is("lane-is-right", 0)) {
-    return run_test("lane", "is_right", [&](auto& /*on_failure*/) { lane_is_right(outcomes); });
+    return run_noted("lane", "is_right", [&](auto& /*on_failure*/) { lane_is_right(outcomes); });
   }
   if (is("lane-was-measured", 0)) {
-    return run_test("lane", "was_measured",
-                    [&](auto& /*on_failure*/) { lane_was_measured(outcomes); });
+    return run_noted("lane", "was_measured",
+                     [&](auto& /*on_failure*/) { lane_was_measured(outcomes); });
   }
   if (is("lane-was-compared", 0)) {
-    return run_test("lane", "was_compared",
-                    [&](auto& /*on_failure*/) { lane_was_compared(outcomes); });
+    return run_noted("lane", "was_compared",
+                     [&](auto& /*on_failure*/) { lane_was_compared(outcomes); });
   }
   if (is("summary", 0)) {
-    if (!callers_file.empty()) {
-      return exit_status::passed;  // The caller prints its own table, after its retries.
+    if (callers_file.empty()) {  // A caller prints a summary of its own.
+      print_summary(outcomes, fs::path{words[0]}.parent_path().parent_path());
+      outcomes.clear();
     }
-    if (auto const all = outcomes.read(); !all.empty()) {
-      fmt::print("\n{}", summary_of(all));
-    }
-    if (auto const problem = outcomes.problem(); !problem.empty()) {
-      fmt::print("\nerror: {}\n", printable(problem));
-    }
-    outcomes.clear();
     return exit_status::passed;
   }
   fmt::print(stderr, "{}", usage);

@@ -37,7 +37,8 @@ endfunction()
 
 function(perflane_bad_config_test name message labels)
   add_test("bad-config:${name}" "${perflane_tests}" "${perflane_outcome_log}" bad-config "${name}" "${message}")
-  set_tests_properties("bad-config:${name}" PROPERTIES LABELS "${labels}")
+  # lane.is_right empties the log in which this test notes its error for the summary.
+  set_tests_properties("bad-config:${name}" PROPERTIES LABELS "${labels}" DEPENDS lane.is_right)
 endfunction()
 
 function(perflane_label_guards labels)

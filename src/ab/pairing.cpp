@@ -10,6 +10,7 @@
 #include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
 #include "runner/profiling.hpp"
+#include "gate/reason.hpp"
 #include "runner/result_set.hpp"
 
 namespace perflane {
@@ -30,7 +31,8 @@ judgement unpaired(run_result const& result, std::string const& why) {
 judgement left_behind(run_result const& result, std::string const& why) {
   auto made = unpaired(result, why);
   if (!is_success(made.result.status)) {
-    made.result.warnings.push_back("in BASE, " + made.result.reason);
+    made.result.warnings.push_back("in BASE, " + facts_of(made.result));
+    made.result.next_step.clear();
     made.result.status = status::calibration_needed;
     made.result.reason = why + ", so it was not compared.";
   }
@@ -54,11 +56,10 @@ std::optional<judgement> different_work(run_result const& base, run_result const
     made.result.loosenings = {why};
     return made;
   }
-  return judgement{
-      head.measured,
-      {.status = status::recipe_mismatch,
-       .reason = "the work differs between BASE and HEAD, and benchmark_version does not. Raise it "
-                 "in HEAD's config, or undo the change."}};
+  judgement made{head.measured, {.status = status::recipe_mismatch}};
+  give_reason(made.result, "the work differs between BASE and HEAD, and benchmark_version does not",
+              "Raise benchmark_version in HEAD's config, or undo the change.");
+  return made;
 }
 
 draft draft_of(run_result run, judgement judged) {

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/erase.hpp>
 
 #include "ab/explain.hpp"
+#include "gate/reason.hpp"
 #include "gate/second_opinion.hpp"
 #include "runner/result_set.hpp"
 #include "support/environment.hpp"
@@ -38,10 +39,10 @@ bool broke_as_a_whole(std::span<draft const> verdicts) {
 /// The verdict on a result whose base could not be made ready.
 void fail_for_the_base(draft& made, std::string const& problem) {
   auto const first_line = problem.substr(0, problem.find('\n'));
-  made.verdict = {.status = status::infra_error,
-                  .reason = fmt::format("the paired gate could not run: {}. Mend the base, or say "
-                                        "how to build it with --build-command.",
-                                        first_line)};
+  made.verdict = {.status = status::infra_error};
+  give_reason(made.verdict, "the paired gate could not run: " + first_line,
+              "Mend the base, or say how to build it with --build-command or "
+              "PERFLANE_BUILD_COMMAND.");
   made.attempts.back().log = boost::erase_all_copy(problem.substr(first_line.size()), "  | ");
   made.paired = {.base_failed = true};
 }

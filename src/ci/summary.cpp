@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <vector>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@
 #include "formats/exported.hpp"
 #include "formats/junit.hpp"
 #include "record/record_json.hpp"
+#include "report/first_screen.hpp"
 #include "report/markdown.hpp"
 #include "support/json_text.hpp"
 
@@ -77,6 +79,54 @@ std::vector<std::string> relaxed_limit_lines(std::span<lane_result const> result
   return lines;
 }
 
+/// One line on the lanes, the failed ones first.
+std::string lane_states(std::span<lane_result const> results) {
+  constexpr std::size_t most_lanes = 4;
+  std::vector<std::string> states;
+  for (bool const passed : {false, true}) {
+    for (auto const& result : results) {
+      if ((result.status == exit_status::passed) == passed && states.size() < most_lanes) {
+        states.push_back(fmt::format("Lane {}: {}.", markdown_code(abridged(result.lane, 20)),
+                                     state_in_words(result.status)));
+      }
+    }
+  }
+  auto const unnamed = results.size() - states.size();
+  return fmt::format("{}{}", fmt::join(states, " "),
+                     unnamed > 0 ? fmt::format(" And {} more.", unnamed) : "");
+}
+
+/// What no verdict holds, for the first screen: problems, then looser limits, then notes. What
+/// several lanes say is said once.
+std::string lane_remarks(std::span<lane_result const> results) {
+  constexpr std::size_t most_rows = 6;
+  std::vector<ranked_text> parts;
+  std::set<std::string> said;
+  auto const add = [&](int rank, lane_result const& result, std::string const& remark) {
+    auto const is_shared = [&](lane_result const& other) {
+      return rank > 0 || std::ranges::count(other.problems, remark) > 0;
+    };
+    if (said.insert(remark).second) {
+      auto const where = std::ranges::all_of(results, is_shared)
+                             ? ""
+                             : fmt::format("On {}: ", backticked(result.lane));
+      parts.push_back({rank, "- " + markdown_words(abridged(where + remark, 280)) + '\n'});
+    }
+  };
+  for (auto const& result : results) {
+    for (auto const& problem : result.problems) {
+      add(0, result, problem);
+    }
+    for (auto const& [change, benchmarks] : result.loosened) {
+      add(1, result, benchmarks.empty() ? change : first_and_more(benchmarks) + ": " + change);
+    }
+    for (auto const& note : result.notes) {
+      add(2, result, note);
+    }
+  }
+  return fitted(parts, most_rows);
+}
+
 /// JUnit must agree with the job: red for a problem, and not for what a label let through.
 std::string junit_of(lane_result const& result, bool require_baseline) {
   std::vector<record> judged;
@@ -103,17 +153,18 @@ std::string junit_of(lane_result const& result, bool require_baseline) {
 }  // namespace
 
 std::string summary_of_lanes(std::span<lane_result const> results, lane_table const& lanes) {
-  auto text = fmt::format("## perflane: {}\n\n{}", state_in_words(overall_status(results)),
-                          list_that_fits(lane_lines(results)));
+  auto const above =
+      fmt::format("## perflane: {}\n\n{}\n{}\n", state_in_words(overall_status(results)),
+                  lane_states(results), lane_remarks(results));
+  auto folded = "\n#### Lanes\n\n" + list_that_fits(lane_lines(results));
   if (auto const loosened = relaxed_limit_lines(results); !loosened.empty()) {
-    text += "\n### This change loosens the gate\n\n" + list_that_fits(loosened);
+    folded += "\n#### This change loosens the gate\n\n" + list_that_fits(loosened);
   }
   std::vector<record> records;
   for (auto const& result : results) {
     std::ranges::move(result.records(), std::back_inserter(records));
   }
-  text += '\n';
-  return text + markdown_summary(records, lanes, max_comment_bytes - text.size());
+  return markdown_summary(records, lanes, {.where = venue::ci}, above, folded);
 }
 
 void write_artifacts(lane_result const& result, lane_table const& lanes, bool require_baseline,

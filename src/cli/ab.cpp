@@ -93,8 +93,11 @@ exit_status ab(options const& given, ab_options const& own) {
                           .result = run});
     }
   }
-  auto const status = report_outcomes(outcomes, summary_of(outcomes, ""), given.as_json, false);
-  return settled({.must_pair = true}, outcomes, status);
+  auto reader = audience_of(given, venue::ab);
+  reader.base = own.base;
+  reader.head = own.head;
+  print_summary(given, outcomes, summary_of(outcomes, reader));
+  return give_verdict(given, outcomes, errors_of({.must_pair = true}, outcomes));
 }
 
 void declare_ab(command_line& line) {

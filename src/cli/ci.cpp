@@ -1,5 +1,4 @@
 #include <chrono>
-#include <cstdio>
 #include <memory>
 
 #include <fmt/format.h>
@@ -68,9 +67,8 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
   auto const result = ci::run_job(job, history, [&](auto& filled) { work(job, filled); });
   ci::write_artifacts(result, load_lanes(job.configs), require_baseline, own.out);
 
-  auto const table = result.outcomes.empty() ? "" : summary_of(result.outcomes, "");
-  std::ignore = report_outcomes(result.outcomes, table, given.as_json, false);
-  std::fflush(stdout);
+  print_summary(given, result.outcomes,
+                result.outcomes.empty() ? "" : summary_of(result.outcomes, {.where = venue::ci}));
   for (auto const& note : result.notes) {
     tell(note);
   }
@@ -78,10 +76,7 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
     tell(
         fmt::format("warning: the gate is looser for {}: {}", fmt::join(benchmarks, ", "), change));
   }
-  for (auto const& problem : result.problems) {
-    tell("error: " + problem);
-  }
-  return result.status;
+  return print_verdict(given, result.outcomes, result.problems, result.status);
 }
 
 exit_status gate_job(options const& given, ci_options const& own) {

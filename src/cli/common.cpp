@@ -7,6 +7,7 @@
 
 #include "cli/terminal.hpp"
 #include "record/record_json.hpp"
+#include "report/results.hpp"
 #include "runner/selection.hpp"
 #include "store/store.hpp"
 #include "support/environment.hpp"
@@ -31,27 +32,56 @@ void tell(std::string const& message) { print_lines(stderr, printable(message) +
 
 void print_records(std::span<record const> records) { fmt::print("{}", to_text(to_json(records))); }
 
-exit_status report_outcomes(std::span<outcome const> outcomes, std::string const& summary,
-                            bool as_json, bool require_baseline) {
-  print_lines(as_json ? stderr : stdout, '\n' + summary);
-  if (as_json) {
-    print_records(records_of(outcomes));
-  }
-  if (require_baseline &&
-      std::ranges::count(outcomes, status::calibration_needed, &outcome::status) > 0) {
-    tell("error: a baseline is required, by --require-baseline or PERFLANE_REQUIRE_BASELINE");
-  }
-  return worst_of(outcomes, require_baseline);
-}
-
-exit_status settled(plan const& wanted, std::span<outcome const> outcomes, exit_status status) {
-  if (!caller_settles()) {
-    for (auto const& error : settle(wanted, outcomes).errors()) {
-      tell("error: " + error);
-      status = worse(status, exit_status::gate_failed);
+audience audience_of(options const& given, venue where) {
+  audience reader{.where = where, .base = environment("PERFLANE_BASE")};
+  for (auto const& [option, value] : {std::pair{"--store", given.store},
+                                      {"--configs", given.configs},
+                                      {"--project", environment("PERFLANE_PROJECT")}}) {
+    if (!value.empty()) {
+      reader.options.insert(reader.options.end(), {option, value});
     }
   }
-  return status;
+  return reader;
+}
+
+void print_summary(options const& given, std::span<outcome const> outcomes,
+                   std::string const& summary) {
+  print_lines(given.as_json ? stderr : stdout, '\n' + summary);
+  if (given.as_json) {
+    print_records(records_of(outcomes));
+    std::fflush(stdout);
+  }
+}
+
+std::vector<std::string> errors_of(plan const& wanted, std::span<outcome const> outcomes) {
+  return caller_settles() ? std::vector<std::string>{} : settle(wanted, outcomes).errors();
+}
+
+std::vector<std::string> with_missing_baselines(options const& given,
+                                                std::span<outcome const> outcomes,
+                                                std::vector<std::string> errors) {
+  if (requires_baseline(given) &&
+      std::ranges::count(outcomes, status::calibration_needed, &outcome::status) > 0) {
+    errors.emplace_back(
+        "a baseline is required, by --require-baseline or PERFLANE_REQUIRE_BASELINE");
+  }
+  return errors;
+}
+
+exit_status give_verdict(options const& given, std::span<outcome const> outcomes,
+                         std::vector<std::string> const& errors) {
+  return print_verdict(given, outcomes, errors,
+                       worse(worst_of(outcomes, false),
+                             errors.empty() ? exit_status::passed : exit_status::gate_failed));
+}
+
+exit_status print_verdict(options const& given, std::span<outcome const> outcomes,
+                          std::vector<std::string> const& errors, exit_status ending) {
+  for (auto const& error : errors) {
+    tell("error: " + error);
+  }
+  print_lines(given.as_json ? stderr : stdout, verdict_line(outcomes, ending, errors));
+  return ending;
 }
 
 options files_or_pattern(options given) {

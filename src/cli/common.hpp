@@ -6,6 +6,7 @@
 
 #include "cli/command_line.hpp"
 #include "import/collect.hpp"
+#include "report/advice.hpp"
 #include "runner/calibration.hpp"
 #include "runner/suite.hpp"
 
@@ -16,14 +17,29 @@ void tell(std::string const& message);
 
 void print_records(std::span<record const> records);
 
-/// Prints the summary, and with `as_json` the records, and gives the exit status of them all.
-[[nodiscard]] exit_status report_outcomes(std::span<outcome const> outcomes,
-                                          std::string const& summary, bool as_json,
-                                          bool require_baseline);
+/// Who reads this command's advice, with the options that a command in it must repeat.
+[[nodiscard]] audience audience_of(options const& given, venue where);
 
-/// Settles the plan, and prints its errors. Returns `status`, or a failure if there are any.
-[[nodiscard]] exit_status settled(plan const& wanted, std::span<outcome const> outcomes,
-                                  exit_status status);
+/// Prints a summary, and with --json the records.
+void print_summary(options const& given, std::span<outcome const> outcomes,
+                   std::string const& summary);
+
+/// The errors of a plan that no verdict holds; none if our caller settles it.
+[[nodiscard]] std::vector<std::string> errors_of(plan const& wanted,
+                                                 std::span<outcome const> outcomes);
+
+/// Ends a run: prints `errors`, which fail it, and then the verdict. Returns the exit status.
+[[nodiscard]] exit_status give_verdict(options const& given, std::span<outcome const> outcomes,
+                                       std::vector<std::string> const& errors);
+
+/// Prints `errors` and the verdict of a run whose exit status is known, and returns that.
+exit_status print_verdict(options const& given, std::span<outcome const> outcomes,
+                          std::vector<std::string> const& errors, exit_status ending);
+
+/// `errors`, and one more if a baseline is required and an outcome has none.
+[[nodiscard]] std::vector<std::string> with_missing_baselines(options const& given,
+                                                              std::span<outcome const> outcomes,
+                                                              std::vector<std::string> errors);
 
 /// Says which lane this is, and throws if PERFLANE_LANE names another.
 void announce_lane(machine const& here, lane_table const& lanes);

@@ -7,16 +7,15 @@ namespace perflane::cli {
 namespace {
 
 exit_status compare(options const& given) {
-  bool const require_baseline = requires_baseline(given);
+  std::ignore = requires_baseline(given);  // A bad value stops it before anything is saved.
   store const records{store_folder(given), tell};
   std::vector<outcome> outcomes;
   for (auto const& result :
        results_to_judge(given_results(given, read_for::judging), records, tell)) {
     outcomes.push_back(assess_saved(result, records, given.save));
   }
-  auto const summary =
-      summary_of(outcomes, "Pass such results to `perflane baseline seed` to give them one.\n");
-  return report_outcomes(outcomes, summary, given.as_json, require_baseline);
+  print_summary(given, outcomes, summary_of(outcomes, audience_of(given, venue::compare)));
+  return give_verdict(given, outcomes, with_missing_baselines(given, outcomes, {}));
 }
 
 void declare_compare(command_line& line) {

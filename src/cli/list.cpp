@@ -1,3 +1,4 @@
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -55,10 +56,19 @@ void print_ctest_script(fs::path const& folder, suite const& loaded, lane_table 
   }
 }
 
+std::string folded_skips(std::map<std::string, int> const& counts_by_reason) {
+  table rows;
+  for (auto const& [reason, count] : counts_by_reason) {
+    rows.add({fmt::format("{:5}", count), reason});
+  }
+  return counts_by_reason.empty() ? "" : "\nThese skip; --all lists them:\n" + rows.render();
+}
+
 void print_listing(std::vector<benchmark> const& benchmarks, machine const& target,
-                   lane_table const& lanes, bool as_json) {
+                   lane_table const& lanes, bool as_json, bool lists_all) {
   auto const highest = chosen_tier();
   auto entries = json::array();
+  std::map<std::string, int> folded;
   table rows;
   rows.add({"BENCHMARK", "LABELS", "HERE"});
   for (auto const& item : benchmarks) {
@@ -73,15 +83,21 @@ void print_listing(std::vector<benchmark> const& benchmarks, machine const& targ
          {"workload_id", item.config.workload_id},
          {"variant_id", item.config.variant_id},
          {"file", item.config.file.string()}});
+    if (reason && !lists_all) {
+      // Each lack of memory has figures of its own.
+      ++folded[reason->code == skip_code::memory ? "would not fit in memory" : reason->text];
+      continue;
+    }
     auto const* const unskipped = fails ? "fails: the GPU cannot be used" : "runs";
     rows.add({item.config.benchmark_id, fmt::format("{}", fmt::join(item.labels, " ")),
               reason ? "skips: " + reason->text : unskipped});
   }
   fmt::print("{}", as_json ? to_text(entries)
-                           : printable(lane_line(target, lanes)) + "\n\n" + rows.render());
+                           : printable(lane_line(target, lanes)) + "\n\n" + rows.render() +
+                                 folded_skips(folded));
 }
 
-exit_status list(options const& given, bool for_ctest) {
+exit_status list(options const& given, bool for_ctest, bool lists_all) {
   auto const folder = for_ctest ? fs::absolute(configs_folder(given)) : configs_folder(given);
   auto const lanes = load_lanes(folder);
   worker_catalog const workers;
@@ -96,17 +112,21 @@ exit_status list(options const& given, bool for_ctest) {
   auto const target = given.machine_file.empty() ? detect_machine(workers.probe(), nvml{})
                                                  : read_machine(given.machine_file);
   tell_warnings(loaded, target);
-  print_listing(matching(loaded.benchmarks, given.pattern), target, lanes, given.as_json);
+  print_listing(matching(loaded.benchmarks, given.pattern), target, lanes, given.as_json,
+                lists_all || !given.pattern.empty());
   return loaded.problems.empty() ? exit_status::passed : exit_status::bad_input;
 }
 
 void declare_list(command_line& line) {
   auto const for_ctest = std::make_shared<bool>();
-  auto& verb = line.add_verb("list", "Each benchmark, and whether it runs here or why not",
-                             "list gemm --machine spark.json",
-                             [for_ctest](options const& given) { return list(given, *for_ctest); });
+  auto const lists_all = std::make_shared<bool>();
+  auto& verb = line.add_verb(
+      "list", "The benchmarks that run here, and why the others do not",
+      "list gemm --machine spark.json",
+      [for_ctest, lists_all](options const& given) { return list(given, *for_ctest, *lists_all); });
   line.add_machine_file(verb);
   line.add_pattern(verb);
+  verb.add_flag("--all", *lists_all, "List each one that skips too, as PATTERN does");
   verb.add_flag("--ctest", *for_ctest)->group("");  // Hidden: for test discovery.
 }
 

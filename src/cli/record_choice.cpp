@@ -1,5 +1,6 @@
 #include "cli/record_choice.hpp"
 
+#include <map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -13,8 +14,6 @@
 
 namespace perflane::cli {
 namespace {
-
-using summary_filter = std::function<bool(record_summary const&)>;
 
 chosen_records records_in_files(options const& given, summary_filter const& is_chosen) {
   std::vector<record> found;
@@ -49,6 +48,19 @@ chosen_records newest_in_store(store const& records, summary_filter const& is_ch
 }
 
 }  // namespace
+
+summary_filter runs_matching(std::string const& pattern, lane_table const& lanes) {
+  // A store has many runs of few benchmarks, and a regular expression is slow.
+  return [matches = pattern_filter(pattern), &lanes,
+          answers = std::map<std::vector<std::string>, bool>{}](record_summary const& run) mutable {
+    auto const [answer, is_new] =
+        answers.try_emplace({run.benchmark_id, lanes.lane_of(run), run.family});
+    if (is_new) {
+      answer->second = matches(run.benchmark_id, answer->first);
+    }
+    return answer->second;
+  };
+}
 
 std::vector<CLI::Option*> record_choice::add_to(CLI::App& verb) {
   return {

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "cli/command_line.hpp"
-#include "record/record.hpp"
+#include "machine/lanes.hpp"
+#include "record/summary.hpp"
 
 namespace perflane::cli {
+
+using summary_filter = std::function<bool(record_summary const&)>;
+
+/// The records whose id, lane or family the pattern matches. Throws input_error for a bad one.
+[[nodiscard]] summary_filter runs_matching(std::string const& pattern, lane_table const& lanes);
 
 /// The two lists differ only where a soak, whose summary has a verdict but no figures to pass on,
 /// came after a benchmark's last run.

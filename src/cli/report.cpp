@@ -19,20 +19,6 @@ struct report_files {
   record_choice summarised;
 };
 
-/// The records whose id, lane or family the pattern matches. Throws input_error for a bad one.
-dashboard::run_filter runs_matching(std::string const& pattern, lane_table const& lanes) {
-  // A store has many runs of few benchmarks, and a regular expression is slow.
-  return [matches = pattern_filter(pattern), &lanes,
-          answers = std::map<std::vector<std::string>, bool>{}](record_summary const& run) mutable {
-    auto const [answer, is_new] =
-        answers.try_emplace({run.benchmark_id, lanes.lane_of(run), run.family});
-    if (is_new) {
-      answer->second = matches(run.benchmark_id, answer->first);
-    }
-    return answer->second;
-  };
-}
-
 std::string dashboard_page(options const& given) {
   store const records{store_folder(given), tell};
   auto const lanes = load_lanes(configs_folder(given));

@@ -66,7 +66,7 @@ struct lane_run {
 };
 
 exit_status run(options const& given) {
-  bool const require_baseline = requires_baseline(given);
+  std::ignore = requires_baseline(given);  // A bad value stops the run before it starts.
   update_head_for_base(tell);
   lane_run lane{given};
   referee pairs{lane.machine_runner, configs_folder(given), tell};
@@ -77,10 +77,14 @@ exit_status run(options const& given) {
                       std::back_inserter(outcomes));
   });
 
-  auto const status = report_outcomes(outcomes, soak::reports_of(outcomes) + summary_of(outcomes),
-                                      given.as_json, require_baseline);
-  return settled(wanted, outcomes,
-                 was_interrupted() ? worse(status, exit_status::machine_unfit) : status);
+  print_summary(given, outcomes,
+                soak::reports_of(outcomes) + summary_of(outcomes, audience_of(given, venue::run)));
+  auto const errors = with_missing_baselines(given, outcomes, errors_of(wanted, outcomes));
+  if (was_interrupted() && errors.empty()) {
+    return print_verdict(given, outcomes, {"the run was interrupted"},
+                         worse(worst_of(outcomes, false), exit_status::machine_unfit));
+  }
+  return give_verdict(given, outcomes, errors);
 }
 
 void declare_run_and_calibrate(command_line& line) {
@@ -139,7 +143,11 @@ exit_status calibrate_lane(options const& given, calibration_settings const& set
   if (given.as_json) {
     print_records(seeds);
   }
-  return settled({}, outcomes, overall);
+  for (auto const& error : errors_of({}, outcomes)) {
+    tell("error: " + error);
+    overall = worse(overall, exit_status::gate_failed);
+  }
+  return overall;
 }
 
 void add_runs(CLI::App& verb, int& runs) {

@@ -56,13 +56,13 @@ exit_status soak_benchmarks(options const& given, soak_options const& own) {
                                       .notify = tell,
                                       .prometheus = own.prometheus});
   auto const reports = soak::reports_of(outcomes);
-  auto const status =
-      report_outcomes(outcomes, reports + summary_of(outcomes), given.as_json, false);
+  print_summary(given, outcomes, reports + summary_of(outcomes, audience_of(given, venue::run)));
   if (reports.empty()) {
-    tell("error: nothing was measured, so nothing is known to be stable");
-    return was_interrupted() ? exit_status::machine_unfit : exit_status::gate_failed;
+    return print_verdict(given, outcomes,
+                         {"nothing was measured, so nothing is known to be stable"},
+                         was_interrupted() ? exit_status::machine_unfit : exit_status::gate_failed);
   }
-  return settled(machine_runner.planned(), outcomes, status);
+  return give_verdict(given, outcomes, errors_of(machine_runner.planned(), outcomes));
 }
 
 void declare_soak(command_line& line) {

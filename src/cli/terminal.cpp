@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <regex>
+#include <sstream>
 
 #include <fmt/format.h>
 
@@ -23,9 +24,9 @@ bool is_terminal(std::FILE* stream) {
   return ::isatty(::fileno(stream)) == 1 && environment("TERM") != "dumb";
 }
 
-std::size_t terminal_columns() {
+std::size_t terminal_columns(std::FILE* stream) {
   winsize size{};
-  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return ::ioctl(::fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 /// The line of progress that is on the screen, if any.
@@ -54,11 +55,49 @@ std::string coloured_for(std::FILE* stream, std::string const& text) {
   }
   auto result = painted(text, "(^|\n)(error:)", ansi_colour::red);
   result = painted(result, "(^|\n)(warning:)", ansi_colour::yellow);
+  result = painted(result, "(^|\n)(Verdict: passed)", ansi_colour::green);
+  result = painted(result, "(^|\n)(Verdict: failed)", ansi_colour::red);
+  result = painted(result, "(^|\n)(Verdict: undecided)", ansi_colour::yellow);
   for (auto const name : status_names.all) {
     result = painted(result, fmt::format(R"((^|\s)({})(?=[\s:]|$))", name),
                      colour_of(status_names.parse(name).value()));
   }
   return result;
+}
+
+/// Breaks a sentence between words, and indents what follows. It keeps whole what stands between
+/// backticks, which may be a command to copy, and so it does a table's row and a quoted log.
+std::string wrapped_line(std::string_view line, std::size_t columns) {
+  auto const indent = std::min(line.find_first_not_of(' '), line.size());
+  if (line.find("  ", indent) != std::string_view::npos || line.substr(indent).starts_with('|')) {
+    return std::string{line};
+  }
+  std::string text;
+  std::size_t row_start = 0;
+  for (std::size_t word = 0, end = indent; word < line.size(); word = end) {
+    bool is_quoted = false;
+    for (end += word == 0 ? 0 : 1; end < line.size() && (line[end] != ' ' || is_quoted); ++end) {
+      is_quoted = is_quoted != (line[end] == '`');
+    }
+    if (word > 0 && text.size() - row_start + end - word > columns) {
+      row_start = text.size() + 1;
+      text += '\n' + std::string(indent + 3, ' ');  // The word brings one more space.
+    }
+    text += line.substr(word, end - word);
+  }
+  return text;
+}
+
+std::string wrapped_for(std::FILE* stream, std::string const& lines) {
+  if (!is_terminal(stream)) {
+    return lines;
+  }
+  std::string text;
+  std::istringstream source{lines};
+  for (std::string line; std::getline(source, line);) {
+    text += wrapped_line(line, terminal_columns(stream)) + '\n';
+  }
+  return text;
 }
 
 }  // namespace
@@ -78,14 +117,14 @@ void progress::start(std::string_view name) {
   constexpr std::size_t bar_width = 20;
   std::string const done(bar_width * (started_ - 1) / std::max(total_, started_), '=');
   // A line that wrapped could not be erased.
-  shown_progress() =
-      fmt::format("[{:{}}] {}", done + '>', bar_width, line).substr(0, terminal_columns() - 1);
+  shown_progress() = fmt::format("[{:{}}] {}", done + '>', bar_width, line)
+                         .substr(0, terminal_columns(stderr) - 1);
   fmt::print(stderr, "{}{}", erase_line, shown_progress());
 }
 
 void print_lines(std::FILE* stream, std::string const& lines) {
   fmt::print(stderr, "{}", shown_progress().empty() ? "" : erase_line);
-  fmt::print(stream, "{}", coloured_for(stream, printable(lines)));
+  fmt::print(stream, "{}", coloured_for(stream, printable(wrapped_for(stream, lines))));
   std::fflush(stream);
   fmt::print(stderr, "{}", shown_progress());
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Colour and progress, which are for people at a terminal. Logs and pipes get neither.
+// Colour, wrapped lines and progress, which are for people at a terminal. Logs and pipes get none.
 
 #include <cstddef>
 #include <cstdio>
@@ -27,8 +27,9 @@ class progress {
   std::size_t started_ = 0;
 };
 
-/// Writes whole lines to `stream` at once, made printable, above any line of progress. Colours
-/// verdicts, errors and warnings on a terminal, unless NO_COLOR or TERM=dumb says otherwise.
+/// Writes whole lines to `stream` at once, made printable, above any line of progress. On a
+/// terminal it wraps sentences, and colours verdicts, errors and warnings, unless NO_COLOR or
+/// TERM=dumb says otherwise.
 void print_lines(std::FILE* stream, std::string const& lines);
 
 }  // namespace perflane::cli

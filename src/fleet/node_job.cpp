@@ -99,7 +99,7 @@ ending measure_lane(run_folder const& run, std::string const& node, std::vector<
       }
     }
   }
-  notify('\n' + summary_of(outcomes, ""));
+  notify('\n' + summary_of(outcomes));
   auto due = machine_runner.planned();
   due.must_compare = false;  // The nodes are compared with each other.
   auto const errors = settle(due, outcomes).errors();

@@ -87,9 +87,9 @@ void name_update(verdict& judged, identity const& current, measurement const& me
     auto const colon = line.find(':');
     updates.push_back(fmt::format("new {} ({})", line.substr(0, colon), line.substr(colon + 2)));
   }
-  auto const& text = judged.warnings.emplace_back(
-      fmt::format("this is {}; against the baseline before it, {}", fmt::join(updates, " and "),
-                  fmt::join(changes, "; ")));
+  judged.update = fmt::to_string(fmt::join(updates, " and "));
+  auto const& text = judged.warnings.emplace_back(fmt::format(
+      "this is {}; against the baseline before it, {}", judged.update, fmt::join(changes, "; ")));
   judged.reason += fmt::format(" Note that {}.", text);
   auto const if_changed = [&](std::string cohort::*id) {
     auto const& before = previous->identity.cohort.*id;

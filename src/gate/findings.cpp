@@ -46,9 +46,8 @@ void note_gain(verdict& judged, metric const& spec, comparison const& made,
       std::max(made.value, before) > 2 * std::min(made.value, before)) {
     judged.is_doubtful = true;
     judged.warnings.push_back(words +
-                              ", and nothing checked its output. If it still does all its work, "
-                              "run `perflane baseline accept` on main; until then it enters no "
-                              "baseline");
+                              ", and nothing checked its output. It may have left work out, so it "
+                              "enters no baseline until it is accepted");
   } else {
     judged.gains.push_back(words);
   }

@@ -8,6 +8,7 @@
 #include "gate/findings.hpp"
 #include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
+#include "gate/reason.hpp"
 
 namespace perflane {
 namespace {
@@ -15,8 +16,11 @@ namespace {
 verdict conclude(verdict result, status outcome, std::vector<std::string> const& facts,
                  std::string_view next) {
   result.status = outcome;
-  result.finding = facts.empty() ? std::string{next} : fmt::format("{}", fmt::join(facts, "; "));
-  result.reason = facts.empty() ? result.finding : fmt::format("{}. {}", result.finding, next);
+  if (facts.empty()) {
+    result.reason = result.finding = next;
+  } else {
+    give_reason(result, fmt::to_string(fmt::join(facts, "; ")), next);
+  }
   if (is_success(outcome) || outcome == status::regression || outcome == status::machine_degraded) {
     result.reason += sensitivity_of(result);
   }
@@ -41,9 +45,9 @@ std::optional<double> slowdown_in(verdict const& result, measurement const& meas
 verdict conclude_broken(measurement const& measured) {
   return measured.output_is_wrong()
              ? conclude({}, status::wrong_output, {measured.fault()},
-                        "Its time means nothing; mend the workload, or test the machine.")
+                        "Mend the workload, or test the machine; its time means nothing.")
              : conclude({}, status::infra_error, {measured.fault()},
-                        "Nothing was measured; read the worker's log, and run `perflane doctor`.");
+                        "Read the worker's log, and run `perflane doctor`.");
 }
 
 std::optional<verdict> conclude_if_incomplete(findings const& found, measurement const& measured) {
@@ -51,7 +55,7 @@ std::optional<verdict> conclude_if_incomplete(findings const& found, measurement
     return std::nullopt;
   }
   return conclude(found.result, status::infra_error, found.missing,
-                  "A missing reading passes no gate; mend the workload's timing.");
+                  "Mend the workload's timing; a missing reading passes no gate.");
 }
 
 verdict conclude_failed(findings found, bool machine_may_be_the_cause) {
@@ -64,8 +68,8 @@ verdict conclude_failed(findings found, bool machine_may_be_the_cause) {
   return conclude(
       found.result, status::regression, found.failed,
       found.result.broke_static_limit()
-          ? "Find the cause; if the change is intended, edit the config's thresholds."
-          : "Find the cause; if the change is intended, label its pull request `perf-accepted`, "
+          ? "Mend the code; if the change is intended, edit the config's thresholds."
+          : "Mend the code; if the change is intended, label its pull request `perf-accepted`, "
             "and on main run `perflane baseline accept` with the config's id.");
 }
 
@@ -111,7 +115,7 @@ verdict judge(measurement const& measured, identity const& judged, std::span<rec
     history = {};
   } else if (!subject.is_complete()) {
     return conclude({}, status::infra_error, {"one of the six identity fields is missing or blank"},
-                    "Without them nothing can be compared; mend what wrote the result.");
+                    "Mend what wrote the result; without them nothing can be compared.");
   }
 
   baseline const base{history, subject};

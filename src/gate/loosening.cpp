@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "gate/reason.hpp"
+
 namespace perflane {
 namespace {
 
@@ -124,11 +126,9 @@ change_list looser_limits(policy const& before, policy const& after, std::string
 
 void fail_as_loosened(verdict& judged, change_list changes) {
   judged.status = status::recipe_mismatch;
-  judged.finding = fmt::to_string(fmt::join(changes, "; "));
-  judged.reason =
-      judged.finding +
-      ". That weakens the gate, so undo it. If it is intended, label the pull request "
-      "`perf-accepted`, and on main run `perflane baseline accept` or raise benchmark_version.";
+  give_reason(judged, fmt::format("{}. That weakens the gate", fmt::join(changes, "; ")),
+              "Undo it. If it is intended, label the pull request `perf-accepted`, and on main run "
+              "`perflane baseline accept` or raise benchmark_version.");
   judged.loosenings = std::move(changes);
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "gate/machine_checks.hpp"
+#include "gate/reason.hpp"
 #include "support/text.hpp"
 #include "telemetry/source.hpp"
 
@@ -223,11 +224,11 @@ verdict conclude_machine_test(verdict result, telemetry_summary const& telemetry
   }
   if (!remedies.empty()) {
     result.status = status::machine_degraded;
-    result.reason = fmt::format("{}. {} Then run again.", fmt::join(result.machine_evidence, "; "),
-                                fmt::join(remedies, " "));
+    give_reason(result, fmt::to_string(fmt::join(result.machine_evidence, "; ")),
+                fmt::format("{} Then run again.", fmt::join(remedies, " ")));
   } else if (judged.empty()) {
     result.status = status::infra_error;
-    result.reason = lack_of_sensors(telemetry).value_or("") + ". Run `perflane doctor`.";
+    give_reason(result, lack_of_sensors(telemetry).value_or(""), "Run `perflane doctor`.");
   } else {
     result.status = status::pass;
     result.reason = fmt::format(

@@ -10,6 +10,7 @@
 
 #include "gate/findings.hpp"
 #include "gate/loosening.hpp"
+#include "gate/reason.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -41,18 +42,23 @@ std::vector<double> values_of(std::span<measured_pair const> pairs,
 /// The verdict that ends the comparison if a side crashed, computed wrongly or lacks a reading.
 std::optional<judgement> broken_side(measured_pair const& pair, policy limits) {
   limits.static_limits.clear();
+  auto const on_side = [](char const* side, status outcome, verdict const& found) {
+    verdict made{.status = outcome};
+    give_reason(made, fmt::format("in {}, {}", side, found.finding), found.next_step);
+    return made;
+  };
   if (auto const result = judge_if_unusable(pair.head, limits)) {
-    return judgement{pair.head, {.status = result->status, .reason = "in HEAD, " + result->reason}};
+    return judgement{pair.head, on_side("HEAD", result->status, *result)};
   }
-  if (auto const result = judge_if_unusable(pair.base, limits)) {
+  if (auto result = judge_if_unusable(pair.base, limits)) {
     auto reported = pair.head;
     reported.log = pair.base.log;
-    auto const& failure = pair.base.failure;
-    auto const reason = failure && failure->code == failure_code::cannot_start
-                            ? result->finding + ". If it has to be built, give --build-command."
-                            : result->reason;
+    if (auto const& failure = pair.base.failure;
+        failure && failure->code == failure_code::cannot_start) {
+      result->next_step = "If it has to be built, give --build-command or PERFLANE_BUILD_COMMAND.";
+    }
     return judgement{.reported = reported,
-                     .result = {.status = status::infra_error, .reason = "in BASE, " + reason},
+                     .result = on_side("BASE", status::infra_error, *result),
                      .base_failed = true};
   }
   return std::nullopt;
@@ -221,7 +227,7 @@ class pair_findings {
   [[nodiscard]] std::optional<judgement> conclude() {
     if (words_.contains(pair_finding::slower)) {
       return conclude(status::regression, words_[pair_finding::slower],
-                      "Find the cause in what changed from BASE to HEAD.");
+                      "Mend what changed from BASE to HEAD.");
     }
     if (words_.empty()) {
       return conclude(status::calibration_needed, {"no gated metric is on both sides"},
@@ -231,9 +237,10 @@ class pair_findings {
       return std::nullopt;
     }
     if (words_.contains(pair_finding::too_noisy)) {
+      words_[pair_finding::too_noisy].back() += ". That is too noisy to tell";
       return conclude(status::inconclusive, words_[pair_finding::too_noisy],
-                      "That is too noisy to tell. Run again on a quieter machine, or give the "
-                      "metric a wider threshold_percent.");
+                      "Run again on a quieter machine, or give the metric a wider "
+                      "threshold_percent in BASE.");
     }
     return conclude(status::pass, words_[pair_finding::within_margin],
                     advice_on_pass(made_.result));
@@ -273,8 +280,8 @@ class pair_findings {
   judgement conclude(status outcome, std::vector<std::string> const& facts, std::string_view next) {
     auto& result = made_.result;
     result.status = outcome;
-    result.finding = fmt::format("over {} pairs, {}", pairs_, fmt::join(facts, "; "));
-    result.reason = fmt::format("{}. {}{}", result.finding, next, sensitivity_of(result));
+    give_reason(result, fmt::format("over {} pairs, {}", pairs_, fmt::join(facts, "; ")), next);
+    result.reason += sensitivity_of(result);
     return made_;
   }
 

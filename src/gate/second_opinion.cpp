@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "gate/findings.hpp"
+#include "gate/reason.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -109,8 +110,9 @@ void name_cause(verdict& alarm, verdict const& by_pair, measurement const& measu
                                   alarm.follows_update() ? "update" : "machine", behind);
     }
   } else if (!clears_code) {
-    alarm.reason += fmt::format(" {}, the cause stayed open: {}", pairing, by_pair.reason);
+    alarm.reason += fmt::format(" {}, the cause stayed open: {}", pairing, facts_of(by_pair));
   } else if (alarm.follows_update()) {
+    alarm.blame = blame::update;
     alarm.reason += fmt::format(" {}: {}. So the cause is the update, and not the code.", pairing,
                                 by_pair.finding);
   } else if (std::ranges::all_of(failed, [&](comparison const& made) {
@@ -119,11 +121,14 @@ void name_cause(verdict& alarm, verdict const& by_pair, measurement const& measu
     alarm.status = status::machine_degraded;
     alarm.machine_evidence.push_back(
         fmt::format("the baseline's commit {:.12} is about as slow on it today", commit));
-    alarm.reason = fmt::format(
-        "{}. {}: {}. So the cause is the machine, and not the code. Mend it or wait; if it will "
-        "stay so, run `perflane baseline accept` with the config's id.",
-        alarm.finding, pairing, by_pair.finding);
+    alarm.blame = blame::machine;
+    give_reason(alarm,
+                fmt::format("{}. {}: {}. So the cause is the machine, and not the code",
+                            alarm.finding, pairing, by_pair.finding),
+                "Mend it or wait; if it will stay so, run `perflane baseline accept` with the "
+                "config's id.");
   } else {
+    alarm.blame = blame::machine;
     alarm.reason +=
         fmt::format(" {}: {}. So the cause is not in the code.", pairing, by_pair.finding);
   }

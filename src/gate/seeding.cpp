@@ -152,6 +152,7 @@ record promoted(record run, baseline_request const& request, std::size_t index, 
   run.time = request.time + std::chrono::microseconds{index};
   run.verdict.status = status::pass;
   run.verdict.reason = (is_seed ? "Seeded: " : "Accepted: ") + request.reason;
+  run.verdict.next_step.clear();
   run.verdict.loosenings.clear();
   run.verdict.gains.clear();
   run.waiver.reset();

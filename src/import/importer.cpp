@@ -117,6 +117,7 @@ record imported_record(run_result const& result) {
         "baseline seed` makes one.";
   } else if (judged.status == status::infra_error && result.measured.failure) {
     judged.reason = result.measured.failure->text + ". Nothing was measured.";  // We ran no worker.
+    judged.next_step.clear();
   }
   return compose_record(result, judged);
 }

@@ -10,7 +10,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "gate/judge.hpp"
+#include "gate/reason.hpp"
+#include "report/first_screen.hpp"
 #include "report/results.hpp"
 #include "support/text.hpp"
 
@@ -39,16 +40,15 @@ enum class section { failed, undecided, excused, warned, gained, uncalibrated, p
 struct section_style {
   char const* heading;
   char const* in_totals;
-  bool is_folded;
 };
 constexpr std::array<section_style, 7> section_styles{
-    {{"Failed", "failed", false},
-     {"To try again", "to try again", false},
-     {"Let through", "let through", false},
-     {"Passed with a warning", "passed with a warning", false},
-     {"Gains", "gained", false},
-     {"Without a baseline, so only static limits applied", "without a baseline", true},
-     {"Passed", "passed", true}}};
+    {{"Failed", "failed"},
+     {"To try again", "to try again"},
+     {"Let through", "let through"},
+     {"Passed with a warning", "passed with a warning"},
+     {"Gains", "gained"},
+     {"Without a baseline, so only static limits applied", "without a baseline"},
+     {"Passed", "passed"}}};
 
 constexpr char const* summary_table_head =
     "| Benchmark | Lane | Engine | Status | Metric | Value | Baseline | Limit | Change |\n"
@@ -59,6 +59,7 @@ constexpr std::size_t max_cell_bytes = 200;
 constexpr std::size_t max_remark_bytes = 1000;
 constexpr std::size_t max_metric_rows = 20;
 constexpr std::size_t max_warnings = 5;
+constexpr std::size_t max_diagnosis_lines = 8;
 
 /// One record's part of its section.
 struct summary_entry {
@@ -117,7 +118,8 @@ std::string table_rows(record const& result, std::string const& lane) {
   return rows;
 }
 
-summary_entry entry_of(record const& result, lane_table const& lanes) {
+/// `steps` are those of a failure's cause, if it is the first to have them.
+summary_entry entry_of(record const& result, lane_table const& lanes, std::string const& steps) {
   auto const lane = lanes.lane_of(summarize(result));
   summary_entry made{section_for(result), table_rows(result, lane)};
   auto const remark = [&](std::string const& words) {
@@ -129,17 +131,46 @@ summary_entry entry_of(record const& result, lane_table const& lanes) {
     }
   };
   if (made.place < section::warned) {
-    remark(result.verdict.reason);
+    remark(facts_of(result.verdict));
+    auto const lines = diagnosis_of(result, 3);
+    std::for_each_n(lines.begin(), std::min(lines.size(), max_diagnosis_lines), [&](auto& line) {
+      made.remarks += fmt::format("  - {}\n", markdown_words(abridged(line, max_remark_bytes)));
+    });
+    if (!steps.empty()) {
+      made.remarks +=
+          fmt::format("  - Next: {}\n", markdown_words(abridged(steps, max_remark_bytes)));
+    }
   }
-  if (auto const& gains = result.verdict.gains; !gains.empty()) {
-    remark(fmt::format("{}. {}", fmt::join(gains, "; "), advice_on_gain));
-  }
+  remark(fmt::to_string(fmt::join(result.verdict.gains, "; ")));
   auto const& warnings = result.verdict.warnings;
   std::for_each_n(warnings.begin(), std::min(warnings.size(), max_warnings), remark);
   if (warnings.size() > max_warnings) {
     remark(fmt::format("and {} more warning(s)", warnings.size() - max_warnings));
   }
   return made;
+}
+
+/// The failures in the order of their causes, and then the rest. The first cause's steps are left
+/// out, since they are on the first screen.
+std::vector<summary_entry> entries_of(std::span<record const> results, lane_table const& lanes,
+                                      audience const& reader) {
+  std::vector<summary_entry> entries;
+  std::set<std::string> given;
+  for (auto const& group : group_failures(results)) {
+    auto steps = next_steps(group, reader);
+    std::erase_if(steps, [&](std::string const& step) { return !given.insert(step).second; });
+    auto words = entries.empty() ? "" : fmt::to_string(fmt::join(steps, " "));
+    for (auto const* const result : group.members) {
+      entries.push_back(entry_of(*result, lanes, std::exchange(words, "")));
+    }
+  }
+  for (auto const& result : results) {
+    if (is_success(result.verdict.status)) {
+      entries.push_back(entry_of(result, lanes, ""));
+    }
+  }
+  std::ranges::stable_sort(entries, {}, &summary_entry::place);
+  return entries;
 }
 
 std::string summary_heading(std::span<record const> results,
@@ -178,11 +209,9 @@ std::string section_text(std::span<summary_entry const> entries, section which) 
   if (rows.empty()) {
     return "";
   }
-  auto const& style = section_styles.at(static_cast<std::size_t>(which));
-  auto const body = summary_table_head + rows + (remarks.empty() ? "" : '\n' + remarks);
-  return style.is_folded ? fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n",
-                                       style.heading, body)
-                         : fmt::format("\n#### {}\n\n{}", style.heading, body);
+  return fmt::format("\n#### {}\n\n{}{}{}{}",
+                     section_styles.at(static_cast<std::size_t>(which)).heading, summary_table_head,
+                     rows, remarks.empty() ? "" : "\n", remarks);
 }
 
 }  // namespace
@@ -221,18 +250,18 @@ std::string markdown_words(std::string_view text, markdown_place place) {
 }
 
 std::string markdown_summary(std::span<record const> results, lane_table const& lanes,
-                             std::size_t max_bytes) {
-  std::vector<summary_entry> entries;
-  for (auto const& result : results) {
-    entries.push_back(entry_of(result, lanes));
-  }
-  std::ranges::stable_sort(entries, {}, &summary_entry::place);
-  auto text = summary_heading(results, entries);
+                             audience const& reader, std::string const& above,
+                             std::string const& folded) {
+  auto entries = entries_of(results, lanes, reader);
+  auto text = above + summary_heading(results, entries);
+  auto const rows_left = screen_rows - std::min(rendered_rows(text) + 1, screen_rows);
+  text += fitted(highlights_of(results, lanes, reader), rows_left);
+  text += "\n<details><summary>Every result</summary>\n" + folded;
 
   constexpr std::size_t frames_bytes = 1500;  // For the sections' headings and the last line.
   auto used = text.size() + frames_bytes;
   auto const left_out = std::erase_if(entries, [&](summary_entry const& entry) {
-    return (used += entry.rows.size() + entry.remarks.size()) > max_bytes;
+    return (used += entry.rows.size() + entry.remarks.size()) > max_comment_bytes;
   });
   for (std::size_t i = 0; i < section_styles.size(); ++i) {
     text += section_text(entries, static_cast<section>(i));
@@ -240,7 +269,7 @@ std::string markdown_summary(std::span<record const> results, lane_table const& 
   if (left_out > 0) {
     text += fmt::format("\n{} more did not fit here; the records hold them all.\n", left_out);
   }
-  return text;
+  return text + "\n</details>\n";
 }
 
 }  // namespace perflane

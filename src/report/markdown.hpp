@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "machine/lanes.hpp"
-#include "record/record.hpp"
+#include "report/advice.hpp"
 
 namespace perflane {
 
@@ -27,10 +27,13 @@ enum class markdown_place { paragraph, table_cell };
 /// GitHub takes 65,536 characters in a comment. This leaves room for a few lines around it.
 inline constexpr std::size_t max_comment_bytes = 60'000;
 
-/// A summary for a pull request: the totals, then failures with their reasons, then the rest folded
-/// away. A long reason or name is abridged, and what does not fit is left out from the end, and
-/// counted.
+/// A summary for a pull request: one screen of totals, causes, gains and a next step, and then
+/// every result folded away. A long reason or name is abridged, and what does not fit is left out
+/// from the end, and counted. It starts with `above`, and its fold with `folded`; both count
+/// towards its size.
 [[nodiscard]] std::string markdown_summary(std::span<record const> results, lane_table const& lanes,
-                                           std::size_t max_bytes = max_comment_bytes);
+                                           audience const& reader = {},
+                                           std::string const& above = "",
+                                           std::string const& folded = "");
 
 }  // namespace perflane

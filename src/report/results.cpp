@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "gate/findings.hpp"
-#include "gate/judge.hpp"
+#include "gate/reason.hpp"
 #include "record/summary.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
@@ -70,21 +71,104 @@ std::string results_table(std::span<record const> results) {
   return results.empty() ? "" : rows.render() + '\n';
 }
 
+std::string remark_on(record const& result, std::string_view label, std::string_view words) {
+  return one_line(fmt::format("{}: {}: {}", label, result.identity.benchmark_id, words)) + '\n';
+}
+
 std::string warnings_of(record const& result) {
   std::string text;
   for (auto const& warning : result.verdict.warnings) {
-    text += one_line(fmt::format("warning: {}: {}", result.identity.benchmark_id, warning)) + '\n';
-  }
-  for (auto const& gain : result.verdict.gains) {
-    text += one_line(fmt::format("gain: {}: {}", result.identity.benchmark_id, gain)) + '\n';
+    if (result.success || result.verdict.reason.find(warning) == std::string::npos) {
+      text += remark_on(result, "warning", warning);
+    }
   }
   return text;
 }
 
-std::string verdict_of(record const& result) {
-  return one_line(fmt::format("{}: {}: {}", result.status_name(), result.identity.benchmark_id,
-                              result.verdict.reason)) +
-         '\n' + quoted_log(result.attempts.empty() ? "" : result.attempts.back().log);
+std::string gains_of(record const& result) {
+  std::string text;
+  for (auto const& gain : result.verdict.gains) {
+    text += remark_on(result, "gain", gain);
+  }
+  return text;
+}
+
+/// A failure's facts, diagnosis, timelines and log.
+std::string failure_text(record const& result, std::size_t most_causes) {
+  auto text = remark_on(result, result.status_name(), facts_of(result.verdict));
+  for (auto const& line : diagnosis_of(result, most_causes)) {
+    text += "  " + one_line(line) + '\n';
+  }
+  for (auto const& file : result.explanation.value_or(explanation{}).timelines) {
+    text += "  timeline for ui.perfetto.dev: " + one_line(file) + '\n';
+  }
+  return text + quoted_log(result.attempts.empty() ? "" : result.attempts.back().log);
+}
+
+/// The line of a group's next steps, without those that are in `given` already.
+std::string steps_line(failure_group const& group, audience const& reader,
+                       std::set<std::string>& given) {
+  auto steps = next_steps(group, reader);
+  std::erase_if(steps, [&](std::string const& step) { return !given.insert(step).second; });
+  return steps.empty() ? "" : one_line(fmt::format("Next: {}", fmt::join(steps, " "))) + '\n';
+}
+
+/// Each cause in a paragraph of its own. `results` are the records of `outcomes`.
+std::string failures_by_cause(std::span<outcome const> outcomes, std::span<record const> results,
+                              audience const& reader) {
+  std::vector<fs::path> files;
+  for (auto const& made : outcomes) {
+    if (made.result) {
+      files.push_back(made.file);
+    }
+  }
+  std::string text;
+  std::set<std::string> given;
+  for (auto const& group : group_failures(results)) {
+    text += fmt::format("{}: {} ({})\n", group.is_excused ? "Let through" : "Cause",
+                        one_line(group.title), group.extent());
+    for (auto const* const result : group.members) {
+      auto const& file = files.at(result - results.data());
+      text += failure_text(*result, 3);
+      text += file.empty() ? "" : fmt::format("  record: {}\n", one_line(file.string()));
+    }
+    text += steps_line(group, reader, given) + '\n';
+  }
+  return text;
+}
+
+std::string totals_of(std::span<outcome const> outcomes) {
+  auto const with_exit = [&](exit_status wanted) {
+    return std::ranges::count(outcomes, wanted,
+                              [](outcome const& made) { return made.exit_status(false); });
+  };
+  auto const unless_none = [](char const* label, std::ptrdiff_t count) {
+    return count == 0 ? "" : fmt::format(" {}: {}.", label, count);
+  };
+  auto const passed = std::ranges::count(outcomes, status::pass, &outcome::status);
+  auto const new_cohorts =
+      std::ranges::count(outcomes, status::calibration_needed, &outcome::status);
+  return fmt::format(
+      "Passed: {}. Without a baseline: {}. Failed: {}.{}{} Skipped: {}.\n", passed, new_cohorts,
+      with_exit(exit_status::gate_failed),
+      unless_none("To try again", with_exit(exit_status::machine_unfit)),
+      unless_none("Let through", with_exit(exit_status::passed) - passed - new_cohorts),
+      with_exit(exit_status::skipped));
+}
+
+/// Why a run passed, which is not always that it was fast enough.
+std::string grounds_for_pass(std::span<record const> results) {
+  std::vector<std::string> parts;
+  auto const add = [&](char const* words, auto const& holds) {
+    if (auto const count = std::ranges::count_if(results, holds); count > 0) {
+      parts.push_back(fmt::format("{} {}", count, words));
+    }
+  };
+  add("within limits", [](auto const& run) { return run.verdict.status == status::pass; });
+  add("let through", [](auto const& run) { return run.waiver.has_value(); });
+  add("not compared for want of a baseline",
+      [](auto const& run) { return run.verdict.status == status::calibration_needed; });
+  return parts.empty() ? "nothing measured" : fmt::to_string(fmt::join(parts, ", "));
 }
 
 std::string skips_of(std::span<outcome const> outcomes) {
@@ -178,36 +262,58 @@ std::vector<metric_row> metric_rows(record const& result) {
   return rows;
 }
 
-std::string summary_of(std::span<outcome const> outcomes, std::string_view advice) {
+std::string summary_of(std::span<outcome const> outcomes, audience const& reader) {
   auto const results = records_of(outcomes);
   std::string remarks;
-  for (auto const& made : outcomes) {
-    remarks += made.result ? warnings_of(*made.result) : "";
-    if (made.result && !made.result->success) {
-      remarks += verdict_of(*made.result);
-      remarks +=
-          made.file.empty() ? "" : fmt::format("  record: {}\n", one_line(made.file.string()));
+  std::string gains;
+  std::string gain_step;
+  std::string baseline_step;
+  for (auto const& result : results) {
+    remarks += warnings_of(result);
+    gains += gains_of(result);
+    if (!result.verdict.gains.empty()) {
+      gain_step = step_for_gain(result, reader);
+    }
+    if (result.verdict.status == status::calibration_needed) {
+      baseline_step = step_for_baseline(result, reader);
     }
   }
-  if (std::ranges::any_of(results, [](record const& run) { return !run.verdict.gains.empty(); })) {
-    remarks += fmt::format("{}\n", advice_on_gain);
-  }
   remarks += limits_of_passes(results) + skips_of(outcomes);
-  auto const passed = std::ranges::count(outcomes, status::pass, &outcome::status);
-  auto const new_cohorts =
-      std::ranges::count(outcomes, status::calibration_needed, &outcome::status);
-  auto const undecided =
-      std::ranges::count(outcomes, exit_status::machine_unfit,
-                         [](outcome const& made) { return made.exit_status(false); });
-  return printable(
-      fmt::format("{}{}Passed: {}. Without a baseline: {}. Failed: {}.{} Skipped: {}.\n{}",
-                  results_table(results), remarks, passed, new_cohorts,
-                  std::ssize(results) - passed - new_cohorts - undecided,
-                  undecided == 0 ? "" : fmt::format(" To try again: {}.", undecided),
-                  outcomes.size() - results.size(), new_cohorts == 0 ? "" : advice));
+  auto const failures = failures_by_cause(outcomes, results, reader);
+  auto const as_line = [](std::string const& step) { return step.empty() ? "" : step + '\n'; };
+  return printable(results_table(results) + remarks +
+                   (remarks.empty() || failures.empty() ? "" : "\n") + failures + gains +
+                   as_line(gain_step) + totals_of(outcomes) + as_line(baseline_step));
 }
 
-std::string details_of(record const& result) {
+std::string verdict_line(std::span<outcome const> outcomes, exit_status ending,
+                         std::span<std::string const> errors) {
+  auto const results = records_of(outcomes);
+  if (ending == exit_status::passed) {
+    return fmt::format("Verdict: passed, with {}.\n", grounds_for_pass(results));
+  }
+  std::vector<std::string> causes;
+  for (auto const& group : group_failures(results)) {
+    if (!group.is_excused) {
+      causes.push_back(fmt::format("{} ({})", group.title, group.extent()));
+    }
+  }
+  for (auto const& error : errors) {  // The remedy that follows has been printed.
+    auto const sentence = error.substr(0, error.find(". "));
+    causes.push_back(abridged(sentence.substr(0, sentence.find_last_not_of('.') + 1), 200));
+  }
+  constexpr std::size_t most_causes = 3;
+  if (auto const count = causes.size(); count > most_causes) {
+    causes.resize(most_causes);
+    causes.push_back(fmt::format("and {} more", count - most_causes));
+  }
+  return printable(one_line(fmt::format(
+             "Verdict: {}{}{}.", ending == exit_status::machine_unfit ? "undecided" : "failed",
+             causes.empty() ? "" : ": ", fmt::join(causes, "; ")))) +
+         '\n';
+}
+
+std::string details_of(record const& result, std::optional<audience> const& reader) {
   table facts;
   facts.add({"engine", result.identity.engine});
   if (!result.identity.weights.empty()) {
@@ -218,8 +324,15 @@ std::string details_of(record const& result) {
     facts.add({name, note});
   }
   add_telemetry_rows(facts, result.measured.telemetry.value_or(telemetry_summary{}));
-  return printable(fmt::format("{}{}\n{}{}", results_table({&result, 1}), facts.render(),
-                               warnings_of(result), verdict_of(result)));
+  auto text = fmt::format("{}{}\n{}{}", results_table({&result, 1}), facts.render(),
+                          warnings_of(result), gains_of(result));
+  auto const groups = group_failures({&result, 1});
+  if (groups.empty()) {
+    return printable(text + remark_on(result, result.status_name(), result.verdict.reason));
+  }
+  std::set<std::string> given;
+  return printable(text + failure_text(result, 10) +
+                   (reader ? steps_line(groups.front(), *reader, given) : ""));
 }
 
 }  // namespace perflane

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "report/advice.hpp"
 #include "runner/outcome.hpp"
 
 namespace perflane {
@@ -27,14 +28,18 @@ struct metric_row {
 [[nodiscard]] std::vector<std::string_view> throttle_reason_names(
     telemetry_summary const& telemetry);
 
-/// A whole run: one table of results, then what failed, warned and skipped, and the totals.
-/// `advice` follows them when a benchmark has no baseline.
-[[nodiscard]] std::string summary_of(
-    std::span<outcome const> outcomes,
-    std::string_view advice =
-        "Run `perflane calibrate` to give them one; until then only static limits apply.\n");
+/// A whole run: one table of results, what warned and skipped, the failures by cause with their
+/// next steps, the gains and the totals.
+[[nodiscard]] std::string summary_of(std::span<outcome const> outcomes,
+                                     audience const& reader = {});
 
-/// One record in full: its verdict, metrics, check, telemetry and, after a failure, the log.
-[[nodiscard]] std::string details_of(record const& result);
+/// The last line of a run: whether it passed, and why. `errors` are those that no verdict holds.
+[[nodiscard]] std::string verdict_line(std::span<outcome const> outcomes, exit_status ending,
+                                       std::span<std::string const> errors);
+
+/// One record in full: its metrics, check, telemetry and verdict. A failure has its diagnosis, its
+/// log and, if there is a `reader`, its next steps.
+[[nodiscard]] std::string details_of(record const& result,
+                                     std::optional<audience> const& reader = audience{});
 
 }  // namespace perflane

@@ -129,7 +129,7 @@ void settle_each(plan const& wanted, std::span<outcome const> outcomes,
     if (is_due([&](auto const& due) { return is_a_loss(made.skip->code, due, wanted); })) {
       found.add(made.benchmark_id,
                 fmt::format("has a baseline on this machine, but skipped ({}). Mend that, or run "
-                            "`perflane baseline retire` or `mute`.",
+                            "`perflane baseline retire` or `mute` on main.",
                             made.skip->text));
     } else if (made.skip->code == skip_code::not_built && !wanted.guarded_lane.empty()) {
       found.add(made.benchmark_id,
@@ -184,7 +184,7 @@ std::optional<std::string> nothing_measured(plan const& wanted, std::span<outcom
     return std::nullopt;
   }
   return fmt::format(
-      "{}the run measured nothing{} ({}). `perflane list` says why each benchmark skips.",
+      "{}the run measured nothing{} ({}). `perflane list --all` says why each benchmark skips.",
       lane.empty() ? "" : fmt::format("PERFLANE_LANE is {}, but ", lane),
       gpu_work_counts ? " on the GPU" : "", example);
 }

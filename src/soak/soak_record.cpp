@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "gate/judge.hpp"
+#include "gate/reason.hpp"
 #include "soak/duration.hpp"
 #include "support/secrets.hpp"
 #include "support/statistics.hpp"
@@ -119,7 +120,7 @@ char const* next_step(status outcome) {
     case status::infra_error:
       return "Read the worker's log, and run `perflane doctor`.";
     case status::regression:
-      return "Find the cause in the workload.";
+      return "Look for what the workload keeps from run to run, such as memory or files.";
     default:
       return "Check the machine's cooling, power and other load, then soak again.";
   }
@@ -129,6 +130,7 @@ char const* next_step(status outcome) {
 void word_verdicts(soak_summary& found, verdict& judged) {
   std::vector<std::string> failed;
   judged.warnings.clear();
+  judged.next_step.clear();
   for (auto const& each : found.findings) {
     (each.fails ? failed : judged.warnings).push_back(each.text);
   }
@@ -138,22 +140,21 @@ void word_verdicts(soak_summary& found, verdict& judged) {
                                   format_duration(found.duration_s.value()));
   if (!failed.empty()) {
     found.verdict = "UNSTABLE";
-    judged.reason = fmt::format("Unstable over {}: {}. {}", extent, fmt::join(failed, "; "),
-                                next_step(judged.status));
+    give_reason(judged, fmt::format("Unstable over {}: {}", extent, fmt::join(failed, "; ")),
+                next_step(judged.status));
   } else if (judged.status == status::pass && found.ending == ending_names[ending::recovered]) {
     // A machine that hangs or loses power under load leaves only good runs behind.
     judged.status = status::inconclusive;
     found.verdict = "TOO_SHORT";
-    judged.reason = fmt::format(
-        "It was killed, or the machine went down, after {}. Find out which, and soak again.",
-        extent);
+    give_reason(judged, "It was killed, or the machine went down, after " + extent,
+                "Find out which, and soak again.");
   } else if (judged.status == status::pass) {
     found.verdict = "STABLE";
     judged.reason = fmt::format("Stable over {}.", extent);
   } else {
     found.verdict = "TOO_SHORT";
-    judged.reason = fmt::format("Too short to tell: {}. Soak for {} runs at least.", extent,
-                                runs_for_a_verdict);
+    give_reason(judged, "Too short to tell: " + extent,
+                fmt::format("Soak for {} runs at least.", runs_for_a_verdict));
   }
 }
 
