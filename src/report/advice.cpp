@@ -109,7 +109,12 @@ std::string step_to_cause(failure_group const& group, audience const& reader) {
   }
   auto const pattern = pattern_of_results({group.members.data(), 1});
   auto const good = first.paired ? first.paired->base_commit.substr(0, 12) : "";
-  auto const bad = first.origin.commit_is_dirty ? "" : first.origin.commit.substr(0, 12);
+  // A record's commit is not that of a folder that `ab` was given, and a pull request's may be a
+  // merge that only the CI system has.
+  std::error_code none;
+  bool const is_at_hand = !first.origin.commit_is_dirty && !first.origin.is_pull_request() &&
+                          (reader.head == "." || !fs::exists(reader.head, none));
+  auto const bad = is_at_hand ? first.origin.commit.substr(0, 12) : "";
   auto const run = [&](char const* what, std::vector<std::string> words) {
     return fmt::format("To find the {}, run {}{}.", what, command_for(std::move(words), reader),
                        reader.where == venue::ci
@@ -132,7 +137,7 @@ std::string step_to_cause(failure_group const& group, audience const& reader) {
       return run(what, {"explain", pattern});
     }
   }
-  if (group.cause == failure_cause::change && has_range && !first.origin.is_pull_request()) {
+  if (group.cause == failure_cause::change && has_range) {
     return run("commit", {"bisect", good, bad, pattern});
   }
   if (group.cause == failure_cause::update) {

@@ -309,7 +309,7 @@ std::string verdict_line(std::span<outcome const> outcomes, exit_status ending,
   }
   return printable(one_line(fmt::format(
              "Verdict: {}{}{}.", ending == exit_status::machine_unfit ? "undecided" : "failed",
-             causes.empty() ? "" : ": ", fmt::join(causes, "; ")))) +
+             causes.empty() ? "" : ". Why: ", fmt::join(causes, "; ")))) +
          '\n';
 }
 

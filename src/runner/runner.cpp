@@ -20,6 +20,7 @@ namespace {
 
 void fail_for_the_store(verdict& judged, std::string const& problem) {
   judged.reason = (is_success(judged.status) ? "" : judged.reason + " Also, ") + problem;
+  judged.next_step.clear();  // The reason now holds two.
   // No mute may cover a wrong output.
   judged.status = judged.status == status::wrong_output ? judged.status : status::infra_error;
 }

@@ -126,7 +126,19 @@ TEST_F(listing, skips_a_workload_that_was_not_built) {
   folder.write("workers/perflane-x.unbuilt.json",
                R"({"family": "wan", "workloads": ["x"], "needs": "cuDNN"})");
   add_config("a", R"({"workload_id": "x", "params": {"any": 1}})");
-  EXPECT_THAT(perflane({"list"}).output, mentions("skips: not built: install cuDNN"));
+  EXPECT_THAT(perflane({"list", "--all"}).output, mentions("skips: not built: install cuDNN"));
+}
+
+TEST_F(listing, shows_what_runs_here_and_counts_the_rest_by_reason) {
+  add_config("here");
+  add_gpu_config("gpu-1");
+  add_gpu_config("gpu-2");
+  EXPECT_THAT(perflane({"list"}).output,
+              testing::AllOf(mentions("\nhere ", "--all", " 2  needs a GPU; none was found\n"),
+                             Not(mentions("gpu-1"))));
+  EXPECT_THAT(perflane({"list", "--all"}).output, mentions("\nhere ", "\ngpu-1 ", "\ngpu-2 "));
+  EXPECT_THAT(perflane({"list", "gpu-1"}).output, mentions("\ngpu-1 ", "skips: needs a GPU"));
+  EXPECT_EQ(perflane({"list", "--json"}).as_json().size(), 3);
 }
 
 TEST_F(listing, of_the_shipped_configs_is_clean_and_no_label_contains_another) {

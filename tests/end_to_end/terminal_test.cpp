@@ -83,6 +83,23 @@ TEST_F(at_the_prompt, a_terminal_gets_colour_and_progress) {
               testing::AllOf(HasSubstr("REGRESSION"), Not(HasSubstr("\x1b"))));
 }
 
+TEST_F(at_the_prompt, a_terminal_gets_sentences_wrapped_but_not_tables_or_commands) {
+  add_config("a");
+  ASSERT_THAT(perflane({"calibrate"}), exits_with(0));
+  variables const slow{{"SCRIPTED_RATE", "50"}, {"NO_COLOR", "1"}, {"PROGRAM", built_command}};
+  auto const shown =
+      execute({"script", "--quiet", "--command", R"(stty cols 60; "$PROGRAM" run)", "/dev/null"},
+              slow)
+          .output;
+  auto const reason = shown.find("REGRESSION: a: ");
+  ASSERT_NE(reason, std::string::npos) << shown;
+  EXPECT_THAT(shown.find('\r', reason) - reason, testing::AllOf(testing::Gt(45), testing::Le(60)));
+  EXPECT_THAT(shown, testing::ContainsRegex("BENCHMARK[A-Z ]+CHANGE"));
+  EXPECT_THAT(shown, mentions("\n    ", "`perflane baseline accept '^a$' --reason TEXT`"));
+  EXPECT_THAT(perflane({"run"}, slow).output,
+              testing::ContainsRegex("\nREGRESSION: a: [^\n]+limit 80 TFLOPS"));
+}
+
 TEST_F(at_the_prompt, a_pipe_or_a_file_gets_neither) {
   add_config("a");
   auto const piped = perflane({"run"}).text();

@@ -23,13 +23,17 @@ TEST(markdown, puts_failures_first_with_value_baseline_limit_and_reason) {
   auto const history = history_of({100});
   auto const text = summary_of_runs(
       {named_run("fine", 100, history), named_run("new", 100, {}), named_run("slow", 70, history)});
-  EXPECT_THAT(text, testing::StartsWith("### Performance: 1 failed, 1 without a baseline, 1 passed"
-                                        "\n\nMeasured at `0123456789ab`.\n\n#### Failed\n"));
+  EXPECT_THAT(text, testing::StartsWith(
+                        "### Performance: 1 failed, 1 without a baseline, 1 passed\n\n"
+                        "Measured at `0123456789ab`.\n\n"
+                        "**Cause: a loss against the baseline** (`slow`, 30.00% worse)\n"
+                        "- `slow` on h100: `tflops` is 70 TFLOPS against 100 TFLOPS, 30.00% worse; "
+                        "the limit is 80 TFLOPS.\n"));
   EXPECT_THAT(text, mentions("| `slow` | h100 | perflane, weights seeded | `REGRESSION` | `tflops` "
                              "| **70 TFLOPS** | 100 TFLOPS | 80 TFLOPS | 30.00% worse |\n",
-                             "- `slow` on h100: ", "`perflane baseline accept` with"));
+                             "- `slow` on h100: ", "`perflane baseline accept FILE"));
   EXPECT_LT(text.find("`slow`"), text.find("`new`"));
-  EXPECT_LT(text.find("`new`"), text.find("<summary>Passed</summary>"));
+  EXPECT_LT(text.find("`new`"), text.find("#### Passed"));
 }
 
 TEST(markdown, shows_fastvideos_own_records) {
