@@ -22,8 +22,9 @@ constexpr std::size_t most_warnings = 3;
 
 /// The ranks of a summary's parts. A part must not outrank the one that it stands under.
 enum screen_rank : int {
-  essential,      ///< The first cause with its worst benchmark, and the next step.
-  headline,       ///< The other causes, the gains, and the first line of a diagnosis.
+  essential,  ///< The first cause with its worst benchmark, and the next step.
+  headline,   ///< That benchmark's commit and first kernel, and the gains.
+  other_causes,
   first_members,  ///< The other causes' worst benchmarks.
   diagnosis,      ///< The rest of the first diagnosis.
   other_members,
@@ -53,7 +54,7 @@ std::string line_about(record const& result, lane_table const& lanes, std::strin
 
 void add_group(std::vector<ranked_text>& parts, failure_group const& group, lane_table const& lanes,
                bool is_first) {
-  parts.push_back({is_first ? essential : headline,
+  parts.push_back({is_first ? essential : other_causes,
                    fmt::format("\n**{}: {}** ({})\n", group.is_excused ? "Let through" : "Cause",
                                brief_words(group.title), markdown_words(group.extent()))});
   for (std::size_t i = 0; i < std::min(group.members.size(), most_members); ++i) {
@@ -122,8 +123,7 @@ std::vector<ranked_text> highlights_of(std::span<record const> results, lane_tab
     add_group(parts, groups[i], lanes, i == 0);
   }
   if (groups.size() > most_groups) {
-    parts.push_back(
-        {headline, fmt::format("\nAnd {} more cause(s).\n", groups.size() - most_groups)});
+    parts.push_back({headline, fmt::format("\nThere are {} causes in all.\n", groups.size())});
   }
 
   std::vector<record const*> gained;

@@ -257,8 +257,8 @@ std::vector<benchmark> matching(std::vector<benchmark> benchmarks, std::string c
     return !is_chosen(item.config.benchmark_id, item.labels);
   });
   if (benchmarks.empty() && !pattern.empty()) {
-    throw input_error{
-        fmt::format("no id or label matches \"{:.200}\"; `perflane list` shows them", pattern)};
+    throw input_error{fmt::format(
+        "no id or label matches \"{:.200}\"; `perflane list --all` shows them", pattern)};
   }
   return benchmarks;
 }

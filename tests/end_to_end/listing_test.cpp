@@ -158,9 +158,9 @@ TEST_F(listing, of_the_shipped_configs_is_clean_and_no_label_contains_another) {
 }
 
 TEST_F(listing, shows_that_every_config_fits_in_a_spark) {
-  auto const result = perflane(
-      {"list", "--configs", SHIPPED_CONFIGS, "--machine", folder.write("spark.json", spark_file)},
-      {{"PERFLANE_TIER", "soak"}});
+  auto const result = perflane({"list", "--all", "--configs", SHIPPED_CONFIGS, "--machine",
+                                folder.write("spark.json", spark_file)},
+                               {{"PERFLANE_TIER", "soak"}});
   EXPECT_THAT(result.output, testing::AllOf(mentions("soak", "llm-mixtral-8x7b-1000"),
                                             Not(mentions("would not fit"))));
 }

@@ -97,7 +97,7 @@ TEST_F(at_the_prompt, a_terminal_gets_sentences_wrapped_but_not_tables_or_comman
   EXPECT_THAT(shown, testing::ContainsRegex("BENCHMARK[A-Z ]+CHANGE"));
   EXPECT_THAT(shown, mentions("\n    ", "`perflane baseline accept '^a$' --reason TEXT`"));
   EXPECT_THAT(perflane({"run"}, slow).output,
-              testing::ContainsRegex("\nREGRESSION: a: [^\n]+limit 80 TFLOPS"));
+              testing::ContainsRegex("\nREGRESSION: a: [^\n]+limit 95 TFLOPS"));
 }
 
 TEST_F(at_the_prompt, a_pipe_or_a_file_gets_neither) {

@@ -68,6 +68,7 @@ record explained_by(record run, std::string const& kernel) {
 record broken_run(std::string const& id, measurement const& measured) {
   auto run = lane_run(id, 1, "pr");
   run.measured = measured;
+  run.attempts.back().failure = measured.failure;
   run.verdict = judge(measured, run.identity, {}, {});
   return run;
 }
