@@ -9,8 +9,8 @@
 
 #include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
-#include "runner/profiling.hpp"
 #include "gate/reason.hpp"
+#include "runner/profiling.hpp"
 #include "runner/result_set.hpp"
 
 namespace perflane {
