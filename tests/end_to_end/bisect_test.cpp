@@ -156,13 +156,22 @@ class nightly_bisection : public in_ci {
   std::string culprit;
 };
 
-TEST_F(nightly_bisection, names_the_commit_in_the_results_and_the_history_with_one_search) {
+TEST_F(nightly_bisection, names_the_commit_in_the_records_and_the_issue_with_one_search) {
   auto const result = nightly();
   EXPECT_THAT(result, exits_with(1));
   for (auto const& run : {results().at(0), results().at(1), history().back()}) {
     EXPECT_EQ(run.at("slow_commits").at(0)["commit"], culprit);
     EXPECT_EQ(run.at("slow_commits").at(0)["subject"], "Change 3");
   }
+  fs::create_directory(folder / "bin");
+  fs::create_symlink(STAND_IN_GH, folder / "bin/gh");
+  EXPECT_THAT(perflane({"ci", "issue", folder / "job/checkout/perflane-results",
+                        "--repository=team/project"},
+                       {{"PATH", folder / "bin:" + settings["PATH"]},
+                        {"STAND_IN_GITHUB", folder.write("github.json", "{}")}}),
+              exits_with(0));
+  EXPECT_THAT(read_system_file(folder / "github.json"), mentions(culprit.substr(0, 7), "Change 3"));
+
   // The second benchmark goes straight to the first one's commit, and never halves the range.
   auto const halvings = [&](std::string const& id) {
     return std::ranges::count_if(split(result.errors, '\n'), [&](std::string const& line) {
