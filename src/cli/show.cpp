@@ -43,16 +43,17 @@ void add_run(recent_rows& rows, record_summary const& run, std::size_t most) {
 
 /// The metric that was asked for; else the newest run's first that failed, is gated, or is there.
 std::optional<metric> metric_to_show(recent_rows const& rows, std::string const& asked) {
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    auto found = row->back().metrics;
+  std::optional<metric> newest;
+  for (auto const& row : rows) {
+    auto found = row.back().metrics;
     std::erase_if(found,
                   [&](auto const& item) { return !asked.empty() && item.spec.name != asked; });
     if (!found.empty()) {
       auto const order = [](auto const& item) { return std::pair{item.passed, !item.spec.gated}; };
-      return std::ranges::min(found, {}, order).spec;
+      newest = std::ranges::min(found, {}, order).spec;
     }
   }
-  return std::nullopt;
+  return newest;
 }
 
 /// A row's value, which for a batch is the median, and how much worse it is than what it met.

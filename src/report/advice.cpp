@@ -101,44 +101,56 @@ bool is_for_a_profiler(record const& result) {
          result.identity.kind == benchmark_kind::workload;
 }
 
+/// The commits of a pair's sides. Each is empty unless the reader can check it out.
+struct pair_commits {
+  std::string base;
+  std::string head;
+
+  [[nodiscard]] bool is_range() const { return !base.empty() && !head.empty() && base != head; }
+};
+
+pair_commits commits_of_pair(record const& result, audience const& reader) {
+  // A record's commit is not that of a folder that `ab` was given, and a pull request's may be a
+  // merge that only the CI system has.
+  std::error_code none;
+  bool const is_at_hand = !result.origin.commit_is_dirty && !result.origin.is_pull_request() &&
+                          (reader.head == "." || !fs::exists(reader.head, none));
+  return {result.paired ? result.paired->base_commit.substr(0, 12) : "",
+          is_at_hand ? result.origin.commit.substr(0, 12) : ""};
+}
+
+/// The words of `explain` for a pair's sides, but for its PATTERN.
+std::vector<std::string> words_to_explain(pair_commits const& commits, audience const& reader) {
+  auto const base = reader.base.empty() ? commits.base : reader.base;
+  auto const head = reader.head.empty() ? commits.head : reader.head;
+  return {"explain", base.empty() ? "BASE" : base, head.empty() ? "." : head};
+}
+
 /// The step towards what is not yet known of a regression: its commit, else its kernel.
 std::string step_to_cause(failure_group const& group, audience const& reader) {
   auto const& first = *group.members.front();
   if (is_only_saved(first, reader)) {
     return "Measure it again, to rule out noise.";
   }
-  auto const pattern = pattern_of_results({group.members.data(), 1});
-  auto const good = first.paired ? first.paired->base_commit.substr(0, 12) : "";
-  // A record's commit is not that of a folder that `ab` was given, and a pull request's may be a
-  // merge that only the CI system has.
-  std::error_code none;
-  bool const is_at_hand = !first.origin.commit_is_dirty && !first.origin.is_pull_request() &&
-                          (reader.head == "." || !fs::exists(reader.head, none));
-  auto const bad = is_at_hand ? first.origin.commit.substr(0, 12) : "";
-  auto const run = [&](char const* what, std::vector<std::string> words) {
+  auto const where =
+      reader.where == venue::ci ? " on a machine of lane " + backticked(first.identity.lane) : "";
+  auto const to_find = [&](char const* what, std::vector<std::string> words) {
+    words.push_back(pattern_of_results({group.members.data(), 1}));
     return fmt::format("To find the {}, run {}{}.", what, command_for(std::move(words), reader),
-                       reader.where == venue::ci
-                           ? " on a machine of lane " + backticked(first.identity.lane)
-                           : "");
+                       where);
   };
-  bool const has_range = !good.empty() && !bad.empty() && good != bad;
-  if (group.cause == failure_cause::commits && has_range) {
-    return run("commit", {"bisect", good, bad, pattern});
+  auto const commits = commits_of_pair(first, reader);
+  bool const is_change = group.cause == failure_cause::change;
+  bool const wants_profile = !first.explanation && is_for_a_profiler(first);
+  char const* const part = first.identity.gpu_type == "cpu" ? "function" : "kernel";
+  if (is_change && wants_profile) {
+    return to_find(part, words_to_explain(commits, reader));
   }
-  if (!first.explanation && is_for_a_profiler(first)) {
-    char const* const what = first.identity.gpu_type == "cpu" ? "function" : "kernel";
-    auto const base = reader.base.empty() ? good : reader.base;
-    auto const head = reader.head.empty() ? bad : reader.head;
-    if (group.cause == failure_cause::change) {
-      return run(what,
-                 {"explain", base.empty() ? "BASE" : base, head.empty() ? "." : head, pattern});
-    }
-    if (!first.verdict.baseline_timestamps.empty()) {
-      return run(what, {"explain", pattern});
-    }
+  if ((is_change || group.cause == failure_cause::commits) && commits.is_range()) {
+    return to_find("commit", {"bisect", commits.base, commits.head});
   }
-  if (group.cause == failure_cause::change && has_range) {
-    return run("commit", {"bisect", good, bad, pattern});
+  if (wants_profile && !first.verdict.baseline_timestamps.empty()) {
+    return to_find(part, {"explain"});
   }
   if (group.cause == failure_cause::update) {
     return "Take the update back.";
