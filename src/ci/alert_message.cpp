@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "ci/alert.hpp"
+#include "report/causes.hpp"
 #include "support/text.hpp"
 
 namespace perflane::ci {
@@ -15,20 +16,9 @@ namespace {
 constexpr std::size_t most_failures_in_alert = 3;
 constexpr std::size_t most_details_in_alert = 2;  // of the job's problems, or of slow commits
 
-/// The broken limit with the largest loss; null if there is none.
-comparison const* largest_loss(record const& run) {
-  comparison const* largest = nullptr;
-  for (auto const& made : run.verdict.comparisons) {
-    if (!made.passed && made.loss && (largest == nullptr || made.loss > largest->loss)) {
-      largest = &made;
-    }
-  }
-  return largest;
-}
-
 std::string what_failed(record const& run) {
-  auto const* const worst = largest_loss(run);
-  if (worst == nullptr || run.soak || run.verdict.status != status::regression) {
+  auto const* const worst = worst_comparison(run.verdict);
+  if (worst == nullptr || !worst->loss || run.soak || run.verdict.status != status::regression) {
     return slack_code(run.verdict.reason);
   }
   return fmt::format("{} is {:.1f}% worse than its {}", slack_code(worst->metric),
@@ -75,7 +65,7 @@ std::vector<record const*> failures_of(lane_result const& result) {
     }
   }
   std::ranges::stable_sort(failed, std::greater{}, [](record const* run) {
-    auto const* const worst = largest_loss(*run);
+    auto const* const worst = worst_comparison(run->verdict);
     return std::tuple{run->verdict.status == status::wrong_output,
                       exit_status_of(run->verdict.status, false) == exit_status::gate_failed,
                       worst == nullptr ? std::nullopt : worst->loss};

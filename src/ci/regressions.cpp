@@ -8,6 +8,7 @@
 #include "ci/job.hpp"
 #include "gate/second_opinion.hpp"
 #include "record/record_json.hpp"
+#include "report/causes.hpp"
 #include "store/index.hpp"
 #include "support/json_text.hpp"
 #include "support/secrets.hpp"
@@ -16,11 +17,8 @@ namespace perflane::ci {
 namespace {
 
 double size_of_regression(record const* run) {
-  double largest = 0.0;
-  for (auto const& made : run->verdict.comparisons) {
-    largest = std::max(largest, made.passed ? 0.0 : made.loss.value_or(0.0));
-  }
-  return largest;
+  auto const* const worst = worst_comparison(run->verdict);
+  return worst == nullptr ? 0.0 : worst->loss.value_or(0.0);
 }
 
 /// Adds a run's slow commits to its stored record, which this job wrote and has not pushed yet.

@@ -8,6 +8,7 @@
 #include "ci/job.hpp"
 #include "ci/lane_result.hpp"
 #include "cli/common.hpp"
+#include "profile/profiler.hpp"
 #include "report/results.hpp"
 #include "runner/project.hpp"
 #include "runner/runner.hpp"
@@ -49,6 +50,8 @@ ci::job_setting job_for(options const& given, ci_options const& own, tier usual_
       .notify = tell};
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
   ::setenv(build_folder_variable, build.c_str(), 1);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): as above.
+  ::setenv(timelines_variable, fs::absolute(fs::path{own.out} / "timelines").c_str(), 0);
   job.lane = load_lanes(job.configs).named(own.lane, "--lane or PERFLANE_LANE");
   return job;
 }

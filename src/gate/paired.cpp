@@ -23,7 +23,7 @@ constexpr double interval_error = 0.05;
 /// That unchanged code looks surely slower than itself. It is small enough for a large suite.
 constexpr double conviction_error = 1e-5;
 
-/// The share of a model's time that pairs need not account for in any one stage.
+/// A stage's default warning limit is at least this share of its model's time.
 constexpr double negligible_share = 0.001;
 
 constexpr char const* on_one_side = " is not reported by both sides, so it was not compared";
@@ -113,7 +113,8 @@ class paired_metric {
   }
 
   /// `whole_s` is the time of all stages, if the metric is a stage of another that is gated too.
-  [[nodiscard]] pair_finding decide(pair_terms const& terms, std::optional<double> whole_s) const {
+  [[nodiscard]] pair_finding decide(pair_terms const& terms, std::optional<double> whole_s,
+                                    bool has_default_warning) const {
     bool const is_last = pairs_ >= terms.most_pairs;
     if (loss_ - reach_ > margin_) {
       bool const is_sure = pairs_ >= fewest_pairs_to_convict &&
@@ -127,7 +128,7 @@ class paired_metric {
       return pair_finding::within_margin;
     }
     // One hiccup of the host is a large share of a short stage, and nothing to the whole.
-    if (whole_s && loss_ + reach_ <= negligible_share * *whole_s &&
+    if (whole_s && has_default_warning && loss_ + reach_ <= negligible_share * *whole_s &&
         (is_last || median_loss_ <= warning_ / 2)) {
       return pair_finding::within_warning;
     }
@@ -220,7 +221,9 @@ class pair_findings {
       rule.warn_percent = rule.threshold_percent;
       made_.result.rules[spec.name] = rule;
       bool const is_part = whole_s && spec.kind == metric_kind::stage_time;
-      add(spec, losses, losses.decide(terms, is_part ? whole_s : std::nullopt), is_part);
+      bool const has_default_warning = !override_for(limits, spec).warn_percent;
+      add(spec, losses, losses.decide(terms, is_part ? whole_s : std::nullopt, has_default_warning),
+          is_part);
     }
   }
 

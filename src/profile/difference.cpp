@@ -84,8 +84,14 @@ bool only_follows_total(entry_pair const& both, explanation const& whole) {
   return ratio > 0 && ratio < 1.25;
 }
 
+/// Scaling leaves counts a little off whole numbers.
 std::string count_in_words(double count) {
-  return count < 10 ? fmt::format("{:.2g}", count) : fmt::format("{:.0f}", count);
+  return count < 0.8 ? fmt::format("{:.2g}", count) : fmt::format("{:.0f}", count);
+}
+
+std::string times_in_words(double count) {
+  auto const number = count_in_words(count);
+  return number == "1" ? "once" : number + " times";
 }
 
 std::string traffic_in_words(profile_entry const& copies) {
@@ -126,13 +132,13 @@ cause cause_of(entry_pair const& both, bool is_on_host) {
         fmt::format("moves {} in place of {}", traffic_in_words(head), traffic_in_words(base));
   } else if (base.launches == 0) {
     made.kind = cause_kind::added;
-    made.change = fmt::format("is new, and launched {} times", count_in_words(head.launches));
+    made.change = "is new, and launched " + times_in_words(head.launches);
   } else if (head.launches == 0) {
     made.kind = cause_kind::gone;
     made.change = "is gone";
   } else if (both.differs_by_launches()) {
     made.kind = is_loss ? cause_kind::more_launches : cause_kind::faster;
-    made.change = fmt::format("is launched {} times in place of {}", count_in_words(head.launches),
+    made.change = fmt::format("is launched {} in place of {}", times_in_words(head.launches),
                               count_in_words(base.launches));
   } else {
     made.change = fmt::format("is {:.1f}% {}{}", 100 * std::abs(both.slowdown_per_launch()),

@@ -57,6 +57,7 @@ std::string readable_name(std::string const& symbol) {
   boost::replace_all(name, "::,", ",");
   boost::replace_all(name, "::>", ">");
   boost::replace_all(name, " >", ">");
+  boost::replace_all(name, " ,", ",");
   name = trimmed(without_inner_namespaces(name.starts_with("void ") ? name.substr(5) : name));
   return abridged(one_line(name.empty() ? symbol : name), longest_name);
 }

@@ -285,7 +285,7 @@ TEST_F(written_results, keep_no_value_that_the_config_passed_from_a_variable) {
       "recipe": {"url": "$GIVEN"}, "software_profile": {"$GIVEN": ["$2"]},)"));
   auto const record = only_record(passed);
   EXPECT_EQ(record["model_id"], "a1/1-***");
-  EXPECT_EQ(record["attempts"][0]["log"], "*** -p*** try 1\n");
+  EXPECT_EQ(record["attempts"][0]["log"], "*** -p*** try ***\n");
 
   auto const expect_no_leak = [&](char const* cause) {
     auto const said =

@@ -134,16 +134,16 @@ TEST_F(a_host_project, has_a_workers_timed_samples_sampled_by_the_real_perf) {
   }
   folder.write("configs/triad.json", R"({"config_schema_version": 2, "benchmark_id": "triad",
     "workload_id": "host-triad", "variant_id": "triad", "benchmark_version": 1,
-    "run_config": {"required_gpus": 0, "num_measurement_runs": 100}})");
+    "params": {"bytes": 33554432}, "run_config": {"required_gpus": 0, "num_measurement_runs": 150}})");
   fs::create_directories(folder / "copy");
   fs::create_directory_symlink(BUILD_DIR "/libexec", folder / "copy/libexec");
   auto const result =
       perflane({"explain", folder / "copy", BUILD_DIR, "--configs", folder / "configs", "--json"});
   ASSERT_THAT(result, exits_with(0));
-  auto const timeline =
-      read_system_file(result.as_json().at(0)["timelines"].at(0).get<std::string>());
-  EXPECT_THAT(timeline, mentions("triad"));
-  EXPECT_THAT(timeline, testing::Not(mentions("nlohmann")));
+  auto const timeline = result.as_json().at(0)["timelines"].at(0).get<std::string>();
+  // The set-up goes through the same function template, and must not be there.
+  EXPECT_THAT(read_file(timeline, 1U << 26U), testing::AllOf(mentions("for_each_element<compute>"),
+                                                             testing::Not(mentions("set_up"))));
 }
 
 }  // namespace

@@ -19,7 +19,6 @@ EXAMPLE = Path(__file__).parents[2] / "examples/commands"
 DECODING = "llm-phi-2-short-batch1"
 CONFIGS = {WAN: "wan/wan-t2v-1.3b-1gpu.json", DECODING: "llm/llm-phi-2-short.json"}
 LEAST_LOSS, WANTED_LOSS, MOST_LOSS = 0.03, 0.06, 0.10
-OPERATORS = ["Mish()", "Softmax(-1)", "LogSigmoid()", "Softplus()"]
 
 
 class Planter(Gate):
@@ -50,9 +49,9 @@ class Planter(Gate):
         configs = root / "share/perflane/configs"
         configs.mkdir(parents=True)
         text = (EXAMPLE / "pytorch_mlp.py").read_text()
-        (configs / "pytorch_mlp.py").write_text(text.replace("GELU()", operator))
+        (configs / "pytorch_mlp.py").write_text(text.replace("torch.nn.GELU()", operator))
         config = json.loads((EXAMPLE / "pytorch-mlp.json").read_text())
-        config["params"]["tokens"] = 512
+        config["params"]["tokens"] = 128
         (configs / "pytorch-mlp.json").write_text(json.dumps(config))
         return root
 
@@ -113,16 +112,11 @@ class Planter(Gate):
         return self.names(found, loss, "slower", "row_in_block") and not unchanged["causes"]
 
     def in_pytorch(self):
-        base = self.script("GELU()")
-        base_s = self.time_s(base, "pytorch-mlp")
-        for operator in OPERATORS:
-            head = self.script(operator)
-            loss = self.time_s(head, "pytorch-mlp") / base_s - 1
-            print(f"  {operator}: {loss:+.2%}")
-            if LEAST_LOSS <= loss <= MOST_LOSS:
-                break
+        base = self.script("torch.nn.GELU()")
+        head = self.script("torch.nn.Sequential(torch.nn.GELU(), torch.nn.Mish())")
+        loss = self.time_s(head, "pytorch-mlp") / self.time_s(base, "pytorch-mlp") - 1
         found = self.explained(base, head, "--configs=share/perflane/configs")
-        return self.names(found, loss, "replaced", "(?i)" + operator[:3])
+        return self.names(found, loss, "new", "mish")
 
     def unchanged_code(self, benchmark):
         sides = self.planted(benchmark), self.planted(benchmark)
