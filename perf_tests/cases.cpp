@@ -39,8 +39,8 @@ std::vector<outcome> run_config(config const& chosen, std::string const& family,
     return {
         {.benchmark_id = chosen.benchmark_id, .is_above_tier = true, .skip = std::move(reason)}};
   }
-  if (!environment("PERFLANE_BASE").empty() && records_of(earlier.read()).empty()) {
-    update_head_for_base(print_line);
+  if (!caller_settles() && records_of(earlier.read()).empty()) {
+    update_head(print_line);
   }
   auto const lanes = load_lanes(default_configs_folder());
   worker_catalog workers;

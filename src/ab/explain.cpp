@@ -18,6 +18,14 @@ bool wants_explanation(draft const& made, profiled_program const& program) {
          is_profiled_unasked(program, made.run.measured);
 }
 
+/// Profiles that show no loss cannot say what caused one.
+explanation of_a_loss(explanation found) {
+  if (found.obstacle.empty() && found.head_s <= found.base_s) {
+    return {.obstacle = "the profiled runs were no slower than those they were compared with"};
+  }
+  return found;
+}
+
 /// A profile is of a whole process, so all of a command's results share one explanation.
 template <typename Explain>
 void explain_each(std::span<draft> drafts, profiled_program const& program,
@@ -25,7 +33,7 @@ void explain_each(std::span<draft> drafts, profiled_program const& program,
   std::optional<explanation> found;
   for (auto& made : drafts) {
     if (wants_explanation(made, program)) {
-      made.explanation = found = found ? *found : explain(made);
+      made.explanation = found = found ? *found : of_a_loss(explain(made));
     }
   }
 }
@@ -50,8 +58,8 @@ void explain_by_history(benchmark const& item, runner const& machine_runner,
 
   std::vector<draft*> lacking;
   for (auto& made : drafts) {
-    if (made.run.identity.kind == benchmark_kind::workload && stored(made) == nullptr &&
-        made.as_record().eligible) {
+    if (made.run.identity.kind == benchmark_kind::workload && made.as_record().eligible &&
+        wants_new_profile(made.past, made.run.identity.cohort)) {
       lacking.push_back(&made);
     }
   }

@@ -10,7 +10,7 @@ namespace perflane {
 void explain_by_sides(ab_case const& base, ab_case const& head, std::span<draft> verdicts);
 
 /// Explains each regression that has no explanation yet, from its baseline's profile. A run that
-/// joins a baseline with no profile brings one.
+/// joins a baseline with no profile, or an outdated one, brings one.
 void explain_by_history(benchmark const& item, runner const& machine_runner,
                         std::span<draft> drafts);
 

@@ -4,8 +4,9 @@
 
 namespace perflane {
 
-/// Brings the build at hand up to date if `PERFLANE_BASE` is set, since programs from before a
-/// change would pass it. Call it before any of them is asked anything. Throws input_error.
-void update_head_for_base(notifier const& notify);
+/// Brings the build at hand up to date if `PERFLANE_BASE` is set, and runs any build command, since
+/// programs from before a change would pass it. Call it before any of them is asked anything.
+/// Throws input_error.
+void update_head(notifier const& notify);
 
 }  // namespace perflane

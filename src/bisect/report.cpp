@@ -41,6 +41,10 @@ std::string in_words(open_range const& range) {
     return fmt::format("The runs were too noisy to tell more of {}, which seem {:.1f}% worse.",
                        where, 100 * range.loss);
   }
+  if (range.reason == open_reason::gain) {
+    return fmt::format("A gain of {:.1f}% in {} may have taken a loss back, and may hide another.",
+                       -100 * range.loss, where);
+  }
   return fmt::format("A loss of {:.1f}% lies in {}, {}.", 100 * range.loss, where,
                      range.reason == open_reason::gradual ? "and no half of them has a step"
                                                           : "where the search was stopped");

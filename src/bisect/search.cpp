@@ -13,7 +13,10 @@ using line_view = std::span<std::string const>;
 constexpr double share_of_step = 1.0 / 3;
 constexpr std::size_t growth_of_pairs = 4;
 
-enum class answer { slower, same, unknown, untestable };
+/// How many splits are tried for one that is not within a slowdown which was taken back later.
+constexpr std::size_t most_uneven_splits = 3;
+
+enum class answer { slower, same, faster, unknown, untestable };
 
 struct tested_part {
   line_view commits;
@@ -29,19 +32,30 @@ class step_search {
   /// The last of `commits` is slower than the first by `loss`. Both halves are paired, so that a
   /// second step is seen, and so that the commit which is named has met its own parent.
   void narrow(line_view commits, double loss) {
+    std::set<std::string> uneven;  // Splits that leave one half faster.
+    std::optional<std::pair<tested_part, tested_part>> halves;
     try {
-      while (auto const split = choose_split(commits)) {
+      while (auto const split = choose_split(commits, uneven)) {
         auto const older = test(commits.first(*split + 1), loss);
         auto const newer =
             older.found == answer::untestable ? older : test(commits.subspan(*split), loss);
-        if (newer.found != answer::untestable) {
-          follow(commits, loss, older, newer);
-          return;
+        if (newer.found == answer::untestable) {
+          untestable_.insert(commits[*split]);
+          continue;
         }
-        untestable_.insert(commits[*split]);
+        halves = {older, newer};
+        uneven.insert(commits[*split]);
+        if ((older.found != answer::faster && newer.found != answer::faster) ||
+            uneven.size() == most_uneven_splits) {
+          break;
+        }
       }
     } catch (search_stopped const&) {
       leave_open(commits, loss, open_reason::stopped);
+      return;
+    }
+    if (halves) {
+      follow(commits, loss, halves->first, halves->second);
       return;
     }
     if (commits.size() > 2 || !narrow_merge(commits.front(), commits.back(), loss)) {
@@ -56,12 +70,14 @@ class step_search {
  private:
   /// A suspect's parent or the suspect, else the commit farthest from the ends and from those that
   /// could not be tested, which tend to come in runs.
-  [[nodiscard]] std::optional<std::size_t> choose_split(line_view commits) const {
+  [[nodiscard]] std::optional<std::size_t> choose_split(line_view commits,
+                                                        std::set<std::string> const& tried) const {
     std::size_t before = 0;
     std::size_t widest = 1;
     std::optional<std::size_t> middle;
     for (std::size_t i = 1; i < commits.size(); ++i) {
-      if (i + 1 == commits.size() || untestable_.contains(commits[i])) {
+      if (i + 1 == commits.size() || untestable_.contains(commits[i]) ||
+          tried.contains(commits[i])) {
         if (i - before > widest) {
           widest = i - before;
           middle = before + widest / 2;
@@ -89,7 +105,7 @@ class step_search {
         return {commits, answer::slower, paired};
       }
       if (paired.bounds.high <= same_below) {
-        return {commits, answer::same, paired};
+        return {commits, paired.bounds.high < -same_below ? answer::faster : answer::same, paired};
       }
       if (terms.most_pairs == setting_->most_pairs) {
         return {commits, answer::unknown, paired};
@@ -102,8 +118,8 @@ class step_search {
   void follow(line_view commits, double loss, tested_part const& older, tested_part const& newer) {
     auto const holds_step = [](tested_part const& part, tested_part const& other) {
       return part.found == answer::slower ||
-             (part.found == answer::unknown && other.found == answer::same &&
-              part.paired.bounds.low > 0);
+             (part.found == answer::unknown && other.found != answer::slower &&
+              other.found != answer::unknown && part.paired.bounds.low > 0);
     };
     if (!holds_step(older, newer) && !holds_step(newer, older)) {
       bool const is_sure = older.found == answer::same && newer.found == answer::same;
@@ -115,6 +131,8 @@ class step_search {
         narrow(part->commits, part->paired.loss);
       } else if (part->found == answer::unknown) {
         leave_open(part->commits, part->paired.loss, open_reason::too_noisy);
+      } else if (part->found == answer::faster && part->commits.size() > 2) {
+        leave_open(part->commits, part->paired.loss, open_reason::gain);
       }
     }
   }

@@ -37,8 +37,10 @@ enum class open_reason {
   stopped,    ///< By a signal or the time limit.
   too_noisy,  ///< All the pairs allowed could not tell.
   gradual,    ///< Neither half has a step by itself.
+  gain,       ///< It is faster as a whole, which may hide a step.
 };
-inline constexpr enum_names<open_reason, 3> open_reason_names{{"stopped", "too_noisy", "gradual"}};
+inline constexpr enum_names<open_reason, 4> open_reason_names{
+    {"stopped", "too_noisy", "gradual", "gain"}};
 
 /// A loss that lies in the commits after `good`, up to `bad`, and was narrowed no further.
 struct open_range {

@@ -180,7 +180,7 @@ void run_gate(job_setting const& job, gate_setting const& gate, lane_result& res
     throw input_error{
         fmt::format("{} holds no CTest tests; build first, or give --build", job.build.string())};
   }
-  update_head_for_base(job.notify);
+  update_head(job.notify);
   gate_run run{job, gate, result};
   run.conclude(run.measure());
 }

@@ -70,8 +70,9 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
   auto const result = ci::run_job(job, history, [&](auto& filled) { work(job, filled); });
   ci::write_artifacts(result, load_lanes(job.configs), require_baseline, own.out);
 
-  print_summary(given, result.outcomes,
-                result.outcomes.empty() ? "" : summary_of(result.outcomes, {.where = venue::ci}));
+  print_summary(
+      given, result.outcomes,
+      result.outcomes.empty() ? "" : summary_of(result.outcomes, audience_of(given, venue::ci)));
   for (auto const& note : result.notes) {
     tell(note);
   }

@@ -37,7 +37,7 @@ void add_base_options(CLI::App& verb) {
 
 void add_build_command(CLI::App& verb) {
   add_variable(verb, "--build-command", "PERFLANE_BUILD_COMMAND",
-               "The shell command that builds another checkout, in place of CMake")
+               "The shell command that builds a checkout, in place of CMake")
       ->type_name("COMMAND");
 }
 

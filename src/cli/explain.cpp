@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ab/git.hpp"
 #include "ab/sides.hpp"
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
@@ -116,6 +117,10 @@ exit_status explain_from_baselines(options const& given) {
 
 exit_status explain(options given, std::vector<std::string> const& words) {
   given.pattern = words.size() == 2 ? "" : words.back();
+  if (auto const root = checkout_root(); words.size() == 1 && root && commit_of(*root, words[0])) {
+    tell(one_line(
+        fmt::format("{0} is taken as a PATTERN; for the revision, give `{0} .`", words[0])));
+  }
   return words.size() == 1 ? explain_from_baselines(given)
                            : explain_sides(given, words[0], words[1]);
 }

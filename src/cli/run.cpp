@@ -67,7 +67,7 @@ struct lane_run {
 
 exit_status run(options const& given) {
   std::ignore = requires_baseline(given);  // A bad value stops the run before it starts.
-  update_head_for_base(tell);
+  update_head(tell);
   lane_run lane{given};
   referee pairs{lane.machine_runner, configs_folder(given), tell};
   auto const wanted = pairs.planned();

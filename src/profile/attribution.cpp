@@ -75,7 +75,7 @@ void merge(profile& made, profile_entry const& entry, double scale, std::size_t 
     own = made.entries.insert(own, {entry.kind, entry.name, std::vector(earlier_runs + 1, 0.0)});
   }
   auto const runs = static_cast<double>(earlier_runs + 1);
-  own->seconds.back() = scale * entry.seconds.front();
+  own->seconds.back() += scale * entry.seconds.front();
   own->launches += scale * entry.launches / runs;
   own->bytes += scale * entry.bytes / runs;
   own->registers = entry.registers;

@@ -9,6 +9,8 @@ struct launcher {
   std::vector<std::string> prefix;  ///< A program that starts it, with that one's arguments.
   std::map<std::string, std::string> variables;
 
+  [[nodiscard]] bool is_profiler() const { return !prefix.empty() || !variables.empty(); }
+
   /// As run_process().
   [[nodiscard]] process_result run(std::vector<std::string> arguments,
                                    std::chrono::duration<double> time_limit,

@@ -77,16 +77,23 @@ class profiled_side {
     if (runs_.tool == "perf") {
       last_ = trace_with_perf(launch);
     }
-    auto const reported_s = reported_time_s(results_);
+    auto reported_s = reported_time_s(results_);
     if (program_->is_timed_whole && last_.timed.empty() && reported_s) {
       last_.timed.push_back({0, INT64_MAX, std::llround(1e9 * *reported_s)});
     }
     last_.keep_timed_part();
+    for (auto& name : last_.names) {
+      name = program_->secrets.masked_name(without_secrets(name));
+    }
     // A program that is timed whole may well spend all its time waiting.
     bool const is_sampled = runs_.tool == "perf" && !program_->is_timed_whole;
     if (last_.activities.size() < (is_sampled ? fewest_perf_samples : 1)) {
       throw profiling_error{fmt::format("{} saw too little in {}'s timed samples",
                                         runs_.tool == "perf" ? "perf" : "CUPTI", label_)};
+    }
+    if (runs_.tool == "perf" && program_->counts_only_cpu_time) {
+      last_.timed = {{}};  // A region of no duration has no idle time.
+      reported_s = results_.front().measured.value(cpu_time_metric);
     }
     add_run(runs_, last_, program_->is_timed_whole ? std::nullopt : reported_s);
     // Tracing slows launches, which shows wherever the GPU waits for them.
@@ -147,6 +154,7 @@ explanation explain_in_turns(std::vector<profiled_side*> sides, profile const& b
 /// Whether a stored profile, which anybody may have written, has a time for each entry and run.
 bool is_whole(profile const& stored) {
   return stored.total_s.size() >= stored_runs && mean(stored.total_s) > 0 &&
+         !stored.entries.empty() &&
          std::ranges::all_of(stored.entries, [&](profile_entry const& entry) {
            return entry.seconds.size() == stored.total_s.size();
          });
@@ -154,23 +162,26 @@ bool is_whole(profile const& stored) {
 
 }  // namespace
 
-bool is_profiled_unasked(profiled_program const& program, measurement const& measured) {
+bool profiles_unasked() {
   auto const value = environment("PERFLANE_EXPLAIN");
   if (!value.empty() && !parse_switch(value)) {
     throw input_error{fmt::format("PERFLANE_EXPLAIN is \"{}\"; set it to 1 or 0", value)};
   }
+  return parse_switch(value).value_or(true);
+}
+
+bool is_profiled_unasked(profiled_program const& program, measurement const& measured) {
   auto const& telemetry = measured.telemetry;
   auto const busy_s = program.is_timed_whole         ? measured.value("time_s").value_or(0.0)
                       : telemetry && telemetry->host ? telemetry->host->cpu_time_s
                                                      : INFINITY;
-  return parse_switch(value).value_or(true) &&
-         (program.may_use_gpu || busy_s >= shortest_sampled_s);
+  return profiles_unasked() && (program.may_use_gpu || busy_s >= shortest_sampled_s);
 }
 
 std::optional<std::string> what_profiling_lacks(profiled_program const& program) {
   try {
     program.may_use_gpu ? require_cupti() : require_perf();
-  } catch (profiling_error const& error) {
+  } catch (std::runtime_error const& error) {
     return error.what();
   }
   return std::nullopt;
@@ -198,7 +209,8 @@ explanation explain_difference(profiled_program const& base, profiled_program co
 explanation explain_difference(profile const& base, profiled_program const& head,
                                std::string const& file_name) {
   if (!is_whole(base)) {
-    return {.obstacle = "the baseline's profile is damaged"};
+    return {.obstacle =
+                "the baseline's profile is damaged; `perflane baseline accept` stores another"};
   }
   profiled_side after{head, "HEAD"};
   return explain_in_turns({&after}, base, least_change_from_stored, file_name);

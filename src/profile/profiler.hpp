@@ -6,6 +6,7 @@
 
 #include "profile/launcher.hpp"
 #include "record/record.hpp"
+#include "support/secrets.hpp"
 
 namespace perflane {
 
@@ -14,14 +15,19 @@ inline constexpr char const* timelines_variable = "PERFLANE_TIMELINES";
 
 /// One side of a benchmark.
 struct profiled_program {
-  bool may_use_gpu = false;     ///< If it then does not, its functions are profiled.
-  bool is_timed_whole = false;  ///< Its time is its process's, from start to exit.
+  bool may_use_gpu = false;           ///< If it then does not, its functions are profiled.
+  bool is_timed_whole = false;        ///< Its time is its process's, from start to exit.
+  bool counts_only_cpu_time = false;  ///< On the host, its waits are not what is judged.
+  passed_values secrets;              ///< A file's or function's name may hold one.
   /// Starts one process, which takes a few samples.
   std::function<std::vector<run_result>(launcher const&)> run;
 };
 
-/// Whether a benchmark that measured this is profiled unasked: unless `PERFLANE_EXPLAIN` is 0, or
-/// it is a host program that is too short for perf's samples. Throws input_error for a bad value.
+/// Whether `PERFLANE_EXPLAIN` allows profiles that nobody asked for. Throws input_error.
+[[nodiscard]] bool profiles_unasked();
+
+/// Whether a benchmark that measured this is profiled unasked. A host program may be too short for
+/// perf's samples.
 [[nodiscard]] bool is_profiled_unasked(profiled_program const& program,
                                        measurement const& measured);
 

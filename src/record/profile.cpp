@@ -33,7 +33,7 @@ std::vector<std::string> explanation::in_words(std::size_t most) const {
     auto const share = share_of({.head_s = loss_s});
     return fmt::format("{}{} a sample{}", loss_s < 0 ? '-' : '+',
                        format_quantity(std::abs(loss_s), "s"),
-                       share ? fmt::format(", {:.0f}% of the loss", 100 * *share) : "");
+                       share ? fmt::format(", {}% of the loss", std::lround(100 * *share)) : "");
   };
   std::vector<std::string> lines;
   double unlisted_s = 0.0;

@@ -135,7 +135,11 @@ std::string step_to_cause(failure_group const& group, audience const& reader) {
   auto const where =
       reader.where == venue::ci ? " on a machine of lane " + backticked(first.identity.lane) : "";
   auto const to_find = [&](char const* what, std::vector<std::string> words) {
+    bool const builds_sides = words.size() > 1;
     words.push_back(pattern_of_results({group.members.data(), 1}));
+    if (builds_sides && !reader.build_command.empty()) {
+      words.insert(words.end(), {"--build-command", reader.build_command});
+    }
     return fmt::format("To find the {}, run {}{}.", what, command_for(std::move(words), reader),
                        where);
   };
@@ -155,7 +159,11 @@ std::string step_to_cause(failure_group const& group, audience const& reader) {
   if (group.cause == failure_cause::update) {
     return "Take the update back.";
   }
-  return group.cause == failure_cause::commit ? "Mend or revert that commit." : "Mend the code.";
+  bool const is_one_commit = group.cause == failure_cause::commit &&
+                             std::ranges::all_of(first.slow_commits, [](auto const& step) {
+                               return step.untested.empty();
+                             });
+  return is_one_commit ? "Mend or revert that commit." : "Mend the code.";
 }
 
 /// The step after a pair that was too noisy. Only BASE's limits count, so a change cannot widen

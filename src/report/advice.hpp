@@ -23,6 +23,7 @@ struct audience {
   std::string base;
   std::string head;
   std::vector<std::string> options;  ///< Words that a command must repeat, such as --store DIR.
+  std::string build_command;         ///< For the commands that build revisions.
 };
 
 /// What to do about a group: one step, and then the way to let it stand if it may be intended.

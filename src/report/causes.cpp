@@ -24,8 +24,11 @@ failure_group cause_of_regression(record const& result, bool is_one_change) {
   auto const& judged = result.verdict;
   auto const* const worst = worst_comparison(judged);
   if (!result.slow_commits.empty()) {
-    return {failure_cause::commit,
-            commit_in_words(std::ranges::max(result.slow_commits, {}, &slow_commit::loss))};
+    auto const step = std::ranges::max(result.slow_commits, {}, &slow_commit::loss);
+    return {failure_cause::commit, step.untested.empty()
+                                       ? commit_in_words(step)
+                                       : fmt::format("one of {} commits up to {:.12}",
+                                                     step.untested.size() + 1, step.commit)};
   }
   if (result.soak) {
     return {failure_cause::unstable, "an unstable soak"};

@@ -3,9 +3,29 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/result_set.hpp"
+#include "gate/findings.hpp"
+#include "gate/policy.hpp"
 
 namespace perflane {
+namespace {
+
+record const* newest_with_profile(baseline const& base) {
+  record const* newest = nullptr;
+  for (auto const records : {base.anchors(), base.recent()}) {
+    for (auto const* const run : records) {
+      newest = run->profile ? run : newest;
+    }
+  }
+  return newest;
+}
+
+bool gates_only_cpu_time(config const& file) {
+  policy const limits{.overrides = file.regression_thresholds};
+  return rule_for(limits, {.name = cpu_time_metric, .gated = false}).gated &&
+         !rule_for(limits, {.name = "time_s"}).gated;
+}
+
+}  // namespace
 
 run_counts brief_counts(run_counts usual, double sample_s) {
   constexpr double sampling_s = 0.75;
@@ -24,8 +44,11 @@ profiled_program profiled(benchmark const& item, runner const& machine_runner,
     counted.started_by = by;
     return machine_runner.measure_once(counted);
   };
+  auto const call = is_command ? item.workload.program->configured_call(item, "/") : std::nullopt;
   return {.may_use_gpu = item.config.gpus > 0,
           .is_timed_whole = is_command && !item.workload.metrics.empty(),
+          .counts_only_cpu_time = gates_only_cpu_time(item.config),
+          .secrets = call ? call->secrets : passed_values{},
           .run = [=, usual = item.counts()](launcher const& by) mutable {
             if (!sample_s) {  // It also tunes plans and fills caches.
               sample_s = start(one_sample, {}).front().measured.timed_s;
@@ -45,14 +68,20 @@ std::optional<profile> profile_to_store(benchmark const& item, runner const& mac
 }
 
 profile const* stored_profile(history const& past, cohort const& subject) {
+  auto const* const holder = newest_with_profile({past.records, subject});
+  return holder == nullptr ? nullptr : &*holder->profile;
+}
+
+bool wants_new_profile(history const& past, cohort const& subject) {
+  constexpr double largest_shift = 0.03;
   baseline const base{past.records, subject};
-  profile const* newest = nullptr;
-  for (auto const records : {base.anchors(), base.recent()}) {
-    for (auto const* const run : records) {
-      newest = run->profile ? &*run->profile : newest;
-    }
-  }
-  return newest;
+  auto const* const holder = newest_with_profile(base);
+  return holder == nullptr ||
+         std::ranges::any_of(holder->measured.readings, [&](reading const& item) {
+           auto const usual = base.median_of(item.spec.name);
+           return holder->is_gated(item.spec) && measures_speed(item.spec) && item.value && usual &&
+                  std::abs(*item.value - *usual) > largest_shift * *usual;
+         });
 }
 
 explanation explain_from(profile const* stored, profiled_program const& today,

@@ -24,6 +24,9 @@ namespace perflane {
 /// The newest profile in a result's baseline, or null.
 [[nodiscard]] profile const* stored_profile(history const& past, cohort const& subject);
 
+/// Whether a result's baseline has no profile, or has moved since its profile was taken.
+[[nodiscard]] bool wants_new_profile(history const& past, cohort const& subject);
+
 /// Explains how a benchmark differs from its baseline's profile, or says that there is none.
 [[nodiscard]] explanation explain_from(profile const* stored, profiled_program const& today,
                                        std::string const& benchmark_id);

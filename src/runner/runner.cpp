@@ -9,6 +9,7 @@
 #include "gate/cohort_change.hpp"
 #include "gate/confirmation.hpp"
 #include "machine/detect.hpp"
+#include "profile/profiler.hpp"
 #include "runner/calibration.hpp"
 #include "runner/measured_code.hpp"
 #include "runner/result_set.hpp"
@@ -92,7 +93,9 @@ runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& 
       origin_{std::move(origin)},
       label_{detect_label(origin_, store_, notify_)},
       here_{detect_machine(workers.probe(), nvml_)} {
-  static_cast<void>(wanted_sensor_source());  // A bad value stops the run before it starts.
+  // A bad value of either stops the run before it starts.
+  static_cast<void>(wanted_sensor_source());
+  static_cast<void>(profiles_unasked());
 }
 
 plan runner::planned() const {

@@ -5,6 +5,9 @@
 namespace perflane::test {
 namespace {
 
+/// A build command that fails in the cache of revisions.
+constexpr char const* builds_only_head = "! pwd -P | grep -q /revisions/";
+
 class a_calibrated_project : public a_git_project {
  protected:
   void SetUp() override { ASSERT_THAT(gate({"calibrate"}), exits_with(0)); }
@@ -92,7 +95,7 @@ TEST_F(a_calibrated_project, a_change_may_not_lose_what_main_has_gained_since_th
 TEST_F(a_calibrated_project, earned_limits_spare_a_pair_and_its_build_unless_always_is_asked_for) {
   age_the_history();
   commit("1.011");
-  variables const unbuildable{{"PERFLANE_BUILD_COMMAND", "false"}};
+  variables const unbuildable{{"PERFLANE_BUILD_COMMAND", builds_only_head}};
   auto const spared = against_parent(unbuildable);
   EXPECT_THAT(spared, exits_with(0));
   EXPECT_FALSE(spared.as_json().at(0).contains("paired"));
@@ -239,7 +242,7 @@ TEST_F(a_calibrated_project, an_alarm_on_main_is_traced_to_the_machine_or_an_upd
 
 TEST_F(a_calibrated_project, an_alarm_stands_where_its_baselines_commit_cannot_be_paired) {
   commit("1");
-  auto const unbuilt = nightly({{"TODAY", "1.3"}, {"PERFLANE_BUILD_COMMAND", "false"}});
+  auto const unbuilt = nightly({{"TODAY", "1.3"}, {"PERFLANE_BUILD_COMMAND", builds_only_head}});
   EXPECT_THAT(unbuilt, exits_with(1));
   EXPECT_THAT(unbuilt.errors, mentions("REGRESSION", "could not be built"));
 

@@ -185,7 +185,8 @@ TEST_F(nightly_bisection, names_the_commit_in_the_records_and_the_issue_with_one
 TEST_F(nightly_bisection, that_fails_or_runs_out_of_time_changes_no_verdict) {
   auto const only_the_baseline_builds = [&](std::string const& otherwise,
                                             std::string const& limit) {
-    auto const command = "if grep -q 80 rate; then " + otherwise + "; fi; cmake -B build";
+    auto const command = "if grep -q 80 rate && pwd -P | grep -q /revisions/; then " + otherwise +
+                         "; fi; cmake -B build";
     EXPECT_THAT(
         job("main", {"--bisect-limit=" + limit, "--build-command=" + command}, github("schedule")),
         exits_with(1));

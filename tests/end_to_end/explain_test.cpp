@@ -86,6 +86,39 @@ TEST_F(a_traced_project, gets_a_profile_for_an_older_baseline_from_scheduled_mai
   expect_varying_first(gate({"run", "--json"}).as_json().at(0)["explanation"]);
 }
 
+TEST_F(a_traced_project, gets_a_new_profile_once_its_baseline_has_moved) {
+  ASSERT_THAT(gate({"calibrate"}), exits_with(0));
+  commit("1.5");
+  for (int night = 0; night < 4; ++night) {
+    ASSERT_THAT(gate({"run"}, {{"PERF_RUN_SOURCE", "scheduled_main"}}), exits_with(0));
+  }
+  commit("1.75");
+  expect_varying_first(gate({"run", "--json"}).as_json().at(0)["explanation"]);
+}
+
+TEST_F(a_traced_project, leaves_no_profiled_result_and_no_secret_behind) {
+  folder.write("project/saved.sh", R"sh(
+    sh traced.sh >"out/$$.json"
+    [ -z "$PERFLANE_TRACE_FOLDER" ] || sed -i "s/_Z6steadyv/$1/" "$PERFLANE_TRACE_FOLDER/1.cupti"
+    [ -z "$PERFLANE_TRACE_FOLDER" ] || rm out/first.json)sh");
+  folder.write("project/out/first.json", "earlier");
+  configure("",
+            R"({"params": {"command": ["sh", "saved.sh", "{env:TOOL}"], "results": "out/*.json"},
+                    "run_config": {"required_gpus": 1}})");
+  auto const seeds = gate({"calibrate", "--runs=2", "--json"}, {{"TOOL", "acme_secret"}});
+  ASSERT_THAT(seeds, exits_with(0));
+  EXPECT_THAT(seeds.as_json().back()["profile"].dump(), mentions("varying", "***"));
+  EXPECT_THAT(seeds.text(), testing::Not(mentions("acme_secret")));
+  EXPECT_EQ(find_json_files(folder / "project/out").size(), 3);
+  EXPECT_EQ(read_system_file(folder / "project/out/first.json"), "earlier");
+}
+
+TEST_F(a_git_project, stops_at_once_for_a_misspelt_switch_of_explanations) {
+  auto const result = gate({"run"}, {{"PERFLANE_EXPLAIN", "nope"}});
+  EXPECT_THAT(result, exits_with(2));
+  EXPECT_THAT(result.errors, mentions("PERFLANE_EXPLAIN", "1 or 0"));
+}
+
 TEST_F(a_traced_project, does_not_count_what_tracing_costs_as_a_wait) {
   folder.write("project/traced.sh", R"sh(
     if [ -n "$CUDA_INJECTION64_PATH" ]; then
@@ -124,6 +157,26 @@ TEST_F(a_host_project, says_what_to_do_where_perf_is_not_allowed) {
   auto const result = gate({"explain", "HEAD^", "HEAD", "--configs=perf"});
   EXPECT_THAT(result, exits_with(1));
   EXPECT_THAT(result.output, mentions("linux-perf", "perf_event_paranoid"));
+}
+
+TEST_F(a_host_project, leaves_its_waits_out_where_its_cpu_time_is_gated) {
+  // It samples `sum` for the cost in seconds, in a life of ten times that.
+  install_perf(R"sh(if [ "$1" = script ]; then cat "${2#--input=}"; exit; fi
+    for word; do shift; case $word in --output=*) file=${word#--output=};; --) break;; esac; done
+    [ "$1" = true ] || awk '{ printf "1 %f: %.0f 0 sum (/a)\n1 %f: EXIT\n", 1 + $1, 1e9 * $1, 1 + 10 * $1 }' cost >"$file"
+    exec "$@")sh");
+  auto const first_cause = [&](std::string const& rules) {
+    configure(
+        "",
+        R"({"params": {"command": ["sleep", "0"], "results": null}, "regression_thresholds": )" +
+            rules + '}');
+    commit("1");
+    commit("2");
+    return gate({"explain", "HEAD^", "HEAD", "--configs=perf"}).output;
+  };
+  EXPECT_THAT(first_cause("{}"), mentions("off the CPU: +9 s a sample, 90% of the loss"));
+  EXPECT_THAT(first_cause(R"({"cpu_time_s": {"gated": true}, "time_s": {"gated": false}})"),
+              mentions("`sum` takes 2 s in place of 1 s: +1 s a sample, 100% of the loss"));
 }
 
 TEST_F(a_host_project, has_a_workers_timed_samples_sampled_by_the_real_perf) {

@@ -78,15 +78,16 @@ TEST_F(measured_code, is_built_before_it_meets_a_base) {
   EXPECT_THAT(broken.errors, mentions("mend HEAD's build"));
 }
 
-TEST_F(measured_code, is_built_by_the_build_command_if_its_products_are_older) {
+TEST_F(measured_code, is_built_by_the_build_command_with_or_without_a_base) {
   configure("build/cost");
   commit("1");
-  fs::last_write_time(folder.write("project/build/cost", "1"),
-                      fs::file_time_type::clock::now() - std::chrono::hours{1});
   commit("1.2");
-  EXPECT_THAT(
-      gate({"run", "--base=HEAD^", "--build-command=mkdir -p build && cp cost build"}).output,
-      mentions("1.2 s against 1 s in BASE"));
+  constexpr char const* command = "--build-command=mkdir -p build && cp cost build";
+  folder.write("project/build/cost", "1");  // It is stale, and yet newer than any source.
+  EXPECT_THAT(gate({"run", "--base=HEAD^", command}).output,
+              mentions("1.2 s against 1 s in BASE", "--build-command 'mkdir -p build && cp cost"));
+  folder.write("project/build/cost", "1");
+  EXPECT_EQ(gate({"run", command, "--json"}).as_json().at(0)["latency"], 1.2);
 }
 
 }  // namespace

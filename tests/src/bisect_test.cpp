@@ -124,6 +124,19 @@ TEST_F(bisecting, steps_round_broken_commits_and_keeps_those_that_may_be_the_cau
   EXPECT_THAT(hidden.steps[0].untested, ElementsAre("39", "40"));
 }
 
+TEST_F(bisecting, looks_past_a_slowdown_that_was_reverted_or_says_that_it_could_not) {
+  steps = {{2, 0.5}, {5, 1 / 1.5 - 1}, {7, 0.1}};
+  auto const past = search(8);
+  EXPECT_THAT(named(past), ElementsAre("7"));
+  EXPECT_THAT(past.open, testing::IsEmpty());
+
+  steps = {{2, 0.5}, {60, 1 / 1.5 - 1}, {62, 0.1}};
+  auto const hidden = search();
+  ASSERT_THAT(hidden.open, testing::Not(testing::IsEmpty()));
+  EXPECT_EQ(hidden.open.back().reason, bisect::open_reason::gain);
+  EXPECT_EQ(hidden.open.back().bad, "64");
+}
+
 TEST_F(bisecting, blames_no_commit_for_a_gradual_loss) {
   noise = 0;
   for (std::size_t i = 1; i <= 64; ++i) {

@@ -144,11 +144,14 @@ TEST(a_diagnosis, is_shown_unasked_and_spares_the_advice_to_make_one) {
     EXPECT_THAT(text, mentions("`attention<64, bf16>` is 30% slower: +1.5 ms a sample, 75% of",
                                "Unexplained: +500 us",
                                "It lost 30.0% at commit cccccccccccc, `Round exactly`.",
-                               "may also be at dddddddddddd, which", "revert that commit"));
+                               "may also be at dddddddddddd, which", "Mend the code"));
     EXPECT_THAT(text, AllOf(Not(mentions("perflane explain")), Not(mentions("perflane bisect"))));
   }
   EXPECT_THAT(terminal_text({run}), mentions("perfetto.dev: /t/head.json"));
   EXPECT_THAT(screen_of({run}), Not(mentions("/t/head.json")));
+  EXPECT_THAT(terminal_text({run}), mentions("Cause: one of 2 commits up to cccccccccccc"));
+  run.slow_commits.front().untested.clear();
+  EXPECT_THAT(terminal_text({run}), mentions("Cause: commit cccccccccccc", "revert that commit"));
 }
 
 TEST(a_diagnosis, keeps_names_and_subjects_as_text) {

@@ -95,6 +95,32 @@ void require_limited_metrics(std::vector<run_result> const& results, policy cons
 
 result_files::result_files(std::string glob) : glob_{std::move(glob)}, before_{look()} {}
 
+result_rollback::result_rollback(std::string glob) : glob_{std::move(glob)} {
+  for (auto const& file : paths_matching(glob_)) {
+    if (fs::is_regular_file(file)) {
+      auto const copy = folder_.path() / std::to_string(copies_.size());
+      fs::copy_file(file, copy);
+      fs::last_write_time(copy, fs::last_write_time(file));
+      copies_[file] = copy;
+    }
+  }
+}
+
+result_rollback::~result_rollback() {
+  std::error_code left_as_it_is;
+  for (auto const& file : paths_matching(glob_)) {
+    if (!copies_.contains(file) && fs::is_regular_file(file, left_as_it_is)) {
+      fs::remove(file, left_as_it_is);
+    }
+  }
+  for (auto const& [file, copy] : copies_) {
+    if (digest_of_file(file) != digest_of_file(copy)) {
+      fs::copy_file(copy, file, fs::copy_options::overwrite_existing, left_as_it_is);
+      fs::last_write_time(file, fs::last_write_time(copy, left_as_it_is), left_as_it_is);
+    }
+  }
+}
+
 std::map<fs::path, result_files::file_state> result_files::look() const {
   std::map<fs::path, file_state> files;
   for (auto const& file : paths_matching(glob_)) {

@@ -41,6 +41,21 @@ class result_files {
   std::map<fs::path, file_state> before_;
 };
 
+/// Puts the files of results back as they were, at its end. A profiled start must leave none that
+/// somebody could take for a measurement.
+class result_rollback {
+ public:
+  explicit result_rollback(std::string glob);
+  result_rollback(result_rollback const&) = delete;
+  result_rollback& operator=(result_rollback const&) = delete;
+  ~result_rollback();
+
+ private:
+  std::string glob_;
+  temporary_folder folder_;
+  std::map<fs::path, fs::path> copies_;  // By the original's path.
+};
+
 /// Makes a result that a program wrote a result of the config whose identity and limits `blank`
 /// has. It keeps its own work, hardware and software, each where it states them, and its own limits
 /// where the config has none.
