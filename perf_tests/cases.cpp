@@ -39,7 +39,7 @@ std::vector<outcome> run_config(config const& chosen, std::string const& family,
     return {
         {.benchmark_id = chosen.benchmark_id, .is_above_tier = true, .skip = std::move(reason)}};
   }
-  if (!caller_settles() && records_of(earlier.read()).empty()) {
+  if (head_wants_update() && !caller_settles() && records_of(earlier.read()).empty()) {
     update_head(print_line);
   }
   auto const lanes = load_lanes(default_configs_folder());

@@ -56,6 +56,9 @@ void explain_by_history(benchmark const& item, runner const& machine_runner,
     return explain_from(stored(made), today, item.config.benchmark_id);
   });
 
+  if (!machine_runner.origin().is_scheduled_main()) {  // No other run joins a baseline.
+    return;
+  }
   std::vector<draft*> lacking;
   for (auto& made : drafts) {
     if (made.run.identity.kind == benchmark_kind::workload && made.as_record().eligible &&

@@ -19,12 +19,15 @@ std::string chosen_configuration() {
   return name.starts_with(prefix) ? name.substr(prefix.size()) : "Release";
 }
 
+bool has_base() { return !environment("PERFLANE_BASE").empty(); }
+bool has_build_command() { return !environment("PERFLANE_BUILD_COMMAND").empty(); }
+
 }  // namespace
 
+bool head_wants_update() { return has_base() || has_build_command(); }
+
 void update_head(notifier const& notify) {
-  bool const has_base = !environment("PERFLANE_BASE").empty();
-  bool const has_command = !environment("PERFLANE_BUILD_COMMAND").empty();
-  if (!has_base && !has_command) {
+  if (!head_wants_update()) {
     return;
   }
   auto const root = checkout_root().value_or(fs::current_path());
@@ -32,12 +35,12 @@ void update_head(notifier const& notify) {
   auto const held = lock_machine(notify);  // A compiler would disturb another run's timing.
   try {
     if (auto const cache = cmake_cache::of(build);
-        has_base && cache &&
+        has_base() && cache &&
         (place_under(root, cache->source_folder()) || find_project_file(build))) {
       notify(fmt::format("Bringing {} up to date", build.string()));
       build_with_cmake(build, chosen_configuration());
     }
-    if (has_command) {
+    if (has_build_command()) {
       notify("Running the build command here");
       build_recipe{root, ".", build}.build(root);
     }

@@ -77,7 +77,10 @@ std::vector<run_result> run_program(benchmark const& item, run_result const& bla
         fmt::format("the program could not start: {}", call.secrets.masked_text(error.what()))};
     return {failed};
   }
-  result_rollback const rollback{item.started_by.is_profiler() ? call.results_glob : ""};
+  std::optional<result_rollback> rollback;
+  if (item.started_by.is_profiler()) {
+    rollback.emplace(call.results_glob);
+  }
   result_files const files{call.results_glob};
   auto const ended = item.started_by.run(
       call.arguments, std::chrono::duration<double>{item.config.timeout_s}, call.setting);
