@@ -2,8 +2,8 @@ add_library(perflane_models STATIC
   blip2/captioner.cpp blip2/layers.cpp blip2/qformer.cpp blip2/shape.cpp blip2/vision_encoder.cpp
   cosmos/dit.cpp cosmos/dit_weights.cpp cosmos/pipeline.cpp cosmos/shapes.cpp cosmos/text_encoder.cpp
   decoder/checkpoint.cpp decoder/decoder.cpp decoder/expert_weights.cpp decoder/generator.cpp
-  decoder/known_shapes.cpp decoder/rope_reader.cpp decoder/shape.cpp decoder/shape_reader.cpp
-  decoder/weights.cpp
+  decoder/known_shapes.cpp decoder/residual_stream.cpp decoder/rope_reader.cpp decoder/shape.cpp
+  decoder/shape_reader.cpp decoder/weights.cpp
   mlp.cpp t5/decoder.cpp t5/encoder.cpp t5/layer.cpp t5/shape.cpp
   sdxl/clip.cpp sdxl/euler.cpp sdxl/layers.cpp sdxl/pipeline.cpp sdxl/shapes.cpp
   sdxl/transformer.cpp sdxl/unet.cpp sdxl/vae.cpp

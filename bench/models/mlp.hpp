@@ -6,6 +6,10 @@
 
 namespace perflane::models {
 
+/// out = then(linear(x)), in one pass where the back end can. It takes no gate but the GLU.
+void project(ops::context& context, ops::tensor const& out, ops::tensor const& x,
+             ops::linear_weights const& weights, ops::epilogue then = {});
+
 /// out = down(activation(up(x))).
 void mlp(ops::context& context, ops::tensor const& out, ops::tensor const& x,
          ops::linear_weights const& up, ops::linear_weights const& down,

@@ -3,7 +3,9 @@
 // The operators of text generation. All that changes from one token to the next lies on the device,
 // so that one captured step serves every token.
 
+#include <compare>
 #include <cstdint>
+#include <span>
 
 #include "ops/operators.hpp"
 
@@ -22,6 +24,16 @@ struct kv_cache {
 /// The slot of a row that only fills a batch up. It neither writes to the cache nor reads from it.
 inline constexpr std::int32_t padding_slot = -1;
 
+/// Neighbouring rows of a batch that are neighbouring tokens of one sequence.
+struct token_run {
+  std::int64_t first_row = 0;
+  std::int64_t count = 0;
+  std::int64_t slot = 0;
+  std::int64_t first_position = 0;
+
+  auto operator<=>(token_run const&) const = default;
+};
+
 /// The cache slot and the position of each row of a batch; both are INT32 [rows]. Rows may be the
 /// next tokens of many sequences, many tokens of one, or any mixture.
 struct token_places {
@@ -30,9 +42,13 @@ struct token_places {
   /// A hint that neighbouring rows mostly share their slot, as in a prefill. Only speed depends on
   /// it.
   bool is_prefill = false;
+  /// The places of long prompts once more, in order of rows, for kernels that need them on the
+  /// host.
+  std::span<token_run const> long_runs;
 
+  /// Some of the rows, without `long_runs`.
   [[nodiscard]] token_places slice(std::int64_t first, std::int64_t count) const {
-    return {slots.slice(0, first, count), positions.slice(0, first, count), is_prefill};
+    return {slots.slice(0, first, count), positions.slice(0, first, count), is_prefill, {}};
   }
 };
 
@@ -51,14 +67,21 @@ struct cached_attention {
   tensor sinks;
 };
 
+/// What is done to each head of the queries and keys before attention. Any part may be absent.
+struct qk_transform {
+  /// RoPE's table, FP32 [capacity, pairs, 2]. Channel j of a head is paired with channel j + pairs,
+  /// as in transformers' rotate_half.
+  tensor cos_sin;
+  norm q_norm;  ///< This and k_norm come before RoPE. Both are plain RMS norms.
+  norm k_norm;
+};
+
 class decoding_ops : public operator_family {
  public:
-  /// Applies RoPE to the queries in place, and stores the keys, with RoPE, and the values in the
-  /// cache. `qkv` is dense [rows, num_heads + 2 num_kv_heads, head_dim], where num_heads may be 0.
-  /// `cos_sin` is FP32 [capacity, pairs, 2], or absent for no RoPE. Channel j of a head is paired
-  /// with channel j + pairs, as in transformers' rotate_half.
+  /// Transforms the queries in place, and stores the transformed keys and the values in the cache.
+  /// `qkv` is dense [rows, num_heads + 2 num_kv_heads, head_dim], where num_heads may be 0.
   virtual void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
-                               tensor const& cos_sin) = 0;
+                               qk_transform const& how) = 0;
 
   /// Causal attention in which each row attends to its slot's keys up to its own position. `out` is
   /// dense, in the query's shape, and zero in rows of padding.

@@ -3,7 +3,6 @@
 // The operators of a mixture of experts. The routing stays on the device, so that no step waits for
 // the host.
 
-#include <cmath>
 #include <cstdint>
 
 #include "ops/operators.hpp"
@@ -21,13 +20,6 @@ struct routing {
   tensor members;  ///< INT32 [experts, rows]: the first `count` of each are its choices, ascending.
 };
 
-/// One output of gpt-oss's SwiGLU, which bounds both of its inputs. A NaN stays one.
-[[nodiscard]] PERFLANE_HOST_DEVICE inline float clamped_swiglu_of(float gate_proj, float up_proj) {
-  auto const at_most_7 = [](float x) { return x > 7.0F ? 7.0F : x; };
-  float const gate = at_most_7(gate_proj);
-  return (1 - at_most_7(-at_most_7(up_proj))) * gate / (1 + expf(-1.702F * gate));
-}
-
 class expert_ops : public operator_family {
  public:
   /// Top-k routing: picks the experts with the greatest of logits[rows, experts], the first among
@@ -35,16 +27,13 @@ class expert_ops : public operator_family {
   /// `visits`, which is INT32 [1].
   virtual void route(routing const& out, tensor const& visits, tensor const& logits) = 0;
 
-  /// out[r, i] = x[r, i] matrix^T + bias, with the weights of row r's i-th expert. All are dense; x
-  /// is [rows, top_k, in], or [rows, 1, in] where a row's experts all read the same.
+  /// out[r, i] = then(x[r, i] matrix^T + bias), with the weights of row r's i-th expert. All are
+  /// dense; x is [rows, top_k, in], or [rows, 1, in] where a row's experts all read the same.
   virtual void expert_linear(tensor const& out, tensor const& x, linear_weights const& weights,
-                             routing const& chosen) = 0;
+                             routing const& chosen, epilogue then) = 0;
 
-  /// out[r] = the sum over i of probs[r, i] x[r, i], for dense tensors.
+  /// Adds to out[r] the sum over i of probs[r, i] x[r, i], for dense tensors.
   virtual void mix_experts(tensor const& out, tensor const& x, tensor const& probs) = 0;
-
-  /// out[r, c] = clamped_swiglu_of(x[r, 2c], x[r, 2c + 1]), for dense tensors.
-  virtual void clamped_swiglu(tensor const& out, tensor const& x) = 0;
 };
 
 }  // namespace perflane::ops

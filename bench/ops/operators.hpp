@@ -5,6 +5,7 @@
 // of one value per channel are FP32. The last axis of every operand is dense, but for copy and
 // a bias of attention. Arithmetic is in FP32.
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -47,6 +48,30 @@ enum class activation {
   hardtanh,  ///< Clamps to [-1, 1].
 };
 
+enum class norm_kind {
+  none,
+  layer,  ///< (x - mean) / sqrt(variance + epsilon)
+  rms,    ///< x / sqrt(mean(x^2) + epsilon)
+  l2,     ///< x sqrt(width) / max(|x|, epsilon)
+};
+
+/// A norm with its weights and a fused activation. Along each row it computes after(normalised *
+/// (scale_offset + scale) + shift).
+struct norm {
+  norm_kind kind = norm_kind::none;
+  float epsilon = 0.0F;
+  tensor scale;
+  tensor shift;
+  float scale_offset = 0.0F;
+  activation after = activation::none;
+
+  /// Whether this is an RMS norm with a scale and nothing else, as most decoders have.
+  [[nodiscard]] bool is_plain_rms() const noexcept {
+    return kind == norm_kind::rms && scale && !shift && scale_offset == 0 &&
+           after == activation::none;
+  }
+};
+
 /// How a matrix is held. ops/quantisation.hpp has the layouts.
 enum class weight_format {
   plain,  ///< In the activations' type.
@@ -71,12 +96,50 @@ struct linear_weights {
   [[nodiscard]] linear_weights of_expert(std::int64_t expert) const;
 };
 
+/// How a linear layer's outputs are combined in twos, which halves their number.
+enum class gating {
+  none,
+  glu,             ///< The activation of the first half, times the second half.
+  clamped_swiglu,  ///< gpt-oss's: clamped_swiglu_of each two neighbours, with no other activation.
+};
+
+/// One output of gpt-oss's SwiGLU, which bounds both of its inputs. A NaN stays one.
+[[nodiscard]] PERFLANE_HOST_DEVICE inline float clamped_swiglu_of(float gate_proj, float up_proj) {
+  auto const at_most_7 = [](float x) { return x > 7.0F ? 7.0F : x; };
+  float const gate = at_most_7(gate_proj);
+  return (1 - at_most_7(-at_most_7(up_proj))) * gate / (1 + expf(-1.702F * gate));
+}
+
+/// What follows a linear layer's product and its bias.
+struct epilogue {
+  activation after = activation::none;
+  gating gate = gating::none;
+
+  /// The rows of a matrix that give `width` results.
+  [[nodiscard]] std::int64_t outputs_for(std::int64_t width) const noexcept {
+    return gate == gating::none ? width : 2 * width;
+  }
+};
+
+/// The steps around a linear layer that a step of decoding does in the layer's own kernel.
+struct linear_fusion {
+  norm before;  ///< Of the input.
+  epilogue then;
+  bool accumulates = false;  ///< The result is added to the output, as to a residual stream.
+};
+
 class linear_ops : public operator_family {
  public:
   /// out[m, n] = after(x[m, k] matrix^T + bias). Any activation but gelu on a plain matrix takes a
   /// second pass, and needs a dense output.
   virtual void linear(tensor const& out, tensor const& x, linear_weights const& weights,
                       activation after) = 0;
+
+  /// A linear layer and the steps of `fusion` in one pass. Returns false, with nothing queued,
+  /// where the separate operators are faster or the back end cannot fuse these.
+  [[nodiscard]] virtual bool try_fused_linear(tensor const& out, tensor const& x,
+                                              linear_weights const& weights,
+                                              linear_fusion const& fusion) = 0;
 
   /// Rounds the dense matrix `x` into the matrix and the scales of `out`.
   virtual void quantise(linear_weights const& out, tensor const& x) = 0;
@@ -123,24 +186,6 @@ struct residual {
   tensor branch;
   tensor adaln_gate;
   tensor bias;
-};
-
-enum class norm_kind {
-  none,
-  layer,  ///< (x - mean) / sqrt(variance + epsilon)
-  rms,    ///< x / sqrt(mean(x^2) + epsilon)
-  l2,     ///< x sqrt(width) / max(|x|, epsilon)
-};
-
-/// A norm with its weights and a fused activation. Along each row it computes after(normalised *
-/// (scale_offset + scale) + shift).
-struct norm {
-  norm_kind kind = norm_kind::none;
-  float epsilon = 0.0F;
-  tensor scale;
-  tensor shift;
-  float scale_offset = 0.0F;
-  activation after = activation::none;
 };
 
 /// What a GroupNorm normalises: x + bias + image_bias. Either bias may be absent.

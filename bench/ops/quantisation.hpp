@@ -18,13 +18,9 @@ inline constexpr int four_bit_block = 32;
   return format == weight_format::int4 || format == weight_format::mxfp4;
 }
 
-/// A 4-bit block's scale, as the bits of a BF16. MXFP4 stores only its exponent.
-[[nodiscard]] PERFLANE_HOST_DEVICE inline std::uint32_t block_scale_bits(weight_format format,
-                                                                         void const* scales,
-                                                                         std::int64_t block) {
-  return format == weight_format::int4
-             ? static_cast<std::uint16_t const*>(scales)[block]
-             : std::uint32_t{static_cast<std::uint8_t const*>(scales)[block]} << 7U;
+/// A weight's magnitude, which for a NaN is infinite, so that it spoils the scale of its INT8 row.
+[[nodiscard]] PERFLANE_HOST_DEVICE inline float magnitude_of(float weight) {
+  return __builtin_isnan(weight) != 0 ? INFINITY : fabsf(weight);
 }
 
 /// Takes uninitialised weights from an arena. `shape` is [out, in] or [experts, out, in], and
@@ -60,7 +56,8 @@ struct stored_rows {
   /// Stores one INT8 code, rounded to nearest even, once its row has its scale.
   PERFLANE_HOST_DEVICE void store_int8(std::int64_t row, std::int64_t column, float value) const {
     float const scale = row_scale(row);
-    auto const level = static_cast<int>(scale == 0 ? 0.0F : rintf(value / scale));
+    auto const level =
+        static_cast<int>(scale > 0 && scale < INFINITY ? rintf(value / scale) : 0.0F);
     codes[row * inputs + column] = static_cast<std::uint8_t>(level);
   }
 
@@ -102,8 +99,12 @@ struct stored_rows {
   std::int64_t inputs;
 
  private:
+  /// A 4-bit block's scale is a BF16, of which MXFP4 stores only the exponent.
   [[nodiscard]] PERFLANE_HOST_DEVICE float block_scale(std::int64_t block) const {
-    return __builtin_bit_cast(float, block_scale_bits(format, scales, block) << 16U);
+    return __builtin_bit_cast(
+        float, format == weight_format::int4
+                   ? std::uint32_t{static_cast<std::uint16_t const*>(scales)[block]} << 16U
+                   : std::uint32_t{static_cast<std::uint8_t const*>(scales)[block]} << 23U);
   }
 };
 

@@ -81,8 +81,8 @@ added_tokens::added_tokens(tokenizer_files const& files, subword_model const& mo
 }
 
 std::optional<std::int32_t> added_tokens::id_of(std::string const& content) const {
-  auto const found = std::ranges::find(tokens_, unicode_of(content), &added_token::content);
-  return found == tokens_.end() ? std::nullopt : std::optional{found->id};
+  auto const found = ids_.find(content);
+  return found == ids_.end() ? std::nullopt : std::optional{found->second};
 }
 
 void added_tokens::add(json_field const& token, std::int32_t id) {
@@ -90,7 +90,8 @@ void added_tokens::add(json_field const& token, std::int32_t id) {
   if (is_on("single_word")) {
     refuse_setting(token["single_word"]);
   }
-  if (auto const content = content_of(token); !content.empty() && !id_of(content)) {
+  if (auto const content = content_of(token);
+      !content.empty() && ids_.emplace(content, id).second) {
     tokens_.push_back(
         {unicode_of(content), id, is_on("normalized"), is_on("lstrip"), is_on("rstrip")});
   }

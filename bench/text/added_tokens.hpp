@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,7 +49,8 @@ class added_tokens {
   void add_by_class(tokenizer_files const& files, subword_model const& model);
   void read_template(json_field const& processor);
 
-  std::vector<added_token> tokens_;  // the longest first
+  std::vector<added_token> tokens_;          // the longest first
+  std::map<std::string, std::int32_t> ids_;  // by the content as it was listed
   icu::UnicodeString first_letters_;
   models::token_list before_;
   models::token_list after_;

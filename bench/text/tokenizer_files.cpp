@@ -1,5 +1,6 @@
 #include "text/tokenizer_files.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -9,6 +10,15 @@
 
 namespace perflane::bench {
 namespace {
+
+// NOLINTBEGIN(misc-no-recursion): bounded by `levels`.
+bool is_within(std::size_t levels, nlohmann::json const& value) {
+  return !value.is_structured() ||
+         (levels > 0 && std::all_of(value.begin(), value.end(), [&](auto const& inner) {
+            return is_within(levels - 1, inner);
+          }));
+}
+// NOLINTEND(misc-no-recursion)
 
 /// An empty object for a file that is not there.
 json read_optional_json(fs::path const& file) {
@@ -24,7 +34,12 @@ bool is_listed(fs::path const& file) {
 
 nlohmann::json read_large_json(fs::path const& file) {
   try {
-    return nlohmann::json::parse(read_file(file, std::size_t{256} << 20U));
+    auto parsed = nlohmann::json::parse(read_file(file, std::size_t{256} << 20U));
+    if (!is_within(max_json_depth, parsed)) {  // Parsing does not recurse, but copying does.
+      throw input_error{fmt::format("{}: is nested deeper than the limit of {} levels",
+                                    file.string(), max_json_depth)};
+    }
+    return parsed;
   } catch (json::exception const& error) {
     throw input_error{fmt::format("{}: is not valid JSON, so download it again: {:.200}",
                                   file.string(), error.what())};

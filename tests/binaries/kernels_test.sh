@@ -15,7 +15,9 @@ plant() { "${nvcc:?}" --fatbin -o planted.fatbin "$@" "$project/tests/binaries/p
 test_a_gb10_could_launch_every_kernel_of_the_workers() {
   local workers
   mapfile -t workers < <(find "$build/libexec/perflane" -type f -executable)
-  check_kernels 0 "${workers[@]}"
+  # The grouped GEMM takes as many stages of 32 KiB as a block may have.
+  check_kernels 0 "${workers[@]}" --dynamic grouped_gemm_stages $((3 * 32768)) \
+    --dynamic gemv_row $((2 * 23 * 1024))
   echo "${output:?}"
 }
 

@@ -6,7 +6,6 @@
 
 namespace perflane::models {
 
-using ops::activation;
 using ops::tensor;
 
 decoder::decoder(ops::context& context, decoder_shape const& shape, weight_source const& source,
@@ -31,64 +30,68 @@ decoder::decoder(ops::context& context, decoder_shape const& shape, weight_sourc
 
 void decoder::forward(tensor const& out, tensor const& tokens, ops::token_places const& places,
                       layer_reader const& read_layer) const {
-  auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
-  // All three are [rows, hidden_size]. Each add_norm first adds the last branch to x.
-  auto const x = context_->device.take(type(), out.shape);
-  auto const normed = context_->device.take(type(), out.shape);
-  auto const branch = context_->device.take(type(), out.shape);
-
-  ops::residual residual{.x = x};
-  ops.gather(x, weights_.embedding, tokens);
+  residual_stream states{*context_, weights_.embedding, tokens};  // [rows, hidden_size]
   if (shape_.learns_positions()) {
-    ops.gather(branch, weights_.positions.slice(0, unused_position_rows, shape_.max_positions),
-               places.positions);
-    residual.branch = branch;
+    states.add_embedding(weights_.positions.slice(0, unused_position_rows, shape_.max_positions),
+                         places.positions);
   }
-  for (std::size_t i = 0; i < caches_.size(); ++i) {
-    auto const& layer = weights_.layers[i];
-    ops.add_norm(normed, x, residual, layer.attention_norm);
-    if (read_layer && i > 0) {
-      read_layer(static_cast<std::int64_t>(i) - 1, x);
-    }
-    self_attention(branch, normed, i, places);
-    residual.branch = branch;
-    if (shape_.parallel_residual) {
-      ops.add_norm(x, {}, residual, {});
-    } else {
-      ops.add_norm(normed, x, residual, layer.mlp_norm);
-    }
-    if (shape_.num_experts > 0) {
-      moe(branch, normed, layer);
-    } else {
-      mlp(branch, normed, layer);
+  for (std::int64_t i = 0; i < shape_.num_layers; ++i) {
+    forward_layer(states, i, places);
+    if (read_layer && i + 1 < shape_.num_layers) {
+      read_layer(i, states.summed());
     }
   }
-  ops.add_norm(out, {}, residual, weights_.final_norm);
+  states.normalise(out, weights_.final_norm);
   if (read_layer) {
     read_layer(shape_.num_layers - 1, out);
   }
 }
 
 void decoder::lm_head(tensor const& logits, tensor const& states) const {
-  context_->ops.linear(logits, states, weights_.lm_head, activation::none);
+  project(*context_, logits, states, weights_.lm_head);
 }
 
-void decoder::self_attention(tensor const& out, tensor const& x, std::size_t index,
+void decoder::forward_layer(residual_stream& states, std::size_t index,
+                            ops::token_places const& places) const {
+  auto const& layer = weights_.layers[index];
+  ops::arena::scope const temporaries{context_->device};
+  auto const rows_of = [&](std::int64_t width) {
+    return context_->device.take(type(), {places.slots.size(), width});
+  };
+  auto const qkv = rows_of(shape_.qkv_heads() * shape_.head_dim);
+  if (shape_.num_experts > 0) {
+    states.project(qkv, layer.attention_norm, layer.qkv);
+    self_attention(states, qkv, index, places);
+    moe(states, rows_of(shape_.hidden_size), layer);
+    return;
+  }
+  auto const intermediate = rows_of(shape_.intermediate_size);
+  if (shape_.parallel_residual) {
+    auto const normed = rows_of(shape_.hidden_size);
+    states.normalise(normed, layer.attention_norm);
+    project(*context_, qkv, normed, layer.qkv);
+    project(*context_, intermediate, normed, layer.up, shape_.mlp_epilogue());
+    self_attention(states, qkv, index, places);
+  } else {
+    states.project(qkv, layer.attention_norm, layer.qkv);
+    self_attention(states, qkv, index, places);
+    states.project(intermediate, layer.mlp_norm, layer.up, shape_.mlp_epilogue());
+  }
+  states.add_linear(intermediate, layer.down);
+}
+
+/// Adds the attention of `qkv`, [rows, (num_heads + 2 num_kv_heads) head_dim], to `states`.
+void decoder::self_attention(residual_stream& states, tensor const& qkv, std::size_t index,
                              ops::token_places const& places) const {
   auto const& layer = weights_.layers[index];
   auto& ops = context_->ops;
   ops::arena::scope const temporaries{context_->device};
-  auto const rows = x.shape[0];
-  auto const qkv = context_->device.take(type(), {rows, shape_.qkv_heads() * shape_.head_dim});
-  auto const attended = context_->device.take(type(), {rows, shape_.num_heads * shape_.head_dim});
+  auto const attended =
+      context_->device.take(type(), {qkv.shape[0], shape_.num_heads * shape_.head_dim});
   auto const heads = qkv.split_width(shape_.qkv_heads());
 
-  ops.linear(qkv, x, layer.qkv, activation::none);  // [rows, (num_heads + 2 num_kv_heads) head_dim]
-  if (shape_.qk_norm) {
-    qk_norm(heads, layer);
-  }
-  ops.append_to_cache(caches_[index], heads, places, cos_sin_);  // With RoPE.
+  ops.append_to_cache(caches_[index], heads, places, {cos_sin_, layer.q_norm, layer.k_norm});
   ops.attend_to_cache(attended.split_width(shape_.num_heads),
                       {.query = heads.slice(1, 0, shape_.num_heads),
                        .cache = caches_[index],
@@ -96,56 +99,30 @@ void decoder::self_attention(tensor const& out, tensor const& x, std::size_t ind
                        .scale = shape_.attention_scale(),
                        .window = shape_.window_of(index),
                        .sinks = layer.sinks});
-  ops.linear(out, attended, layer.out_proj, activation::none);  // [rows, hidden_size]
+  states.add_linear(attended, layer.out_proj);
 }
 
-/// Normalises the queries and keys among `heads`, [rows, qkv_heads, head_dim], in place. A norm
-/// needs evenly spaced rows, so it works on a copy that is ordered by head.
-void decoder::qk_norm(tensor const& heads, decoder_layer const& layer) const {
-  auto& ops = context_->ops;
-  ops::arena::scope const temporaries{context_->device};
-  auto const in_place =
-      heads.slice(1, 0, shape_.num_heads + shape_.num_kv_heads).permute({1, 0, 2});
-  auto const by_head = context_->device.take(type(), in_place.shape);
-  auto const queries = by_head.slice(0, 0, shape_.num_heads);
-  auto const keys = by_head.slice(0, shape_.num_heads, shape_.num_kv_heads);
-
-  ops.copy(by_head, in_place);  // [num_heads + num_kv_heads, rows, head_dim]
-  ops.add_norm(queries, {}, {.x = queries}, layer.q_norm);
-  ops.add_norm(keys, {}, {.x = keys}, layer.k_norm);
-  ops.copy(in_place, by_head);
-}
-
-void decoder::mlp(tensor const& out, tensor const& x, decoder_layer const& layer) const {
-  auto* const apply = shape_.gated_mlp ? gated_mlp : models::mlp;
-  apply(*context_, out, x, layer.up, layer.down, shape_.activation);
-}
-
-void decoder::moe(tensor const& out, tensor const& x, decoder_layer const& layer) const {
+/// Adds the mixture of experts to `states`. `normed` is memory for its input.
+void decoder::moe(residual_stream& states, tensor const& normed, decoder_layer const& layer) const {
   auto& ops = context_->ops;
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
-  auto const rows = x.shape[0];
+  auto const rows = normed.shape[0];
   auto const top_k = shape_.experts_per_token;
   auto const logits = memory.take(type(), {rows, shape_.num_experts});
   ops::routing const chosen{.experts = memory.take(dtype::int32, {rows, top_k}),
                             .probs = memory.take(dtype::fp32, {rows, top_k}),
                             .counts = memory.take(dtype::int32, {shape_.num_experts}),
                             .members = memory.take(dtype::int32, {shape_.num_experts, rows})};
-  auto const gate_up_proj = memory.take(type(), {rows, top_k, shape_.up_width()});
   auto const intermediate = memory.take(type(), {rows, top_k, shape_.intermediate_size});
   auto const results = memory.take(type(), {rows, top_k, shape_.hidden_size});
 
-  ops.linear(logits, x, layer.router, activation::none);  // [rows, num_experts]
+  states.normalise(normed, layer.mlp_norm);
+  project(*context_, logits, normed, layer.router);  // [rows, num_experts]
   ops.route(chosen, expert_visits_, logits);
-  ops.expert_linear(gate_up_proj, x.split_width(1), layer.up, chosen);
-  if (shape_.clamped_swiglu) {
-    ops.clamped_swiglu(intermediate.rows(), gate_up_proj.rows());
-  } else {
-    ops.glu(intermediate.rows(), gate_up_proj.rows().split_width(2), shape_.activation);
-  }
-  ops.expert_linear(results, intermediate, layer.down, chosen);
-  ops.mix_experts(out, results, chosen.probs);
+  ops.expert_linear(intermediate, normed.split_width(1), layer.up, chosen, shape_.mlp_epilogue());
+  ops.expert_linear(results, intermediate, layer.down, chosen, {});
+  ops.mix_experts(states.summed(), results, chosen.probs);
 }
 
 std::size_t decoder::shared_bytes() const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "models/decoder/residual_stream.hpp"
 #include "models/decoder/weights.hpp"
 
 namespace perflane::models {
@@ -52,11 +53,11 @@ class decoder {
   [[nodiscard]] std::int64_t capacity() const { return caches_.front().keys.shape[2]; }
 
  private:
-  void self_attention(ops::tensor const& out, ops::tensor const& x, std::size_t index,
+  void forward_layer(residual_stream& states, std::size_t index,
+                     ops::token_places const& places) const;
+  void self_attention(residual_stream& states, ops::tensor const& qkv, std::size_t index,
                       ops::token_places const& places) const;
-  void qk_norm(ops::tensor const& heads, decoder_layer const& layer) const;
-  void mlp(ops::tensor const& out, ops::tensor const& x, decoder_layer const& layer) const;
-  void moe(ops::tensor const& out, ops::tensor const& x, decoder_layer const& layer) const;
+  void moe(residual_stream& states, ops::tensor const& normed, decoder_layer const& layer) const;
 
   ops::context* context_;
   decoder_shape shape_;

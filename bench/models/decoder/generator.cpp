@@ -10,6 +10,21 @@ using ops::tensor;
 /// The inputs have this many lists for the prompts, and as many for the rows.
 constexpr std::int64_t lists = 3;
 
+/// The parts of `runs` in `count` rows from `first`, with rows counted from there.
+std::vector<ops::token_run> runs_within(std::span<ops::token_run const> runs, std::int64_t first,
+                                        std::int64_t count) {
+  std::vector<ops::token_run> parts;
+  for (auto const& run : runs) {
+    auto const begin = std::max(run.first_row, first);
+    auto const end = std::min(run.first_row + run.count, first + count);
+    if (begin < end) {
+      parts.push_back(
+          {begin - first, end - begin, run.slot, run.first_position + begin - run.first_row});
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 cache_size text_request::cache() const {
@@ -44,10 +59,15 @@ generator::prompt_batch generator::pack(std::span<token_list const> prompts) con
   token_list tokens;
   token_list slots;
   token_list positions;
+  run_list long_runs;
   for (auto const& prompt : prompts) {
     ops::require(std::ssize(prompt) > request_.cached_tokens, "a prompt has no token to read");
     own_slots.push_back(static_cast<std::int32_t>(own_slots.size()));
     auto position = static_cast<std::int32_t>(request_.cached_tokens);
+    if (std::ssize(prompt) >= request_.long_prompt_tokens) {
+      long_runs.push_back(
+          {std::ssize(tokens), std::ssize(prompt) - position, own_slots.back(), position});
+    }
     for (auto const token : std::span{prompt}.subspan(position)) {
       ops::require(token >= 0 && token < model_->shape().vocab_size,
                    "a token id is outside the vocabulary");
@@ -71,7 +91,7 @@ generator::prompt_batch generator::pack(std::span<token_list const> prompts) con
   }
   auto const inputs = context_->host.take(dtype::int32, {std::ssize(all)});
   context_->ops.upload(inputs, ops::host_view(all));
-  return {prompts, rows, inputs};
+  return {prompts, rows, inputs, long_runs};
 }
 
 ops::token_places generator::latest_places(prompt_batch const& batch) const {
@@ -91,8 +111,10 @@ void generator::prefill(prompt_batch const& batch) const {
   for (std::int64_t first = 0; first < batch.rows; first += request_.prefill_rows) {
     auto const count = std::min(request_.prefill_rows, batch.rows - first);
     auto const part = by_row.slice(1, first, count);
-    model_->forward(states.slice(0, first, count), part[0],
-                    {.slots = part[1], .positions = part[2], .is_prefill = true});
+    auto const runs = runs_within(batch.long_runs, first, count);
+    model_->forward(
+        states.slice(0, first, count), part[0],
+        {.slots = part[1], .positions = part[2], .is_prefill = true, .long_runs = runs});
   }
   context_->ops.gather(last_states, states, inputs_.slice(0, 2 * batch.size(), batch.size()));
   sample_tokens(batch, last_states);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <span>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "models/decoder/decoder.hpp"
@@ -25,6 +25,8 @@ struct text_request {
   std::int64_t row_multiple = 64;
   /// The first tokens of each prompt, which the cache already holds and the prefill leaves out.
   std::int64_t cached_tokens = 0;
+  /// The prefill of a prompt this long gets attention that is planned for its very length.
+  std::int64_t long_prompt_tokens = 1024;
 
   /// A KV cache with a place for every token of a batch. The last new token never takes its own.
   [[nodiscard]] cache_size cache() const;
@@ -64,13 +66,18 @@ class generator {
   [[nodiscard]] ops::tensor logits(std::size_t batch) const;
 
  private:
+  using run_list = std::vector<ops::token_run>;
+  /// All that a prefill's operators depend on: its prompts, its rows and its long runs.
+  using prefill_extent = std::tuple<std::int64_t, std::int64_t, run_list>;
+
   struct prompt_batch {
     std::span<token_list const> prompts;
     std::int64_t rows = 0;  // of the prefill, with padding
     ops::tensor inputs;     // in host placement, as `inputs_` takes them
+    run_list long_runs;
 
     [[nodiscard]] std::int64_t size() const { return std::ssize(prompts); }
-    [[nodiscard]] std::pair<std::int64_t, std::int64_t> extent() const { return {size(), rows}; }
+    [[nodiscard]] prefill_extent extent() const { return {size(), rows, long_runs}; }
   };
 
   [[nodiscard]] prompt_batch pack(std::span<token_list const> prompts) const;
@@ -89,8 +96,8 @@ class generator {
   ops::tensor latest_tokens_;
   ops::tensor output_ids_;
   ops::tensor logits_;
-  std::map<std::pair<std::int64_t, std::int64_t>, ops::work> prefills_;  // by extent
-  std::map<std::int64_t, ops::work> steps_;                              // by size
+  std::map<prefill_extent, ops::work> prefills_;
+  std::map<std::int64_t, ops::work> steps_;  // by size
 };
 
 }  // namespace perflane::models

@@ -27,6 +27,13 @@ double rope_config::plain_frequency(std::int64_t pair) const {
   return std::pow(theta, -static_cast<double>(pair) / static_cast<double>(pairs));
 }
 
+ops::epilogue decoder_shape::mlp_epilogue() const noexcept {
+  if (clamped_swiglu) {
+    return {.gate = ops::gating::clamped_swiglu};
+  }
+  return {activation, gated_mlp ? ops::gating::glu : ops::gating::none};
+}
+
 float decoder_shape::attention_scale() const { return 1 / std::sqrt(static_cast<float>(head_dim)); }
 
 void decoder_shape::drop_windows_past(std::int64_t length) {

@@ -79,6 +79,8 @@ struct decoder_shape {
   [[nodiscard]] std::int64_t up_width() const noexcept {
     return gated_mlp ? 2 * intermediate_size : intermediate_size;
   }
+  /// What follows that matrix.
+  [[nodiscard]] ops::epilogue mlp_epilogue() const noexcept;
   [[nodiscard]] float attention_scale() const;
 
   [[nodiscard]] std::int64_t window_of(std::size_t layer) const {

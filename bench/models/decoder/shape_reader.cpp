@@ -107,25 +107,32 @@ void read_heads(json_field const& config, family_defaults const& defaults, decod
   }
 }
 
-/// Whether a layer attends within the sliding window, if the config has one.
-bool is_sliding_layer(json_field const& config, decoder_shape const& shape, std::int64_t layer) {
+/// Whether each layer attends within the sliding window, if the config has one.
+std::vector<bool> sliding_layers(json_field const& config, decoder_shape const& shape) {
   bool const is_dense_qwen =
       shape.family == decoder_family::qwen2 || shape.family == decoder_family::qwen3;
   bool const is_gpt_oss = shape.family == decoder_family::gpt_oss;
   // A Mistral with this key is a Ministral to transformers.
   bool const reads_types = is_dense_qwen || is_gpt_oss || shape.family == decoder_family::mistral;
+  std::vector<bool> slides;
   if (reads_types && config.find("layer_types")) {
-    auto const type = read_list(config, "layer_types", shape.num_layers)[layer];
-    if (type.text() != "sliding_attention" && type.text() != "full_attention") {
-      type.expected(R"("full_attention" or "sliding_attention")");
+    for (auto const& type : read_list(config, "layer_types", shape.num_layers)) {
+      if (type.text() != "sliding_attention" && type.text() != "full_attention") {
+        type.expected(R"("full_attention" or "sliding_attention")");
+      }
+      slides.push_back(type.text() == "sliding_attention");
     }
-    return type.text() == "sliding_attention";
+    return slides;
   }
+  double full_layers = 0;
   if (is_dense_qwen) {
-    auto const full_layers = config.find("max_window_layers");
-    return static_cast<double>(layer) >= (full_layers ? as_number(*full_layers) : 28);
+    auto const stated = config.find("max_window_layers");
+    full_layers = stated ? as_number(*stated) : 28;
   }
-  return !is_gpt_oss || layer % 2 == 0;
+  for (std::int64_t layer = 0; layer < shape.num_layers; ++layer) {
+    slides.push_back(is_gpt_oss ? layer % 2 == 0 : static_cast<double>(layer) >= full_layers);
+  }
+  return slides;
 }
 
 /// Qwen's configs name a window even when they do not use it.
@@ -136,8 +143,8 @@ void read_windows(json_field const& config, family_defaults const& defaults, dec
   auto const window = is_used ? read_nullable_size(config, "sliding_window",
                                                    defaults.sliding_window, position_limit)
                               : std::nullopt;
-  for (std::int64_t layer = 0; layer < shape.num_layers; ++layer) {
-    shape.windows.push_back(is_sliding_layer(config, shape, layer) ? window.value_or(0) : 0);
+  for (bool const slides : sliding_layers(config, shape)) {
+    shape.windows.push_back(slides ? window.value_or(0) : 0);
   }
   shape.drop_windows_past(shape.max_positions);
 }

@@ -119,12 +119,19 @@ void cuda_backend::linear(tensor const& out, tensor const& x, linear_weights con
   if (!weights.is_quantised()) {
     plans_.gemm(as_batch(out), as_batch(x), as_batch(weights.matrix), weights.bias,
                 {.gelu = fuses});
-  } else if (!kernels::try_quantised_linear(out, x, weights, stream_)) {
+  } else if (try_fused_linear(out, x, weights, {.then = {after}})) {
+    return;
+  } else {
     linear_by_expanding(out, x, weights);
   }
   if (after != activation::none && !fuses) {
     kernels::activate_in_place(out, after, stream_);
   }
+}
+
+bool cuda_backend::try_fused_linear(tensor const& out, tensor const& x,
+                                    linear_weights const& weights, linear_fusion const& fusion) {
+  return kernels::try_fused_linear(out, x, weights, fusion, stream_);
 }
 
 /// A quantised product of many rows. It expands as much of the matrix at a time as the scratch
@@ -221,14 +228,31 @@ void cuda_backend::upsample(tensor const& out, residual const& in) {
 }
 
 void cuda_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
-                                   token_places const& places, tensor const& cos_sin) {
-  kernels::append_to_cache(cache, qkv, places, cos_sin, stream_);
+                                   token_places const& places, qk_transform const& how) {
+  kernels::append_to_cache(cache, qkv, places, how, stream_);
 }
 
+/// cuDNN's flash attention takes the long runs, and our kernels the rows between them.
 void cuda_backend::attend_to_cache(tensor const& out, cached_attention const& in) {
-  if (!kernels::try_tiled_attention(out, in, stream_)) {
-    kernels::attend_to_cache(out, in, stream_);
+  std::int64_t done = 0;
+  auto const attend_up_to = [&](std::int64_t end) {
+    if (end > done) {
+      auto part = in;
+      part.query = in.query.slice(0, done, end - done);
+      part.places = in.places.slice(done, end - done);
+      auto const attended = out.slice(0, done, end - done);
+      if (!kernels::try_tiled_attention(attended, part, scratch_, stream_)) {
+        kernels::attend_to_cache(attended, part, stream_);
+      }
+    }
+  };
+  for (auto const& run : in.places.long_runs) {
+    if (plans_.try_prefill_attention(out, in, run)) {
+      attend_up_to(run.first_row);
+      done = run.first_row + run.count;
+    }
   }
+  attend_up_to(out.shape[0]);
 }
 
 void cuda_backend::argmax_sample(tensor const& tokens, tensor const& output_ids,
@@ -241,16 +265,14 @@ void cuda_backend::route(routing const& out, tensor const& visits, tensor const&
 }
 
 void cuda_backend::expert_linear(tensor const& out, tensor const& x, linear_weights const& weights,
-                                 routing const& chosen) {
-  kernels::expert_linear(out, x, weights, chosen, stream_);
+                                 routing const& chosen, epilogue then) {
+  if (!kernels::try_grouped_gemm(out, x, weights, chosen, then, scratch_, stream_)) {
+    kernels::expert_linear(out, x, weights, chosen, then, stream_);
+  }
 }
 
 void cuda_backend::mix_experts(tensor const& out, tensor const& x, tensor const& probs) {
   kernels::mix_experts(out, x, probs, stream_);
-}
-
-void cuda_backend::clamped_swiglu(tensor const& out, tensor const& x) {
-  kernels::clamped_swiglu(out, x, stream_);
 }
 
 }  // namespace perflane::ops

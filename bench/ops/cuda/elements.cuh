@@ -21,6 +21,10 @@ inline constexpr int pack_size = 8;
 /// several times what a GPU runs at once, and few enough that the set-up is soon repaid.
 inline constexpr std::size_t max_looping_blocks = 4096;
 
+__host__ __device__ constexpr int ceil_div(int count, int size) {
+  return (count + size - 1) / size;
+}
+
 /// `Size` neighbouring elements that are loaded or stored together.
 template <typename T, int Size>
 struct alignas(sizeof(T) * Size < 16 ? sizeof(T) * Size : 16) pack {
@@ -133,6 +137,7 @@ __device__ float block_reduce(float value, Combine combine) {
 }
 
 struct plus {
+  __device__ int operator()(int left, int right) const { return left + right; }
   __device__ float operator()(float left, float right) const { return left + right; }
 };
 

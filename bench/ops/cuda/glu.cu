@@ -1,4 +1,4 @@
-// The gated linear units: SwiGLU's and GeGLU's activation(gate_proj) * up_proj, and gpt-oss's.
+// The gated linear unit of SwiGLU and GeGLU: activation(gate_proj) * up_proj.
 
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
@@ -25,24 +25,7 @@ __global__ void glu_kernel(T* out, T const* x, activation kind, std::size_t widt
   });
 }
 
-template <typename T>
-__global__ void clamped_swiglu_kernel(T* out, T const* x, std::size_t count) {
-  pdl_wait();
-  for_each_index(count, [&](std::size_t i) {
-    out[i] = static_cast<T>(
-        clamped_swiglu_of(static_cast<float>(x[2 * i]), static_cast<float>(x[2 * i + 1])));
-  });
-}
-
 }  // namespace
-
-void clamped_swiglu(tensor const& out, tensor const& x, cudaStream_t stream) {
-  for_type(out.type, [&](auto zero) {
-    using T = decltype(zero);
-    launch_pdl(clamped_swiglu_kernel<T>, blocks_for(out.size()), default_block_size, stream,
-               out.data<T>(), x.data<T const>(), out.size());
-  });
-}
 
 void glu(tensor const& out, tensor const& x, activation kind, cudaStream_t stream) {
   bool const packable = is_packable(out) && is_packable(x);

@@ -1,8 +1,7 @@
 #pragma once
 
-// Launchers of our own kernels, which take operands as the operators of the same name do. They
-// use no dynamic shared memory, so they run on every supported GPU. Every floating-point sum has
-// a fixed order, so each kernel gives the same bits every time.
+// Launchers of our own kernels, which take operands as the operators of the same name do. Every
+// floating-point sum has a fixed order, so each kernel gives the same bits every time.
 
 #include <span>
 
@@ -28,28 +27,32 @@ void softmax(tensor const& out, tensor const& scores, float scale, tensor const&
              cudaStream_t stream);
 
 void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
-                     tensor const& cos_sin, cudaStream_t stream);
+                     qk_transform const& how, cudaStream_t stream);
 void attend_to_cache(tensor const& out, cached_attention const& in, cudaStream_t stream);
 /// attend_to_cache on the tensor cores. Returns false, and launches nothing, for operands that do
 /// not suit them.
 [[nodiscard]] bool try_tiled_attention(tensor const& out, cached_attention const& in,
-                                       cudaStream_t stream);
+                                       std::span<std::byte> scratch, cudaStream_t stream);
 void argmax_sample(tensor const& tokens, tensor const& output_ids, token_places const& places,
                    tensor const& logits, cudaStream_t stream);
 
 void route(routing const& out, tensor const& visits, tensor const& logits, cudaStream_t stream);
 void expert_linear(tensor const& out, tensor const& x, linear_weights const& weights,
-                   routing const& chosen, cudaStream_t stream);
+                   routing const& chosen, epilogue then, cudaStream_t stream);
+/// expert_linear in large tiles. Returns false, and launches nothing, for a few rows or for
+/// operands that do not suit the tensor cores.
+[[nodiscard]] bool try_grouped_gemm(tensor const& out, tensor const& x,
+                                    linear_weights const& weights, routing const& chosen,
+                                    epilogue then, std::span<std::byte> scratch,
+                                    cudaStream_t stream);
 void mix_experts(tensor const& out, tensor const& x, tensor const& probs, cudaStream_t stream);
-void clamped_swiglu(tensor const& out, tensor const& x, cudaStream_t stream);
 
 void quantise(linear_weights const& out, tensor const& x, cudaStream_t stream);
 /// Writes the values that a quantised matrix stands for to the dense `out`.
 void dequantise(tensor const& out, linear_weights const& weights, cudaStream_t stream);
-/// A quantised linear layer with no activation, on the tensor cores. Returns false, and launches
-/// nothing, for more than a few rows or for operands that do not suit them.
-[[nodiscard]] bool try_quantised_linear(tensor const& out, tensor const& x,
-                                        linear_weights const& weights, cudaStream_t stream);
+[[nodiscard]] bool try_fused_linear(tensor const& out, tensor const& x,
+                                    linear_weights const& weights, linear_fusion const& fusion,
+                                    cudaStream_t stream);
 
 // Training calls the launchers from here on, so they take FP16 too.
 

@@ -129,6 +129,27 @@ bool library_plans::try_fused_attention(tensor const& out, attention_inputs cons
                    in);
 }
 
+bool library_plans::try_prefill_attention(tensor const& out, cached_attention const& in,
+                                          token_run const& run) {
+  auto const length = run.first_position + run.count;
+  auto const written = [&](tensor const& half) {
+    return half[run.slot].slice(1, 0, length).permute({1, 0, 2});
+  };
+  auto const attended = out.slice(0, run.first_row, run.count);
+  attention_inputs const seen{in.query.slice(0, run.first_row, run.count), written(in.cache.keys),
+                              written(in.cache.values), in.scale};
+  if (in.bias || (in.window > 0 && in.window < length) ||
+      !std::ranges::all_of(std::array{attended, seen.query, seen.key}, suits_fused_attention)) {
+    return false;
+  }
+  std::array const data{attended.data(), seen.query.data(), seen.key.data(), seen.value.data(),
+                        in.sinks.data()};
+  return try_cudnn(fmt::format("prefill attention {}, {}, scale {}{}", seen.query.text(),
+                               seen.key.text(), in.scale, in.sinks ? ", sinks" : ""),
+                   std::span{data}.first(in.sinks ? 5 : 4), attended, seen, attention_mask::causal,
+                   in.sinks);
+}
+
 bool library_plans::try_causal_attention(causal_attention const& pass) {
   auto const part = [&](int index) { return pass.qkv.at(2, index).data(); };
   return try_cudnn(

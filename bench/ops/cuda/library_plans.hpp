@@ -33,6 +33,11 @@ class library_plans {
   /// for the operands or the GPU.
   [[nodiscard]] bool try_fused_attention(tensor const& out, attention_inputs const& in);
 
+  /// Queues cuDNN's flash attention for the rows of `run`, and likewise returns false where it
+  /// cannot.
+  [[nodiscard]] bool try_prefill_attention(tensor const& out, cached_attention const& in,
+                                           token_run const& run);
+
   // The two passes of causal attention. Each returns false where cuDNN has no kernel for it.
   [[nodiscard]] bool try_causal_attention(causal_attention const& pass);
   [[nodiscard]] bool try_attention_backward(tensor const& qkv_gradient,

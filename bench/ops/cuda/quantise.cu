@@ -14,7 +14,7 @@ __global__ void quantise_int8_kernel(stored_rows out, T const* x) {
   T const* const row = x + blockIdx.x * out.inputs;
   float magnitude = 0.0F;
   for (auto i = threadIdx.x; i < out.inputs; i += blockDim.x) {
-    magnitude = fmaxf(magnitude, fabsf(static_cast<float>(row[i])));
+    magnitude = fmaxf(magnitude, magnitude_of(static_cast<float>(row[i])));
   }
   magnitude = block_reduce(magnitude, maximum{});
   if (threadIdx.x == 0) {

@@ -39,6 +39,12 @@ void launch_rope(tensor const& qkv, tensor const& cos_sin, float sign, cudaStrea
   });
 }
 
+/// The RMS norm of a head, or none if it has no scale.
+struct head_norm {
+  float const* scale;
+  float epsilon;
+};
+
 template <typename T>
 struct cache_writer {
   T* qkv;
@@ -47,50 +53,75 @@ struct cache_writer {
   std::int32_t const* slots;
   std::int32_t const* positions;
   float2 const* cos_sin;  // cosine and sine
+  head_norm q_norm, k_norm;
   int num_heads, num_kv_heads, capacity, head_dim;
   int rope_pairs;
 };
 
-/// A thread takes two channels: a pair that RoPE rotates, or past those, two neighbours. The grid's
-/// x is the row.
-template <typename T>
-__global__ void append_to_cache_kernel(cache_writer<T> job) {
+/// A warp takes a head, and a lane up to `Pairs` times two channels: a pair that RoPE rotates, or
+/// past those, two neighbours. The grid's x is the row.
+template <typename T, int Pairs>
+__global__ void __launch_bounds__(default_block_size) append_to_cache_kernel(cache_writer<T> job) {
   pdl_wait();
   int const all_heads = job.num_heads + 2 * job.num_kv_heads;
-  int const index = blockIdx.y * blockDim.x + threadIdx.x;
-  int const head = index / (job.head_dim / 2);
-  int const pair = index % (job.head_dim / 2);
-  int const slot = job.slots[blockIdx.x];
-  if (head >= all_heads || slot == padding_slot) {
+  int const head = (blockIdx.y * blockDim.x + threadIdx.x) / 32;
+  if (head >= all_heads) {
     return;
   }
+  int const slot = job.slots[blockIdx.x];
   std::int64_t const position = job.positions[blockIdx.x];
+  bool const is_query = head < job.num_heads;
   bool const is_value = head >= job.num_heads + job.num_kv_heads;
-  bool const is_rotated = pair < job.rope_pairs;
-  int const first = is_rotated ? pair : 2 * pair;
-  int const second = first + (is_rotated ? job.rope_pairs : 1);
-
+  auto const norm = is_query ? job.q_norm : (is_value ? head_norm{} : job.k_norm);
   T* const from = job.qkv + (std::int64_t{blockIdx.x} * all_heads + head) * job.head_dim;
+  auto const for_each_pair = [&](auto visit) {
+#pragma unroll
+    for (int i = 0; i < Pairs; ++i) {
+      int const pair = 32 * i + threadIdx.x % 32;
+      if (pair < job.rope_pairs) {
+        visit(i, pair, pair + job.rope_pairs, !is_value);
+      } else if (2 * pair < job.head_dim) {
+        visit(i, 2 * pair, 2 * pair + 1, false);
+      }
+    }
+  };
+
+  float2 values[Pairs];
+  float squares = 0.0F;
+  for_each_pair([&](int i, int first, int second, bool /*is_rotated*/) {
+    values[i] = {static_cast<float>(from[first]), static_cast<float>(from[second])};
+    squares += values[i].x * values[i].x + values[i].y * values[i].y;
+    if (norm.scale != nullptr) {
+      values[i] = {values[i].x * norm.scale[first], values[i].y * norm.scale[second]};
+    }
+  });
+  if (slot == padding_slot) {
+    return;
+  }
+  float const factor = norm.scale == nullptr
+                           ? 1.0F
+                           : rsqrtf(warp_reduce<32>(squares, plus{}) / job.head_dim + norm.epsilon);
   T* to = from;
-  if (head >= job.num_heads) {
-    auto const kv_head =
-        std::int64_t{slot} * job.num_kv_heads + (head - job.num_heads) % job.num_kv_heads;
+  if (!is_query) {
+    auto const kv_head = std::int64_t{slot} * job.num_kv_heads + head - job.num_heads -
+                         (is_value ? job.num_kv_heads : 0);
     to = (is_value ? job.values : job.keys) + (kv_head * job.capacity + position) * job.head_dim;
   }
-  auto const angle =
-      is_rotated && !is_value ? job.cos_sin[position * job.rope_pairs + pair] : float2{1.0F, 0.0F};
-  auto const real = static_cast<float>(from[first]);
-  auto const imaginary = static_cast<float>(from[second]);
-  to[first] = static_cast<T>(real * angle.x - imaginary * angle.y);
-  to[second] = static_cast<T>(real * angle.y + imaginary * angle.x);
+  for_each_pair([&](int i, int first, int second, bool is_rotated) {
+    auto const angle =
+        is_rotated ? job.cos_sin[position * job.rope_pairs + first] : float2{1.0F, 0.0F};
+    to[first] = static_cast<T>(factor * (values[i].x * angle.x - values[i].y * angle.y));
+    to[second] = static_cast<T>(factor * (values[i].x * angle.y + values[i].y * angle.x));
+  });
 }
 
 }  // namespace
 
 void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
-                     tensor const& cos_sin, cudaStream_t stream) {
+                     qk_transform const& how, cudaStream_t stream) {
+  auto const& cos_sin = how.cos_sin;
   auto const extent = [&](int axis) { return static_cast<int>(cache.keys.shape[axis]); };
-  dim3 const grid(static_cast<unsigned>(qkv.shape[0]), blocks_for(qkv[0].size() / 2));
+  dim3 const grid(static_cast<unsigned>(qkv.shape[0]), blocks_for(32 * qkv.shape[1]));
   for_type(qkv.type, [&](auto zero) {
     using T = decltype(zero);
     cache_writer<T> const job{qkv.data<T>(),
@@ -99,12 +130,16 @@ void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places cons
                               places.slots.data<std::int32_t>(),
                               places.positions.data<std::int32_t>(),
                               cos_sin.data<float2>(),
+                              {how.q_norm.scale.data<float>(), how.q_norm.epsilon},
+                              {how.k_norm.scale.data<float>(), how.k_norm.epsilon},
                               static_cast<int>(qkv.shape[1]) - 2 * extent(1),
                               extent(1),
                               extent(2),
                               extent(3),
                               cos_sin ? static_cast<int>(cos_sin.shape[1]) : 0};
-    launch_pdl(append_to_cache_kernel<T>, grid, default_block_size, stream, job);
+    launch_pdl(job.head_dim <= 128 ? append_to_cache_kernel<T, 2>
+                                   : append_to_cache_kernel<T, max_cached_head_dim / 64>,
+               grid, default_block_size, stream, job);
   });
 }
 

@@ -34,8 +34,16 @@ __device__ inline void mma_m16n8k16(float (&sums)[4], bf16_quad upper, bf16_quad
 #endif
 }
 
-__device__ inline std::uint32_t bits_of(__nv_bfloat162_raw pair) {
-  return std::uint32_t{pair.x} | std::uint32_t{pair.y} << 16U;
+__device__ inline std::uint32_t bits_of(__nv_bfloat162 pair) {
+  std::uint32_t bits = 0;
+  memcpy(&bits, &pair, sizeof(bits));
+  return bits;
+}
+
+__device__ inline __nv_bfloat162 as_bf16_pair(std::uint32_t bits) {
+  __nv_bfloat162 pair;
+  memcpy(static_cast<void*>(&pair), &bits, sizeof(bits));
+  return pair;
 }
 
 __device__ inline bf16_quad quad_from_floats(float const (&values)[4]) {

@@ -1,6 +1,9 @@
 // Attention to a cache on the tensor cores, for queries that share their keys: the heads of one KV
 // head, and the tokens of one prompt. Sixteen of them make a tile, for which each key and value is
-// read once, straight into registers.
+// read once, straight into registers. A step of decoding has too few tiles to fill the GPU, so a
+// long context's keys are split among blocks, and a second kernel merges their results.
+
+#include <perflane/cuda/device.hpp>
 
 #include "ops/cuda/cached_attention.cuh"
 #include "ops/cuda/kernels.hpp"
@@ -12,6 +15,7 @@ namespace {
 
 constexpr int tile_size = 16;  // in queries, and in keys
 constexpr int warps = 4;
+constexpr int max_splits = 32;
 constexpr int span = 64;  // the channels of a value that a warp loads at once
 
 using piece = row_piece;
@@ -21,6 +25,11 @@ struct tile_plan {
   int rows;   // of the whole batch
   int group;  // heads for each KV head
   int rows_in_tile;
+  // With split keys, each split's normalised result, [rows, num_heads, splits, head_dim], and the
+  // logarithm of its softmax's denominator.
+  int splits;
+  float* results;
+  float* logsumexp;
 };
 
 /// One warp's running softmax. Lane 4g + t holds queries g and g + 8, which are its two `half`s,
@@ -113,8 +122,9 @@ class tile_softmax {
   }
 
   /// Normalises one half's results and stores them in `out`, which is null where the tile has no
-  /// query. The whole warp must call it.
-  __device__ void finish(int half, bf16* out, int head_dim) const {
+  /// query. Returns the half's logsumexp. The whole warp must call it.
+  template <typename T>
+  __device__ float finish(int half, T* out, int head_dim) const {
     float const total = warp_reduce<4>(total_[half], plus{});
 #pragma unroll
     for (int part = 0; part < 2 * Spans; ++part) {
@@ -129,6 +139,7 @@ class tile_softmax {
         store(out + channel, results);
       }
     }
+    return total == 0.0F ? lowest_score : row_max_[half] + __logf(total);
   }
 
  private:
@@ -177,8 +188,8 @@ class tile_softmax {
   float sums_[Spans * piece::size][4] = {};
 };
 
-/// With `SplitKeys` a block has one tile, whose keys its warps take in turn. Without, each warp has
-/// a tile. The grid's y is the KV head.
+/// With `SplitKeys` a block has one tile, whose keys the warps of all blocks along the grid's z
+/// take in turn. Without, each warp has a tile. The grid's y is the KV head.
 template <int Spans, bool SplitKeys>
 __global__ void __launch_bounds__(32 * warps, 2)
     tiled_attention_kernel(cache_reader<bf16> job, tile_plan plan) {
@@ -191,6 +202,9 @@ __global__ void __launch_bounds__(32 * warps, 2)
     return blockIdx.y * plan.group + (8 * half + lane_group()) % plan.group;
   };
 
+  int const turn = SplitKeys ? blockIdx.z * warps + warp : 0;
+  int const turns = SplitKeys ? plan.splits * warps : 1;
+
   tile_softmax<Spans> state;
   int slots[2];
   int lengths[2];
@@ -200,7 +214,7 @@ __global__ void __launch_bounds__(32 * warps, 2)
     state.set_query(half, row < end_row ? job.query_of(row, head_of(half)) : nullptr, job.head_dim);
     slots[half] = row < end_row ? job.slots[row] : padding_slot;
     lengths[half] = row < end_row ? job.positions[row] + 1 : 0;
-    if (job.sinks != nullptr && (!SplitKeys || warp == 0)) {
+    if (job.sinks != nullptr && turn == 0) {
       state.add_sink(half, job.sinks[head_of(half)]);
     }
   }
@@ -212,8 +226,7 @@ __global__ void __launch_bounds__(32 * warps, 2)
     auto const shortfall = [&](int half) { return own[half] > 0 ? longest - own[half] : 0; };
     int const shortest = longest - warp_reduce<32>(max(shortfall(0), shortfall(1)), maximum{});
     int const first_key = max(shortest - job.window, 0);
-    for (int start = first_key + (SplitKeys ? warp * tile_size : 0); start < longest;
-         start += SplitKeys ? warps * tile_size : tile_size) {
+    for (int start = first_key + turn * tile_size; start < longest; start += turns * tile_size) {
       auto const offset = job.offset_of(slot, blockIdx.y, start);
       state.add(job.keys + offset, job.values + offset, longest - start,
                 {own[0] - start, own[1] - start}, job.window, job.head_dim, job.scale);
@@ -230,31 +243,90 @@ __global__ void __launch_bounds__(32 * warps, 2)
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     bool const writes = row_of(half) < end_row && (!SplitKeys || warp == 0);
-    state.finish(half, writes ? job.out_of(row_of(half), head_of(half)) : nullptr, job.head_dim);
+    if (!SplitKeys || plan.splits == 1) {
+      state.finish(half, writes ? job.out_of(row_of(half), head_of(half)) : nullptr, job.head_dim);
+      continue;
+    }
+    int const index = (row_of(half) * job.num_heads + head_of(half)) * plan.splits + blockIdx.z;
+    float const logsumexp =
+        state.finish(half, writes ? plan.results + index * job.head_dim : nullptr, job.head_dim);
+    if (writes && lane_in_group() == 0) {
+      plan.logsumexp[index] = logsumexp;
+    }
   }
+}
+
+/// A warp for each head of each row, and a lane for four channels.
+__global__ void __launch_bounds__(32) merge_splits_kernel(bf16* out, tile_plan plan, int head_dim) {
+  constexpr int size = 4;
+  pdl_wait();
+  int const lane = threadIdx.x;
+  int const first = blockIdx.x * plan.splits;
+  bool const has_channels = lane * size < head_dim;
+  pack<float, size> results[max_splits];
+#pragma unroll
+  for (int split = 0; split < max_splits; ++split) {
+    results[split] = has_channels && split < plan.splits
+                         ? load<size>(plan.results + (first + split) * head_dim + lane * size)
+                         : pack<float, size>{};
+  }
+  float const logsumexp = lane < plan.splits ? plan.logsumexp[first + lane] : -INFINITY;
+  float const weight = __expf(logsumexp - warp_reduce<32>(logsumexp, maximum{}));
+  float const share = weight / warp_reduce<32>(weight, plus{});
+  float merged[size] = {};
+#pragma unroll
+  for (int split = 0; split < max_splits; ++split) {
+    float const own = __shfl_sync(0xffffffffU, share, split);
+#pragma unroll
+    for (int i = 0; i < size; ++i) {
+      merged[i] += own * results[split][i];
+    }
+  }
+  if (has_channels) {
+    store(out + blockIdx.x * head_dim + lane * size, merged);
+  }
+}
+
+/// Among how many blocks a step's keys are split: enough to fill the GPU, unless a block would get
+/// too few keys to repay the merge. Only the cache's size counts, so that one graph serves all
+/// steps.
+int splits_for(int tiles, int keys) {
+  constexpr int max_unsplit_keys = 256;
+  int const blocks = device_attribute(cudaDevAttrMultiProcessorCount);
+  return keys <= max_unsplit_keys
+             ? 1
+             : std::clamp(std::min(blocks / tiles, keys / (warps * tile_size)), 1, max_splits);
 }
 
 }  // namespace
 
-bool try_tiled_attention(tensor const& out, cached_attention const& in, cudaStream_t stream) {
+bool try_tiled_attention(tensor const& out, cached_attention const& in,
+                         std::span<std::byte> scratch, cudaStream_t stream) {
   static_assert(padding_slot < 0, "the greatest slot of a tile is a real one");
-  constexpr int fewest_blocks = 64;  // With fewer, a block for each head is faster.
+  constexpr int fewest_blocks = 64;  // With fewer and no splits, a block for each head is faster.
   cache_reader<bf16> const job{out, in};
   int const group = job.num_heads / job.num_kv_heads;
   auto const rows = static_cast<int>(out.shape[0]);
   bool const prompts = in.places.is_prefill;
+  int const splits = prompts ? 1 : splits_for(rows * job.num_kv_heads, job.window);
   if (out.type != dtype::bf16 || in.bias || job.head_dim > 2 * span || group > tile_size ||
       out.address % 16 != 0 ||
-      !(prompts || (group > 1 && rows * job.num_kv_heads >= fewest_blocks))) {
+      !(prompts || splits > 1 || (group > 1 && rows * job.num_kv_heads >= fewest_blocks))) {
     return false;
   }
-  tile_plan const plan{rows, group, prompts ? tile_size / group : 1};
+  // Keys are split only for fewer tiles than there are SMs, whose results are a few megabytes.
+  auto* const results = reinterpret_cast<float*>(scratch.data());
+  tile_plan const plan{rows,   group,   prompts ? tile_size / group : 1,
+                       splits, results, splits > 1 ? results + out.size() * splits : nullptr};
   int const rows_in_block = prompts ? warps * plan.rows_in_tile : 1;
   auto* const narrow = prompts ? tiled_attention_kernel<1, false> : tiled_attention_kernel<1, true>;
   auto* const wide = prompts ? tiled_attention_kernel<2, false> : tiled_attention_kernel<2, true>;
   launch_pdl(job.head_dim <= span ? narrow : wide,
-             dim3((rows + rows_in_block - 1) / rows_in_block, job.num_kv_heads), 32 * warps, stream,
-             job, plan);
+             dim3((rows + rows_in_block - 1) / rows_in_block, job.num_kv_heads, splits), 32 * warps,
+             stream, job, plan);
+  if (splits > 1) {
+    launch_pdl(merge_splits_kernel, rows * job.num_heads, 32, stream, job.out, plan, job.head_dim);
+  }
   return true;
 }
 

@@ -163,16 +163,21 @@ struct cudnn_graph::state {
 };
 
 cudnn_graph::cudnn_graph(cudnn_context const& context, tensor const& out,
-                         attention_inputs const& in)
+                         attention_inputs const& in, attention_mask mask, tensor const& sinks)
     : state_{std::make_unique<state>(context)} {
   auto const heads_first = [](tensor const& x) {
     return (x.shape.rank() == 4 ? x : as_batch_of_one(x)).permute({0, 2, 1, 3});
   };
   state_->graph.set_io_data_type(fe::DataType_t::BFLOAT16);
-  auto const results = state_->graph.sdpa(
-      state_->input(1, heads_first(in.query)), state_->input(2, heads_first(in.key)),
-      state_->input(3, heads_first(in.value)),
-      fe::graph::SDPA_attributes{}.set_generate_stats(false).set_attn_scale(in.scale));
+  fe::graph::SDPA_attributes options;
+  options.set_generate_stats(false).set_attn_scale(in.scale).set_causal_mask_bottom_right(
+      mask == attention_mask::causal);
+  if (sinks) {
+    options.set_sink_token(state_->input(4, sinks.reshape({1, sinks.size(), 1, 1})));
+  }
+  auto const results = state_->graph.sdpa(state_->input(1, heads_first(in.query)),
+                                          state_->input(2, heads_first(in.key)),
+                                          state_->input(3, heads_first(in.value)), options);
   describe(results[0]->set_output(true), 0, heads_first(out));
   state_->ask_heuristics(out.type);
 }

@@ -35,14 +35,20 @@ enum class summation {
   any_order,
 };
 
+enum class attention_mask {
+  none,
+  causal,  ///< The queries are those of the last keys' tokens, and each sees no later key.
+};
+
 /// One cuDNN operation at fixed shapes and strides. Its sums have a fixed order, unless it is told
 /// otherwise. Operands are the output, then the inputs in the order of the constructor's.
 class cudnn_graph {
  public:
   using operands = std::span<void* const>;
 
-  /// Fused attention without a bias.
-  cudnn_graph(cudnn_context const& context, tensor const& out, attention_inputs const& in);
+  /// Fused attention without a bias. Neighbouring heads may share their keys and values.
+  cudnn_graph(cudnn_context const& context, tensor const& out, attention_inputs const& in,
+              attention_mask mask = attention_mask::none, tensor const& sinks = {});
   /// A convolution, as convolution_ops::conv3d defines it.
   cudnn_graph(cudnn_context const& context, tensor const& out, tensor const& x,
               tensor const& filter);

@@ -24,13 +24,18 @@ void expect_cache_for(kv_cache const& cache, tensor const& heads) {
 }  // namespace
 
 void dry_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
-                                  token_places const& places, tensor const& cos_sin) {
+                                  token_places const& places, qk_transform const& how) {
   expect_dense("the queries, keys and values", qkv, qkv.type,
                {qkv.shape[0], qkv.shape[1], qkv.width()});
   expect_cache_for(cache, qkv);
   expect_places(places, qkv.shape[0]);
   require(qkv.shape[1] >= 2 * cache.keys.shape[1], "a row lacks some keys or values");
-  if (cos_sin) {
+  for (auto const& own : {how.q_norm, how.k_norm}) {
+    require(own.kind == norm_kind::none || own.is_plain_rms(),
+            "a head's norm must be a plain RMS norm");
+    dry::expect_if_present("the scale of a head's norm", own.scale, dtype::fp32, {qkv.width()});
+  }
+  if (auto const& cos_sin = how.cos_sin) {
     expect_dense("the rotations", cos_sin, dtype::fp32, {cache.keys.shape[2], cos_sin.shape[1], 2});
     require(2 * cos_sin.shape[1] <= qkv.width(), "RoPE rotates more channels than a head has");
   }

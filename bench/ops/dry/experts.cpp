@@ -23,7 +23,8 @@ void dry_backend::route(routing const& out, tensor const& visits, tensor const& 
 }
 
 void dry_backend::expert_linear(tensor const& out, tensor const& x, linear_weights const& weights,
-                                routing const& chosen) {
+                                routing const& chosen, epilogue then) {
+  auto const outputs = then.outputs_for(out.width());
   auto const rows = out.shape[0];
   auto const top_k = chosen.experts.width();
   auto const experts = chosen.counts.size();
@@ -31,8 +32,8 @@ void dry_backend::expert_linear(tensor const& out, tensor const& x, linear_weigh
   dry::expect_dense("the experts' input", x, out.type,
                     {rows, x.shape[1] == 1 ? 1 : top_k, x.width()});
   dry::expect_dense("the experts' output", out, x.type, {rows, top_k, out.width()});
-  dry::expect_weights(weights, x.type, {experts, out.width(), x.width()});
-  flops_ += 2.0 * static_cast<double>(out.size()) * static_cast<double>(x.width());
+  dry::expect_weights(weights, x.type, {experts, outputs, x.width()});
+  flops_ += 2.0 * static_cast<double>(rows * top_k * outputs) * static_cast<double>(x.width());
 }
 
 void dry_backend::mix_experts(tensor const& out, tensor const& x, tensor const& probs) {
@@ -40,11 +41,6 @@ void dry_backend::mix_experts(tensor const& out, tensor const& x, tensor const& 
   dry::expect_dense("the experts' results", x, out.type, {rows, x.shape[1], out.width()});
   dry::expect_dense("the experts' probabilities", probs, dtype::fp32, {rows, x.shape[1]});
   dry::expect_dense("the mixture", out, x.type, {rows, x.width()});
-}
-
-void dry_backend::clamped_swiglu(tensor const& out, tensor const& x) {
-  dry::expect_dense("a SwiGLU's input", x, out.type, {out.shape[0], 2 * out.width()});
-  dry::expect_dense("a SwiGLU's output", out, x.type, {x.shape[0], out.width()});
 }
 
 }  // namespace perflane::ops

@@ -56,6 +56,13 @@ void dry_backend::linear(tensor const& out, tensor const& x, linear_weights cons
   flops_ += 2.0 * static_cast<double>(out.size()) * static_cast<double>(x.width());
 }
 
+// The separate operators then check the operands, and need the more memory.
+bool dry_backend::try_fused_linear(tensor const& /*out*/, tensor const& /*x*/,
+                                   linear_weights const& /*weights*/,
+                                   linear_fusion const& /*fusion*/) {
+  return false;
+}
+
 void dry_backend::quantise(linear_weights const& out, tensor const& x) {
   require(out.is_quantised(), "there is no format to quantise to");
   dry::expect_dense("the matrix to quantise", x, x.type, {x.shape[0], x.width()});

@@ -6,7 +6,14 @@
 namespace perflane::ops {
 
 void reference_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
-                                        token_places const& places, tensor const& cos_sin) {
+                                        token_places const& places, qk_transform const& how) {
+  auto const transform = [&](tensor const& heads, norm const& own, std::int64_t position) {
+    for (std::int64_t head = 0; head < heads.shape[0]; ++head) {
+      auto const one = heads.slice(0, head, 1);
+      add_norm(one, {}, {.x = one}, own);
+      reference::apply_rope(reference::row(heads, head), how.cos_sin, position);
+    }
+  };
   auto const num_kv_heads = cache.keys.shape[1];
   auto const heads = qkv.shape[1] - 2 * num_kv_heads;
   for (std::int64_t r = 0; r < qkv.shape[0]; ++r) {
@@ -15,15 +22,11 @@ void reference_backend::append_to_cache(kv_cache const& cache, tensor const& qkv
     if (slot == padding_slot) {
       continue;
     }
-    for (std::int64_t head = 0; head < heads; ++head) {
-      reference::apply_rope(reference::row(qkv, r, head), cos_sin, position);
-    }
+    transform(qkv[r].slice(0, 0, heads), how.q_norm, position);
     auto const keys = cache.keys[slot].at(1, position);
     copy(keys, qkv[r].slice(0, heads, num_kv_heads));
     copy(cache.values[slot].at(1, position), qkv[r].slice(0, heads + num_kv_heads, num_kv_heads));
-    for (std::int64_t head = 0; head < num_kv_heads; ++head) {
-      reference::apply_rope(reference::row(keys, head), cos_sin, position);
-    }
+    transform(keys, how.k_norm, position);
   }
 }
 

@@ -29,15 +29,16 @@ void reference_backend::route(routing const& out, tensor const& visits, tensor c
 }
 
 void reference_backend::expert_linear(tensor const& out, tensor const& x,
-                                      linear_weights const& weights, routing const& chosen) {
+                                      linear_weights const& weights, routing const& chosen,
+                                      epilogue then) {
   auto const choices_per_input = out.shape[1] / x.shape[1];
   std::vector<float> storage;
   for (std::int64_t expert = 0; auto const count : reference::integers(chosen.counts)) {
     if (count > 0) {
       auto const layer = reference::expanded(weights.of_expert(expert), storage);
       for (auto const choice : reference::integers(chosen.members[expert]).first(count)) {
-        linear(out.rows().slice(0, choice, 1), x.rows().slice(0, choice / choices_per_input, 1),
-               layer, activation::none);
+        fused_row(reference::row(out.rows(), choice),
+                  x.rows().slice(0, choice / choices_per_input, 1), layer, {.then = then});
       }
     }
     ++expert;
@@ -45,7 +46,6 @@ void reference_backend::expert_linear(tensor const& out, tensor const& x,
 }
 
 void reference_backend::mix_experts(tensor const& out, tensor const& x, tensor const& probs) {
-  fill_bytes(out, 0);
   for (std::int64_t r = 0; r < x.shape[0]; ++r) {
     for (std::int64_t i = 0; i < x.shape[1]; ++i) {
       for (std::int64_t c = 0; c < x.width(); ++c) {
@@ -53,13 +53,6 @@ void reference_backend::mix_experts(tensor const& out, tensor const& x, tensor c
             *reference::element(probs, r, i) * *reference::element(x, r, i, c);
       }
     }
-  }
-}
-
-void reference_backend::clamped_swiglu(tensor const& out, tensor const& x) {
-  auto const pairs = reference::floats(x);
-  for (std::size_t i = 0; i < pairs.size(); i += 2) {
-    reference::element(out)[i / 2] = clamped_swiglu_of(pairs[i], pairs[i + 1]);
   }
 }
 

@@ -50,6 +50,40 @@ void reference_backend::linear(tensor const& out, tensor const& x, linear_weight
   }
 }
 
+// Like a GPU it fuses only a few rows, so that a model's tests take both of its paths.
+bool reference_backend::try_fused_linear(tensor const& out, tensor const& x,
+                                         linear_weights const& weights,
+                                         linear_fusion const& fusion) {
+  constexpr std::int64_t max_fused_rows = 32;
+  if (x.shape[0] > (fusion.before.kind == norm_kind::none ? max_fused_rows : 1)) {
+    return false;
+  }
+  std::vector<float> storage;
+  auto const layer = reference::expanded(weights, storage);
+  for (std::int64_t r = 0; r < x.shape[0]; ++r) {
+    fused_row(row(out, r), x.slice(0, r, 1), layer, fusion);
+  }
+  return true;
+}
+
+/// A fused linear layer on `x` [1, in].
+void reference_backend::fused_row(std::span<float> out, tensor const& x,
+                                  linear_weights const& weights, linear_fusion const& fusion) {
+  auto const [after, gate] = fusion.then;
+  std::vector<float> normed(x.width());
+  std::vector<float> sums(weights.matrix.shape[0]);
+  add_norm(host_view(normed, x.shape), {}, {.x = x}, fusion.before);
+  linear(host_view(sums, {1, std::ssize(sums)}), host_view(normed, x.shape), weights,
+         activation::none);
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    float const result = gate == gating::clamped_swiglu
+                             ? clamped_swiglu_of(sums[2 * i], sums[2 * i + 1])
+                             : reference::activate(sums[i], after) *
+                                   (gate == gating::glu ? sums[out.size() + i] : 1.0F);
+    out[i] = (fusion.accumulates ? out[i] : 0.0F) + result;
+  }
+}
+
 void reference_backend::quantise(linear_weights const& out, tensor const& x) {
   stored_rows const stored{out};
   if (is_four_bit(out.format)) {
@@ -59,8 +93,7 @@ void reference_backend::quantise(linear_weights const& out, tensor const& x) {
     return;
   }
   for (std::int64_t r = 0; r < x.shape[0]; ++r) {
-    auto const magnitude = [](float value) { return std::abs(value); };
-    stored.row_scale(r) = magnitude(std::ranges::max(row(x, r), {}, magnitude)) / 127;
+    stored.row_scale(r) = magnitude_of(std::ranges::max(row(x, r), {}, magnitude_of)) / 127;
     for (std::int64_t k = 0; k < x.width(); ++k) {
       stored.store_int8(r, k, *element(x, r, k));
     }

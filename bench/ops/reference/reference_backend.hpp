@@ -22,6 +22,9 @@ class reference_backend : public backend {
   void download_integers(std::span<std::int32_t> out, tensor const& x) override;
   void linear(tensor const& out, tensor const& x, linear_weights const& weights,
               activation after) override;
+  [[nodiscard]] bool try_fused_linear(tensor const& out, tensor const& x,
+                                      linear_weights const& weights,
+                                      linear_fusion const& fusion) override;
   void quantise(linear_weights const& out, tensor const& x) override;
   void attention(tensor const& out, attention_inputs const& in) override;
   void conv3d(tensor const& out, tensor const& x, tensor const& filter) override;
@@ -35,17 +38,19 @@ class reference_backend : public backend {
   void glu(tensor const& out, tensor const& x, activation kind) override;
   void upsample(tensor const& out, residual const& in) override;
   void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
-                       tensor const& cos_sin) override;
+                       qk_transform const& how) override;
   void attend_to_cache(tensor const& out, cached_attention const& in) override;
   void argmax_sample(tensor const& tokens, tensor const& output_ids, token_places const& places,
                      tensor const& logits) override;
   void route(routing const& out, tensor const& visits, tensor const& logits) override;
   void expert_linear(tensor const& out, tensor const& x, linear_weights const& weights,
-                     routing const& chosen) override;
+                     routing const& chosen, epilogue then) override;
   void mix_experts(tensor const& out, tensor const& x, tensor const& probs) override;
-  void clamped_swiglu(tensor const& out, tensor const& x) override;
 
  private:
+  void fused_row(std::span<float> out, tensor const& x, linear_weights const& weights,
+                 linear_fusion const& fusion);
+
   struct alignas(256) block {
     std::array<std::byte, 256> bytes;
   };

@@ -26,15 +26,15 @@ constexpr double recomputed_with_experts_limit = 0.7;
 constexpr ops::memory_plan miniature_memory{.device_bytes = std::size_t{64} << 20U,
                                             .host_bytes = std::size_t{1} << 20U};
 
-/// The first two prompts cross the end of a pass, and give every warp of attention some keys. The
-/// others, of one token, fill the batch.
+/// The first two prompts cross the end of a pass, which has too many rows for the kernels of
+/// decoding, and give every warp of attention some keys. The others have one token, and fill the
+/// last batch.
 models::text_request miniature_request(std::int64_t batch, std::int64_t vocab_size) {
-  models::text_request request{
-      .batch = std::clamp<std::int64_t>(batch, 3, 32), .new_tokens = 4, .prefill_rows = 32};
+  models::text_request request{.batch = batch, .new_tokens = 4, .prefill_rows = 40};
   for (auto const length : {5, 51}) {
     request.prompts.push_back(seeded_prompt(length, length, vocab_size));
   }
-  while (std::ssize(request.prompts) < request.batch) {
+  while (request.prompts.size() < 3 || std::ssize(request.prompts) % batch != 0) {
     request.prompts.push_back(seeded_prompt(std::ssize(request.prompts), 1, vocab_size));
   }
   return request;
@@ -62,21 +62,10 @@ std::vector<float> recompute(ops::context& context, models::decoder const& model
   return logits;
 }
 
-}  // namespace
-
-output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
-                             models::weight_types types, std::int64_t batch) {
-  auto small = models::miniature_of(shape);
-  small.max_positions = 64;
-  if (!small.windows.empty()) {
-    small.windows.front() = 19;  // The longest prompt outgrows it.
-  }
-  // As many KV heads in a step as the real one has, since their number chooses the kernel.
-  auto request =
-      miniature_request(batch * shape.num_kv_heads / small.num_kv_heads, small.vocab_size);
-  if (types.dense != ops::weight_format::plain) {
-    request.prefill_rows = 40;  // A quantised product takes other kernels past 32 rows.
-  }
+/// Adds the errors of the first two prompts and the last one, at every step.
+void add_errors(ops::row_errors& errors, ops::backend& device, models::decoder_shape const& small,
+                models::weight_types types, std::int64_t batch) {
+  auto const request = miniature_request(batch, small.vocab_size);
   models::seeded_weights const weights;
   ops::reference_backend reference;
   ops::context expected{reference, miniature_memory};
@@ -87,17 +76,35 @@ output_check check_miniature(ops::backend& device, models::decoder_shape const& 
   models::decoder const model{actual, small, weights, types, request.cache()};
   models::generator const fast{actual, model, request};
 
-  ops::row_errors errors;
-  auto texts = request.prompts;
-  for (std::int64_t step = 0; step < request.new_tokens; ++step) {
-    step == 0 ? fast.read_prompts(0) : fast.step(0);
-    for (auto const i : {std::int64_t{0}, std::int64_t{1}, request.batch - 1}) {
-      auto const logits = actual.values_of(fast.logits(0)[i]);
-      errors.add(logits, recompute(expected, slow, texts[i], {}, models::default_prefill_rows));
+  for (auto const i : {std::int64_t{0}, std::int64_t{1}, std::ssize(request.prompts) - 1}) {
+    auto text = request.prompts[i];
+    for (std::int64_t step = 0; step < request.new_tokens; ++step) {
+      step == 0 ? fast.read_prompts(i / batch) : fast.step(i / batch);
+      auto const logits = actual.values_of(fast.logits(i / batch)[i % batch]);
+      errors.add(logits, recompute(expected, slow, text, {}, models::default_prefill_rows));
       // If the device chose another token than this, its next logits will not match.
-      texts[i].push_back(
-          static_cast<std::int32_t>(std::ranges::max_element(logits) - logits.begin()));
+      text.push_back(static_cast<std::int32_t>(std::ranges::max_element(logits) - logits.begin()));
     }
+  }
+}
+
+}  // namespace
+
+output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
+                             models::weight_types types, std::int64_t batch) {
+  auto small = models::miniature_of(shape);
+  small.max_positions = 64;
+  if (!small.windows.empty()) {
+    small.windows.front() = 19;  // The longest prompt outgrows it.
+  }
+  // A step's rows choose the kernels of its products, and all their KV heads that of attention.
+  constexpr std::int64_t max_rows = 33;
+  ops::row_errors errors;
+  for (auto const rows :
+       std::set{std::min(batch, max_rows),
+                std::clamp<std::int64_t>(batch * shape.num_kv_heads / small.num_kv_heads, 1,
+                                         max_rows)}) {
+    add_errors(errors, device, small, types, rows);
   }
   bool const rounds = types.type != dtype::fp32;
   // Rounding can change a route.

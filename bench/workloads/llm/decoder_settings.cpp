@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "ops/dry/dry_backend.hpp"
 #include "ops/quantisation.hpp"
 #include "support/enum_names.hpp"
+#include "workloads/llm/checks.hpp"
 
 namespace perflane::bench {
 namespace {
@@ -15,7 +17,8 @@ constexpr enum_names<weight_format, 4> format_names{{"bf16", "int8", "int4", "mx
 /// Reads the format of matrices whose rows have these widths.
 weight_format read_format(settings& params, char const* key, weight_format fallback,
                           std::initializer_list<std::int64_t> widths) {
-  auto const name = params.choice(key, format_names[fallback], {"bf16", "int8", "int4", "mxfp4"});
+  auto const name = params.choice(key, format_names[fallback],
+                                  {format_names.all.begin(), format_names.all.end()});
   auto const format = format_names.parse(name).value();
   for (auto const width : widths) {
     if (is_four_bit(format) && width % ops::four_bit_block != 0) {
@@ -67,6 +70,18 @@ void decoder_settings::fit_length(std::int64_t length, settings const& params, s
     params.reject(key, fmt::format("{}, but {}; {}", problem, reason, remedy));
   }
   shape.drop_windows_past(length);
+}
+
+void decoder_settings::plan_memory(settings const& params, models::cache_size cache,
+                                   rehearsal const& rehearse) {
+  models::load_or_reject(params, "model", [&] {
+    ops::dry_backend counter;
+    ops::context context{counter, ops::dry_backend::unlimited};
+    models::decoder const decoder{context, model.shape, *model.weights, types, cache};
+    rehearse(context, decoder);
+    plan_recomputation(context, decoder);
+    memory = context.peak();
+  });
 }
 
 description decoder_settings::describe() const {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "models/decoder/checkpoint.hpp"
-#include "models/decoder/weights.hpp"
+#include "models/decoder/decoder.hpp"
 #include "ops/backend_choice.hpp"
 
 namespace perflane::bench {
@@ -22,6 +23,11 @@ struct decoder_settings {
   void fit_length(std::int64_t length, settings const& params, std::string_view key,
                   std::string_view problem, std::string_view remedy);
 
+  /// Sets up a workload's generators, whose memory stays taken.
+  using rehearsal = std::function<void(ops::context&, models::decoder const&)>;
+  /// Finds `memory` by a dry pass over the model, `rehearse` and the check by recomputing.
+  void plan_memory(settings const& params, models::cache_size cache, rehearsal const& rehearse);
+
   /// What a workload's description has from the back end, the model and `memory`.
   [[nodiscard]] description describe() const;
 
@@ -33,7 +39,7 @@ struct decoder_settings {
   backend_choice backend;
   models::decoder_checkpoint model;
   models::weight_types types;
-  ops::memory_plan memory;  ///< Set by the workload's dry pass.
+  ops::memory_plan memory;
 };
 
 }  // namespace perflane::bench

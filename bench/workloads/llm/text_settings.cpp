@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "ops/dry/dry_backend.hpp"
 #include "text/json_lines.hpp"
 #include "text/model_tokenizer.hpp"
-#include "workloads/llm/checks.hpp"
 #include "workloads/llm/prompts.hpp"
 
 namespace perflane::bench {
@@ -51,17 +49,6 @@ std::vector<models::token_list> prompts_in_file(settings const& params,
   return prompts;
 }
 
-ops::memory_plan dry_pass(text_settings const& asked) {
-  ops::dry_backend counter;
-  ops::context context{counter, ops::dry_backend::unlimited};
-  models::decoder const model{context, asked.model.shape, *asked.model.weights, asked.types,
-                              asked.request.cache()};
-  models::generator rehearsal{context, model, asked.request};
-  rehearsal.capture_passes();
-  plan_recomputation(context, model);
-  return context.peak();
-}
-
 }  // namespace
 
 text_settings::text_settings(workload_config& config)
@@ -93,7 +80,9 @@ text_settings::text_settings(workload_config& config)
              fmt::format("makes a prompt of {} tokens and {} new ones", length - request.new_tokens,
                          request.new_tokens),
              blames_prompts ? remedy : "write fewer");
-  models::load_or_reject(config.params, "model", [&] { memory = dry_pass(*this); });
+  plan_memory(params, request.cache(), [&](ops::context& context, models::decoder const& decoder) {
+    models::generator{context, decoder, request}.capture_passes();
+  });
 }
 
 }  // namespace perflane::bench

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include "common/metrics.hpp"
-#include "ops/dry/dry_backend.hpp"
 #include "workloads/llm/loaded_decoder.hpp"
 
 namespace perflane::bench {
@@ -145,7 +144,10 @@ class token_rates final : public workload {
         lengths_.prompt_tokens > lengths_.new_tokens ? "prompt_tokens" : "new_tokens";
     settings_.fit_length(length, config.params, lengths_.depth > length / 2 ? "depth" : longer,
                          fmt::format("makes a text of {} tokens", length), "write fewer");
-    settings_.memory = models::load_or_reject(config.params, "model", [&] { return dry_pass(); });
+    settings_.plan_memory(config.params, lengths_.cache(),
+                          [&](ops::context& context, models::decoder const& model) {
+                            token_tests const rehearsal{context, model, lengths_};
+                          });
   }
 
   [[nodiscard]] description describe() const override {
@@ -208,16 +210,6 @@ class token_rates final : public workload {
   }
 
  private:
-  [[nodiscard]] ops::memory_plan dry_pass() const {
-    ops::dry_backend counter;
-    ops::context context{counter, ops::dry_backend::unlimited};
-    models::decoder const model{context, settings_.model.shape, *settings_.model.weights,
-                                settings_.types, lengths_.cache()};
-    token_tests const rehearsal{context, model, lengths_};
-    plan_recomputation(context, model);
-    return context.peak();
-  }
-
   decoder_settings settings_;
   test_lengths lengths_;
   std::optional<loaded_decoder> loaded_;

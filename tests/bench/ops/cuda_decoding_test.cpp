@@ -1,21 +1,14 @@
-// Each CUDA operator of text generation against its reference, at the models' widths and at odd
-// ones.
+// The CUDA operators of the KV cache and of sampling against their reference, at the models' widths
+// and at odd ones.
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "bench/ops/cuda_operators.hpp"
-#include "ops/quantisation.hpp"
 
 namespace perflane::ops {
 namespace {
-
-using integers = std::vector<std::int32_t>;
-
-tensor placed(context& memory, integers const& values) {
-  return memory.constant(host_view(values));
-}
 
 /// Heads, KV heads and the width of a head: OPT's, Phi-2's, Llama's, the least and the greatest.
 std::vector<dims> head_layouts() {
@@ -29,12 +22,17 @@ TEST_P(cuda_operators, append_to_cache) {
       expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
         kv_cache const cache{make.input({3, heads[1], 5, heads[2]}),
                              make.input({3, heads[1], 5, heads[2]})};
-        auto const qkv = make.input({5, heads[0] + 2 * heads[1], heads[2]});
-        ops.append_to_cache(
-            cache, qkv,
-            {placed(memory, {2, 0, padding_slot, 2, 1}), placed(memory, {3, 0, 0, 4, 2})},
-            pairs == 0 ? tensor{} : make.table({5, pairs, 2}));
-        return std::vector{qkv, cache.keys, cache.values};
+        std::vector out{cache.keys, cache.values};
+        qk_transform how{pairs == 0 ? tensor{} : make.table({5, pairs, 2})};
+        for (auto const& positions : {integers{3, 0, 0, 4, 2}, integers{0, 1, 0, 1, 4}}) {
+          out.push_back(make.input({5, heads[0] + 2 * heads[1], heads[2]}));
+          ops.append_to_cache(
+              cache, out.back(),
+              {placed(memory, {2, 0, padding_slot, 2, 1}), placed(memory, positions)}, how);
+          how.q_norm = {norm_kind::rms, 0.1F, make.table({heads[2]})};
+          how.k_norm = {norm_kind::rms, 0.5F, make.table({heads[2]})};
+        }
+        return out;
       });
     }
   }
@@ -65,10 +63,16 @@ TEST_P(cuda_operators, attend_to_cache_in_a_step) {
   }
 }
 
-/// Attends from rows at these places, in a cache that is poison past each slot's last row. With a
-/// window there are sinks too.
+struct attention_options {
+  bool is_prefill = false;
+  std::int64_t window = 0;
+  bool has_sinks = window > 0;
+  std::vector<token_run> long_runs;
+};
+
+/// Attends from rows at these places, in a cache that is poison past each slot's last row.
 scenario attention_at(integers const& slots, integers const& positions, dims const& heads,
-                      bool is_prefill, std::int64_t window = 0) {
+                      attention_options const& options) {
   return [=](operand_maker& make, backend& ops, context& memory) {
     dims const cached{std::ranges::max(slots) + 1, heads[1], std::ranges::max(positions) + 2,
                       heads[2]};
@@ -87,34 +91,97 @@ scenario attention_at(integers const& slots, integers const& positions, dims con
       }
     }
     auto const out = make.output({std::ssize(slots), heads[0], heads[2]});
-    ops.attend_to_cache(out,
-                        {make.input({out.shape[0], heads[0] + 1, heads[2]}).slice(1, 1, heads[0]),
-                         cache,
-                         {placed(memory, slots), placed(memory, positions), is_prefill},
-                         0.2F,
-                         {},
-                         window,
-                         window > 0 ? make.table({heads[0]}) : tensor{}});
+    ops.attend_to_cache(
+        out,
+        {make.input({out.shape[0], heads[0] + 1, heads[2]}).slice(1, 1, heads[0]),
+         cache,
+         {placed(memory, slots), placed(memory, positions), options.is_prefill, options.long_runs},
+         0.2F,
+         {},
+         options.window,
+         options.has_sinks ? make.table({heads[0]}) : tensor{}});
     return std::vector{out};
   };
 }
 
-TEST_P(cuda_operators, attend_to_cache_over_prompts) {
+/// The slots and the positions of these runs' rows, which must follow each other.
+std::pair<integers, integers> places_of(std::vector<token_run> const& runs) {
   integers slots;
   integers positions;
-  // Slot, first position and count. One prompt goes on from an earlier pass, and one is split.
-  for (auto const& run : {dims{2, 0, 37}, dims{0, 0, 1}, dims{3, 30, 20}, dims{1, 0, 2},
-                          dims{padding_slot, 0, 1}, dims{1, 2, 3}, dims{padding_slot, 0, 19}}) {
-    for (std::int64_t i = 0; i < run[2]; ++i) {
-      slots.push_back(static_cast<std::int32_t>(run[0]));
-      positions.push_back(static_cast<std::int32_t>(run[1] + i));
+  for (auto const& run : runs) {
+    for (std::int64_t i = 0; i < run.count; ++i) {
+      slots.push_back(static_cast<std::int32_t>(run.slot));
+      positions.push_back(static_cast<std::int32_t>(run.first_position + i));
     }
   }
+  return {slots, positions};
+}
+
+TEST_P(cuda_operators, attend_to_cache_over_long_prompts) {
+  std::vector<token_run> const runs{{0, 3, 1, 0},      {3, 131, 2, 0},   {134, 2, 3, 5},
+                                    {136, 70, 0, 201}, {206, 1, 4, 300}, {207, 5, padding_slot, 0}};
+  auto const [slots, positions] = places_of(runs);
+  for (auto const& heads : {dims{8, 2, 128}, dims{7, 1, 64}, dims{2, 1, 256}}) {
+    SCOPED_TRACE(heads.text());
+    for (auto const window : {0, 150}) {
+      expect_agreement(attention_at(slots, positions, heads,
+                                    {.is_prefill = true,
+                                     .window = window,
+                                     .has_sinks = heads[2] == 64,
+                                     .long_runs = {runs[1], runs[3], runs[4]}}));
+    }
+  }
+  if (GetParam() == dtype::bf16) {
+    EXPECT_THAT(gpu->plans(), testing::AllOf(testing::HasSubstr("prefill attention"),
+                                             testing::Not(testing::HasSubstr(": none"))));
+  }
+}
+
+TEST_P(cuda_operators, attend_to_cache_with_split_keys) {
+  for (auto const& heads : {dims{8, 2, 128}, dims{7, 1, 64}, dims{2, 2, 80}}) {
+    SCOPED_TRACE(heads.text());
+    for (auto const window : {0, 700}) {
+      expect_agreement(attention_at({0}, {4998}, heads, {.window = window}));
+      expect_agreement(
+          attention_at({1, padding_slot, 0, 2}, {2100, 0, 0, 77}, heads, {.window = window}));
+    }
+  }
+}
+
+// The last slot's keys lie past 2^31 bytes. It is compared with itself as a cache of one slot.
+TEST_P(cuda_operators, a_large_cache_equals_its_last_slot) {
+  dims const cached{(std::int64_t{1} << 31U) / (2 * 2048 * 128 * 2) + 1, 2, 2048, 128};
+  context memory{*gpu, {.device_bytes = std::size_t{9} << 30U}};
+  operand_maker make{memory, GetParam(), bench::kernel_size::small};
+  kv_cache const whole{make.input(cached), make.input(cached)};
+  auto const last = static_cast<std::int32_t>(cached[0] - 1);
+  auto const attend = [&](kv_cache const& cache, std::int32_t slot) {
+    auto const qkv = make.output({1, 12, 128});
+    auto const out = make.output({1, 8, 128});
+    gpu->fill_seeded(qkv, {.half_width = 4.0F});
+    token_places const places{placed(memory, {slot}), placed(memory, {2047})};
+    gpu->append_to_cache(cache, qkv, places, {});
+    gpu->attend_to_cache(out, {qkv.slice(1, 0, 8), cache, places, 0.2F});
+    return memory.values_of(out);
+  };
+  auto const within = attend(whole, last);
+  EXPECT_EQ(within, attend({whole.keys.slice(0, last, 1), whole.values.slice(0, last, 1)}, 0));
+}
+
+TEST_P(cuda_operators, attend_to_cache_over_prompts) {
+  // One prompt goes on from an earlier pass, and one is split.
+  auto const [slots, positions] = places_of({{0, 37, 2, 0},
+                                             {37, 1, 0, 0},
+                                             {38, 20, 3, 30},
+                                             {58, 2, 1, 0},
+                                             {60, 1, padding_slot, 0},
+                                             {61, 3, 1, 2},
+                                             {64, 19, padding_slot, 0}});
   for (auto const& heads : head_layouts()) {
     for (bool const is_prefill : {true, false}) {
       SCOPED_TRACE(heads.text() + (is_prefill ? " as prompts" : " as a step"));
       for (auto const window : {0, 1, 17}) {
-        expect_agreement(attention_at(slots, positions, heads, is_prefill, window));
+        expect_agreement(attention_at(slots, positions, heads, {is_prefill, window}));
       }
     }
   }
@@ -128,7 +195,7 @@ TEST_P(cuda_operators, attend_to_cache_in_a_step_of_a_large_batch) {
   for (auto const& heads : {dims{8, 2, 128}, dims{6, 2, 64}, dims{32, 2, 24}, dims{34, 2, 8}}) {
     SCOPED_TRACE(heads.text());
     for (auto const window : {0, 71}) {
-      expect_agreement(attention_at(slots, positions, heads, false, window));
+      expect_agreement(attention_at(slots, positions, heads, {.window = window}));
     }
   }
 }
@@ -174,136 +241,6 @@ TEST_P(cuda_operators, argmax_sample) {
       return std::vector{tokens.slice(0, 0, 2), output_ids, places.positions};
     });
   }
-}
-
-routing routing_of(backend& ops, context& memory, tensor const& logits, std::int64_t top_k,
-                   tensor const& visits) {
-  auto const rows = logits.shape[0];
-  routing const chosen{memory.device.take(dtype::int32, {rows, top_k}),
-                       memory.device.take(dtype::fp32, {rows, top_k}),
-                       memory.device.take(dtype::int32, {logits.width()}),
-                       memory.device.take(dtype::int32, {logits.width(), rows})};
-  ops.route(chosen, visits, logits);
-  return chosen;
-}
-
-TEST_P(cuda_operators, route_and_mix) {
-  // Rows, experts and top_k.
-  for (auto const& size : {dims{1, 8, 2}, dims{301, 8, 2}, dims{9, 128, 8}, dims{3, 1, 1}}) {
-    SCOPED_TRACE(size.text());
-    expect_equality([&](operand_maker& make, backend& ops, context& memory) {
-      auto const visits = placed(memory, {10});
-      auto const chosen = routing_of(ops, memory, make.input({size[0], size[1]}), size[2], visits);
-      return std::vector{chosen.experts, chosen.counts, chosen.members, visits};
-    });
-    expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
-      auto const chosen =
-          routing_of(ops, memory, make.input({size[0], size[1]}), size[2], placed(memory, {0}));
-      auto const attended = make.output({size[0], 13});
-      ops.mix_experts(attended, make.input({size[0], size[2], 13}), chosen.probs);
-      return std::vector{chosen.probs, attended};
-    });
-  }
-}
-
-constexpr std::array all_formats{weight_format::plain, weight_format::int8, weight_format::int4,
-                                 weight_format::mxfp4};
-
-/// Seeded weights with a bias, of shape [out, in] or [experts, out, in]. The second row is zero.
-linear_weights weights_in(weight_format format, dims const& shape, operand_maker& make,
-                          context& memory) {
-  auto const inputs = shape[shape.rank() - 1];
-  auto const values = make.weights({shape.product() / inputs, inputs});
-  memory.ops.fill_bytes(values[1], 0);
-  auto const weights = take_weights(memory.device, shape, values.type, format, true);
-  memory.ops.fill_seeded(weights.bias, {.seed = 77, .half_width = 0.5F});
-  if (weights.is_quantised()) {
-    memory.ops.quantise({weights.matrix.rows(), {}, format, weights.scales.rows()}, values);
-  } else {
-    memory.ops.copy(weights.matrix.rows(), values);
-  }
-  return weights;
-}
-
-TEST_P(cuda_operators, expert_linear) {
-  // Rows, experts, outputs and inputs. With 150 rows an expert has several groups; the last two
-  // sizes do not suit the tensor cores.
-  for (auto const& size :
-       {dims{1, 8, 64, 4096}, dims{8, 3, 32, 128}, dims{9, 8, 96, 1152}, dims{150, 3, 64, 256},
-        dims{3, 2, 32, 2880}, dims{2, 128, 32, 96}, dims{5, 4, 33, 128}, dims{5, 4, 32, 37}}) {
-    for (auto const format : all_formats) {
-      if (is_four_bit(format) && size[3] % four_bit_block != 0) {
-        continue;
-      }
-      SCOPED_TRACE(size.text() + " in format " + std::to_string(static_cast<int>(format)));
-      expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
-        auto const chosen =
-            routing_of(ops, memory, make.input({size[0], size[1]}), 2, placed(memory, {0}));
-        auto const weights = weights_in(format, {size[1], size[2], size[3]}, make, memory);
-        std::vector<tensor> out;
-        for (auto const inputs : {1, 2}) {
-          out.push_back(make.output({size[0], 2, size[2]}));
-          ops.expert_linear(out.back(), make.input({size[0], inputs, size[3]}), weights, chosen);
-        }
-        return out;
-      });
-    }
-  }
-}
-
-TEST_P(cuda_operators, quantised_linear) {
-  // Rows, outputs and inputs. The last three are expanded for cuBLASLt.
-  for (auto const& size : {dims{1, 64, 4128}, dims{8, 32, 32}, dims{9, 96, 2880}, dims{32, 32, 160},
-                           dims{33, 64, 96}, dims{3, 33, 64}, dims{3, 32, 37}}) {
-    for (auto const format : std::span{all_formats}.subspan(1)) {
-      if (is_four_bit(format) && size[2] % four_bit_block != 0) {
-        continue;
-      }
-      SCOPED_TRACE(size.text() + " in format " + std::to_string(static_cast<int>(format)));
-      expect_agreement([&](operand_maker& make, backend& ops, context& memory) {
-        auto const weights = weights_in(format, {size[1], size[2]}, make, memory);
-        auto const out = make.output({size[0], size[1] + 8}).slice(1, 8, size[1]);
-        ops.linear(out, make.input({size[0], size[2] + 8}).slice(1, 0, size[2]), weights,
-                   activation::none);
-        return std::vector{out};
-      });
-    }
-  }
-}
-
-// The matrix is past 2^31 bytes, and takes several parts when it is expanded. Only its last rows
-// are compared, as a layer of their own.
-TEST_P(cuda_operators, a_large_quantised_layer_equals_its_last_rows) {
-  constexpr std::int64_t inputs = 8192;
-  constexpr std::int64_t outputs = (std::int64_t{1} << 32U) / inputs + 64;
-  context memory{*gpu, {.device_bytes = std::size_t{3} << 30U}};
-  operand_maker make{memory, GetParam(), bench::kernel_size::small};
-  auto const whole =
-      take_weights(memory.device, {outputs, inputs}, GetParam(), weight_format::int4, false);
-  gpu->fill_bytes(whole.matrix, 0);
-  gpu->fill_bytes(whole.scales, 0);
-  auto const last = whole.slice(outputs - 64, 64);
-  gpu->quantise(last, make.weights({64, inputs}));
-  for (auto const rows : {1, 33}) {
-    auto const x = make.input({rows, inputs});
-    auto const all = make.output({rows, outputs});
-    auto const alone = make.output({rows, 64});
-    gpu->linear(all, x, whole, activation::none);
-    gpu->linear(alone, x, last, activation::none);
-    EXPECT_THAT(check_against_reference(memory.values_of(all.slice(1, outputs - 64, 64)),
-                                        memory.values_of(alone), error_limit()),
-                passes());
-  }
-}
-
-TEST_P(cuda_operators, clamped_swiglu) {
-  expect_agreement([&](operand_maker& make, backend& ops, context& /*memory*/) {
-    auto const x = make.output({5, 2 * 77});
-    ops.fill_seeded(x, {.half_width = 12.0F});
-    auto const out = make.output({5, 77});
-    ops.clamped_swiglu(out, x);
-    return std::vector{out};
-  });
 }
 
 TEST_P(cuda_operators, activations_that_take_a_pass_of_their_own) {

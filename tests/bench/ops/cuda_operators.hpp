@@ -18,6 +18,12 @@ using bench::operand_maker;
 /// Makes operands, calls operators, and gives the tensors to compare.
 using scenario = std::function<std::vector<tensor>(operand_maker&, backend&, context&)>;
 
+using integers = std::vector<std::int32_t>;
+
+inline tensor placed(context& memory, integers const& values) {
+  return memory.constant(host_view(values));
+}
+
 class cuda_operators : public gpu_test, public testing::WithParamInterface<dtype> {
  protected:
   void SetUp() override {
@@ -35,8 +41,8 @@ class cuda_operators : public gpu_test, public testing::WithParamInterface<dtype
     std::vector<std::vector<float>> outputs;
     for (auto const& output : play(maker, device, memory)) {
       if (output.type == dtype::int32) {
-        auto const integers = memory.integers_of(output);
-        outputs.emplace_back(integers.begin(), integers.end());
+        auto const whole = memory.integers_of(output);
+        outputs.emplace_back(whole.begin(), whole.end());
       } else {
         outputs.push_back(memory.values_of(output));
       }

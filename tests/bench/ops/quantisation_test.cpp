@@ -1,4 +1,4 @@
-// The 4-bit formats against values worked out by hand.
+// The quantised formats against values worked out by hand.
 
 #include "ops/quantisation.hpp"
 
@@ -32,8 +32,8 @@ TEST(four_bit_weights, mxfp4_scales_by_a_power_of_two_and_saturates) {
   EXPECT_THAT(through(weight_format::mxfp4, {-15, 5, 7, 0.9F}), testing::ElementsAre(-12, 4, 8, 1));
 }
 
-TEST(four_bit_weights, keep_zeros_and_hide_no_nan_or_infinity) {
-  for (auto const format : {weight_format::int4, weight_format::mxfp4}) {
+TEST(quantised_weights, keep_zeros_and_hide_no_nan_or_infinity) {
+  for (auto const format : {weight_format::int8, weight_format::int4, weight_format::mxfp4}) {
     EXPECT_THAT(through(format, {0}), testing::ElementsAre(0));
     for (float const bad : {NAN, INFINITY}) {
       EXPECT_FALSE(std::isfinite(through(format, {1, bad, 2})[1]));

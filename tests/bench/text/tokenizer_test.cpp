@@ -220,6 +220,9 @@ TEST_F(tokenizer_folder, a_missing_or_damaged_file_is_named) {
   EXPECT_THAT(refusal(), mentions("spiece.model: ", "sentencepiece"));
   scratch.write("tokenizer.json", R"({"model": {"vocab": {)");
   EXPECT_THAT(refusal(), mentions("tokenizer.json: is not valid JSON"));
+  scratch.write("tokenizer.json", R"({"model": {}, "a": )" + std::string(200'000, '[') +
+                                      std::string(200'000, ']') + "}");
+  EXPECT_THAT(refusal(), mentions("tokenizer.json: is nested deeper"));
 }
 
 TEST_F(tokenizer_folder, a_cut_list_of_merges_or_a_broken_link_is_named) {

@@ -181,8 +181,8 @@ TEST(prompts, are_as_long_as_gsm8k_questions) {
 /// Loses the last sequence's keys and values in a step of decoding, as a wrong index would.
 struct forgetful_backend final : ops::reference_backend {
   void append_to_cache(ops::kv_cache const& cache, ops::tensor const& qkv,
-                       ops::token_places const& places, ops::tensor const& cos_sin) override {
-    reference_backend::append_to_cache(cache, qkv, places, cos_sin);
+                       ops::token_places const& places, ops::qk_transform const& how) override {
+    reference_backend::append_to_cache(cache, qkv, places, how);
     if (auto const slots = cache.keys.shape[0]; qkv.shape[0] == slots) {
       fill_bytes(cache.values[slots - 1], 0);
     }
@@ -221,12 +221,13 @@ struct plainer_backend final : ops::reference_backend {
   }
 
   void expert_linear(ops::tensor const& out, ops::tensor const& x,
-                     ops::linear_weights const& weights, ops::routing const& chosen) override {
+                     ops::linear_weights const& weights, ops::routing const& chosen,
+                     ops::epilogue then) override {
     auto plainer = weights;
     if (lacks == feature::expert_choice) {
       plainer.matrix.strides[0] = 0;
     }
-    reference_backend::expert_linear(out, x, plainer, chosen);
+    reference_backend::expert_linear(out, x, plainer, chosen, then);
   }
 
   feature lacks;
