@@ -1,7 +1,6 @@
 #include "ops/agreement.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -41,35 +40,24 @@ output_check row_errors::check(double limit, double excused_share) const {
                       judged, sorted.size(), limit)};
 }
 
-output_digest::output_digest(context const& device, tensor const& x) : count_{x.size()} {
-  constexpr std::int64_t values_at_once = 1 << 20;
-  auto const step = std::max<std::int64_t>(1, values_at_once / (x.size() / x.shape[0]));
-  float previous = NAN;
-  for (std::int64_t first = 0; first < x.shape[0]; first += step) {
-    for (float const value :
-         device.values_of(x.slice(0, first, std::min(step, x.shape[0] - first)))) {
-      not_finite_ += std::isfinite(value) ? 0 : 1;
-      changes_ += value == previous ? 0 : 1;
-      previous = value;
-      hash_ = (std::rotl(hash_, 23) ^ std::bit_cast<std::uint32_t>(value)) * 0x9e3779b97f4a7c15U;
-    }
-  }
-}
+output_digest::output_digest(context const& device, tensor const& x)
+    : count_{x.size()}, summary_{device.ops.summarise(x)} {}
 
 output_check output_digest::check_varied(double share) const {
-  if (not_finite_ > 0) {
-    return {false, fmt::format("{} of {} values are not finite", not_finite_, count_)};
+  if (summary_.not_finite > 0) {
+    return {false, fmt::format("{} of {} values are not finite", summary_.not_finite, count_)};
   }
-  return {static_cast<double>(changes_) > share * static_cast<double>(count_),
+  return {static_cast<double>(summary_.changes) > share * static_cast<double>(count_),
           fmt::format("{} finite values, {:.0f}% unlike the one before, hash {:016x}", count_,
-                      100.0 * static_cast<double>(changes_) / static_cast<double>(count_), hash_)};
+                      100.0 * static_cast<double>(summary_.changes) / static_cast<double>(count_),
+                      summary_.hash)};
 }
 
 output_check output_digest::check_repeats(output_digest const& earlier, double share) const {
   auto varied = check_varied(share);
-  if (varied.passed && hash_ != earlier.hash_) {
+  if (varied.passed && summary_.hash != earlier.hash()) {
     return {false, fmt::format("the same work gave other bits: hash {:016x}, then {:016x}",
-                               earlier.hash_, hash_)};
+                               earlier.hash(), summary_.hash)};
   }
   return varied;
 }

@@ -38,7 +38,6 @@ class row_errors {
 /// A hash and a few counts of an output that is too large to compare with a reference.
 class output_digest {
  public:
-  /// Downloads `x` a part at a time, to keep the host's memory low.
   output_digest(context const& device, tensor const& x);
 
   /// Passes when every value is finite, and more than `share` of them differ from the one before.
@@ -46,13 +45,11 @@ class output_digest {
   /// Passes when check_varied does and every bit is as in `earlier`.
   [[nodiscard]] output_check check_repeats(output_digest const& earlier, double share = 0.5) const;
 
-  [[nodiscard]] std::uint64_t hash() const noexcept { return hash_; }
+  [[nodiscard]] std::uint64_t hash() const noexcept { return summary_.hash; }
 
  private:
   std::int64_t count_;
-  std::int64_t not_finite_ = 0;
-  std::int64_t changes_ = 0;
-  std::uint64_t hash_ = 0;
+  value_summary summary_;
 };
 
 }  // namespace perflane::ops

@@ -10,6 +10,7 @@
 #include "ops/decoding.hpp"
 #include "ops/experts.hpp"
 #include "ops/operators.hpp"
+#include "ops/value_summary.hpp"
 
 namespace perflane::ops {
 
@@ -42,6 +43,8 @@ class memory_ops : public operator_family {
   virtual void download(std::span<float> out, tensor const& x) = 0;
   /// Downloads `x`, which is dense INT32.
   virtual void download_integers(std::span<std::int32_t> out, tensor const& x) = 0;
+  /// Summarises a tensor of any size and strides. By default it is downloaded a part at a time.
+  [[nodiscard]] virtual value_summary summarise(tensor const& x);
 };
 
 class training_ops;

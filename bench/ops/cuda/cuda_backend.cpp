@@ -113,6 +113,15 @@ void cuda_backend::download_integers(std::span<std::int32_t> out, tensor const& 
   stream_.synchronize();
 }
 
+value_summary cuda_backend::summarise(tensor const& x) {
+  if (!x.is_dense()) {
+    return backend::summarise(x);
+  }
+  auto const total = scratch_.first(sizeof(value_summary));
+  kernels::summarise(reinterpret_cast<value_summary*>(total.data()), x, stream_);
+  return read_back<value_summary>(total, stream_).front();
+}
+
 void cuda_backend::linear(tensor const& out, tensor const& x, linear_weights const& weights,
                           activation after) {
   bool const fuses = after == activation::gelu && !weights.is_quantised();

@@ -46,6 +46,7 @@ class cuda_backend final : public backend {
   void upload(tensor const& out, tensor const& host) override;
   void download(std::span<float> out, tensor const& x) override;
   void download_integers(std::span<std::int32_t> out, tensor const& x) override;
+  [[nodiscard]] value_summary summarise(tensor const& x) override;
   void linear(tensor const& out, tensor const& x, linear_weights const& weights,
               activation after) override;
   [[nodiscard]] bool try_fused_linear(tensor const& out, tensor const& x,

@@ -10,6 +10,7 @@
 #include "ops/decoding.hpp"
 #include "ops/experts.hpp"
 #include "ops/training.hpp"
+#include "ops/value_summary.hpp"
 
 namespace perflane::ops::kernels {
 
@@ -58,6 +59,7 @@ void dequantise(tensor const& out, linear_weights const& weights, cudaStream_t s
 
 void copy(tensor const& out, tensor const& x, cudaStream_t stream);
 void fill_seeded(tensor const& out, seeded_fill values, cudaStream_t stream);
+void summarise(value_summary* total, tensor const& x, cudaStream_t stream);
 void cast(tensor const& out, tensor const& x, cudaStream_t stream);
 void gather(tensor const& out, tensor const& table, tensor const& ids, cudaStream_t stream);
 void scatter_add(tensor const& table, tensor const& x, tensor const& ids, cudaStream_t stream);

@@ -228,6 +228,16 @@ TEST_P(cuda_operators, a_chain_of_short_kernels_equals_its_links_run_apart) {
   EXPECT_EQ(memory.values_of(x), apart);
 }
 
+TEST_P(cuda_operators, a_summary_equals_the_hosts) {
+  context memory{*gpu, {.device_bytes = bytes_for_operands}};
+  auto const x = operand_maker{memory, GetParam(), bench::kernel_size::small}.input({3, 1'000'003});
+  gpu->fill_bytes(x[1].slice(0, 5, 7), poison_byte);
+  gpu->fill_bytes(x[2].slice(0, 0, 1000), 0);
+  auto const on_host = gpu->backend::summarise(x);
+  EXPECT_EQ(on_host.not_finite, 7);
+  EXPECT_THAT(gpu->summarise(x), testing::FieldsAre(7, on_host.changes, on_host.hash));
+}
+
 // Seeded logits have 8 bits, so that many tie for the greatest.
 TEST_P(cuda_operators, argmax_sample) {
   for (auto const vocab_size : {1, 61, 128'256}) {

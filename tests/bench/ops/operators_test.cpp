@@ -79,6 +79,7 @@ TEST_F(on_reference, a_digest_fails_on_nan_on_a_flat_output_and_on_other_bits) {
   EXPECT_THAT(digest({1, 2, NAN, 4}).check_varied(), fails_with("1 of 4 values are not finite"));
   EXPECT_THAT(digest({1, 1, 1, 1}).check_varied(), fails_with("25% unlike"));
   EXPECT_THAT(digest({1, 2, 4, 3}).check_repeats(digest({1, 2, 3, 4})), fails_with("other bits"));
+  EXPECT_THAT(digest({1, 2, 3, -4}).check_repeats(digest({1, 2, 3, 4})), fails_with("other bits"));
 }
 
 TEST(agreement, nothing_that_is_not_finite_passes) {
