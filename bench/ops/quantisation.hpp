@@ -42,6 +42,14 @@ struct stored_rows {
     return static_cast<float*>(scales)[row];
   }
 
+  /// A 4-bit block's scale is a BF16, of which MXFP4 stores only the exponent.
+  [[nodiscard]] PERFLANE_HOST_DEVICE float block_scale(std::int64_t block) const {
+    return __builtin_bit_cast(
+        float, format == weight_format::int4
+                   ? std::uint32_t{static_cast<std::uint16_t const*>(scales)[block]} << 16U
+                   : std::uint32_t{static_cast<std::uint8_t const*>(scales)[block]} << 23U);
+  }
+
   /// The weight that the codes stand for.
   [[nodiscard]] PERFLANE_HOST_DEVICE float at(std::int64_t row, std::int64_t column) const {
     auto const index = row * inputs + column;
@@ -97,15 +105,6 @@ struct stored_rows {
   std::uint8_t* codes;
   void* scales;
   std::int64_t inputs;
-
- private:
-  /// A 4-bit block's scale is a BF16, of which MXFP4 stores only the exponent.
-  [[nodiscard]] PERFLANE_HOST_DEVICE float block_scale(std::int64_t block) const {
-    return __builtin_bit_cast(
-        float, format == weight_format::int4
-                   ? std::uint32_t{static_cast<std::uint16_t const*>(scales)[block]} << 16U
-                   : std::uint32_t{static_cast<std::uint8_t const*>(scales)[block]} << 23U);
-  }
 };
 
 }  // namespace perflane::ops

@@ -2,8 +2,8 @@
 
 #include "ops/cuda/elements.cuh"
 #include "ops/cuda/kernels.hpp"
+#include "ops/cuda/weight_piece.cuh"
 #include "ops/nf4.hpp"
-#include "ops/quantisation.hpp"
 
 namespace perflane::ops::kernels {
 namespace {
@@ -32,15 +32,37 @@ __global__ void quantise_four_bit_kernel(stored_rows out, T const* x, std::size_
 }
 
 /// A block for each row, and a thread for each pack of it.
-template <typename T, int Size>
-__global__ void dequantise_kernel(T* out, stored_rows weights) {
-  for_each_column<Size>(static_cast<int>(weights.inputs), [&](int column) {
-    float values[Size];
+template <typename T, weight_format Format>
+__global__ void dequantise_packs_kernel(T* out, stored_rows weights) {
+  for_each_column<pack_size>(static_cast<int>(weights.inputs), [&](int column) {
+    auto const first = static_cast<std::uint64_t>(blockIdx.x * weights.inputs + column);
+    float values[pack_size];
+    if constexpr (is_four_bit(Format)) {
+      auto const codes = reinterpret_cast<std::uint32_t const*>(weights.codes)[first / pack_size];
+      float const scale = weights.block_scale(first / four_bit_block);
 #pragma unroll
-    for (int i = 0; i < Size; ++i) {
-      values[i] = weights.at(blockIdx.x, column + i);
+      for (int i = 0; i < pack_size / 2; ++i) {
+        auto const [low, high] = __bfloat1622float2(levels_of<Format>(codes, i));
+        values[i] = scale * low;
+        values[i + pack_size / 2] = scale * high;
+      }
+    } else {
+      auto const codes =
+          load<pack_size>(reinterpret_cast<std::int8_t const*>(weights.codes) + first);
+#pragma unroll
+      for (int i = 0; i < pack_size; ++i) {
+        values[i] = weights.row_scale(blockIdx.x) * codes[i];
+      }
     }
-    store(out + blockIdx.x * weights.inputs + column, values);
+    store(out + first, values);
+  });
+}
+
+/// For rows that are no whole packs.
+template <typename T>
+__global__ void dequantise_kernel(T* out, stored_rows weights) {
+  for_each_column<1>(static_cast<int>(weights.inputs), [&](int column) {
+    out[blockIdx.x * weights.inputs + column] = static_cast<T>(weights.at(blockIdx.x, column));
   });
 }
 
@@ -89,8 +111,11 @@ void quantise(linear_weights const& out, tensor const& x, cudaStream_t stream) {
 void dequantise(tensor const& out, linear_weights const& weights, cudaStream_t stream) {
   for_type(out.type, [&](auto zero) {
     using T = decltype(zero);
-    auto* const kernel =
-        is_packable(out) ? dequantise_kernel<T, pack_size> : dequantise_kernel<T, 1>;
+    auto* const of_packs =
+        weights.format == weight_format::int8   ? dequantise_packs_kernel<T, weight_format::int8>
+        : weights.format == weight_format::int4 ? dequantise_packs_kernel<T, weight_format::int4>
+                                                : dequantise_packs_kernel<T, weight_format::mxfp4>;
+    auto* const kernel = is_packable(out) ? of_packs : dequantise_kernel<T>;
     kernel<<<static_cast<unsigned>(out.shape[0]), default_block_size, 0, stream>>>(
         out.data<T>(), stored_rows{weights});
   });

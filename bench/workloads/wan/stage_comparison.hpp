@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <vector>
 
 #include <perflane/checks.hpp>
@@ -37,8 +38,9 @@ template <typename Pipeline, typename Checkpoint>
 
   std::vector<named_check> stages;
   auto const compare = [&](char const* name, auto stage, auto output) {
-    (slow.*stage)();
+    auto on_host = std::async(std::launch::async, stage, &slow);  // While the device plans.
     (fast.*stage)();
+    on_host.get();
     auto const& wanted = (slow.*output)();
     auto const& got = (fast.*output)();
     stages.push_back({name, ops::check_against_reference(actual.values_of(got),
