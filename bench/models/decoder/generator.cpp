@@ -1,6 +1,7 @@
 #include "models/decoder/generator.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace perflane::models {
 namespace {
@@ -9,6 +10,9 @@ using ops::tensor;
 
 /// The inputs have this many lists for the prompts, and as many for the rows.
 constexpr std::int64_t lists = 3;
+
+/// A GPU compiles attention for each shape of a long run, which takes most of a second.
+constexpr std::size_t max_run_shapes = 64;
 
 /// The parts of `runs` in `count` rows from `first`, with rows counted from there.
 std::vector<ops::token_run> runs_within(std::span<ops::token_run const> runs, std::int64_t first,
@@ -45,6 +49,11 @@ generator::generator(ops::context& context, decoder const& model, text_request r
     batches_.push_back(pack(left.first(std::min(slots, std::ssize(left)))));
     left = left.subspan(batches_.back().prompts.size());
     most_inputs = std::max(most_inputs, batches_.back().inputs.size());
+  }
+  if (run_shapes() > max_run_shapes) {
+    for (auto& batch : batches_) {
+      batch.long_runs.clear();
+    }
   }
   inputs_ = context.device.take(dtype::int32, {most_inputs});
   latest_tokens_ = context.device.take(dtype::int32, {slots});
@@ -92,6 +101,19 @@ generator::prompt_batch generator::pack(std::span<token_list const> prompts) con
   auto const inputs = context_->host.take(dtype::int32, {std::ssize(all)});
   context_->ops.upload(inputs, ops::host_view(all));
   return {prompts, rows, inputs, long_runs};
+}
+
+/// How many lengths and first positions the long runs of all passes have between them.
+std::size_t generator::run_shapes() const {
+  std::set<std::pair<std::int64_t, std::int64_t>> shapes;
+  for (auto const& batch : batches_) {
+    for (std::int64_t first = 0; first < batch.rows; first += request_.prefill_rows) {
+      for (auto const& run : runs_within(batch.long_runs, first, request_.prefill_rows)) {
+        shapes.emplace(run.count, run.first_position);
+      }
+    }
+  }
+  return shapes.size();
 }
 
 ops::token_places generator::latest_places(prompt_batch const& batch) const {

@@ -25,7 +25,8 @@ struct text_request {
   std::int64_t row_multiple = 64;
   /// The first tokens of each prompt, which the cache already holds and the prefill leaves out.
   std::int64_t cached_tokens = 0;
-  /// The prefill of a prompt this long gets attention that is planned for its very length.
+  /// The prefill of a prompt this long gets attention that is planned for its very length, unless
+  /// the request would need too many such plans.
   std::int64_t long_prompt_tokens = 1024;
 
   /// A KV cache with a place for every token of a batch. The last new token never takes its own.
@@ -81,6 +82,7 @@ class generator {
   };
 
   [[nodiscard]] prompt_batch pack(std::span<token_list const> prompts) const;
+  [[nodiscard]] std::size_t run_shapes() const;
   [[nodiscard]] ops::token_places latest_places(prompt_batch const& batch) const;
   void fetch_inputs(prompt_batch const& batch) const;
   void prefill(prompt_batch const& batch) const;

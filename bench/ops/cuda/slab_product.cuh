@@ -5,7 +5,9 @@
 
 #include "ops/cuda/tensor_core.cuh"
 
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL  // Code for sm_90a, but not for plain sm_90.
+// `wgmma` needs code for sm_90a, and slabs that came by a bulk copy, which an older toolkit's
+// cuda::memcpy_async may not make.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && CUDART_VERSION >= 12060
 #define PERFLANE_WGMMA
 #endif
 

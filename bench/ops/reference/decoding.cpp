@@ -33,6 +33,14 @@ void reference_backend::append_to_cache(kv_cache const& cache, tensor const& qkv
 void reference_backend::attend_to_cache(tensor const& out, cached_attention const& in) {
   auto const heads = out.shape[1];
   auto const sharing = heads / in.cache.keys.shape[1];
+  for (auto const& run : in.places.long_runs) {
+    auto const stated = in.places.slice(run.first_row, run.count);
+    for (std::int64_t i = 0; i < run.count; ++i) {
+      require(reference::integers(stated.slots)[i] == run.slot &&
+                  reference::integers(stated.positions)[i] == run.first_position + i,
+              "a long run differs from its rows' places");
+    }
+  }
   fill_bytes(out, 0);
   for (std::int64_t r = 0; r < out.shape[0]; ++r) {
     auto const slot = reference::integers(in.places.slots)[r];

@@ -23,15 +23,19 @@ constexpr double miniature_limit = 0.03;
 constexpr double recomputed_limit = 0.1;
 constexpr double recomputed_with_experts_limit = 0.7;
 
-constexpr ops::memory_plan miniature_memory{.device_bytes = std::size_t{64} << 20U,
+constexpr ops::memory_plan miniature_memory{.device_bytes = std::size_t{128} << 20U,
                                             .host_bytes = std::size_t{1} << 20U};
 
 /// The first two prompts cross the end of a pass, which has too many rows for the kernels of
-/// decoding, and give every warp of attention some keys. The others have one token, and fill the
+/// decoding, and give two blocks of attention some keys. The others have one token, and fill the
 /// last batch.
-models::text_request miniature_request(std::int64_t batch, std::int64_t vocab_size) {
-  models::text_request request{.batch = batch, .new_tokens = 4, .prefill_rows = 40};
-  for (auto const length : {5, 51}) {
+models::text_request miniature_request(std::int64_t batch, std::int64_t capacity,
+                                       std::int64_t vocab_size) {
+  models::text_request request{.batch = batch, .new_tokens = 4, .prefill_rows = 48};
+  if (capacity >= request.long_prompt_tokens) {
+    request.long_prompt_tokens = request.prefill_rows;
+  }
+  for (auto const length : {5, 83}) {
     request.prompts.push_back(seeded_prompt(length, length, vocab_size));
   }
   while (request.prompts.size() < 3 || std::ssize(request.prompts) % batch != 0) {
@@ -64,8 +68,9 @@ std::vector<float> recompute(ops::context& context, models::decoder const& model
 
 /// Adds the errors of the first two prompts and the last one, at every step.
 void add_errors(ops::row_errors& errors, ops::backend& device, models::decoder_shape const& small,
-                models::weight_types types, std::int64_t batch) {
-  auto const request = miniature_request(batch, small.vocab_size);
+                models::weight_types types, models::cache_size like) {
+  auto const batch = like.slots;
+  auto const request = miniature_request(batch, like.capacity, small.vocab_size);
   models::seeded_weights const weights;
   ops::reference_backend reference;
   ops::context expected{reference, miniature_memory};
@@ -73,7 +78,12 @@ void add_errors(ops::row_errors& errors, ops::backend& device, models::decoder_s
       expected, small, weights, {dtype::fp32, types.dense, types.experts}, request.cache()};
   ops::context actual{device, miniature_memory};
   device.fill_bytes(actual.device.unused(), poison_byte);
-  models::decoder const model{actual, small, weights, types, request.cache()};
+  models::decoder const model{
+      actual,
+      small,
+      weights,
+      types,
+      {batch, std::clamp(like.capacity, request.cache().capacity, small.max_positions)}};
   models::generator const fast{actual, model, request};
 
   for (auto const i : {std::int64_t{0}, std::int64_t{1}, std::ssize(request.prompts) - 1}) {
@@ -91,9 +101,10 @@ void add_errors(ops::row_errors& errors, ops::backend& device, models::decoder_s
 }  // namespace
 
 output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
-                             models::weight_types types, std::int64_t batch) {
+                             models::weight_types types, models::cache_size real) {
+  auto const batch = real.slots;
   auto small = models::miniature_of(shape);
-  small.max_positions = 64;
+  small.max_positions = 320;  // A cache this long has its keys split.
   if (!small.windows.empty()) {
     small.windows.front() = 19;  // The longest prompt outgrows it.
   }
@@ -104,7 +115,7 @@ output_check check_miniature(ops::backend& device, models::decoder_shape const& 
        std::set{std::min(batch, max_rows),
                 std::clamp<std::int64_t>(batch * shape.num_kv_heads / small.num_kv_heads, 1,
                                          max_rows)}) {
-    add_errors(errors, device, small, types, rows);
+    add_errors(errors, device, small, types, {rows, real.capacity});
   }
   bool const rounds = types.type != dtype::fp32;
   // Rounding can change a route.

@@ -10,10 +10,11 @@
 namespace perflane::bench {
 
 /// Decodes a few prompts with a miniature of the model on `device`, and compares the logits of
-/// every step with the reference back end's for the same tokens. It takes the kernels that the real
-/// `batch` does.
+/// every step with the reference back end's for the same tokens. It takes the kernels that a model
+/// with the `real` cache does.
 [[nodiscard]] output_check check_miniature(ops::backend& device, models::decoder_shape const& shape,
-                                           models::weight_types types, std::int64_t batch = 1);
+                                           models::weight_types types,
+                                           models::cache_size real = {});
 
 /// Checks the KV cache. `logits` are those from which each prompt's last token was sampled. For the
 /// first and the last prompt, a prefill of the whole text must give them again. It overwrites the

@@ -13,7 +13,7 @@ namespace perflane::bench {
 struct loaded_decoder {
   loaded_decoder(decoder_settings const& asked, models::cache_size cache)
       : miniature{check_miniature(*asked.backend.open_untuned(), asked.model.shape, asked.types,
-                                  cache.slots)},
+                                  cache)},
         backend{asked.backend.open()},
         context{*backend, asked.memory},
         model{poisoned_context(), asked.model.shape, *asked.model.weights, asked.types, cache} {}

@@ -113,6 +113,7 @@ TEST_P(saved_decoder, a_batch_equals_its_prompts_alone) {
   // A last batch that is not full, and prompts that cross the end of a pass.
   request.batch = 3;
   request.prefill_rows = 24;
+  request.long_prompt_tokens = 7;  // The back end holds each long run against its rows.
   auto const together = decode(request);
   EXPECT_EQ(together.tokens, alone.tokens);
   EXPECT_THAT(together.last_logits, near_all(alone.last_logits));
@@ -123,9 +124,37 @@ TEST_P(saved_decoder, a_prefill_goes_on_from_cached_tokens) {
   generator{memory, model, {.prompts = {{prompt.begin(), prompt.begin() + 11}}}}.read_prompts(0);
   auto rest = prompt;
   std::fill_n(rest.begin(), 11, 0);  // They would spoil the logits if they were read again.
-  generator const writer{memory, model, {.prompts = {rest}, .cached_tokens = 11}};
+  generator const writer{
+      memory,
+      model,
+      {.prompts = {rest}, .prefill_rows = 4, .cached_tokens = 11, .long_prompt_tokens = 1}};
   writer.read_prompts(0);
   EXPECT_THAT(memory.values_of(writer.logits(0)), near_all(saved_logits(std::ssize(prompt) - 1)));
+}
+
+TEST(long_prompts, are_named_to_the_back_end_unless_they_have_too_many_shapes) {
+  struct counting_backend final : ops::reference_backend {
+    void attend_to_cache(ops::tensor const& out, ops::cached_attention const& in) override {
+      runs += in.places.long_runs.size();
+      fill_bytes(out, 0);
+    }
+    std::size_t runs = 0;
+  };
+  auto const runs_in_a_layer = [](std::int64_t length) {
+    counting_backend device;
+    ops::context memory{device, {.device_bytes = 16 << 20, .host_bytes = 1 << 20}};
+    auto const shape = miniature_of(known_decoder("llama-3-8b").value());
+    text_request const request{.prompts = {token_list(length)},
+                               .prefill_rows = 1,
+                               .row_multiple = 1,
+                               .long_prompt_tokens = 10};
+    decoder const model{memory, shape, seeded_weights{}, {dtype::fp32}, request.cache()};
+    generator{memory, model, request}.read_prompts(0);
+    return device.runs / shape.num_layers;
+  };
+  EXPECT_EQ(runs_in_a_layer(9), 0);
+  EXPECT_EQ(runs_in_a_layer(64), 64);
+  EXPECT_EQ(runs_in_a_layer(65), 0);
 }
 
 TEST_P(saved_decoder, a_bad_prompt_is_refused) {

@@ -53,6 +53,18 @@ TEST_F(text_on_gpu, quantised_weights_are_sound_at_depth) {
   }
 }
 
+TEST_F(text_on_gpu, a_long_text_is_sound) {
+  for (std::string const name : {"qwen3-8b", "qwen3-30b-a3b", "gpt-oss-20b"}) {
+    SCOPED_TRACE(name);
+    expect_sound(*create_workload("token-rates", {{"model", name},
+                                                  {"shape", "tiny"s},
+                                                  {"weights", "int8"s},
+                                                  {"depth", 1100},
+                                                  {"prompt_tokens", 0},
+                                                  {"new_tokens", 3}}));
+  }
+}
+
 TEST_F(text_on_gpu, model_folders_of_odd_widths_are_sound) {
   for (std::string const family : {"llama", "mixtral", "phi", "opt"}) {
     SCOPED_TRACE(family);
