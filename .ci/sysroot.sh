@@ -7,7 +7,7 @@ readonly toolkit=$sysroot/usr/local/cuda
 # What the build links, and zlib, which cuDNN loads.
 readonly arm64_packages=(libbenchmark-dev libboost-dev libc6-dev libcli11-dev libfmt-dev
   libgmock-dev libgtest-dev libicu-dev libjs-chart.js libsentencepiece-dev libsqlitecpp-dev
-  libssl-dev liburing-dev nlohmann-json3-dev zlib1g)
+  libssl-dev libstb-dev liburing-dev nlohmann-json3-dev zlib1g)
 
 # unpack_arm64_package FILE: also enters it in the sysroot's dpkg database, from which
 # dpkg-shlibdeps learns what a package of ours depends on.

@@ -9,6 +9,7 @@ add_subdirectory(gemm)
 add_subdirectory(linalg)
 add_subdirectory(llm)
 add_subdirectory(memory)
+add_subdirectory(picture) # No family: what those of images and videos share.
 add_subdirectory(sdxl)
 add_subdirectory(storage)
 add_subdirectory(telemetry)

@@ -6,6 +6,7 @@
 #include "record/record_json.hpp"
 #include "report/results.hpp"
 #include "soak/report.hpp"
+#include "support/picture_note.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -63,7 +64,7 @@ json labelled_facts(record const& run) {
   add("Accepted by", run.accepted.value_or(promotion{}).operator_name);
   bool const has_loss_curve = !loss_curve_of(run).is_null();
   for (auto const& [name, note] : run.measured.notes) {
-    add(name, has_loss_curve && name == "loss_curve" ? "" : note);
+    add(name, (has_loss_curve && name == "loss_curve") || is_picture(name, note) ? "" : note);
   }
   add("Unit", run.measured.machine_id);
   add("Driver", run.identity.driver());
@@ -176,8 +177,14 @@ json curves_of(record const& run) {
     }
   }
   auto const& telemetry = run.measured.telemetry;
-  return {{"samples", samples},
-          {"telemetry", as_json(telemetry).empty() ? json{} : telemetry_detail(*telemetry)}};
+  json curves{{"samples", samples},
+              {"telemetry", as_json(telemetry).empty() ? json{} : telemetry_detail(*telemetry)}};
+  for (auto const& [name, note] : run.measured.notes) {
+    if (is_picture(name, note)) {
+      curves["picture"] = note;
+    }
+  }
+  return curves;
 }
 
 json soak_detail_of(record const& soaked) {

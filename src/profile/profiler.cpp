@@ -12,6 +12,7 @@
 #include "support/environment.hpp"
 #include "support/secrets.hpp"
 #include "support/statistics.hpp"
+#include "support/switch_variable.hpp"
 
 namespace perflane {
 namespace {
@@ -177,13 +178,7 @@ bool is_whole(profile const& stored) {
 
 }  // namespace
 
-bool profiles_unasked() {
-  auto const value = environment("PERFLANE_EXPLAIN");
-  if (!value.empty() && !parse_switch(value)) {
-    throw input_error{fmt::format("PERFLANE_EXPLAIN is \"{}\"; set it to 1 or 0", value)};
-  }
-  return parse_switch(value).value_or(true);
-}
+bool profiles_unasked() { return switch_variable("PERFLANE_EXPLAIN").value_or(true); }
 
 bool is_profiled_unasked(profiled_program const& program, measurement const& measured) {
   auto const& telemetry = measured.telemetry;

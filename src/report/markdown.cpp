@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "gate/reason.hpp"
+#include "report/best_batch.hpp"
 #include "report/first_screen.hpp"
 #include "report/results.hpp"
 #include "support/text.hpp"
@@ -41,6 +42,7 @@ constexpr char const* summary_table_head =
 constexpr std::size_t max_cell_bytes = 200;
 constexpr std::size_t max_remark_bytes = 1000;
 constexpr std::size_t max_metric_rows = 20;
+constexpr std::size_t max_sweeps = 20;
 constexpr std::size_t max_warnings = 5;
 constexpr std::size_t max_diagnosis_lines = 8;
 
@@ -207,6 +209,10 @@ std::string markdown_summary(std::span<record const> results, lane_table const& 
   auto const rows_left = screen_rows - std::min(rendered_rows(text) + 1, screen_rows);
   text += fitted(highlights_of(results, lanes, reader), rows_left);
   text += "\n<details><summary>Every result</summary>\n" + folded;
+  auto const sweeps = best_batches(results);
+  std::for_each_n(sweeps.begin(), std::min(sweeps.size(), max_sweeps), [&](auto const& sentence) {
+    text += fmt::format("\n{}\n", markdown_words(abridged(sentence, max_remark_bytes)));
+  });
 
   constexpr std::size_t frames_bytes = 1500;  // For the sections' headings and the last line.
   auto used = text.size() + frames_bytes;

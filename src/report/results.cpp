@@ -11,7 +11,9 @@
 #include "gate/findings.hpp"
 #include "gate/reason.hpp"
 #include "record/summary.hpp"
+#include "report/best_batch.hpp"
 #include "report/table.hpp"
+#include "support/picture_note.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -263,6 +265,9 @@ std::string summary_of(std::span<outcome const> outcomes, audience const& reader
       baseline_step = step_for_baseline(result, reader);
     }
   }
+  for (auto const& sentence : best_batches(results)) {
+    remarks += one_line(sentence) + '\n';
+  }
   remarks += limits_of_passes(results) + skips_of(outcomes);
   auto const failures = failures_by_cause(outcomes, results, reader);
   auto const as_line = [](std::string const& step) { return step.empty() ? "" : step + '\n'; };
@@ -279,7 +284,7 @@ std::string details_of(record const& result, std::optional<audience> const& read
   }
   facts.add({"check", result.measured.check_detail()});
   for (auto const& [name, note] : result.measured.notes) {
-    facts.add({name, note});
+    facts.add({name, is_picture(name, note) ? "in the dashboard" : note});
   }
   add_telemetry_rows(facts, result.measured.telemetry.value_or(telemetry_summary{}));
   auto text = fmt::format("{}{}\n{}{}", results_table({&result, 1}), facts.render(),

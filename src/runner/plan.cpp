@@ -13,6 +13,7 @@
 #include "store/current.hpp"
 #include "support/environment.hpp"
 #include "support/json_text.hpp"
+#include "support/switch_variable.hpp"
 
 namespace perflane {
 namespace {
@@ -232,14 +233,7 @@ std::optional<std::string> nothing_compared(plan const& wanted, std::span<outcom
 
 }  // namespace
 
-std::optional<bool> baseline_requirement() {
-  auto const value = environment("PERFLANE_REQUIRE_BASELINE");
-  auto const required = parse_switch(value);
-  if (!required && !value.empty()) {
-    throw input_error{fmt::format("PERFLANE_REQUIRE_BASELINE is \"{}\"; set it to 1 or 0", value)};
-  }
-  return required;
-}
+std::optional<bool> baseline_requirement() { return switch_variable("PERFLANE_REQUIRE_BASELINE"); }
 
 plan make_plan(provenance origin, std::optional<waiver_note> label) {
   bool const is_a_gate = (origin.is_pull_request() && !label) || origin.is_scheduled_main();

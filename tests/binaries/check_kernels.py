@@ -96,9 +96,17 @@ def faults(kernel: Kernel, dynamic_bytes: dict[str, int]) -> Iterator[str]:
             f"needs {registers} registers for {threads} threads, of {MAX_REGISTERS}; "
             "state its largest block with __launch_bounds__"
         )
-    for array in sorted(kernel.dynamic_arrays - dynamic_bytes.keys()):
-        yield f"has dynamic shared memory; state its largest size with --dynamic {array} BYTES"
-    dynamic = max((dynamic_bytes.get(array, 0) for array in kernel.dynamic_arrays), default=0)
+    dynamic = 0
+    for array in sorted(kernel.dynamic_arrays):
+        # In a namespace, an array's name is mangled: its length comes before it, and E after.
+        stated = [
+            size
+            for name, size in dynamic_bytes.items()
+            if array == name or array.endswith(f"{len(name)}{name}E")
+        ]
+        if not stated:
+            yield f"has dynamic shared memory; state its largest size with --dynamic {array} BYTES"
+        dynamic = max([dynamic, *stated])
     if (shared := kernel.static_shared_bytes + dynamic) > MAX_SHARED_BYTES:
         yield f"needs {shared} bytes of shared memory, of {MAX_SHARED_BYTES}"
 

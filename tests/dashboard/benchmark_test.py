@@ -119,6 +119,32 @@ def test_a_real_fine_tuning_run_has_a_loss_curve(show, store, tmp_path):
     assert [point["y"] for point in chart["Loss"]] == pytest.approx(losses)
 
 
+@pytest.mark.parametrize(("family", "frames"), [("sdxl", 1), ("wan", 4), ("cosmos", 4)])
+def test_a_model_keeps_a_picture_on_request(show, store, tmp_path, family, frames):
+    (config,) = (CONFIGS / family).glob("*-tiny-reference.json")
+    asked = json.loads(config.read_text())
+    (tmp_path / "configs").mkdir()
+    shutil.copy(config, tmp_path / "configs")
+    perflane(store, "run", "--configs", tmp_path / "configs")
+    assert show(store).go(benchmark=asked["benchmark_id"]).texts("img.picture") == []
+
+    perflane(store, "run", "--configs", tmp_path / "configs", PERFLANE_PICTURES="1")
+    page = show(store).go(benchmark=asked["benchmark_id"])
+    size = page.page.locator("img.picture").evaluate(
+        "async (image) => (await image.decode(), [image.naturalWidth, image.naturalHeight])"
+    )
+    sizes = asked["generation_kwargs"]
+    assert size == [frames * sizes["width"], sizes["height"]]
+    assert "base64" not in page.page.text_content("main")
+
+
+def test_a_picture_from_elsewhere_stays_text(show, store):
+    store.run("sdxl", "h100", 0, {"latency": 1}, notes={"picture": "https://example.org/a.jpg"})
+    page = show(store).go(benchmark="sdxl")
+    assert page.texts("img") == []
+    assert "https://example.org/a.jpg" in page.page.text_content("main")
+
+
 def test_fastvideo_records_get_the_baseline_of_its_rule(team):
     team.go(benchmark="wan-t2v-2gpu")
     assert "Value 30.3 s lower is better Baseline 30 s" in team.text(".figures")

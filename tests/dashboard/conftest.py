@@ -9,13 +9,15 @@ from made_up_store import Store, changes_store, team_store
 from playwright.sync_api import sync_playwright
 
 
-def perflane(store, *arguments):
+def perflane(store, *arguments, **variables):
     steering = ("PERF", "GITHUB_", "BUILDKITE")
     settings = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
     settings["PERFLANE_LOCK"] = str(store.folder / ".lock")
     settings["CUDA_VISIBLE_DEVICES"] = ""  # The toy models run only in the cpu lane.
     command = [os.environ["PERFLANE_COMMAND"], *arguments, "--store", store.folder]
-    return subprocess.run(command, env=settings, check=True, stdout=subprocess.PIPE, text=True)
+    return subprocess.run(
+        command, env=settings | variables, check=True, stdout=subprocess.PIPE, text=True
+    )
 
 
 def dashboard_of(store):

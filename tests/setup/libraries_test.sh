@@ -100,10 +100,12 @@ test_a_file_is_taken_from_an_installation_or_else_downloaded_and_checked() {
 }
 
 test_the_probe_names_libraries_that_the_build_can_do_without() {
-  expect_exit 0 cmake -S "$project/cmake/setup/probe" -B probe -D{LIBURING,SENTENCEPIECE}_LIBRARY=
+  expect_exit 0 cmake -S "$project/cmake/setup/probe" -B probe -D{LIBURING,SENTENCEPIECE}_LIBRARY= \
+    -DSTB_INCLUDE_DIR=
   expect_exit 0 cat probe/missing_packages
   expect_output liburing-dev
   expect_output libsentencepiece-dev
+  expect_output libstb-dev
 }
 
 test_the_probe_names_what_the_build_would_miss() {

@@ -36,6 +36,24 @@ TEST(markdown, puts_failures_first_with_value_baseline_limit_and_reason) {
   EXPECT_LT(text.find("`new`"), text.find("#### Passed"));
 }
 
+TEST(markdown, names_the_best_batch_of_a_sweep) {
+  auto const at_batch = [](std::string const& id, int batch, double rate, double memory_gb) {
+    auto run = named_run(id + "-batch" + std::to_string(batch), 1, {});
+    run.identity.recipe = {{"params", {{"batch", batch}}}};
+    run.measured.readings = {
+        make_reading({.name = "throughput", .unit = "images/min", .direction = better::higher},
+                     {rate}),
+        make_reading({.name = "peak_memory_gb", .unit = "GB", .kind = metric_kind::peak_memory},
+                     {memory_gb})};
+    return run;
+  };
+  auto const text = summary_of_runs({at_batch("sdxl", 1, 60, 10), at_batch("sdxl", 4, 80, 12),
+                                     at_batch("sdxl", 16, 84, 20), at_batch("alone", 8, 99, 1)});
+  EXPECT_THAT(text, mentions("Best batch of sdxl: 16 for throughput (84 images/min), 4 for memory "
+                             "(80 images/min in 12 GB)."));
+  EXPECT_THAT(text, testing::Not(mentions("Best batch of alone")));
+}
+
 TEST(markdown, shows_fastvideos_own_records) {
   json const theirs{
       {"model_id", "wan"}, {"gpu_type", "NVIDIA L40S"}, {"latency", 30.5}, {"success", false}};

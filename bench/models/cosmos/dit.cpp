@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/mlp.hpp"
+#include "models/sinusoids.hpp"
 #include "models/wan/positions.hpp"
 
 namespace perflane::models::cosmos {
@@ -47,7 +48,7 @@ dit::dit(ops::context& context, dit_shape const& shape, weight_source const& wei
     times.push_back(form.rounds_time ? rounded_time(sigma) : sigma);
   }
   times_ = context.constant({std::ssize(times), shape.hidden_size()},
-                            [&] { return wan::timestep_table(times, shape.hidden_size()); });
+                            [&] { return sinusoids(times, shape.hidden_size()); });
 }
 
 dit::text_context dit::embed_text(tensor const& text) const {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/seeded_normal.hpp"
+#include "models/sinusoids.hpp"
 #include "models/weights/safetensors.hpp"
 #include "ops/dry/dry_backend.hpp"
 

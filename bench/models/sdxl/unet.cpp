@@ -1,24 +1,8 @@
 #include "models/sdxl/unet.hpp"
 
-#include <cmath>
-
 #include "models/mlp.hpp"
 
 namespace perflane::models::sdxl {
-
-std::vector<float> sinusoids(std::span<float const> values, std::int64_t width) {
-  auto const half = width / 2;
-  std::vector<float> table(values.size() * width);
-  for (std::int64_t row = 0; row < std::ssize(values); ++row) {
-    for (std::int64_t i = 0; i < half; ++i) {
-      double const angle =
-          values[row] * std::pow(1e-4, static_cast<double>(i) / static_cast<double>(half));
-      table[row * width + i] = static_cast<float>(std::cos(angle));
-      table[row * width + half + i] = static_cast<float>(std::sin(angle));
-    }
-  }
-  return table;
-}
 
 unet::unet(ops::context& context, unet_shape const& shape, weight_source const& source, dtype type,
            ops::dims const& texts)

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "models/sdxl/transformer.hpp"
 
 namespace perflane::models::sdxl {
-
-/// For each value, `width` cosines and then sines of it: how the UNet is told a time or a size.
-[[nodiscard]] std::vector<float> sinusoids(std::span<float const> values, std::int64_t width);
 
 /// SDXL's UNet, which predicts the noise in a latent.
 class unet {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/mlp.hpp"
+#include "models/sinusoids.hpp"
 #include "models/wan/positions.hpp"
 
 namespace perflane::models::wan {
@@ -19,9 +20,8 @@ dit::dit(ops::context& context, dit_shape const& shape, weight_source const& wei
   auto const hidden_size = shape.hidden_size();
   cos_sin_ = context.constant({grid_.product(), shape.head_dim / 2, 2},
                               [&] { return rope_table(grid_, shape.head_dim); });
-  timesteps_ = context.constant({std::ssize(timesteps), shape.freq_dim}, [&] {
-    return timestep_table(std::vector<double>(timesteps.begin(), timesteps.end()), shape.freq_dim);
-  });
+  timesteps_ = context.constant({std::ssize(timesteps), shape.freq_dim},
+                                [&] { return sinusoids(timesteps, shape.freq_dim); });
 
   weight_loader const load{context, weights, type};
   patch_embedding_ =

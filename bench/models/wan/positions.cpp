@@ -37,16 +37,4 @@ std::vector<float> rope_table(ops::dims const& grid, std::int64_t head_dim,
   return table;
 }
 
-std::vector<float> timestep_table(std::span<double const> timesteps, std::int64_t width) {
-  std::vector<float> table;
-  auto const half = width / 2;
-  for (double const timestep : timesteps) {
-    for (std::int64_t i = 0; i < width; ++i) {
-      double const radians = angle(timestep, i % half, half, plain_theta);
-      table.push_back(static_cast<float>(i < half ? std::cos(radians) : std::sin(radians)));
-    }
-  }
-  return table;
-}
-
 }  // namespace perflane::models::wan

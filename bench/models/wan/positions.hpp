@@ -1,10 +1,9 @@
 #pragma once
 
-// The DiT's fixed tables, which are computed once on the host.
+// The DiT's table of positions, which is computed once on the host.
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "ops/tensor.hpp"
@@ -17,9 +16,5 @@ namespace perflane::models::wan {
 /// scaling).
 [[nodiscard]] std::vector<float> rope_table(ops::dims const& grid, std::int64_t head_dim,
                                             std::array<double, 3> const& scales = {1, 1, 1});
-
-/// Sinusoidal timestep embeddings, [timesteps, width]: cosines, then sines.
-[[nodiscard]] std::vector<float> timestep_table(std::span<double const> timesteps,
-                                                std::int64_t width);
 
 }  // namespace perflane::models::wan

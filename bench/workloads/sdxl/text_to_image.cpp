@@ -9,6 +9,7 @@
 
 #include "common/metrics.hpp"
 #include "ops/agreement.hpp"
+#include "workloads/picture/picture.hpp"
 #include "workloads/sdxl/image_settings.hpp"
 #include "workloads/sdxl/miniature.hpp"
 
@@ -45,6 +46,7 @@ class text_to_image final : public workload {
   }
 
   void set_up() override {
+    picture_.emplace();
     auto const& request = settings_.request;
     // First, so that its memory is free again before the model's is taken.
     miniature_ = check_miniature_images(*settings_.backend.open_untuned(), request.type,
@@ -92,6 +94,7 @@ class text_to_image final : public workload {
   }
 
   [[nodiscard]] output_check check_after_timing() override {
+    picture_->keep(*context_, pipeline_->images().slice(0, 0, 1));
     return ops::output_digest{*context_, pipeline_->images()}.check_repeats(*first_,
                                                                             least_varied_share);
   }
@@ -101,12 +104,13 @@ class text_to_image final : public workload {
   [[nodiscard]] std::vector<std::string> plans() const override { return {backend_->plans()}; }
 
   [[nodiscard]] std::map<std::string, std::string> notes() const override {
-    return {{"timing", settings_.backend.on_gpu()
-                           ? "wall time of three stages, each between events; the text, a pass of "
-                             "the UNet and the decoding are a CUDA graph each"
-                           : "host clock"},
-            {"prompts", settings_.has_tokenizers ? "the folder's tokenizers" : "stand-in tokens"},
-            {"plan", backend_->plans()}};
+    return picture_->added_to(
+        {{"timing", settings_.backend.on_gpu()
+                        ? "wall time of three stages, each between events; the text, a pass of "
+                          "the UNet and the decoding are a CUDA graph each"
+                        : "host clock"},
+         {"prompts", settings_.has_tokenizers ? "the folder's tokenizers" : "stand-in tokens"},
+         {"plan", backend_->plans()}});
   }
 
  private:
@@ -132,6 +136,7 @@ class text_to_image final : public workload {
   std::optional<ops::context> context_;
   std::optional<models::sdxl::pipeline> pipeline_;
   std::optional<ops::output_digest> first_;
+  std::optional<picture_keeper> picture_;
 };
 
 registration<text_to_image> const text_to_image_entry{"sdxl-t2i", "sdxl"};

@@ -1,6 +1,7 @@
 # What Cosmos's workload shares with Wan's.
 add_library(perflane_video_workload STATIC stage_comparison.cpp video_job.cpp video_workload.cpp)
-target_link_libraries(perflane_video_workload PUBLIC perflane_backend_choice perflane_models perflane_text)
+target_link_libraries(perflane_video_workload PUBLIC perflane_backend_choice perflane_models
+                                                     perflane_picture perflane_text)
 perflane_apply_settings(perflane_video_workload)
 
 add_library(perflane_wan_workloads OBJECT

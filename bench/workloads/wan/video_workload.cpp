@@ -99,18 +99,20 @@ sample video_workload::run() {
 }
 
 output_check video_workload::check_after_timing() {
+  picture_->keep(*context_, pipeline_->video());
   return ops::output_digest{*context_, pipeline_->video()}.check_repeats(*first_);
 }
 
 std::map<std::string, std::string> video_workload::notes() const {
   auto const& request = job().request;
-  return {{"timing", job().backend.on_gpu() ? "wall time of three CUDA graphs, each between events"
-                                            : "host clock"},
-          {"text_encoder",
-           fmt::format("{}, {}; {}", name_of(request.text_type),
-                       request.text_placement == ops::placement::host ? "offloaded" : "resident",
-                       token_counts())},
-          {"plan", backend_->plans()}};
+  return picture_->added_to(
+      {{"timing", job().backend.on_gpu() ? "wall time of three CUDA graphs, each between events"
+                                         : "host clock"},
+       {"text_encoder",
+        fmt::format("{}, {}; {}", name_of(request.text_type),
+                    request.text_placement == ops::placement::host ? "offloaded" : "resident",
+                    token_counts())},
+       {"plan", backend_->plans()}});
 }
 
 void video_workload::poison_outputs() {

@@ -9,6 +9,7 @@
 #include <perflane/workload.hpp>
 
 #include "ops/agreement.hpp"
+#include "workloads/picture/picture.hpp"
 #include "workloads/wan/video_job.hpp"
 
 namespace perflane::bench {
@@ -44,6 +45,7 @@ class video_workload : public workload {
   Pipeline const& load(std::shared_ptr<ops::backend> device, Checkpoint const& model,
                        output_check const& miniature) {
     miniature_ = miniature;
+    picture_.emplace();
     backend_ = std::move(device);
     auto const loaded = std::make_shared<Pipeline const>(
         context_.emplace(*backend_, job().cost.memory), model, job().request);
@@ -63,6 +65,7 @@ class video_workload : public workload {
   std::shared_ptr<models::wan::video_pipeline const> pipeline_;
   stage_list stages_;
   std::optional<ops::output_digest> first_;
+  std::optional<picture_keeper> picture_;
 };
 
 }  // namespace perflane::bench

@@ -15,6 +15,7 @@ set(PERFLANE_PROBING ON)
 include(dependencies)
 include(liburing)
 include(sentencepiece)
+include(stb)
 list(JOIN PERFLANE_MISSING_PACKAGES "\n" packages)
 file(WRITE "${PROJECT_BINARY_DIR}/missing_packages" "${packages}")
 

@@ -15,7 +15,13 @@ import {
 } from "./format.js";
 import { commitLink, hashLink, originLink } from "./links.js";
 import { leadingMetric, lossIn, weightsIn } from "./model.js";
-import { lossCurvePanel, samplesPanel, stagesPanel, telemetryPanel } from "./run_charts.js";
+import {
+  lossCurvePanel,
+  picturePanel,
+  samplesPanel,
+  stagesPanel,
+  telemetryPanel,
+} from "./run_charts.js";
 import { metricsPanel, verdictPanel } from "./run_facts.js";
 import { latestOf } from "./selection.js";
 import { soakKey } from "./soak.js";
@@ -175,6 +181,7 @@ export function benchmarkView(model, address) {
     el("div", { class: "pair" }, verdictPanel(series, run), eventsPanel(series, runs, metric)),
     el("div", { class: "pair" }, samplesPanel(series, run, metric), stagesPanel(series, run)),
     lossCurvePanel(series, run),
+    picturePanel(series, run),
     telemetryPanel(series, run),
     metricsPanel(series, run),
     runsPanel(series, runs, metric, run),

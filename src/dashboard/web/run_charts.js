@@ -146,6 +146,16 @@ export function lossCurvePanel(series, run) {
 }
 
 /**
+ * @param {Series} series
+ * @param {Run} run
+ */
+export function picturePanel(series, run) {
+  const src = series.details[run.at]?.picture;
+  if (!src) return null;
+  return panel("Picture", null, el("img", { class: "picture", src, alt: "What this run made" }));
+}
+
+/**
  * @param {{name: string, curve: Curve | null} & Partial<Sensor>} sensor
  * @param {string} across
  * @param {Marker[]} markers

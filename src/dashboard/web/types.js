@@ -95,6 +95,7 @@
  * @property {string} log
  * @property {{metric: string, count: number, deviation: number | null, curve: Curve}[]} [samples]
  * @property {Telemetry | null} [telemetry] Like `samples`, left out of a very large page.
+ * @property {string} [picture] The data URL of what a model made, where the run kept it.
  */
 
 /**

@@ -9,6 +9,7 @@
 #include "ops/reference/reference_backend.hpp"
 #include "support/files.hpp"
 #include "support/json_text.hpp"
+#include "workloads/picture/picture.hpp"
 #include "workloads/sdxl/image_settings.hpp"
 #include "workloads/sdxl/miniature.hpp"
 
@@ -44,6 +45,25 @@ TEST(text_to_image, is_sound_for_a_model_folder_and_counts_images_and_steps) {
   EXPECT_DOUBLE_EQ(figures.at("throughput") * figures.at("latency"), 2 * 60);
   EXPECT_DOUBLE_EQ(figures.at("steps_per_second") * figures.at("unet_time_s"), 3);
   EXPECT_EQ(work->notes().at("prompts"), "the folder's tokenizers");
+}
+
+TEST(strip_of_frames, has_four_from_the_first_to_the_last_and_shrinks_them_by_their_means) {
+  ops::reference_backend device;
+  ops::context const memory{device, {}};
+  constexpr std::int64_t in_frame = 2 * 1024 * 3;
+  std::vector<float> video(7 * in_frame);
+  for (std::int64_t i = 0; i < std::ssize(video); ++i) {
+    auto const frame = i / in_frame;
+    float const lower_green = i % in_frame < in_frame / 2 ? -1.0F : 1.0F;
+    video[i] = std::array{static_cast<float>(frame) / 3 - 1, lower_green, NAN}.at(i % 3);
+  }
+  auto const strip = strip_of(memory, ops::host_view(video, {7, 2, 1024, 3}));
+  ASSERT_THAT(strip, testing::FieldsAre(1, 2048, testing::SizeIs(2048 * 3)));
+  for (std::size_t i = 0; i < 4; ++i) {
+    EXPECT_THAT((std::vector<int>{&strip.bytes[(512 * i + 511) * 3],
+                                  &strip.bytes[(512 * i + 511) * 3] + 3}),
+                testing::ElementsAre(static_cast<int>(85 * i), 128, 0));
+  }
 }
 
 TEST(text_to_image, gives_each_encoder_the_padded_ids_that_diffusers_does) {
