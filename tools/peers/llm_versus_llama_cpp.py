@@ -160,17 +160,13 @@ def main() -> int:
     if not args.llama_bench.is_file():
         parser.error(f"{args.llama_bench} is no file")
 
-    all_met = True
     with tempfile.TemporaryDirectory(prefix="random-gguf-") as models:
         bench = Bench(
             args.build, args.llama_bench.absolute(), Path(models), args.processes, args.tiny
         )
         if args.tiny:
             print("On the CPU, with toy models of different sizes: these figures mean nothing")
-        for words, met in judge_all(bench, args.mixtral_experts):
-            print(f"{'met' if met else 'MISSED':<8}{words}", flush=True)
-            all_met = all_met and met
-    return 0 if all_met else 1
+        return worker.report(judge_all(bench, args.mixtral_experts))
 
 
 if __name__ == "__main__":

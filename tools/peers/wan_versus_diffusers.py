@@ -7,11 +7,8 @@ Exits 1 if a target is missed.
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -33,21 +30,6 @@ MAX_FIRST_VIDEO_S = 15
 MAX_OFFLOADED_MIB = 8400
 
 Times = dict[str, float]
-
-
-def run_perflane(build: Path, benchmark: str) -> Any:
-    """The record of one fresh process, as a user starts it."""
-    with tempfile.TemporaryDirectory() as store:
-        result = subprocess.run(
-            [build / "bin" / "perflane", "run", f"^{benchmark}$", "--json", "--store", store],
-            env=os.environ | {"PERFLANE_TIER": "nightly"},
-            capture_output=True,
-            check=False,
-        )
-    records = json.loads(result.stdout or "[]")
-    if result.returncode != 0 or not records:
-        raise SystemExit(f"{benchmark} failed or was skipped:\n{result.stderr.decode()}")
-    return records[0]
 
 
 def values_of(record: Any) -> Times:
@@ -160,10 +142,10 @@ def main() -> int:
 
     print(f"{torch_work.gpu_name()}, diffusers {diffusers.__version__}")
     print(f"{'seconds':<11}{'text':>9}{'DiT':>9}{'VAE':>9}{'all':>9}")
-    records = [run_perflane(args.build, BENCHMARK) for _ in range(args.processes)]
+    records = [worker.record_of(args.build, BENCHMARK) for _ in range(args.processes)]
     runs = [values_of(record) for record in records]
     ours = show("perflane", medians(runs))
-    offloaded = run_perflane(args.build, f"{BENCHMARK}-offload")
+    offloaded = worker.record_of(args.build, f"{BENCHMARK}-offload")
     show("offloaded", medians([values_of(offloaded)]))
     torch.set_grad_enabled(False)
     peer = Diffusers()
@@ -186,9 +168,7 @@ def main() -> int:
     for stage in STAGES[1:]:
         ratio = theirs["tuned"][stage] / ours[stage]
         results[f"{stage} {ratio:.3f} times as fast as tuned"] = ratio > 1
-    for result, met in results.items():
-        print(f"{'met' if met else 'MISSED':<8}{result}")
-    return 0 if all(results.values()) else 1
+    return worker.report(results.items())
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
-"""Runs a perflane worker alone, in a fresh process, and reads its medians."""
+"""Runs perflane, or one of its workers alone, in a fresh process, and reports on targets."""
 
 import argparse
 import json
+import os
 import subprocess
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,30 @@ def measure(
     # A single sample has no row of aggregates.
     median = next((row for row in rows if row.get("aggregate_name") == "median"), rows[0])
     return {name: value for name, value in median.items() if isinstance(value, float)}
+
+
+def record_of(build: Path, benchmark: str) -> Any:
+    """The record of one fresh process, as a user starts it."""
+    with tempfile.TemporaryDirectory() as store:
+        result = subprocess.run(
+            [build / "bin" / "perflane", "run", f"^{benchmark}$", "--json", "--store", store],
+            env=os.environ | {"PERFLANE_TIER": "nightly"},
+            capture_output=True,
+            check=False,
+        )
+    records = json.loads(result.stdout or "[]")
+    if result.returncode != 0 or not records:
+        raise SystemExit(f"{benchmark} failed or was skipped:\n{result.stderr.decode()}")
+    return records[0]
+
+
+def report(results: Iterable[tuple[str, bool]]) -> int:
+    """Prints each target's words as they come. Gives the exit status: 1 if any was missed."""
+    all_met = True
+    for words, met in results:
+        print(f"{'met' if met else 'MISSED':<8}{words}", flush=True)
+        all_met = all_met and met
+    return 0 if all_met else 1
 
 
 def bandwidth_gbps(build: Path, *, on_host: bool) -> float:

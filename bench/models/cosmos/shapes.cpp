@@ -26,7 +26,9 @@ decoder_shape read_text_shape(model_config const& file, std::string const& name)
   return read_decoder_shape(model_config{name, language.dump()});
 }
 
-dit_shape read_transformer_shape(std::filesystem::path const& folder) {
+}  // namespace
+
+dit_shape read_dit_shape(std::filesystem::path const& folder) {
   model_config const file{folder / "transformer/config.json"};
   auto const config = file.root();
   allow_only_value(config, "patch_size", "[1, 2, 2]");
@@ -58,8 +60,6 @@ dit_shape read_transformer_shape(std::filesystem::path const& folder) {
   return shape;
 }
 
-}  // namespace
-
 decoder_shape published_text_encoder() {
   std::string const name = "Qwen2.5-VL-7B";
   return read_text_shape(model_config{name, R"({
@@ -85,7 +85,7 @@ model_shape tiny_shape() {
 model_shape read_model_shape(std::filesystem::path const& folder) {
   auto const text_file = folder / "text_encoder/config.json";
   model_shape shape{read_text_shape(model_config{text_file}, text_file.string()),
-                    read_transformer_shape(folder), wan::read_vae_shape(folder)};
+                    read_dit_shape(folder), wan::read_vae_shape(folder)};
   if (shape.dit.encoder_dim != shape.text.num_layers * shape.text.hidden_size ||
       shape.dit.channels != std::ssize(shape.vae.latent_mean)) {
     throw std::runtime_error{

@@ -40,5 +40,7 @@ struct model_shape {
 /// Reads the config.json of a diffusers folder's parts, and throws std::runtime_error for what is
 /// missing or is not implemented.
 [[nodiscard]] model_shape read_model_shape(std::filesystem::path const& folder);
+/// The same for the transformer alone.
+[[nodiscard]] dit_shape read_dit_shape(std::filesystem::path const& folder);
 
 }  // namespace perflane::models::cosmos

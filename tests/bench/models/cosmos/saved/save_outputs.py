@@ -8,16 +8,14 @@ diffusers 0.44 and transformers 5.27.
 
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 
+import cosmos_models
 import torch
 import wan_models
 from diffusers import (
     Cosmos2_5_PredictBasePipeline,
-    CosmosTransformer3DModel,
     UniPCMultistepScheduler,
 )
-from diffusers.models.transformers import transformer_cosmos
 from safetensors.torch import load_file, save_file
 from transformers import Qwen2_5_VLConfig, Qwen2_5_VLForConditionalGeneration, Qwen2Tokenizer
 
@@ -28,16 +26,6 @@ LATENT_SHAPE = (1, 16, 2, 4, 6)
 CHAT_TEMPLATE = (  # What Qwen2.5-VL's does with text.
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content[0].text }}<|im_end|>\n"
     "{% endfor %}"
-)
-
-# diffusers needs torchvision only to shrink the padding mask.
-transformer_cosmos.transforms = SimpleNamespace(
-    InterpolationMode=SimpleNamespace(NEAREST="nearest"),
-    functional=SimpleNamespace(
-        resize=lambda x, size, interpolation: torch.nn.functional.interpolate(
-            x, size, mode=interpolation
-        )
-    ),
 )
 
 
@@ -70,22 +58,7 @@ def tiny_text_encoder():
 
 
 def tiny_transformer():
-    dit = wan_models.randomized(
-        lambda: CosmosTransformer3DModel(
-            in_channels=17,
-            num_attention_heads=2,
-            attention_head_dim=14,
-            num_layers=2,
-            text_embed_dim=12,
-            adaln_lora_dim=6,
-            rope_scale=(1.0, 3.0, 3.0),
-            extra_pos_embed_type=None,
-            use_crossattn_projection=True,
-            crossattn_proj_in_channels=48,
-            encoder_hidden_states_channels=12,
-        ),
-        "cpu",
-    )
+    dit = cosmos_models.transformer("cpu", tiny=True)
     dit.transformer_blocks[0].attn1.to_q.weight /= 128  # So that its norm's epsilon shows.
     return dit
 
