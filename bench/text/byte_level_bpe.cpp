@@ -55,6 +55,11 @@ class byte_level_bpe final : public subword_model {
                   files, "tokenizer.json");
       }
     } else {
+      if (!is_listed(files.path("vocab.json"))) {
+        throw input_error{
+            files.path("tokenizer.json").string() +
+            ": is missing, and so is vocab.json; copy the tokenizer from the published model"};
+      }
       read_vocabulary(read_large_json(files.path("vocab.json")));
       refuse_if_set(files.setting("add_prefix_space"));
       auto const bytes = read_file(files.path("merges.txt"), std::size_t{64} << 20U);

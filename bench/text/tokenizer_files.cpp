@@ -100,6 +100,10 @@ tokenizer_class tokenizer_files::named_class() const {
   if (name.starts_with("T5Tokenizer")) {
     return tokenizer_class::t5;
   }
+  if (name == "PreTrainedTokenizerFast" && !pipeline()) {
+    throw input_error{path("tokenizer.json").string() +
+                      ": is missing; copy it from the published model"};
+  }
   throw input_error{key_problem(
       path("tokenizer_config.json").string(), "tokenizer_class",
       fmt::format("is {:.80}; only CLIPTokenizer, GPT2Tokenizer, LlamaTokenizer and T5Tokenizer "

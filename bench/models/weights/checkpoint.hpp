@@ -55,6 +55,16 @@ template <typename Shape>
 [[nodiscard]] checkpoint<Shape> read_checkpoint(workload_config& config,
                                                 std::string_view default_model,
                                                 shape_catalogue<Shape> const& shapes) {
+  // A record would name these, although the work never had them.
+  if (config.model.contains("model_path") && !config.params.contains("model")) {
+    config.model.reject("model_path",
+                        R"(is only for image and video models; write "model" in "params")");
+  }
+  if (auto const keys = config.generation_kwargs.undeclared_keys(); !keys.empty()) {
+    config.generation_kwargs.reject(
+        keys.front(),
+        R"(is only for image and video models; this workload's settings go in "params")");
+  }
   auto const written = config.params.text("model", default_model);
   bool const tiny = config.params.choice("shape", "full", {"full", "tiny"}) == "tiny";
   auto const seeded = [&](Shape const& shape, std::string const& name) {
@@ -75,6 +85,10 @@ template <typename Shape>
                     written, fmt::join(shapes.names, ", ")));
   }
   bool const is_folder = std::filesystem::is_directory(path, unreadable);
+  if (!is_folder && (path.extension() == ".safetensors" || path.filename() == "tokenizer.json")) {
+    config.params.reject(
+        "model", fmt::format("is \"{}\", one of a model's files; give its folder", written));
+  }
   return load_or_reject(config.params, "model", [&]() -> checkpoint<Shape> {
     auto const shape = shapes.read(model_config{is_folder ? path / "config.json" : path});
     if (!is_folder || tiny) {

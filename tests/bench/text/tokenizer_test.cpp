@@ -214,6 +214,10 @@ TEST_F(tokenizer_folder, a_missing_or_damaged_file_is_named) {
   EXPECT_THAT(refusal(), mentions("merges.txt: cannot be read"));
   scratch.write("vocab.json", R"({"a": "b"})");
   EXPECT_THAT(refusal(), mentions(scratch.path().string(), "damaged"));
+  fs::remove(scratch / "vocab.json");
+  EXPECT_THAT(refusal(), mentions("tokenizer.json: is missing"));
+  scratch.write("tokenizer_config.json", R"({"tokenizer_class": "PreTrainedTokenizerFast"})");
+  EXPECT_THAT(refusal(), mentions("tokenizer.json: is missing"));
   scratch.write("tokenizer_config.json", R"({"tokenizer_class": "T5Tokenizer"})");
   EXPECT_THAT(refusal(), mentions("spiece.model: is missing"));
   scratch.write("spiece.model", "version https://git-lfs.github.com/spec/v1\n");

@@ -178,6 +178,30 @@ TEST(prompts, are_as_long_as_gsm8k_questions) {
   EXPECT_NEAR(std::reduce(lengths.begin(), lengths.end()) / 1000, 61, 2);
 }
 
+TEST(text_settings, refuse_what_a_record_would_name_but_the_work_would_lack) {
+  auto const refusal = [](workload_config config) -> std::string {
+    try {
+      std::ignore = text_settings{config};
+      return "";
+    } catch (bad_setting const& error) {
+      return error.key() + ": " + error.what();
+    }
+  };
+  using testing::StartsWith;
+  auto const elsewhere = settings_of("model", {{"model_path", std::string{"my/llama"}}});
+  EXPECT_THAT(refusal({.model = elsewhere}), StartsWith("model.model_path"));
+  EXPECT_EQ(refusal({.params = settings_of("params", {{"model", std::string{"phi-2"}}}),
+                     .model = elsewhere}),
+            "");
+  EXPECT_THAT(
+      refusal({.generation_kwargs = settings_of("generation_kwargs", {{"max_new_tokens", 4}})}),
+      StartsWith("generation_kwargs.max_new_tokens"));
+  EXPECT_THAT(
+      refusal({.params = settings_of(
+                   "params", {{"model", std::string{DECODERS_SAVED "/llama/model.safetensors"}}})}),
+      testing::HasSubstr("give its folder"));
+}
+
 /// Loses the last sequence's keys and values in a step of decoding, as a wrong index would.
 struct forgetful_backend final : ops::reference_backend {
   void append_to_cache(ops::kv_cache const& cache, ops::tensor const& qkv,
