@@ -10,7 +10,8 @@ add_library(perflane_models STATIC
   wan/denoiser.cpp wan/dit.cpp wan/frame_cache.cpp wan/pipeline.cpp wan/positions.cpp
   wan/scheduler.cpp wan/sequence_parallel.cpp wan/shapes.cpp wan/two_ranks.cpp wan/vae.cpp
   wan/vae_weights.cpp wan/video_pipeline.cpp
-  weights/model_config.cpp weights/safetensors.cpp weights/weight_source.cpp)
+  weights/model_config.cpp weights/safetensors.cpp weights/seeded_safetensors.cpp
+  weights/weight_source.cpp)
 target_link_libraries(perflane_models PUBLIC perflane_comm perflane_ops perflane_support)
 perflane_apply_settings(perflane_models)
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <limits>
 #include <set>
 #include <stdexcept>
@@ -30,6 +31,16 @@ std::shared_ptr<void> map_file(fs::path const& file, std::size_t bytes) {
     throw std::system_error{error, std::generic_category(), file.string() + " cannot be read"};
   }
   return {start, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
+}
+
+std::shared_ptr<void> read_whole(fs::path const& file, std::size_t bytes) {
+  std::shared_ptr<void> memory{::operator new(bytes),
+                               [](void* block) { ::operator delete(block); }};
+  if (!std::ifstream{file, std::ios::binary}.read(static_cast<char*>(memory.get()),
+                                                  static_cast<std::streamsize>(bytes))) {
+    throw std::runtime_error{file.string() + " cannot be read"};
+  }
+  return memory;
 }
 
 /// Parses a header or an index of shards, giving a discarded value if it is no JSON. Either has a
@@ -127,13 +138,14 @@ ops::tensor locate(json_field const& entry, fs::path const& file, std::span<std:
 
 }  // namespace
 
-safetensors::safetensors(fs::path const& location) : location_{location.string()} {
+safetensors::safetensors(fs::path const& location, file_access access)
+    : location_{location.string()} {
   for (auto const& file : fs::is_directory(location) ? files_in(location) : std::set{location}) {
-    add_file(file);
+    add_file(file, access);
   }
 }
 
-void safetensors::add_file(fs::path const& file) {
+void safetensors::add_file(fs::path const& file, file_access access) {
   auto const damaged = [&](char const* how) {
     return std::runtime_error{fmt::format("{} {}; download it again", file.string(), how)};
   };
@@ -143,8 +155,11 @@ void safetensors::add_file(fs::path const& file) {
   if (size < sizeof header_bytes) {
     throw damaged("is empty or cut off");
   }
-  auto const* const start =
-      static_cast<char const*>(mappings_.emplace_back(map_file(file, size)).get());
+  auto const* const start = static_cast<char const*>(mappings_
+                                                         .emplace_back(access == file_access::mapped
+                                                                           ? map_file(file, size)
+                                                                           : read_whole(file, size))
+                                                         .get());
   std::memcpy(&header_bytes, start, sizeof header_bytes);
   std::string_view const rest{start + sizeof header_bytes, size - sizeof header_bytes};
   if (std::string_view{start, size}.starts_with("version https://git-lfs")) {

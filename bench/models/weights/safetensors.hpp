@@ -10,12 +10,18 @@
 
 namespace perflane::models {
 
-/// The tensors of a checkpoint in the safetensors format, mapped and not read until they are used.
+enum class file_access {
+  mapped,  ///< A tensor's bytes are read when it is first used.
+  read,    ///< A whole file is read into memory when it is opened.
+};
+
+/// The tensors of a checkpoint in the safetensors format.
 /// Every error is a std::runtime_error that names the file, and the tensor if there is one.
 class safetensors final : public weight_source {
  public:
   /// Opens one file, or a folder with one file or with the shards that its index names.
-  explicit safetensors(std::filesystem::path const& location);
+  explicit safetensors(std::filesystem::path const& location,
+                       file_access access = file_access::mapped);
 
   /// The tensor of this name, in host memory that lasts as long as this object.
   [[nodiscard]] ops::tensor at(std::string const& name) const;
@@ -32,7 +38,7 @@ class safetensors final : public weight_source {
     std::string problem;  // An error, kept until the tensor is asked for, as many never are.
   };
 
-  void add_file(std::filesystem::path const& file);
+  void add_file(std::filesystem::path const& file, file_access access);
 
   std::string location_;
   std::vector<std::shared_ptr<void>> mappings_;

@@ -17,10 +17,13 @@ std::uint64_t seed_of(std::string_view text) {
   return hash ^ (hash >> 32U);
 }
 
+ops::seeded_fill seeded_values_of(weight_spec const& spec) {
+  return {seed_of(spec.name) + spec.entry.value_or(0), spec.centre, spec.half_width};
+}
+
 void seeded_weights::fill(ops::backend& device, ops::tensor const& out,
                           weight_spec const& spec) const {
-  device.fill_seeded(out,
-                     {seed_of(spec.name) + spec.entry.value_or(0), spec.centre, spec.half_width});
+  device.fill_seeded(out, seeded_values_of(spec));
 }
 
 ops::dims layer_stack::matrix_shape() const {

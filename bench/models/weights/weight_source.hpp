@@ -37,7 +37,10 @@ class weight_source {
   [[nodiscard]] virtual bool offers(std::string const& /*name*/) const { return true; }
 };
 
-/// Random weights, made on the device. Each tensor's values follow from its name alone.
+/// The seeded stand-in of a tensor, whose values follow from its name alone.
+[[nodiscard]] ops::seeded_fill seeded_values_of(weight_spec const& spec);
+
+/// Random weights, made on the device.
 class seeded_weights final : public weight_source {
  public:
   void fill(ops::backend& device, ops::tensor const& out, weight_spec const& spec) const override;

@@ -1,9 +1,13 @@
+# What any workload needs that times files on a drive.
+add_library(perflane_drive STATIC drive.cpp scratch_file.cpp test_folder.cpp)
+target_link_libraries(perflane_drive PUBLIC perflane_bench perflane_support)
+perflane_apply_settings(perflane_drive)
+
 add_library(perflane_storage_workloads OBJECT
-  checkpoint.cpp drive.cpp file_contents.cpp fio.cpp fio_jobs.cpp fio_options.cpp fio_sections.cpp
-  fio_values.cpp io.cpp job_metrics.cpp job_runner.cpp job_workload.cpp
-  latency_histogram.cpp model_load.cpp request_order.cpp scratch_file.cpp test_folder.cpp
-  thread_engine.cpp job_io.cpp)
-target_link_libraries(perflane_storage_workloads PUBLIC perflane_support perflane_thread_pool)
+  checkpoint.cpp file_contents.cpp fio.cpp fio_jobs.cpp fio_options.cpp fio_sections.cpp
+  fio_values.cpp io.cpp job_io.cpp job_metrics.cpp job_runner.cpp job_workload.cpp
+  latency_histogram.cpp model_load.cpp request_order.cpp thread_engine.cpp)
+target_link_libraries(perflane_storage_workloads PUBLIC perflane_drive perflane_thread_pool)
 
 if(TARGET liburing::liburing)
   target_sources(perflane_storage_workloads PRIVATE uring_engine.cpp)

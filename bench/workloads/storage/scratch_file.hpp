@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "support/files.hpp"
 
@@ -38,6 +39,7 @@ class scratch_file {
   [[nodiscard]] std::string const& name() const noexcept { return name_; }
 
   void allocate(std::uint64_t bytes) const;
+  void append(std::string_view bytes) const { write_all(file_, bytes, name_); }
   void empty() const;
   void sync() const;
 

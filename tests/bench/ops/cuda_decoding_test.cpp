@@ -220,12 +220,7 @@ TEST_P(cuda_operators, a_chain_of_short_kernels_equals_its_links_run_apart) {
       between();
     }
   };
-  run([&] { PERFLANE_CUDA_CHECK(cudaStreamSynchronize(gpu->stream())); });
-  auto const apart = memory.values_of(x);
-  ASSERT_TRUE(std::ranges::all_of(apart, [](float value) { return std::isfinite(value); }));
-  gpu->fill_bytes(x, poison_byte);
-  gpu->capture([&] { run([] {}); })();
-  EXPECT_EQ(memory.values_of(x), apart);
+  expect_same_apart_and_captured(memory, x, run);
 }
 
 TEST_P(cuda_operators, a_summary_equals_the_hosts) {

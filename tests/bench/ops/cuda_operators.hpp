@@ -2,6 +2,9 @@
 
 // Plays the same calls on the GPU and on the reference back end, and compares what they give.
 
+#include <algorithm>
+#include <cmath>
+
 #include <perflane/checks.hpp>
 
 #include "fixtures/check_matchers.hpp"
@@ -68,6 +71,18 @@ class cuda_operators : public gpu_test, public testing::WithParamInterface<dtype
   void expect_equality(scenario const& play) {
     reference_backend reference;
     EXPECT_EQ(outputs_of(*gpu, GetParam(), play), outputs_of(reference, dtype::fp32, play));
+  }
+
+  /// Expects the same bits in `x` from a graph of `chain` as when the GPU rests wherever that calls
+  /// its argument.
+  void expect_same_apart_and_captured(context const& memory, tensor const& x,
+                                      std::function<void(work const&)> const& chain) {
+    chain([&] { PERFLANE_CUDA_CHECK(cudaStreamSynchronize(gpu->stream())); });
+    auto const apart = memory.values_of(x);
+    ASSERT_TRUE(std::ranges::all_of(apart, [](float value) { return std::isfinite(value); }));
+    gpu->fill_bytes(x, poison_byte);
+    gpu->capture([&] { chain([] {}); })();
+    EXPECT_EQ(memory.values_of(x), apart);
   }
 
   /// One rounding of the output, and in attention one of the weights. TF32 would fail FP32's.

@@ -175,12 +175,7 @@ TEST_P(cuda_fused_linear, a_chain_equals_its_links_run_apart) {
       between();
     }
   };
-  run([&] { PERFLANE_CUDA_CHECK(cudaStreamSynchronize(gpu->stream())); });
-  auto const apart = memory.values_of(x);
-  ASSERT_TRUE(std::ranges::all_of(apart, [](float value) { return std::isfinite(value); }));
-  gpu->fill_bytes(x, poison_byte);
-  gpu->capture([&] { run([] {}); })();
-  EXPECT_EQ(memory.values_of(x), apart);
+  expect_same_apart_and_captured(memory, x, run);
 }
 
 TEST_P(cuda_operators, a_weight_that_is_no_number_spoils_its_output_in_every_format) {

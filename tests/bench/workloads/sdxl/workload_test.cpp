@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <tuple>
 
-#include "bench/workloads/workload_driver.hpp"
+#include "bench/workloads/storage/on_drive.hpp"
 #include "helpers/scratch.hpp"
 #include "models/weights/safetensors.hpp"
 #include "ops/reference/reference_backend.hpp"
@@ -133,6 +133,30 @@ TEST_F(sdxl_folder, is_refused_by_the_key_that_is_wrong_or_not_implemented) {
     EXPECT_THAT(refusal(), testing::HasSubstr(each.key));
     scratch.write(each.file, original);
   }
+}
+
+using loading_sdxl = storage::on_drive;
+
+TEST_F(loading_sdxl, counts_the_files_and_fails_when_one_bit_is_wrong) {
+  for (std::string const access : {"mapped", "read"}) {
+    SCOPED_TRACE(access);
+    auto const work = create("sdxl-load", {{"backend", std::string{"reference"}},
+                                           {"shape", std::string{"tiny"}},
+                                           {"access", access}});
+    expect_sound(*work);
+    auto const one_file = static_cast<std::streamoff>(std::filesystem::file_size(scratch_path()));
+    EXPECT_GT(storage::bytes_in(work->run()), one_file);
+    flip_a_bit(one_file - 1);
+    EXPECT_THAT(work->check(), fails_with("differs"));
+  }
+}
+
+TEST_F(loading_sdxl, has_files_of_the_published_size) {
+  auto const host_bytes = [&](std::string const& access) {
+    return static_cast<double>(create("sdxl-load", {{"access", access}})->describe().host_bytes);
+  };
+  // All four networks have 3,435 million parameters. The first encoder's last layer is never run.
+  EXPECT_NEAR(host_bytes("read") - host_bytes("mapped"), 2 * (3435e6 - 7e6), 2e6);
 }
 
 /// Gives every image the first prompt's time bias.
