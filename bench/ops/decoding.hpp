@@ -31,6 +31,7 @@ struct token_run {
   std::int64_t slot = 0;
   std::int64_t first_position = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted <=>.
   auto operator<=>(token_run const&) const = default;
 };
 

@@ -4,12 +4,12 @@ add_subdirectory(caption)
 add_subdirectory(collective)
 add_subdirectory(cosmos)
 add_subdirectory(dataframe)
+add_subdirectory(diffusion) # No family: what SDXL, Wan and Cosmos share.
 add_subdirectory(finetune)
 add_subdirectory(gemm)
 add_subdirectory(linalg)
 add_subdirectory(llm)
 add_subdirectory(memory)
-add_subdirectory(picture) # No family: what those of images and videos share.
 add_subdirectory(sdxl)
 add_subdirectory(storage)
 add_subdirectory(telemetry)

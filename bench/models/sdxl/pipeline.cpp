@@ -1,13 +1,11 @@
 #include "models/sdxl/pipeline.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "common/seeded_normal.hpp"
 #include "models/sinusoids.hpp"
 #include "models/weights/safetensors.hpp"
-#include "ops/dry/dry_backend.hpp"
 
 namespace perflane::models::sdxl {
 namespace {
@@ -140,7 +138,7 @@ void pipeline::decode_singly() const {
   }
 }
 
-std::array<ops::work, pipeline::stage_count> pipeline::stages() const {
+stage_list pipeline::stages() const {
   return {[this] { encode_text(); }, [this] { denoise(); }, [this] { decode(); }};
 }
 
@@ -151,16 +149,7 @@ void pipeline::capture() {
 }
 
 pipeline_cost dry_pass(checkpoint const& model, generation const& request) {
-  ops::dry_backend counter;
-  ops::context context{counter, ops::dry_backend::unlimited};
-  pipeline const rehearsal{context, model, request};
-  pipeline_cost cost;
-  std::ranges::transform(rehearsal.stages(), cost.flops.begin(), [&](auto const& stage) {
-    stage();
-    return counter.take_flops();
-  });
-  cost.memory = context.peak();
-  return cost;
+  return dry_pass_of<pipeline>(model, request);
 }
 
 }  // namespace perflane::models::sdxl

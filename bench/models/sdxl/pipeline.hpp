@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "models/pipeline_cost.hpp"
 #include "models/sdxl/clip.hpp"
 #include "models/sdxl/euler.hpp"
 #include "models/sdxl/unet.hpp"
@@ -44,8 +45,6 @@ struct generation {
 /// Text to images in three stages, each of which only queues operators.
 class pipeline {
  public:
-  static constexpr std::size_t stage_count = 3;
-
   pipeline(ops::context& context, checkpoint const& model, generation const& request);
   pipeline(pipeline const&) = delete;
   pipeline& operator=(pipeline const&) = delete;
@@ -55,7 +54,7 @@ class pipeline {
   void denoise() const;
   void decode() const { decode_(); }
   /// encode_text, denoise and decode, in that order.
-  [[nodiscard]] std::array<ops::work, stage_count> stages() const;
+  [[nodiscard]] stage_list stages() const;
 
   /// Records the encoding, the UNet's pass and the decoding as graphs. Each stage must have run.
   void capture();
@@ -105,11 +104,6 @@ class pipeline {
   ops::work read_ = [this] { read_prompts(); };
   ops::work predict_ = [this] { predict_noise(); };
   ops::work decode_ = [this] { decode_singly(); };
-};
-
-struct pipeline_cost {
-  ops::memory_plan memory;
-  std::array<double, pipeline::stage_count> flops{};
 };
 
 /// Finds a pipeline's memory and FLOPs on the dry back end, and any tensor that is missing from the

@@ -40,7 +40,7 @@ void video_pipeline::load_shared_parts(vae_shape const& shape, weight_source con
 
 void video_pipeline::decode() const { decode_video(*context_, *vae_, video_, data_.latent); }
 
-std::array<ops::work, video_pipeline::stage_count> video_pipeline::stages() const {
+stage_list video_pipeline::stages() const {
   return {[this] { encode_text(); }, [this] { denoise(); }, [this] { decode(); }};
 }
 

@@ -2,18 +2,17 @@
 
 // What the text-to-video models that work in Wan's latent space have in common.
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "models/pipeline_cost.hpp"
 #include "models/wan/denoising.hpp"
 #include "models/wan/generation.hpp"
 #include "models/wan/vae.hpp"
 #include "models/weights/safetensors.hpp"
-#include "ops/dry/dry_backend.hpp"
 
 namespace perflane::models::wan {
 
@@ -42,8 +41,6 @@ struct video_checkpoint {
 /// Text to video in three stages, each of which only queues operators. A model adds the first two.
 class video_pipeline {
  public:
-  static constexpr std::size_t stage_count = 3;
-
   video_pipeline(video_pipeline const&) = delete;
   video_pipeline& operator=(video_pipeline const&) = delete;
   virtual ~video_pipeline() = default;
@@ -52,7 +49,7 @@ class video_pipeline {
   virtual void denoise() const = 0;
   void decode() const;
   /// encode_text, denoise and decode, in that order.
-  [[nodiscard]] std::array<ops::work, stage_count> stages() const;
+  [[nodiscard]] stage_list stages() const;
 
   /// The initial noise, FP32 [channels, frames, height, width]. It is filled from the seed, and
   /// only read after that.
@@ -82,26 +79,5 @@ class video_pipeline {
   ops::tensor video_;
   std::optional<vae_weights> vae_;
 };
-
-struct pipeline_cost {
-  ops::memory_plan memory;
-  std::array<double, video_pipeline::stage_count> flops{};
-};
-
-/// Finds a pipeline's memory and FLOPs on the dry back end, and any tensor that is missing from the
-/// checkpoint.
-template <typename Pipeline, typename Checkpoint>
-[[nodiscard]] pipeline_cost dry_pass_of(Checkpoint const& model, generation const& request) {
-  ops::dry_backend counter;
-  ops::context context{counter, ops::dry_backend::unlimited};
-  Pipeline const rehearsal{context, model, request};
-  pipeline_cost cost;
-  for (std::size_t i = 0; i < cost.flops.size(); ++i) {
-    rehearsal.stages().at(i)();
-    cost.flops.at(i) = counter.take_flops();
-  }
-  cost.memory = context.peak();
-  return cost;
-}
 
 }  // namespace perflane::models::wan

@@ -28,7 +28,7 @@ class gemv {
   static constexpr int warps = default_block_size / 32;
 
  public:
-  /// With three or four, the registers that are left cost a tenth of the rate on an H200.
+  /// With three or four, the registers that are left cost a tenth of the rate or more on an H200.
   static constexpr int blocks_per_sm = 2;
 
   /// The launch of `kernel` for `products` products with this layer, along the grid's y. It has as

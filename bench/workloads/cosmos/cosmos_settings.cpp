@@ -71,7 +71,7 @@ cosmos_settings::cosmos_settings(workload_config& config)
     };
     request.prompt = tokens_of(config.prompt);
     request.negative_prompt = tokens_of(negative_prompt);
-    cost = models::wan::dry_pass_of<cosmos::pipeline>(model, request);
+    cost = models::dry_pass_of<cosmos::pipeline>(model, request);
   });
 }
 

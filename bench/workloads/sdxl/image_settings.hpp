@@ -23,7 +23,7 @@ struct image_settings {
   std::string weights;  ///< Where they come from, in words.
   bool has_tokenizers = false;
   models::sdxl::generation request;
-  models::sdxl::pipeline_cost cost;
+  models::pipeline_cost cost;
 };
 
 }  // namespace perflane::bench

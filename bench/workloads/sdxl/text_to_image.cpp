@@ -2,22 +2,19 @@
 
 #include <optional>
 
-#include <fmt/format.h>
-
 #include <perflane/checks.hpp>
-#include <perflane/timing.hpp>
 
 #include "common/metrics.hpp"
 #include "ops/agreement.hpp"
-#include "workloads/picture/picture.hpp"
+#include "workloads/diffusion/picture.hpp"
+#include "workloads/diffusion/timed_stages.hpp"
 #include "workloads/sdxl/image_settings.hpp"
 #include "workloads/sdxl/miniature.hpp"
 
 namespace perflane::bench {
 namespace {
 
-constexpr std::array<char const*, models::sdxl::pipeline::stage_count> image_stages{
-    "text_encoder", "unet", "vae_decode"};
+constexpr stage_names image_stages{"text_encoder", "unet", "vae_decode"};
 
 /// A right image may be mostly a plain background.
 constexpr double least_varied_share = 0.01;
@@ -76,17 +73,7 @@ class text_to_image final : public workload {
   }
 
   [[nodiscard]] sample run() override {
-    auto const stages = pipeline_->stages();
-    sample taken;
-    taken.time_s = time_on_host([&] {
-      for (std::size_t i = 0; i < stages.size(); ++i) {
-        double const time_s = backend_->time(stages.at(i));
-        taken.metrics[fmt::format("{}_time_s", image_stages.at(i))] = time_s;
-        taken.metrics[fmt::format("{}_tflops", image_stages.at(i))] =
-            settings_.cost.flops.at(i) / time_s * 1e-12;
-      }
-    });
-    taken.metrics["latency"] = taken.time_s;
+    auto taken = time_stages(*backend_, pipeline_->stages(), image_stages, settings_.cost);
     taken.metrics["throughput"] = 60 * static_cast<double>(settings_.request.batch) / taken.time_s;
     taken.metrics["steps_per_second"] = settings_.request.steps / taken.metrics.at("unet_time_s");
     taken.metrics["peak_memory_gb"] = peak_device_bytes(*context_) * 1e-9;

@@ -27,7 +27,7 @@ inline constexpr double fp32_stage_limit = 1e-4;
 template <typename Pipeline, typename Checkpoint>
 [[nodiscard]] output_check compare_stages(ops::backend& device, Checkpoint const& model,
                                           models::wan::generation const& request, double limit) {
-  using models::wan::dry_pass_of;
+  using models::dry_pass_of;
   auto const exact = in_fp32(request);
   ops::reference_backend reference;
   ops::context expected{reference, dry_pass_of<Pipeline>(model, exact).memory};

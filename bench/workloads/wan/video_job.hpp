@@ -34,7 +34,7 @@ struct video_job {
 
   // A model's own settings fill these in, and the request's token ids.
   bool has_tokenizer = false;  ///< Without one, the prompts' ids are stand-ins.
-  models::wan::pipeline_cost cost;
+  models::pipeline_cost cost;
 };
 
 /// Stand-ins for a tokenizer's ids: one for every four bytes and one for the end, drawn from the

@@ -4,15 +4,14 @@
 
 #include <fmt/format.h>
 
-#include <perflane/timing.hpp>
-
 #include "common/metrics.hpp"
 #include "common/units.hpp"
+#include "workloads/diffusion/timed_stages.hpp"
 
 namespace perflane::bench {
 namespace {
 
-constexpr std::array stage_names{"text_encoder", "dit", "vae_decode"};
+constexpr stage_names video_stages{"text_encoder", "dit", "vae_decode"};
 
 /// The most memory that this process has had resident.
 double peak_host_bytes() {
@@ -40,13 +39,13 @@ description video_workload::describe_on(int devices) const {
   all = {{.name = "latency", .unit = "s", .kind = metric_kind::model_latency},
          model_rate_metric("throughput", "frames/s", true),
          {.name = "memory", .unit = "MiB", .kind = metric_kind::peak_memory}};
-  for (std::string const stage : stage_names) {
+  for (std::string const stage : video_stages) {
     all.push_back(stage_time_metric(stage + "_time_s", true));
   }
-  for (std::string const stage : stage_names) {
-    auto const type = stage == stage_names[0] ? job().request.text_type : job().request.type;
+  for (std::string const stage : video_stages) {
+    auto const type = stage == video_stages[0] ? job().request.text_type : job().request.type;
     all.push_back(compute_metric(stage + "_tflops", false, backend.peak(std::string{name_of(type)}),
-                                 stage == stage_names[dit_stage] ? 1.0 / devices : 1.0));
+                                 stage == video_stages[dit_stage] ? 1.0 / devices : 1.0));
   }
   // Tuning raises it, so a run with an empty plan cache would fail a gate on it.
   all.push_back({.name = "peak_host_memory_gb",
@@ -82,16 +81,7 @@ output_check video_workload::check() {
 }
 
 sample video_workload::run() {
-  sample taken;
-  taken.time_s = time_on_host([&] {
-    for (std::size_t i = 0; i < stages_.size(); ++i) {
-      double const time_s = backend_->time(stages_.at(i));
-      taken.metrics[fmt::format("{}_time_s", stage_names.at(i))] = time_s;
-      taken.metrics[fmt::format("{}_tflops", stage_names.at(i))] =
-          job().cost.flops.at(i) / time_s * 1e-12;
-    }
-  });
-  taken.metrics["latency"] = taken.time_s;
+  auto taken = time_stages(*backend_, stages_, video_stages, job().cost);
   taken.metrics["throughput"] = static_cast<double>(job().request.frames) / taken.time_s;
   taken.metrics["memory"] = peak_device_bytes(*context_) / mebibyte;
   taken.metrics["peak_host_memory_gb"] = peak_host_bytes() * 1e-9;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -9,7 +8,7 @@
 #include <perflane/workload.hpp>
 
 #include "ops/agreement.hpp"
-#include "workloads/picture/picture.hpp"
+#include "workloads/diffusion/picture.hpp"
 #include "workloads/wan/video_job.hpp"
 
 namespace perflane::bench {
@@ -29,7 +28,6 @@ class video_workload : public workload {
   [[nodiscard]] std::map<std::string, std::string> notes() const override;
 
  protected:
-  using stage_list = std::array<ops::work, models::wan::video_pipeline::stage_count>;
   static constexpr std::size_t dit_stage = 1;
 
   [[nodiscard]] virtual video_job const& job() const = 0;
@@ -54,7 +52,7 @@ class video_workload : public workload {
   }
 
   [[nodiscard]] ops::context& context() { return *context_; }
-  [[nodiscard]] stage_list& stages() { return stages_; }
+  [[nodiscard]] models::stage_list& stages() { return stages_; }
 
  private:
   [[nodiscard]] std::string token_counts() const;
@@ -63,7 +61,7 @@ class video_workload : public workload {
   std::shared_ptr<ops::backend> backend_;
   std::optional<ops::context> context_;
   std::shared_ptr<models::wan::video_pipeline const> pipeline_;
-  stage_list stages_;
+  models::stage_list stages_;
   std::optional<ops::output_digest> first_;
   std::optional<picture_keeper> picture_;
 };

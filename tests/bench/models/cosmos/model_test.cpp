@@ -80,7 +80,7 @@ TEST_F(saved_cosmos, every_stage_matches_as_fastvideo_does_it_in_the_memory_of_a
   EXPECT_THAT(memory.values_of(stages.latent()), matches("fastvideo_latent"));
   EXPECT_THAT(memory.values_of(stages.video()[4]), matches("fastvideo_last_frame"));
   EXPECT_EQ(memory.peak().device_bytes,
-            wan::dry_pass_of<pipeline>(model, saved_request()).memory.device_bytes);
+            models::dry_pass_of<pipeline>(model, saved_request()).memory.device_bytes);
 }
 
 TEST_F(saved_cosmos, the_text_encoders_config_may_be_as_transformers_4_wrote_it) {
@@ -103,7 +103,7 @@ TEST(full_size_cosmos, has_the_published_parameters_and_does_the_published_work)
   auto request = preset();
   request.steps = 1;
   request.prompt = request.negative_prompt = std::vector<std::int32_t>(512);
-  auto const flops = wan::dry_pass_of<pipeline>(model, request).flops;
+  auto const flops = models::dry_pass_of<pipeline>(model, request).flops;
 
   EXPECT_EQ(transformer->total, 2'059'174'912);
   EXPECT_EQ(text->total, 7'615'616'512 - 152'064 * 3584);  // Qwen2.5-7B without its head.

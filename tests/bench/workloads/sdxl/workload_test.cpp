@@ -9,7 +9,7 @@
 #include "ops/reference/reference_backend.hpp"
 #include "support/files.hpp"
 #include "support/json_text.hpp"
-#include "workloads/picture/picture.hpp"
+#include "workloads/diffusion/picture.hpp"
 #include "workloads/sdxl/image_settings.hpp"
 #include "workloads/sdxl/miniature.hpp"
 

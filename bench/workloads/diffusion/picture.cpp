@@ -1,4 +1,4 @@
-#include "workloads/picture/picture.hpp"
+#include "workloads/diffusion/picture.hpp"
 
 #include <algorithm>
 #include <cmath>
