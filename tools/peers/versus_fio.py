@@ -1,23 +1,20 @@
 #!/usr/bin/env python3
-"""Alternates perflane and fio on the same job files, and prints the ratio of their rates.
-
-Exits 1 if a rate is neither within 5% of fio's median nor within the range of fio's own runs.
-"""
+"""Alternates perflane and fio on the same job files, and compares their rates."""
 
 import argparse
 import json
 import os
 import shutil
-import statistics
 import subprocess
-import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import harness
 import worker
+from harness import Fact, Row
 
-TOLERANCE = 0.05
 SEQUENTIAL = "ioengine=io_uring bs=1m size=2g iodepth=32"
 RANDOM = "bs=4k size=1g overwrite=1 time_based runtime=1"
 JOBS = {
@@ -63,8 +60,7 @@ def run_fio(job_file: Path) -> Run:
     )
 
 
-def compare(name: str, build: Path, folder: Path, rounds: int) -> bool:
-    """Prints a row; true if the two agree."""
+def compare(name: str, build: Path, folder: Path, rounds: int) -> Row:
     job_file = folder / "job.fio"
     job_file.write_text("\n".join(["[job]", "direct=1", *JOBS[name].split(), ""]))
     ours: list[Run] = []
@@ -75,46 +71,38 @@ def compare(name: str, build: Path, folder: Path, rounds: int) -> bool:
             ours.append(run_perflane(build, job_file))
         else:
             theirs.append(run_fio(job_file))
-
-    our_rate = statistics.median(run.gbps for run in ours)
-    rates = sorted(run.gbps for run in theirs)
-    ratio = our_rate / statistics.median(rates)
-    agree = abs(ratio - 1) <= TOLERANCE or rates[0] <= our_rate <= rates[-1]
-    row = f"{name:<20}{our_rate:>9.3f}{statistics.median(rates):>8.3f}{ratio:>7.3f}"
-    row += f"{rates[0]:>9.3f} to {rates[-1]:<7.3f}"
-    for runs in (ours, theirs):
-        row += f"{statistics.median(run.median_latency_s for run in runs) * 1e6:>10.1f}"
-    print(row if agree else f"{row}  they differ", flush=True)
-    return agree
+    samples = {}
+    for side, runs in (("perflane", ours), ("fio", theirs)):
+        samples[side] = [run.gbps for run in runs]
+        samples[f"{side}_latency_s"] = [run.median_latency_s for run in runs]
+    return Row(name, samples)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    worker.add_build_option(parser)
+def measure(args: argparse.Namespace) -> Iterator[Row | Fact]:
+    if not args.folder.is_dir():
+        raise SystemExit(f"{args.folder} is not a folder")
+    if shutil.which("fio") is None:
+        raise SystemExit("fio is missing; install it with apt-get install fio")
+    version = subprocess.check_output(["fio", "--version"], text=True)
+    yield Fact("fio", version.strip().removeprefix("fio-"))
+    mount = subprocess.check_output(["df", "--output=source,fstype", args.folder], text=True)
+    device, file_system = mount.split()[-2:]
+    yield Fact("drive", f"{Path(device).name} ({file_system})")
+    with tempfile.TemporaryDirectory(prefix="perflane-fio-", dir=args.folder) as folder:
+        for job in args.jobs:
+            yield compare(job, args.build, Path(folder), args.rounds)
+
+
+if __name__ == "__main__":
+    parser = harness.parser_for(__doc__)
     parser.add_argument(
         "--folder",
         type=Path,
         default=Path(os.environ.get("PERFLANE_SCRATCH_DIR") or "/var/tmp"),
         help="on the drive to test, with 3 GB free (default: %(default)s)",
     )
-    parser.add_argument("--rounds", type=int, default=5, help="turns for each side (default: 5)")
+    parser.add_argument(
+        "--rounds", type=harness.at_least(1), default=5, help="turns for each side (default: 5)"
+    )
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS), help="default: all")
-    args = parser.parse_args()
-    if args.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    if not args.folder.is_dir():
-        parser.error(f"{args.folder} is not a folder")
-    if shutil.which("fio") is None:
-        parser.error("fio is missing; install it with apt-get install fio")
-
-    print(subprocess.check_output(["fio", "--version"], text=True).strip())
-    print(f"{'':<25}{'GB/s':<44}median latency, us")
-    header = f"{'job':<20}{'perflane':>9}{'fio':>8}{'ratio':>7}{'range of fio':>18}"
-    print(f"{header}{'perflane':>12}{'fio':>10}")
-    with tempfile.TemporaryDirectory(prefix="perflane-fio-", dir=args.folder) as folder:
-        agreed = [compare(job, args.build, Path(folder), args.rounds) for job in args.jobs]
-    return 0 if all(agreed) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    harness.run(parser, measure)
