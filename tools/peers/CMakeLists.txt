@@ -1,14 +1,16 @@
 # Programs that save a model's intermediate outputs, for the scripts that compare them with a peer's.
-add_executable(caption-stages caption_stages.cpp)
-target_link_libraries(caption-stages PRIVATE perflane_caption_workloads)
-perflane_apply_settings(caption-stages GLUE)
+# Only `cmake --install --component peers` adds them to an install.
+function(add_peer_program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  perflane_apply_settings(${name} GLUE)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib/perflane"
+    INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  install(TARGETS ${name} DESTINATION tools/peers COMPONENT peers EXCLUDE_FROM_ALL)
+endfunction()
 
-add_executable(diffusion-stages diffusion_stages.cpp)
-target_link_libraries(diffusion-stages PRIVATE perflane_models perflane_backend_choice)
-perflane_apply_settings(diffusion-stages GLUE)
-
+add_peer_program(caption-stages caption_stages.cpp perflane_caption_workloads)
+add_peer_program(diffusion-stages diffusion_stages.cpp perflane_models perflane_backend_choice)
 if(PERFLANE_HAVE_CUDNN)
-  add_executable(llm-logits llm_logits.cpp)
-  target_link_libraries(llm-logits PRIVATE perflane_llm_workloads)
-  perflane_apply_settings(llm-logits GLUE)
+  add_peer_program(llm-logits llm_logits.cpp perflane_llm_workloads)
 endif()

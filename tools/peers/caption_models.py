@@ -1,11 +1,15 @@
 """BLIP-2 with a T5 in transformers, with random weights. Turn gradients off before using it."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
+BATCH, NEW_TOKENS = 4, 64
 STAGES = ("vision_encoder", "qformer", "text_encoder", "logits")
 
 # The vision encoder and the Q-Former have the published sizes by default.
@@ -70,6 +74,20 @@ def save_random(sizes: dict[str, Any], folder: Path, device: str, gain: float = 
             shrink = config.text_config.d_kv if name.endswith(".q.weight") else 1
             weight.normal_(std=gain * (shrink * weight[0].numel()) ** -0.5)
     model.bfloat16().save_pretrained(folder, max_shard_size="2GB")
+
+
+@contextmanager
+def random_checkpoint(tiny: bool) -> Iterator[Path]:
+    """A temporary folder of seeded weights, 8 GB at full size. It turns gradients off."""
+    torch.manual_seed(0)
+    torch.set_grad_enabled(False)
+    torch.backends.cudnn.allow_tf32 = False
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    with tempfile.TemporaryDirectory() as folder:
+        save_random(TINY if tiny else FULL, Path(folder), "cpu" if tiny else "cuda")
+        torch.cuda.empty_cache()
+        yield Path(folder)
 
 
 def load(folder: Path, dtype: torch.dtype, device: str) -> Any:

@@ -1,6 +1,5 @@
 """The decoders that perflane knows by name, in transformers, with random weights."""
 
-import argparse
 from typing import Any
 
 import torch
@@ -38,14 +37,6 @@ SHAPES: dict[str, dict[str, Any]] = {
         "num_attention_heads": 32,
     },
 }
-
-
-def add_tiny_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--tiny",
-        action="store_true",
-        help="try the script on the CPU at a toy size, where its figures mean nothing",
-    )
 
 
 def config_of(name: str, tiny: bool, **changes: object) -> Any:

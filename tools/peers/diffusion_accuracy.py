@@ -2,28 +2,24 @@
 """Compares a pass of each diffusion model, and its decoder, with diffusers in FP32.
 
 Both have the same random weights at full size. Cosmos gets a video of a quarter of the frames,
-whose FP32 pass fits. Exits 1 if perflane's error is over 1.5 times that of diffusers' own BF16.
+whose FP32 pass fits.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cosmos_models
-import decoder_models
-import numpy
+import harness
 import sdxl_models
+import stage_outputs
 import torch
 import wan_models
-import worker
+from harness import Row
 from safetensors.torch import save_file
-
-TARGET_FACTOR = 1.5
 
 Tensors = dict[str, torch.Tensor]
 
@@ -93,55 +89,33 @@ def sdxl(device: str, tiny: bool, folder: Path) -> Case:
 CASES = {"wan": wan, "cosmos": cosmos, "sdxl": sdxl}
 
 
-def relative_error(values: torch.Tensor, reference: torch.Tensor) -> float:
-    wrong = values.double().flatten() - reference.flatten()
-    return float(wrong.norm() / reference.double().norm())
-
-
-def errors(model: str, build: Path, tiny: bool, folder: Path) -> dict[str, tuple[float, float]]:
+def errors(model: str, args: argparse.Namespace, folder: Path) -> Iterator[Row]:
     """For each output: perflane's error, and that of diffusers in BF16."""
     torch.manual_seed(0)
-    device = "cpu" if tiny else "cuda"
-    case = CASES[model](device, tiny, folder)
+    device = "cpu" if args.tiny else "cuda"
+    case = CASES[model](device, args.tiny, folder)
     exact = case.outputs()
     for name, network in case.networks.items():
         wan_models.in_bf16(network).save_pretrained(folder / name, max_shard_size="1GB")
     theirs = case.outputs()
 
     save_file({name: x.contiguous() for name, x in case.inputs.items()}, folder / "inputs")
-    program = build / "tools" / "peers" / "diffusion-stages"
-    backend = "reference" if tiny else "cuda"
-    subprocess.run([program, backend, model, folder, folder / "inputs", folder], check=True)
-    ours = {
-        name: torch.from_numpy(numpy.fromfile(folder / name, numpy.float32)).to(device)
-        for name in exact
-    }
-    return {
-        name: (relative_error(ours[name], reference), relative_error(theirs[name], reference))
-        for name, reference in exact.items()
-    }
+    stage_outputs.save(args, "diffusion-stages", model, folder, folder / "inputs", folder)
+    for name, reference in exact.items():
+        sides = {"perflane": stage_outputs.read(folder / name).to(device), "peer": theirs[name]}
+        error = stage_outputs.relative_error
+        yield Row(f"{model}-{name}", {side: [error(x, reference)] for side, x in sides.items()})
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    worker.add_build_option(parser)
-    decoder_models.add_tiny_option(parser)
-    parser.add_argument("--only", choices=CASES, action="append", help="default: every model")
-    args = parser.parse_args()
+def measure(args: argparse.Namespace) -> Iterator[Row]:
     torch.backends.cudnn.allow_tf32 = False
-
-    print("CPU, toy size" if args.tiny else torch.cuda.get_device_name())
-    print(f"{'output':<18}{'perflane':>10}{'diffusers':>11}{'factor':>8}")
-    met = True
     for model in args.only or CASES:
         with tempfile.TemporaryDirectory() as folder:
-            found = errors(model, args.build, args.tiny, Path(folder))
+            yield from errors(model, args, Path(folder))
         torch.cuda.empty_cache()
-        for name, (ours, theirs) in found.items():
-            print(f"{model + ' ' + name:<18}{ours:>10.2e}{theirs:>11.2e}{ours / theirs:>8.2f}")
-            met = met and ours <= TARGET_FACTOR * theirs
-    return 0 if met else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = harness.parser_for(__doc__, has_tiny=True)
+    parser.add_argument("--only", choices=CASES, action="append", help="default: every model")
+    harness.run(parser, measure)

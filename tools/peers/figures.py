@@ -24,24 +24,31 @@ ROOT = SCRIPTS.parents[1]
 COMMITTED = ROOT / "docs" / "results.json"
 
 
-def check_fit_for_docs(name: str, result: Result) -> None:
+def unfitness(name: str, result: Result) -> str | None:
+    """Why the docs cannot have this result, if so."""
     if name not in COMPARISONS:
-        raise SystemExit(f"there is no comparison named {name!r}")
+        return f"there is no comparison named {name!r}"
     comparison, origin = COMPARISONS[name], result.provenance
     if result.measurement.is_trial:
-        raise SystemExit(f"the result of {name} is from a trial with --tiny")
+        return f"the result of {name} is from a trial with --tiny"
     if any("(simulated)" in device for device in (origin.cpu, *origin.gpus)):
-        raise SystemExit(f"the result of {name} is from a simulated machine")
+        return f"the result of {name} is from a simulated machine"
     if comparison.needs_gpu and not origin.gpus:
-        raise SystemExit(f"the result of {name} is from a machine with no GPU")
+        return f"the result of {name} is from a machine with no GPU"
     wanted = [row for table in comparison.tables for row in table.rows]
     if absent := [row for row in wanted if row not in result.measurement.rows]:
-        raise SystemExit(f"the result of {name} lacks {', '.join(absent)}")
+        return f"the result of {name} lacks {', '.join(dict.fromkeys(absent))}"
+    try:
+        pages.section(name, result)
+    except (KeyError, ValueError, ArithmeticError) as error:
+        return f"the result of {name} lacks samples for its table: {error!r}"
+    return None
 
 
 def rendered(results: dict[str, Result]) -> dict[Path, str]:
     for name, result in results.items():
-        check_fit_for_docs(name, result)
+        if reason := unfitness(name, result):
+            raise SystemExit(reason)
     return pages.render(ROOT, results)
 
 
@@ -52,6 +59,14 @@ def publish(results: dict[str, Result]) -> None:
     for file, text in texts.items():
         if text != file.read_text():
             results_file.write_atomically(file, text)
+
+
+def add(file: Path, name: str, result: Result) -> None:
+    """A file other than the committed one takes a trial or a part too, but not over a whole run."""
+    results, reason = results_file.load(file), unfitness(name, result)
+    if reason and name in results and not unfitness(name, results[name]):
+        raise SystemExit(f"{reason}, and would replace a whole one in {file}")
+    results_file.save(file, results | {name: result})
 
 
 def measure(name: str, build: Path, options: list[str]) -> Result:
@@ -92,7 +107,7 @@ def run(args: argparse.Namespace, options: list[str]) -> bool:
         try:
             result = measure(name, args.build, options + ["--tiny"] * args.tiny)
             if output:
-                results_file.save(output, results_file.load(output) | {name: result})
+                add(output, name, result)
             elif not args.tiny:
                 publish(results_file.load(COMMITTED) | {name: result})
         except (SystemExit, OSError) as failure:
@@ -116,10 +131,8 @@ def merge(files: list[Path]) -> bool:
         if not file.is_file():
             raise SystemExit(f"{file} is no file")
     for name, result in [each for file in files for each in results_file.load(file).items()]:
-        try:
-            check_fit_for_docs(name, result)
-        except SystemExit as refusal:
-            print(f"{name}: REFUSED, as {refusal}")
+        if reason := unfitness(name, result):
+            print(f"{name}: REFUSED, as {reason}")
             all_well = False
             continue
         if name in results and results[name].provenance.timestamp > result.provenance.timestamp:

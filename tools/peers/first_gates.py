@@ -1,24 +1,26 @@
 #!/usr/bin/env python3
 """Gates small new projects with an installed perflane, as their owners would, and times that.
 
-Each trial makes a git project in a temporary folder, with one commit that changes no code and one
-with a planted slowdown. Exits 1 unless the first passes and the second fails by exactly the
-benchmarks that it slows. pytest with pytest-benchmark, hyperfine, llama-bench, and CMake with
-Google Benchmark must be installed for their trials.
+--build is the prefix of a package, or the virtual environment of a wheel. Each trial makes a git
+project in a temporary folder, with one commit that changes no code and one with a planted slowdown.
+The first must pass, and the second fail by exactly the benchmarks that it slows. pytest with
+pytest-benchmark, hyperfine, llama-bench, and CMake with Google Benchmark must be installed for
+their trials.
 """
 
 import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import harness
 import random_gguf
+from harness import Row
 
 PYTHON_CODE = """\
 def count_known(words, vocabulary):
@@ -163,10 +165,8 @@ def make_pull_request(trial: Trial, project: Path, is_slow: bool) -> None:
     git("commit", "--all", "--message=Change")
 
 
-def run_trial(name: str, trial: Trial, is_slow: bool, perflane: Path, scratch: Path) -> bool:
-    """Prints one row; true if the verdicts are right. Each run starts with no history or cache."""
-    commit = "slowdown" if is_slow else "control"
-    folder = scratch / f"{name}-{commit}"
+def run_trial(trial: Trial, is_slow: bool, perflane: Path, folder: Path) -> tuple[float, bool]:
+    """The seconds, and whether the verdicts are right. It starts with no history or cache."""
     make_pull_request(trial, folder / "project", is_slow)
     variables = os.environ | {
         "PATH": f"{perflane.parent}:{os.environ['PATH']}",  # CMake finds the package by it too.
@@ -194,40 +194,34 @@ def run_trial(name: str, trial: Trial, is_slow: bool, perflane: Path, scratch: P
         and len(failed) == len(slowed)
         and all(any(part in regression for regression in regressed) for part in slowed)
     )
-    verdicts = [f"{len(records) - len(failed)} PASS"]
-    verdicts += [f"{record['comparison_status']} {record['model_id']}" for record in failed]
-    print(f"{name:<11}{commit:<10}{elapsed:>7.1f} s  {', '.join(verdicts)}", flush=True)
     if not is_right:
         print(f"Wrong: {command[0]} exited with {ended.returncode} after\n{ended.stderr}")
-    return is_right
+    return elapsed, is_right
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("perflane", type=Path, help="the command of a package or a wheel")
+def measure(args: argparse.Namespace) -> Iterator[Row]:
+    perflane = args.build.absolute() / "bin" / "perflane"
+    for file in (perflane, args.model):
+        if file and not file.is_file():
+            raise SystemExit(f"{file} does not exist")
+    with tempfile.TemporaryDirectory(prefix="first-gates-") as scratch:
+        model = (args.model or Path(scratch, "tiny.gguf")).absolute()
+        settings = Settings(model, ["--margin", args.margin] if args.margin else [])
+        for name in args.only:
+            samples: dict[str, list[float]] = {"wrong": []}
+            for commit in ("slowdown", "control"):
+                trial, folder = TRIALS[name](settings), Path(scratch, f"{name}-{commit}")
+                elapsed, is_right = run_trial(trial, commit == "slowdown", perflane, folder)
+                samples[commit] = [elapsed]
+                samples["wrong"].append(int(not is_right))
+            yield Row(name, samples)
+
+
+if __name__ == "__main__":
+    parser = harness.parser_for(__doc__)
     parser.add_argument("--only", nargs="+", choices=TRIALS, default=list(TRIALS))
     parser.add_argument(
         "--model", type=Path, help="a GGUF file; by default `gguf` makes a tiny one"
     )
     parser.add_argument("--margin", help="for `ab`, in place of its default, on a noisy machine")
-    args = parser.parse_args()
-    if args.perflane.name != "perflane" or not os.access(args.perflane, os.X_OK):
-        parser.error(f"{args.perflane} is not the perflane command")
-    if args.model and not args.model.is_file():
-        parser.error(f"{args.model} does not exist")
-
-    with tempfile.TemporaryDirectory(prefix="first-gates-") as scratch:
-        model = (args.model or Path(scratch, "tiny.gguf")).absolute()
-        settings = Settings(model, ["--margin", args.margin] if args.margin else [])
-        are_right = [
-            run_trial(
-                name, TRIALS[name](settings), is_slow, args.perflane.absolute(), Path(scratch)
-            )
-            for name in args.only
-            for is_slow in (True, False)
-        ]
-    return 0 if all(are_right) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    harness.run(parser, measure)

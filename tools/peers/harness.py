@@ -85,17 +85,18 @@ def run(
             continue
         name, samples = found
         rows[name] = {series: list(values) for series, values in samples.items()}
-        columns = next(table.columns for table in tables if name in table.rows)
+        columns = [column for table in tables if name in table.rows for column in table.columns]
         cells = [f"{each.title} {cell}" for each in columns if (cell := each.cell(name, samples))]
         print(f"{name}: {'; '.join(cells)}", flush=True)
     facts |= {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
 
-    missed = list(dict.fromkeys(miss for each in tables for miss in each.misses(rows, is_trial)))
+    missed = [miss for table in tables for miss in table.misses(rows, is_trial)]
     if args.raw:
         measurement = Measurement(list(spelt_out(args)), is_trial, facts, missed, rows)
         write_atomically(args.raw, json.dumps(dataclasses.asdict(measurement)))
-    for text in dict.fromkeys(each.markdown(rows) for each in tables if rows.keys() & each.rows):
-        print(f"\n{text}")
+    for table in tables:
+        if rows.keys() & table.rows:
+            print(f"\n{table.markdown(rows)}")
     print("\n" + ", ".join(f"{name} {value}" for name, value in facts.items()))
     if is_trial:
         print("This was a trial on the CPU, whose times mean nothing.")

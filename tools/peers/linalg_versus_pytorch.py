@@ -1,30 +1,24 @@
 #!/usr/bin/env python3
-"""Alternates perflane and PyTorch on the matrix product, SVD and eigenvalues of one tier.
+"""Alternates perflane and PyTorch on the matrix product, SVD and eigenvalues.
 
-PyTorch runs with its fastest SVD driver that passes perflane's accuracy check. Deviation is the
-standard deviation of the perflane processes' medians over their mean. Exits 1 if a ratio is below
-its target or a deviation above its own.
+PyTorch runs with its fastest SVD driver that passes perflane's accuracy check.
 """
 
 import argparse
-import json
 import math
 import statistics
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
+import harness
 import torch
 import torch_work
 import worker
+from hardware_tables import LINALG
+from harness import Fact, Row
 
-TARGET_RATIO = 0.98
-TARGET_DEVIATION = 0.01
-WORKLOADS = ("matrix-product", "svd", "eigen")
 SVD_DRIVERS = ("gesvda", "gesvdj", "gesvd")
-CONFIGS = Path(__file__).resolve().parents[2] / "configs" / "linalg"
 
 Factors = tuple[torch.Tensor, torch.Tensor, torch.Tensor]  # U, S and V^T
 
@@ -33,15 +27,6 @@ Factors = tuple[torch.Tensor, torch.Tensor, torch.Tensor]  # U, S and V^T
 class Peer:
     name: str
     launch: Callable[[], object]
-
-
-def sizes_of(tier: str) -> dict[str, int]:
-    configs = (json.loads(path.read_text()) for path in CONFIGS.glob("*.json"))
-    return {
-        config["workload_id"]: config["params"]["size"]
-        for config in configs
-        if config["run_config"]["tier"] == tier
-    }
 
 
 def mean_time_s(launch: Callable[[], object], window_s: float) -> float:
@@ -80,7 +65,7 @@ def eigh(matrix: torch.Tensor) -> Factors:
     return vectors, values, vectors.T
 
 
-def fastest_accurate(matrix: torch.Tensor, ways: dict[str, Callable[[], Factors]]) -> Peer | None:
+def fastest_accurate(matrix: torch.Tensor, ways: dict[str, Callable[[], Factors]]) -> Peer:
     """Prints what each way gives."""
     limit = error_limit(len(matrix))
     times_s: dict[str, float] = {}
@@ -96,12 +81,12 @@ def fastest_accurate(matrix: torch.Tensor, ways: dict[str, Callable[[], Factors]
         if error <= limit:
             times_s[name] = time_s
     if not times_s:
-        return None
+        raise SystemExit(f"PyTorch has no accurate way at {len(matrix)} square")
     best = min(times_s, key=times_s.__getitem__)
     return Peer(best, ways[best])
 
 
-def peer_for(workload: str, size: int) -> Peer | None:
+def peer_for(workload: str, size: int) -> Peer:
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.manual_seed(1)
     if workload == "matrix-product":
@@ -117,50 +102,28 @@ def peer_for(workload: str, size: int) -> Peer | None:
     return fastest_accurate(matrix, {name: partial(svd, driver=name) for name in SVD_DRIVERS})
 
 
-def compare(workload: str, size: int, args: argparse.Namespace) -> bool:
-    """Prints one row; true if it meets both targets."""
-    print(f"{workload}, {size} square", flush=True)
+def compare(benchmark: str, args: argparse.Namespace) -> Iterator[Row | Fact]:
+    config = worker.config_of(args.build, benchmark)
+    workload, size = config["workload_id"], config["params"]["size"]
     peer = peer_for(workload, size)
-    if peer is None:
-        print("  no ratio: PyTorch has no accurate way")
-        return False
+    if workload == "svd":
+        yield Fact(f"{benchmark} by", peer.name)
     ours, theirs = [], []
     for _ in range(args.processes):
         params = {"size": size, "seconds": args.seconds}
         ours.append(worker.measure(args.build, "linalg", workload, params)["real_time"] * 1e-3)
         theirs.append(statistics.median(mean_time_s(peer.launch, args.seconds) for _ in range(3)))
-    ours_s, theirs_s = statistics.median(ours), statistics.median(theirs)
-    ratio = theirs_s / ours_s
-    deviation = statistics.stdev(ours) / statistics.mean(ours)
-    misses = [f"ratio below {TARGET_RATIO}"] if ratio < TARGET_RATIO else []
-    misses += [f"deviation above {TARGET_DEVIATION:.0%}"] if deviation > TARGET_DEVIATION else []
-    row = (
-        f"  perflane {ours_s:.4f} s, PyTorch's {peer.name} {theirs_s:.4f} s: "
-        f"{ratio:.3f} times its rate; deviation {deviation:.2%} in {args.processes} processes"
-    )
-    print("; ".join([row, *misses]), flush=True)
-    return not misses
+    yield Row(benchmark, {"perflane": ours, "pytorch": theirs})
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    worker.add_build_option(parser)
-    parser.add_argument("--tier", choices=("pr", "nightly"), default="pr", help="sets the sizes")
-    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    parser.add_argument("--processes", type=int, default=5, help="turns for each side (default: 5)")
-    parser.add_argument("--seconds", type=float, default=2, help="of each sample (default: 2)")
-    args = parser.parse_args()
-    if args.processes < 2:
-        parser.error("--processes must be at least 2")
-
-    print(torch_work.gpu_name())
-    sizes = sizes_of(args.tier)
-    met = []
-    for workload in args.workloads:
-        met.append(compare(workload, sizes[workload], args))
+def measure(args: argparse.Namespace) -> Iterator[Row | Fact]:
+    for benchmark in args.benchmarks:
+        yield from compare(benchmark, args)
         torch.cuda.empty_cache()
-    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = harness.parser_for(__doc__, processes=3)
+    parser.add_argument("--benchmarks", nargs="+", choices=LINALG.rows, default=LINALG.rows)
+    parser.add_argument("--seconds", type=float, default=1, help="of each sample (default: 1)")
+    harness.run(parser, measure)

@@ -1,35 +1,24 @@
 #!/usr/bin/env python3
-"""Times SDXL end to end, and a pass of Cosmos, in perflane and then in tuned diffusers.
-
-Exits 1 if a target is missed.
-"""
+"""Times SDXL end to end, and a pass of Cosmos, in perflane and then in tuned diffusers."""
 
 import argparse
-import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import cosmos_models
-import decoder_models
-import diffusers
+import harness
 import sdxl_models
 import torch
-import torch_work
 import wan_models
 import worker
+from harness import Row
 
-SDXL_TARGET, COSMOS_TARGET = 1.2, 1.05
-MAX_DEVIATION = 0.005
 STEPS, GUIDANCE, SIDE = 20, 8.0, 1024  # As in configs/sdxl/sdxl-base.json.
 COSMOS_PASSES = 4  # Two steps with guidance.
 
-Result = tuple[str, bool]
 
-
-def median_s(work: Callable[[], torch.Tensor], samples: int) -> float:
+def times_s(work: Callable[[], torch.Tensor], samples: int) -> list[float]:
     """After one run that compiles and tunes."""
     times = []
     for _ in range(1 + samples):
@@ -37,7 +26,7 @@ def median_s(work: Callable[[], torch.Tensor], samples: int) -> float:
         if not work().isfinite().all():  # This also waits for the GPU.
             raise SystemExit("diffusers' output is not finite, so its time means nothing")
         times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+    return times[1:]
 
 
 def as_graph(work: Callable[[], Any]) -> Callable[[], Any]:
@@ -55,7 +44,7 @@ def as_graph(work: Callable[[], Any]) -> Callable[[], Any]:
     return replay
 
 
-def sdxl_in_diffusers(batch: int, tiny: bool) -> float:
+def sdxl_in_diffusers(batch: int, tiny: bool) -> list[float]:
     """The UNet is in FP16 with compiled blocks, fused q, k and v, channels last and a CUDA graph.
 
     The decoder is in BF16, since it overflows FP16.
@@ -103,10 +92,10 @@ def sdxl_in_diffusers(batch: int, tiny: bool) -> float:
             latents = scheduler.step(guided, timestep, latents).prev_sample
         return torch.cat([sdxl_models.decode(vae, one) for one in latents.split(1)])
 
-    return median_s(generate, 3)
+    return times_s(generate, 3)
 
 
-def cosmos_in_diffusers(tiny: bool) -> float:
+def cosmos_in_diffusers(tiny: bool) -> list[float]:
     """One pass in BF16 with compiled blocks."""
     device = "cpu" if tiny else "cuda"
     dit = wan_models.in_bf16(cosmos_models.transformer(device, tiny))
@@ -116,48 +105,31 @@ def cosmos_in_diffusers(tiny: bool) -> float:
     if not tiny:
         for block in dit.transformer_blocks:
             block.compile(dynamic=False)
-    return median_s(lambda: cosmos_models.velocity(dit, latent, sigma, text), COSMOS_PASSES)
+    return times_s(lambda: cosmos_models.velocity(dit, latent, sigma, text), COSMOS_PASSES)
 
 
-def judge(name: str, ours: list[float], theirs: float, target: float) -> Iterator[Result]:
-    median = statistics.median(ours)
-    words = f"{name}: {median:.3f} s, {theirs / median:.3f} times as fast as {theirs:.3f}"
-    yield f"{words}, for {target}", theirs >= target * median
-    deviation = statistics.stdev(ours) / statistics.mean(ours)
-    yield f"  deviation {deviation:.2%}", deviation <= MAX_DEVIATION
-
-
-def judge_all(build: Path, processes: int, tiny: bool) -> Iterator[Result]:
-    def ours(benchmark: str, metric: str) -> list[float]:
-        torch.cuda.empty_cache()
-        records = [worker.record_of(build, benchmark) for _ in range(processes)]
-        return [record["metrics"][metric]["value"] for record in records]
-
-    for batch in (1, 8):
-        times = ours("sdxl-tiny-reference" if tiny else f"sdxl-base-batch{batch}", "latency")
-        yield from judge(
-            f"SDXL at batch {batch}", times, sdxl_in_diffusers(batch, tiny), SDXL_TARGET
-        )
-    times = ours("cosmos-t2v-tiny-reference" if tiny else "cosmos-t2v-2b-2-steps", "dit_time_s")
-    passes = [time_s / COSMOS_PASSES for time_s in times]
-    yield from judge("A pass of Cosmos", passes, cosmos_in_diffusers(tiny), COSMOS_TARGET)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    worker.add_build_option(parser)
-    decoder_models.add_tiny_option(parser)
-    parser.add_argument("--processes", type=int, default=3, help="of perflane (default: 3)")
-    args = parser.parse_args()
-    if args.processes < 2:
-        parser.error("--processes must be at least 2")
+def measure(args: argparse.Namespace) -> Iterator[Row]:
     torch.set_grad_enabled(False)
     torch.backends.cudnn.benchmark = True
 
-    machine = "CPU, toy sizes" if args.tiny else torch_work.gpu_name()
-    print(f"{machine}, diffusers {diffusers.__version__}")
-    return worker.report(judge_all(args.build, args.processes, args.tiny))
+    def ours(benchmark: str, toy: str, metric: str) -> list[float]:
+        torch.cuda.empty_cache()
+        name = f"{toy}-tiny-reference" if args.tiny else benchmark
+        records = [worker.record_of(args.build, name) for _ in range(args.processes)]
+        return [record["metrics"][metric]["value"] for record in records]
+
+    if args.only != "cosmos":
+        for batch in (1, 8):
+            times = ours(f"sdxl-base-batch{batch}", "sdxl", "latency")
+            theirs = sdxl_in_diffusers(batch, args.tiny)
+            yield Row(f"sdxl-batch{batch}", {"perflane": times, "diffusers": theirs})
+    if args.only != "sdxl":
+        times = ours("cosmos-t2v-2b-2-steps", "cosmos-t2v", "dit_time_s")
+        passes = [time_s / COSMOS_PASSES for time_s in times]
+        yield Row("cosmos-pass", {"perflane": passes, "diffusers": cosmos_in_diffusers(args.tiny)})
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = harness.parser_for(__doc__, processes=3, has_tiny=True)
+    parser.add_argument("--only", choices=("sdxl", "cosmos"), help="default: both")
+    harness.run(parser, measure)

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 # Named series of readings, such as "perflane" and "fio". Most have one for each process or turn.
@@ -16,18 +16,32 @@ def median(series: str, scale: float = 1) -> Figure:
     return lambda samples: scale * statistics.median(samples[series])
 
 
+def maximum(values: Iterable[float]) -> float:
+    """Unlike max, this never passes over a NaN."""
+    return max(values, key=lambda value: (math.isnan(value), value))
+
+
 def largest(series: str) -> Figure:
-    return lambda samples: max(samples[series])
+    return lambda samples: maximum(samples[series])
+
+
+def quotient(numerator: Figure, denominator: Figure) -> Figure:
+    return lambda samples: numerator(samples) / denominator(samples)
 
 
 def ratio(numerator: str, denominator: str) -> Figure:
     """The ratio of two series' medians."""
-    return lambda samples: median(numerator)(samples) / median(denominator)(samples)
+    return quotient(median(numerator), median(denominator))
 
 
 def deviation(series: str) -> Figure:
     """The standard deviation over the mean."""
     return lambda samples: statistics.stdev(samples[series]) / statistics.mean(samples[series])
+
+
+def span(values: Sequence[float], format_spec: str) -> str:
+    """As in "1.8 to 6.6", or one number if both ends read the same."""
+    return " to ".join(dict.fromkeys(format(end(values), format_spec) for end in (min, max)))
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,10 @@ class Column:
                 spec = self.format_spec
                 return f"`{row}`, {self.title}: {value:{spec}}, for {words} {bound:{spec}}"
         return None
+
+
+def deviation_column(most: float, series: str = "perflane") -> Column:
+    return Column("Deviation", deviation(series), ".2%", most=most)
 
 
 @dataclass(frozen=True)

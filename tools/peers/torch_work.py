@@ -11,10 +11,6 @@ COPY_REST_S = 0.001
 HOLD_CYCLES = 1_000_000  # About half a millisecond, in which Python queues the timed work.
 
 
-def gpu_name() -> str:
-    return f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
-
-
 def rested_median_s(launch: Callable[[], object], rest_s: float, samples: int) -> float:
     """As gpu_timer::rested: rest, flush L2, hold the stream, then time one launch by events."""
     l2_bytes = torch.cuda.get_device_properties().L2_cache_size

@@ -1,53 +1,39 @@
 #!/usr/bin/env python3
 """Times the Wan benchmark in perflane, then in diffusers as installed, then in diffusers tuned.
 
-It also checks perflane's deviation, its start-up time and its memory with the encoder offloaded.
-Exits 1 if a target is missed.
+It also takes perflane's start-up time, and its memory with the encoder resident and offloaded.
 """
 
 import argparse
-import json
-import statistics
-import sys
 import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import diffusers
+import harness
 import torch
-import torch_work
 import wan_models
 import worker
+from harness import Row
 
 BENCHMARK = "wan-t2v-1.3b-1gpu"
-CONFIG = Path(__file__).resolve().parents[2] / "configs" / "wan" / f"{BENCHMARK}.json"
-STAGES = ("text_encoder_time_s", "dit_time_s", "vae_decode_time_s")
+STAGES = {"text": "text_encoder_time_s", "dit": "dit_time_s", "vae": "vae_decode_time_s"}
 TEXT_ROWS = 512
-TARGETS = {"installed": 1.6, "tuned": 1.15}
-MAX_DEVIATION = 0.005
-MAX_FIRST_VIDEO_S = 15
-MAX_OFFLOADED_MIB = 8400
 
 Times = dict[str, float]
 
 
-def values_of(record: Any) -> Times:
-    return {name: metric["value"] for name, metric in record["metrics"].items()}
-
-
-def first_video_s(record: Any) -> float:
+def first_video_s(record: Any, warmups: int) -> float:
     """An upper bound: the worker's whole life, less the videos that follow the first."""
     samples = record["metrics"]["latency"]["samples"]
-    warmups = json.loads(CONFIG.read_text())["run_config"]["num_warmup_runs"]
     return float(record["attempts"][-1]["wall_s"] - sum(samples) - warmups * min(samples))
 
 
 class Diffusers:
     """The config's generation through WanPipeline, all in BF16 and resident."""
 
-    def __init__(self) -> None:
-        self.config = json.loads(CONFIG.read_text())
+    def __init__(self, config: Any) -> None:
+        self.config = config
         self.encoder = wan_models.text_encoder("cuda").bfloat16()
         self.pipeline = diffusers.WanPipeline(
             tokenizer=None,
@@ -107,69 +93,49 @@ class Diffusers:
             times[stage] = time.perf_counter() - start
             return result
 
-        texts = timed(STAGES[0], self.encode)
-        latent = timed(STAGES[1], lambda: self.denoise(texts))
-        video = timed(STAGES[2], lambda: wan_models.decode(self.pipeline.vae, latent))
+        texts = timed("text", self.encode)
+        latent = timed("dit", lambda: self.denoise(texts))
+        video = timed("vae", lambda: wan_models.decode(self.pipeline.vae, latent))
         if not video.isfinite().all():
             raise SystemExit("diffusers' video is not finite, so its time means nothing")
-        return times | {"latency": sum(times.values())}
+        return times | {"all": sum(times.values())}
 
-    def measure(self) -> Times:
+    def measure(self) -> dict[str, list[float]]:
         counts = self.config["run_config"]
         runs = [
             self.generate()
             for _ in range(counts["num_warmup_runs"] + counts["num_measurement_runs"])
         ]
-        return medians(runs[counts["num_warmup_runs"] :])
+        return worker.by_metric(runs[counts["num_warmup_runs"] :])
 
 
-def medians(runs: list[Times]) -> Times:
-    return {name: statistics.median(run[name] for run in runs) for name in (*STAGES, "latency")}
-
-
-def show(name: str, times: Times) -> Times:
-    print(f"{name:<11}" + "".join(f"{seconds:>9.4f}" for seconds in times.values()), flush=True)
-    return times
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    worker.add_build_option(parser)
-    parser.add_argument("--processes", type=int, default=5, help="of perflane (default: 5)")
-    args = parser.parse_args()
-    if args.processes < 2:
-        parser.error("--processes must be at least 2")
-
-    print(f"{torch_work.gpu_name()}, diffusers {diffusers.__version__}")
-    print(f"{'seconds':<11}{'text':>9}{'DiT':>9}{'VAE':>9}{'all':>9}")
+def measure(args: argparse.Namespace) -> Iterator[Row]:
+    config = worker.config_of(args.build, BENCHMARK)
     records = [worker.record_of(args.build, BENCHMARK) for _ in range(args.processes)]
-    runs = [values_of(record) for record in records]
-    ours = show("perflane", medians(runs))
-    offloaded = worker.record_of(args.build, f"{BENCHMARK}-offload")
-    show("offloaded", medians([values_of(offloaded)]))
-    torch.set_grad_enabled(False)
-    peer = Diffusers()
-    theirs = {"installed": show("installed", peer.measure())}
-    peer.tune()
-    theirs["tuned"] = show("tuned", peer.measure())
+    offloaded = worker.record_of(args.build, f"{BENCHMARK}-offload")["metrics"]
+    warmups = config["run_config"]["num_warmup_runs"]
+    costs = {
+        # The first process fills the plan cache.
+        "first_video_s": [first_video_s(record, warmups) for record in records[1:]],
+        "resident_mib": [record["metrics"]["memory"]["value"] for record in records],
+        "offloaded_mib": offloaded["memory"]["samples"],
+    }
+    yield Row("perflane", costs)
 
-    latencies = [run["latency"] for run in runs]
-    deviation = statistics.stdev(latencies) / statistics.mean(latencies)
-    results = {f"deviation of {len(runs)} processes {deviation:.2%}": deviation <= MAX_DEVIATION}
-    start_s = max(first_video_s(record) for record in records[1:])  # The first fills the cache.
-    results[f"first video within {start_s:.1f} s"] = start_s <= MAX_FIRST_VIDEO_S
-    peaks = offloaded["metrics"]["memory"]["samples"]
-    results[f"offloaded peak {min(peaks):.0f} to {max(peaks):.0f} MiB"] = (
-        min(peaks) == max(peaks) <= MAX_OFFLOADED_MIB
-    )
-    for name, target in TARGETS.items():
-        ratio = theirs[name]["latency"] / ours["latency"]
-        results[f"{ratio:.3f} times as fast as {name}, for {target}"] = ratio >= target
-    for stage in STAGES[1:]:
-        ratio = theirs["tuned"][stage] / ours[stage]
-        results[f"{stage} {ratio:.3f} times as fast as tuned"] = ratio > 1
-    return worker.report(results.items())
+    torch.set_grad_enabled(False)
+    peer = Diffusers(config)
+    installed = peer.measure()
+    peer.tune()
+    tuned = peer.measure()
+    for stage, metric in (STAGES | {"all": "latency"}).items():
+        samples = {
+            "perflane": [record["metrics"][metric]["value"] for record in records],
+            "offloaded": offloaded[metric]["samples"],
+            "installed": installed[stage],
+            "tuned": tuned[stage],
+        }
+        yield Row(stage, samples)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    harness.run(harness.parser_for(__doc__, processes=5), measure)

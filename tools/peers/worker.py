@@ -1,24 +1,21 @@
-"""Runs perflane, or one of its workers alone, in a fresh process, and reports on targets."""
+"""Runs perflane, or one of its workers alone, in a fresh process."""
 
 import argparse
 import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-PRECISIONS = ("fp32", "tf32", "fp16", "bf16", "fp8", "int8")
 
-
-def add_build_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--build",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build",
-        help="perflane's build folder (default: %(default)s)",
-    )
+def config_of(build: Path, benchmark: str) -> Any:
+    """One of the configs that were built or installed with the workers."""
+    folder = build / "share" / "perflane" / "configs"
+    for file in folder.glob(f"*/{benchmark}.json"):
+        return json.loads(file.read_text())
+    raise SystemExit(f"{folder} has no config of {benchmark}")
 
 
 def rows_of(build: Path, family: str, flags: list[str]) -> Any:
@@ -44,6 +41,23 @@ def measure(
     return {name: value for name, value in median.items() if isinstance(value, float)}
 
 
+def by_metric(runs: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
+    return {name: [run[name] for run in runs] for name in runs[0]}
+
+
+def repeat(
+    args: argparse.Namespace, family: str, workload: str, params: Mapping[str, object]
+) -> dict[str, list[float]]:
+    """Each metric's median in each of --processes fresh processes."""
+    return by_metric([measure(args.build, family, workload, params) for _ in range(args.processes)])
+
+
+def repeat_llm(args: argparse.Namespace, workload: str, **params: object) -> dict[str, list[float]]:
+    """With --tiny, a toy of the model's kind runs on the host."""
+    toy = {"backend": "reference", "shape": "tiny"} if args.tiny else {}
+    return repeat(args, "llm", workload, params | toy)
+
+
 def record_of(build: Path, benchmark: str) -> Any:
     """The record of one fresh process, as a user starts it."""
     with tempfile.TemporaryDirectory() as store:
@@ -57,15 +71,6 @@ def record_of(build: Path, benchmark: str) -> Any:
     if result.returncode != 0 or not records:
         raise SystemExit(f"{benchmark} failed or was skipped:\n{result.stderr.decode()}")
     return records[0]
-
-
-def report(results: Iterable[tuple[str, bool]]) -> int:
-    """Prints each target's words as they come. Gives the exit status: 1 if any was missed."""
-    all_met = True
-    for words, met in results:
-        print(f"{'met' if met else 'MISSED':<8}{words}", flush=True)
-        all_met = all_met and met
-    return 0 if all_met else 1
 
 
 def bandwidth_gbps(build: Path, *, on_host: bool) -> float:
