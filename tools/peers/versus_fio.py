@@ -15,18 +15,22 @@ import harness
 import worker
 from harness import Fact, Row
 
+HUGE_PAGES = "iomem=mmaphuge"
 SEQUENTIAL = "ioengine=io_uring bs=1m size=2g iodepth=32"
+CHECKPOINT = "ioengine=io_uring rw=write bs=8m size=1g iodepth=4 end_fsync=1"
 RANDOM = "bs=4k size=1g overwrite=1 time_based runtime=1"
 JOBS = {
-    "seq-read": f"{SEQUENTIAL} rw=read",
-    "seq-write": f"{SEQUENTIAL} rw=write",
+    "seq-read": f"{SEQUENTIAL} rw=read {HUGE_PAGES}",
+    "seq-write": f"{SEQUENTIAL} rw=write {HUGE_PAGES}",
     "rand-read-depth1": f"{RANDOM} ioengine=io_uring rw=randread iodepth=1",
     "rand-read-depth64": f"{RANDOM} ioengine=io_uring rw=randread iodepth=64",
     "rand-write-depth1": f"{RANDOM} ioengine=io_uring rw=randwrite iodepth=1",
     "rand-write-depth64": f"{RANDOM} ioengine=io_uring rw=randwrite iodepth=64",
     "mixed": f"{RANDOM} ioengine=io_uring rw=randrw rwmixread=70 iodepth=32",
-    "checkpoint": "ioengine=io_uring rw=write bs=8m size=1g iodepth=4 end_fsync=1",
+    "checkpoint": f"{CHECKPOINT} {HUGE_PAGES}",
     "rand-read-pread": f"{RANDOM} ioengine=psync rw=randread",
+    "seq-read-small-pages": f"{SEQUENTIAL} rw=read",
+    "seq-write-small-pages": f"{SEQUENTIAL} rw=write",
 }
 
 
@@ -45,10 +49,18 @@ def run_perflane(build: Path, job_file: Path) -> Run:
 
 
 def run_fio(job_file: Path) -> Run:
+    job_text = job_file.read_text()
+    # fio's own option needs huge pages that root has reserved, so glibc gives it transparent ones.
+    pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"} if HUGE_PAGES in job_text else {}
     # Like perflane, fio gets a new file each time.
-    command = ["fio", "--output-format=json", "--lat_percentiles=1", "--unlink=1", job_file.name]
     result = subprocess.run(
-        command, cwd=job_file.parent, capture_output=True, text=True, check=False
+        ["fio", "--output-format=json", "--lat_percentiles=1", "--unlink=1", "-"],
+        input=job_text.replace(HUGE_PAGES, ""),
+        cwd=job_file.parent,
+        env=os.environ | pages,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if result.returncode != 0:
         raise SystemExit(f"fio failed:\n{result.stdout[-2000:]}{result.stderr}")

@@ -1,5 +1,5 @@
 # What any workload needs that times files on a drive.
-add_library(perflane_drive STATIC drive.cpp scratch_file.cpp test_folder.cpp)
+add_library(perflane_drive STATIC drive.cpp page_buffer.cpp scratch_file.cpp test_folder.cpp)
 target_link_libraries(perflane_drive PUBLIC perflane_bench perflane_support)
 perflane_apply_settings(perflane_drive)
 

@@ -87,6 +87,12 @@ void read_engine(fio_line const& option, fio_settings& into) {
                                             {"posixaio", false}});
 }
 
+void read_memory_kind(fio_line const& option, fio_settings& into) {
+  into.job.huge_pages = one_of<bool>(
+      option,
+      {{"malloc", false}, {"mmap", false}, {"shm", false}, {"mmaphuge", true}, {"shmhuge", true}});
+}
+
 option_reader flag_into(bool io_job::*member) {
   return [=](auto const& option, auto& into) { into.job.*member = fio_flag(option); };
 }
@@ -154,6 +160,8 @@ std::map<std::string, option_reader> make_option_readers() {
       {"bsrange", read_block_range},
       {"blocksize_range", read_block_range},
       {"ioengine", read_engine},
+      {"iomem", read_memory_kind},
+      {"mem", read_memory_kind},
       {"iodepth_batch", batch_into(&io_batches::submit)},
       {"iodepth_batch_submit", batch_into(&io_batches::submit)},
       {"iodepth_batch_complete", batch_into(&io_batches::complete_min)},

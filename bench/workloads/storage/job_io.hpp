@@ -10,6 +10,7 @@
 #include "workloads/storage/file_contents.hpp"
 #include "workloads/storage/io_engine.hpp"
 #include "workloads/storage/latency_histogram.hpp"
+#include "workloads/storage/page_buffer.hpp"
 #include "workloads/storage/request_order.hpp"
 #include "workloads/storage/scratch_file.hpp"
 

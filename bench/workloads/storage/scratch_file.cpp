@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <new>
 #include <vector>
 
 namespace perflane::bench::storage {
@@ -28,16 +27,6 @@ descriptor open_unnamed(fs::path const& folder) {
 }
 
 }  // namespace
-
-page_buffer::page_buffer(std::size_t bytes)
-    : memory_{static_cast<std::byte*>(::operator new (bytes, std::align_val_t{page_bytes()}))},
-      size_{bytes} {
-  std::fill_n(memory_.get(), bytes, std::byte{});  // Also keeps page faults off the clock.
-}
-
-void page_buffer::deleter::operator()(std::byte* memory) const noexcept {
-  ::operator delete (memory, std::align_val_t{page_bytes()});
-}
 
 scratch_file::scratch_file(fs::path const& folder, bool direct)
     : file_{open_unnamed(folder)}, name_{"the scratch file in " + folder.string()} {

@@ -1,31 +1,12 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 
 #include "support/files.hpp"
 
 namespace perflane::bench::storage {
-
-/// Owns zeroed memory that starts on a page, as direct requests need.
-class page_buffer {
- public:
-  explicit page_buffer(std::size_t bytes);
-
-  [[nodiscard]] std::span<std::byte> bytes() const noexcept { return {memory_.get(), size_}; }
-
- private:
-  struct deleter {
-    void operator()(std::byte* memory) const noexcept;
-  };
-
-  std::unique_ptr<std::byte, deleter> memory_;
-  std::size_t size_;
-};
 
 /// A file without a name, so that the kernel frees it however the process ends. Failures throw
 /// std::system_error.

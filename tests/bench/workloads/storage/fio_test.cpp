@@ -99,6 +99,13 @@ TEST(fio_file, harmless_options_leave_the_work_as_it_is) {
             summary_of(job_with("")));
 }
 
+TEST(fio_file, has_ordinary_pages_as_in_fio_unless_it_asks_for_huge_ones) {
+  EXPECT_FALSE(job_with("").huge_pages);
+  EXPECT_FALSE(job_with("iomem=malloc").huge_pages);
+  EXPECT_TRUE(job_with("iomem=mmaphuge").huge_pages);
+  EXPECT_TRUE(job_with("mem=shmhuge").huge_pages);
+}
+
 // The expected amounts are those of real runs of fio 3.33.
 TEST(fio_file, filesize_sets_the_file_and_a_smaller_size_the_amount) {
   EXPECT_THAT(summary_of(job_with("filesize=512k")),

@@ -1,5 +1,9 @@
 #include <algorithm>
+#include <bit>
+#include <filesystem>
+#include <fstream>
 #include <set>
+#include <sstream>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +12,7 @@
 #include "workloads/storage/file_contents.hpp"
 #include "workloads/storage/job_metrics.hpp"
 #include "workloads/storage/latency_histogram.hpp"
+#include "workloads/storage/page_buffer.hpp"
 #include "workloads/storage/request_order.hpp"
 
 namespace perflane::bench::storage {
@@ -25,6 +30,37 @@ std::vector<std::uint64_t> offsets_of(std::vector<io_request> const& pass) {
   std::vector<std::uint64_t> offsets(pass.size());
   std::ranges::transform(pass, offsets.begin(), &io_request::offset);
   return offsets;
+}
+
+/// The kernel's flags for the mapping that holds `address`.
+std::string flags_of(void const* address) {
+  std::ifstream maps{"/proc/self/smaps"};
+  bool holds = false;
+  for (std::string line; std::getline(maps, line);) {
+    std::uintptr_t from = 0;
+    std::uintptr_t to = 0;
+    char dash = 0;
+    if (std::istringstream{line} >> std::hex >> from >> dash >> to && dash == '-') {
+      holds = from <= std::bit_cast<std::uintptr_t>(address) &&
+              std::bit_cast<std::uintptr_t>(address) < to;
+    } else if (holds && line.starts_with("VmFlags:")) {
+      return line;
+    }
+  }
+  return {};
+}
+
+TEST(page_buffer, asks_for_huge_pages_only_when_told_to) {
+  page_buffer const ordinary{3 << 20, false};
+  page_buffer const huge{3 << 20, true};
+  EXPECT_EQ(std::bit_cast<std::uintptr_t>(huge.bytes().data()) % (2 << 20), 0);
+  EXPECT_EQ(std::ranges::count(huge.bytes(), std::byte{}), 3 << 20);
+  if (!std::filesystem::exists("/sys/kernel/mm/transparent_hugepage") ||
+      flags_of(ordinary.bytes().data()).find(" ac") == std::string::npos) {
+    GTEST_SKIP() << "no transparent huge pages here, or an emulator that hides them";
+  }
+  EXPECT_THAT(flags_of(&huge.bytes().back()), testing::HasSubstr(" hg"));
+  EXPECT_THAT(flags_of(ordinary.bytes().data()), testing::Not(testing::HasSubstr(" hg")));
 }
 
 TEST(request_order, a_random_pass_visits_each_block_once) {
