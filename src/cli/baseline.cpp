@@ -131,7 +131,7 @@ void declare_baseline(command_line& line) {
   auto const own = std::make_shared<calibration_settings>();
   auto& accept = line.add_verb(
       parent, "accept", "Move baselines after an intended shift, to new runs or to saved ones",
-      "baseline accept '^gemm-bf16$' --reason 'exact rounding costs 9%'",
+      "baseline accept '^gemm-rested-bf16$' --reason 'exact rounding costs 9%'",
       [own](options const& typed) {
         auto const given = files_or_pattern(typed);
         own->request = request_for(given, baseline_change::accept);

@@ -160,7 +160,7 @@ void declare_baseline_actions(command_line& line, CLI::App& parent) {
   };
   auto& withdraw =
       line.add_verb(parent, "withdraw", "Take back a bad record, or a benchmark's latest batch",
-                    "baseline withdraw '^gemm-bf16$' --reason 'accepted by mistake'",
+                    "baseline withdraw '^gemm-rested-bf16$' --reason 'accepted by mistake'",
                     acting(action_kind::withdraw));
   line.add_files(withdraw, "One PATTERN of ids and families, or stored records");
   auto& retire = line.add_verb(parent, "retire", "End the history of benchmarks that have gone",
@@ -168,7 +168,7 @@ void declare_baseline_actions(command_line& line, CLI::App& parent) {
                                acting(action_kind::retire));
   auto& mute =
       line.add_verb(parent, "mute", "Let benchmarks fail for a while; never by a wrong output",
-                    "baseline mute '^gemm-fp8$' --until 2027-03-31 --reason 'driver bug'",
+                    "baseline mute '^gemm-rested-fp8$' --until 2027-03-31 --reason 'driver bug'",
                     acting(action_kind::mute));
   mute.add_option("--until", own->until, "The last day, in UTC; a past one ends a mute")
       ->type_name("DATE")
