@@ -1,12 +1,14 @@
 #include "bisect/bisection.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
 #include "ab/git.hpp"
 #include "bisect/commit_graph.hpp"
 #include "bisect/commit_pairs.hpp"
+#include "support/clock.hpp"
 #include "support/interruption.hpp"
 
 namespace perflane::bisect {
@@ -53,8 +55,9 @@ class bisector {
     std::set<std::string> tested{line.front(), line.back()};
     auto setting = setting_;
     setting.compare = [&](std::string const& base, std::string const& head, auto const& terms) {
+      auto const began_s = monotonic_s();
       auto paired = pairs_->compare(subject, base, head, terms).front();
-      show(paired, base, head);
+      show(paired, base, head, monotonic_s() - began_s);
       result.pairs += paired.pairs;
       if (paired.metric.empty()) {
         result.skipped[tested.contains(head) ? base : head] = paired.words;
@@ -73,14 +76,20 @@ class bisector {
   }
 
  private:
-  void show(paired_loss const& paired, std::string const& base, std::string const& head) const {
+  /// `step_s` is how long a step of the search took, from which the time left follows.
+  void show(paired_loss const& paired, std::string const& base, std::string const& head,
+            double step_s = 0.0) const {
     auto const& line = graph_->main_line();
     auto const first = std::ranges::find(line, base);
     auto const last = std::ranges::find(line, head);
-    notify_(fmt::format("{}, {:.12}..{:.12} ({}): {}", paired.result_id, base, head,
-                        first == line.end() || last == line.end()
-                            ? "a merged branch"
-                            : fmt::format("{} of {} commits", last - first, line.size() - 1),
+    std::string place = "a merged branch";
+    if (first != line.end() && last != line.end()) {
+      place = fmt::format("{} of {} commits", last - first, line.size() - 1);
+      if (auto const left_s = step_s * std::ceil(std::log2(last - first)); left_s >= 30) {
+        place += fmt::format(", about {} left", format_duration(left_s));
+      }
+    }
+    notify_(fmt::format("{}, {:.12}..{:.12} ({}): {}", paired.result_id, base, head, place,
                         paired.words));
   }
 

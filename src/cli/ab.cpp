@@ -123,11 +123,9 @@ exit_status ab(options const& given, ab_options const& own) {
   };
   auto const key_of = [&](case_pair const& item) { return group_key_of_job(job_of(item)); };
   for (progress shown{case_pairs.size()}; auto const& group : process_groups(case_pairs, key_of)) {
-    std::vector<pair_job> jobs;
-    for (auto const& item : group) {
-      shown.start(item.either().benchmark_id);
-      jobs.push_back(job_of(item));
-    }
+    shown.start(group.front().either().benchmark_id, group.size());
+    std::vector<pair_job> jobs(group.size());
+    std::ranges::transform(group, jobs.begin(), job_of);
     auto const held = machine_runner.lock();
     for (auto item = group.begin(); auto& done : run_and_explain(jobs)) {
       add_outcomes(*item++, std::move(done), both, machine_runner.origin(), outcomes);

@@ -47,17 +47,14 @@ struct lane_run {
   /// Calls `work` on each group of benchmarks, after a line of progress for those that are due.
   template <typename Work>
   void for_each(Work work) {
-    auto const total =
-        std::ranges::count_if(benchmarks, [&](benchmark const& item) { return is_due(item); });
-    progress shown{static_cast<std::size_t>(total)};
+    auto const due = [&](benchmark const& item) { return is_due(item); };
+    progress shown{static_cast<std::size_t>(std::ranges::count_if(benchmarks, due))};
     for (auto const& group : process_groups(benchmarks, group_key)) {
       if (was_interrupted()) {  // Only a soak outlives a signal, to wind up.
         return;
       }
-      for (auto const& item : group) {
-        if (is_due(item)) {
-          shown.start(item.config.benchmark_id);
-        }
+      if (auto const first = std::ranges::find_if(group, due); first != group.end()) {
+        shown.start(first->config.benchmark_id, std::ranges::count_if(group, due));
       }
       work(group);
     }
@@ -110,7 +107,7 @@ exit_status share(options given, fs::path const& file) {
 
 void declare_lane_verbs(command_line& line) {
   auto& running =
-      line.add_verb("run", "Measure, judge and record", "run '^gemm-(fp16|bf16)$'",
+      line.add_verb("run", "Measure, judge and record", "run '^gemm-rested-(fp16|bf16)$'",
                     [](options const& given) { return run(given, [](auto const&, auto) {}); });
   line.add_pattern(running);
   line.add_require_baseline(running);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <regex>
 #include <sstream>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -109,13 +110,26 @@ progress::~progress() {
   }
 }
 
-void progress::start(std::string_view name) {
+void progress::start(std::string_view name, std::size_t count) {
+  constexpr double shortest_pace_s = 5;  // Any less says little of the items to come.
+  constexpr double log_period_s = 30;
+  auto const finished = std::exchange(started_, std::min(started_ + count, total_));
+  auto const now_s = monotonic_s();
+  auto line = fmt::format("{}/{} {}", finished + 1, total_, printable(one_line(name)));
+  if (finished > 0 && now_s - began_s_ >= shortest_pace_s) {
+    auto const pace_s = (now_s - began_s_) / static_cast<double>(finished);
+    line += fmt::format(", about {} left",
+                        format_duration(pace_s * static_cast<double>(total_ - finished)));
+  }
   if (!is_terminal(stderr)) {
+    if (now_s - logged_s_ >= log_period_s) {
+      logged_s_ = now_s;
+      print_lines(stderr, line + '\n');
+    }
     return;
   }
-  auto const line = fmt::format("{}/{} {}", ++started_, total_, printable(one_line(name)));
   constexpr std::size_t bar_width = 20;
-  std::string const done(bar_width * (started_ - 1) / std::max(total_, started_), '=');
+  std::string const done(bar_width * finished / std::max(total_, finished + 1), '=');
   // A line that wrapped could not be erased.
   shown_progress() = fmt::format("[{:{}}] {}", done + '>', bar_width, line)
                          .substr(0, terminal_columns(stderr) - 1);

@@ -1,16 +1,19 @@
 #pragma once
 
-// Colour, wrapped lines and progress, which are for people at a terminal. Logs and pipes get none.
+// Colour and wrapped lines, which are only for people at a terminal, and progress.
 
 #include <cstddef>
 #include <cstdio>
 #include <string>
 #include <string_view>
 
+#include "support/clock.hpp"
+
 namespace perflane::cli {
 
-/// If standard error is a terminal, shows there which of `total` items has started. The line is
-/// replaced by the next one, and erased at the end.
+/// Shows on standard error which of `total` items has started, and the time left at the pace so
+/// far. A terminal's line is replaced by the next one, and erased at the end. A log gets a line at
+/// most every half minute.
 class progress {
  public:
   explicit progress(std::size_t total) : total_{total} {}
@@ -20,11 +23,14 @@ class progress {
   progress& operator=(progress&&) = delete;
   ~progress();
 
-  void start(std::string_view name);
+  /// Starts `count` items together, after the last ones have ended. `name` is that of the first.
+  void start(std::string_view name, std::size_t count = 1);
 
  private:
   std::size_t total_;
   std::size_t started_ = 0;
+  double began_s_ = monotonic_s();
+  double logged_s_ = began_s_;
 };
 
 /// Writes whole lines to `stream` at once, made printable, above any line of progress. On a

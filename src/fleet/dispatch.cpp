@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "soak/duration.hpp"
+#include "support/clock.hpp"
 #include "support/interruption.hpp"
 
 namespace perflane::fleet {
@@ -152,7 +152,7 @@ class dispatcher {
       return {node_state::cancelled, fmt::format("the command was interrupted while its job was {}",
                                                  job.is_queued() ? "queued" : "running")};
     }
-    auto const limit = soak::format_duration(chosen_->time_limit.count());
+    auto const limit = format_duration(chosen_->time_limit.count());
     if (!last_error_.empty()) {
       return {node_state::timed_out, fmt::format("no answer after {}; {}", limit, last_error_)};
     }
@@ -174,7 +174,7 @@ class dispatcher {
                     awaited_.size() - queued_count(), queued_count());
     if (std::exchange(last_tally_, tally) != tally || elapsed_s() > told_s_ + quietest_spell_s) {
       told_s_ = elapsed_s();
-      chosen_->notify(fmt::format("{}: {}", soak::format_duration(told_s_), tally));
+      chosen_->notify(fmt::format("{}: {}", format_duration(told_s_), tally));
     }
   }
 

@@ -1,9 +1,6 @@
 #include "soak/duration.hpp"
 
-#include <cmath>
 #include <map>
-
-#include <fmt/format.h>
 
 #include "support/text.hpp"
 
@@ -18,15 +15,6 @@ std::optional<double> parse_duration(std::string const& text) {
   auto const unit = seconds_in.find(trimmed(plain.substr(digits)));
   return number > 0.0 && unit != seconds_in.end() ? std::optional{*number * unit->second}
                                                   : std::nullopt;
-}
-
-std::string format_duration(double seconds) {
-  auto const whole = std::llround(seconds);
-  if (whole < 60) {
-    return fmt::format("{} s", whole);
-  }
-  return whole < 3600 ? fmt::format("{} min {} s", whole / 60, whole % 60)
-                      : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
 }  // namespace perflane::soak

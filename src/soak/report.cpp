@@ -7,8 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "report/table.hpp"
-#include "soak/duration.hpp"
 #include "soak/soak_record.hpp"
+#include "support/clock.hpp"
 #include "support/text.hpp"
 
 namespace perflane::soak {

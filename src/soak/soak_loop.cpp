@@ -11,7 +11,6 @@
 
 #include "runner/result_set.hpp"
 #include "runner/selection.hpp"
-#include "soak/duration.hpp"
 #include "soak/heat_guard.hpp"
 #include "soak/journal.hpp"
 #include "support/clock.hpp"

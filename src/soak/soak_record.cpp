@@ -8,7 +8,7 @@
 
 #include "gate/judge.hpp"
 #include "gate/reason.hpp"
-#include "soak/duration.hpp"
+#include "support/clock.hpp"
 #include "support/secrets.hpp"
 #include "support/statistics.hpp"
 

@@ -1,6 +1,7 @@
 #include "support/clock.hpp"
 
 #include <cctype>
+#include <cmath>
 #include <ctime>
 
 #include <fmt/chrono.h>
@@ -32,6 +33,15 @@ std::string format_timestamp(instant time) {
 
 std::string compact_timestamp(instant time, char separator) {
   return fmt::format("{0:%Y%m%d}{1}{0:%H%M%S}", calendar_of(time), separator);
+}
+
+std::string format_duration(double seconds) {
+  auto const whole = std::llround(seconds);
+  if (whole < 60) {
+    return fmt::format("{} s", whole);
+  }
+  return whole < 3600 ? fmt::format("{} min {} s", whole / 60, whole % 60)
+                      : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
 std::optional<instant> parse_timestamp(std::string const& text) {

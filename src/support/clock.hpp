@@ -20,6 +20,9 @@ using instant = std::chrono::sys_time<std::chrono::microseconds>;
 /// A time for a name, such as "20260820T120000", with `separator` for the T.
 [[nodiscard]] std::string compact_timestamp(instant time, char separator);
 
+/// A length of time in whole units, such as "45 s", "3 min 20 s" or "1 h 30 min".
+[[nodiscard]] std::string format_duration(double seconds);
+
 /// Reads ISO 8601; without a zone, as UTC.
 [[nodiscard]] std::optional<instant> parse_timestamp(std::string const& text);
 

@@ -83,6 +83,22 @@ TEST_F(at_the_prompt, a_terminal_gets_colour_and_progress) {
               testing::AllOf(HasSubstr("REGRESSION"), Not(HasSubstr("\x1b"))));
 }
 
+TEST_F(at_the_prompt, a_long_command_tells_a_terminal_and_a_log_the_time_left) {
+  for (auto const* const id : {"a", "b", "c"}) {
+    add_config(id, R"({"run_config": {"num_warmup_runs": 0, "num_measurement_runs": 1}})");
+  }
+  EXPECT_THAT(perflane({"run"}).text(), Not(HasSubstr("2/3")));
+
+  // Each benchmark seems to take at least 40 s.
+  variables const slow{{"LD_PRELOAD", BUILD_DIR "/tests/stand_ins/libstand_in_clock.so"},
+                       {"ASAN_OPTIONS", "verify_asan_link_order=0"},
+                       {"CLOCK_SPEED", "40"},
+                       {"SCRIPTED_PAUSE_S", "1"}};
+  auto const* const line = "2/3 b, about [0-9]+ min [0-9]+ s left";
+  EXPECT_THAT(perflane({"run", "--json"}, slow).errors, testing::ContainsRegex(line));
+  EXPECT_THAT(on_terminal("run", slow), testing::ContainsRegex(line));
+}
+
 TEST_F(at_the_prompt, a_terminal_gets_sentences_wrapped_but_not_tables_or_commands) {
   add_config("a");
   ASSERT_THAT(perflane({"calibrate"}), exits_with(0));

@@ -3,6 +3,7 @@
 #include "helpers/expectations.hpp"
 #include "soak/duration.hpp"
 #include "soak_runs.hpp"
+#include "support/clock.hpp"
 
 namespace perflane::test {
 namespace {
@@ -249,8 +250,8 @@ TEST(soak_duration, is_read_as_people_write_it) {
   for (auto const* const text : {"", "h", "0", "-1h", "1h30m", "1,5h", "8 weeks", "inf"}) {
     EXPECT_EQ(soak::parse_duration(text), std::nullopt) << text;
   }
-  EXPECT_EQ(soak::format_duration(59.7), "1 min 0 s");
-  EXPECT_EQ(soak::format_duration(29'000), "8 h 3 min");
+  EXPECT_EQ(format_duration(59.7), "1 min 0 s");
+  EXPECT_EQ(format_duration(29'000), "8 h 3 min");
 }
 
 }  // namespace
