@@ -101,8 +101,8 @@ pairing_settings settings_for(benchmark const& item, std::span<draft* const> und
       break;
     }
     settings.wanted.insert(result_id(made->run));
-    settings.sample_s = std::max(settings.sample_s.value_or(0.0),
-                                 made->run.measured.timed_s / item.counts().samples);
+    settings.sample_s =
+        std::max(settings.sample_s.value_or(0.0), seconds_per_sample(item, made->run.measured));
     settings.terms.least_pairs =
         std::max(settings.terms.least_pairs, pairs_to_clear(made->attempts.size()));
   }

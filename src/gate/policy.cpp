@@ -90,6 +90,10 @@ regression_rule rule_for(policy const& limits, metric const& spec, noise const& 
   return rule;
 }
 
+double tightest_limit_of(policy const& limits, metric const& spec) {
+  return rule_for(limits, spec, noise{.runs = noise_window}).threshold_percent;
+}
+
 double limit_for_noise(noise const& history) {
   auto const daily = history.days < 2 ? 0.0 : limit_for(history.daily_deviation, history.days);
   // A few days tell so little that their limit would be wider than with none.

@@ -18,6 +18,9 @@ inline constexpr double tightest_untried_limit = 0.05;
 [[nodiscard]] regression_rule rule_for(policy const& limits, metric const& spec,
                                        noise const& history);
 
+/// The narrowest limit that any history could give a metric.
+[[nodiscard]] double tightest_limit_of(policy const& limits, metric const& spec);
+
 /// What the config says of a metric; nothing is set if it does not name it.
 [[nodiscard]] regression_override override_for(policy const& limits, metric const& spec);
 

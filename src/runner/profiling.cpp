@@ -27,6 +27,14 @@ bool gates_only_cpu_time(config const& file) {
 
 }  // namespace
 
+double seconds_per_sample(benchmark const& item, measurement const& measured) {
+  // A worker may have stopped early, and one start of a command may list many samples.
+  auto const planned = static_cast<std::size_t>(item.counts().samples);
+  auto const* const time = measured.find("time_s");
+  auto const taken = time == nullptr || time->samples.empty() ? planned : time->samples.size();
+  return measured.timed_s / static_cast<double>(std::min(planned, taken));
+}
+
 run_counts brief_counts(run_counts usual, double sample_s) {
   constexpr double sampling_s = 0.75;
   constexpr double warming_s = 0.25;
@@ -60,7 +68,7 @@ profiled_program profiled(benchmark const& item, runner const& machine_runner,
 
 std::optional<profile> profile_to_store(benchmark const& item, runner const& machine_runner,
                                         measurement const& measured) {
-  auto const program = profiled(item, machine_runner, measured.timed_s / item.counts().samples);
+  auto const program = profiled(item, machine_runner, seconds_per_sample(item, measured));
   // A drive's time goes to waiting, which a profile cannot divide. A profile of each listed case
   // would take a process of its own.
   return item.workload.storage.empty() && !item.config.listed &&

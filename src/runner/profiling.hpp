@@ -7,6 +7,9 @@
 
 namespace perflane {
 
+/// How long each of a process's samples took, with its share of the time between them.
+[[nodiscard]] double seconds_per_sample(benchmark const& item, measurement const& measured);
+
 /// The counts for one of many short processes. Processes differ more than one's samples do, so time
 /// is better spent on more of them. An output check has done the work once before the first sample.
 [[nodiscard]] run_counts brief_counts(run_counts usual, double sample_s);

@@ -57,6 +57,7 @@ class scripted : public perflane::workload {
                              .direction = perflane::better::higher,
                              .kind = perflane::metric_kind::compute,
                              .peak = Gpus > 0 ? "fp16" : ""});
+    about.samples = std::stoi(variable("SCRIPTED_SAMPLES", "3"));
     about.uses_gpu_link = !variable("SCRIPTED_USES_LINK").empty();
     about.only_moves_data = Gpus == 0 || !variable("SCRIPTED_ONLY_MOVES_DATA").empty();
     (Gpus > 0 ? about.device_bytes : about.host_bytes) = bytes_;
@@ -110,7 +111,7 @@ class scripted : public perflane::workload {
     perflane::sample taken{.time_s = std::stod(variable("SCRIPTED_TIME_S", "0.001")) *
                                      static_cast<double>(size_)};
     if (fault_ != "unreported") {
-      taken.metrics["tflops"] = rate_;
+      taken.metrics["tflops"] = rate_ + runs_ * std::stod(variable("SCRIPTED_CREEP", "0"));
     }
     return taken;
   }

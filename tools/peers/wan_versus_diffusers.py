@@ -17,6 +17,7 @@ import worker
 from harness import Row
 
 BENCHMARK = "wan-t2v-1.3b-1gpu"
+VIDEOS = 3  # As many as that benchmark plans.
 STAGES = {"text": "text_encoder_time_s", "dit": "dit_time_s", "vae": "vae_decode_time_s"}
 TEXT_ROWS = 512
 
@@ -101,12 +102,9 @@ class Diffusers:
         return times | {"all": sum(times.values())}
 
     def measure(self) -> dict[str, list[float]]:
-        counts = self.config["run_config"]
-        runs = [
-            self.generate()
-            for _ in range(counts["num_warmup_runs"] + counts["num_measurement_runs"])
-        ]
-        return worker.by_metric(runs[counts["num_warmup_runs"] :])
+        warmups = self.config["run_config"]["num_warmup_runs"]
+        runs = [self.generate() for _ in range(warmups + VIDEOS)]
+        return worker.by_metric(runs[warmups:])
 
 
 def measure(args: argparse.Namespace) -> Iterator[Row]:

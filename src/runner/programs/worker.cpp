@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "formats/gbench.hpp"
+#include "gate/policy.hpp"
 #include "record/record_json.hpp"
 #include "runner/programs/programs.hpp"
 #include "support/json_text.hpp"
@@ -42,6 +43,7 @@ namespace {
 struct worker_label {
   check_result check;
   std::map<std::string, std::string> notes;
+  std::optional<std::size_t> samples;  ///< The repetitions after these are empty.
   time_span timed;
   std::vector<double> compute_canary_s;  ///< Before the workload and, if it passed, after it.
   std::vector<double> memory_canary_s;
@@ -53,6 +55,7 @@ struct worker_label {
 void map_fields(json_mapper& io, worker_label& label) {
   io.required("check", label.check);
   io.field("notes", label.notes);
+  io.field("samples", label.samples);
   io.required("timed_from_s", label.timed.from_s);
   io.required("timed_until_s", label.timed.until_s);
   io.object("canary", [&](json_mapper& canary) {
@@ -87,6 +90,23 @@ json worker_request(config const& benchmark) {
     request["samples"] = *benchmark.samples;
   }
   return request;
+}
+
+/// Lets a worker stop once its other samples could not move a judged metric by a quarter of its
+/// tightest limit. That is no more than lies between a warning and a failure.
+void allow_early_stop(json& request, std::span<metric const> metrics, policy const& limits) {
+  // The host's load and the GPU's clock take this long to read.
+  double least_s = 0.25;
+  for (auto const& spec : metrics) {
+    if (rule_for(limits, spec).gated ||
+        std::ranges::count(limits.static_limits, spec.name, &static_limit::metric) > 0) {
+      request["tolerances"][spec.name] = tightest_limit_of(limits, spec) / 4;
+    }
+    // A reading of power needs snapshots that span a second, and some sources give two a second.
+    least_s = needs_power(spec) ? 2.0 : least_s;
+  }
+  // A run that is long by a lane's rules for heat must not become a short one.
+  request["least_sampling_s"] = std::max(least_s, limits.heat ? limits.heat->long_run_s : 0.0);
 }
 
 json ask_worker(fs::path const& worker, std::span<config const> configs) {
@@ -164,6 +184,9 @@ class worker_program final : public program {
                                     attempt_kind kind) const override {
     auto asked = worker_request(item.config);
     asked["soak"] = kind == attempt_kind::soak;
+    if (!item.config.samples && kind != attempt_kind::soak) {
+      allow_early_stop(asked, item.workload.metrics, blank.limits);
+    }
     memory_file const request{to_text(asked)};
     memory_file const results;
     // Each flag is given because BENCHMARK_* variables in the user's shell set the defaults.
@@ -175,9 +198,12 @@ class worker_program final : public program {
     program_run run{.results = {blank}};
     auto const read = [&](measurement& measured) {
       auto const document = parse_json(results.contents(), "its results", json_source::generated);
-      auto const result = read_gbench({document, "its results"}).front();
+      auto result = read_gbench({document, "its results"}).front();
       auto const written = parse_json(result.label, "its label", json_source::generated);
       auto const label = read_as<worker_label>({written, "its label"});
+      for (auto& [name, values] : result.samples) {
+        values.resize(std::min(values.size(), label.samples.value_or(values.size())));
+      }
       measured = {.check = label.check, .notes = label.notes, .output_digest = label.output_digest};
       for (auto const& plan : label.plans) {
         measured.plan += plan + '\n';

@@ -1,0 +1,67 @@
+// How many samples a worker takes.
+
+#include "sandbox.hpp"
+
+namespace perflane::test {
+namespace {
+
+class sampling : public sandbox {
+ protected:
+  /// Runs a workload that plans five samples, each of which takes `pause_s` and is `creep` TFLOPS
+  /// faster than the one before. Gives how many the record has.
+  std::size_t samples_of(char const* creep, char const* pause_s = "0.1") {
+    auto const ran = perflane({"run", "--json"}, script(creep, pause_s));
+    EXPECT_THAT(ran, exits_with(0));
+    auto const record = ran.as_json().at(0);
+    auto const taken = record["metrics"]["tflops"]["samples"].size();
+    EXPECT_EQ(record["metrics"]["time_s"]["samples"], json(std::vector(taken, 0.001)));
+    EXPECT_EQ(record["notes"]["runs"], std::to_string(taken + 1));  // With the warm-up.
+    return taken;
+  }
+
+  static variables script(char const* creep, char const* pause_s) {
+    return {{"SCRIPTED_SAMPLES", "5"}, {"SCRIPTED_CREEP", creep}, {"SCRIPTED_PAUSE_S", pause_s}};
+  }
+};
+
+TEST_F(sampling, ends_once_the_rest_could_not_move_the_median_by_a_quarter_of_its_limit) {
+  add_config("a");
+  EXPECT_EQ(samples_of("0.3"), 3);
+  EXPECT_EQ(samples_of("0.5"), 4);
+  EXPECT_EQ(samples_of("1"), 5);
+
+  add_config("a", R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.3}}})");
+  EXPECT_EQ(samples_of("1"), 3);
+}
+
+TEST_F(sampling, waits_for_a_metric_that_has_only_a_static_limit) {
+  add_config("a", R"({"regression_thresholds": {"tflops": {"gated": false},
+                                                "time_s": {"gated": true}},
+                      "thresholds": {"default": {"min_tflops": 1}}})");
+  EXPECT_EQ(samples_of("1"), 5);
+}
+
+TEST_F(sampling, takes_every_sample_that_a_config_states) {
+  add_config("a", R"({"run_config": {"num_measurement_runs": 5}})");
+  EXPECT_EQ(samples_of("0"), 5);
+}
+
+TEST_F(sampling, lasts_long_enough_for_a_reading_of_power) {
+  add_gpu_config("a");
+  plug_in("NVIDIA H100 80GB HBM3");
+  EXPECT_EQ(samples_of("0", "0.3"), 5);
+  EXPECT_NEAR(stored_records().at(0)["metrics"]["energy_j"]["value"].get<double>(), 0.5, 0.05);
+}
+
+TEST_F(sampling, still_checks_the_output_after_an_early_end) {
+  add_config("a");
+  auto faulty = script("0", "0.1");
+  faulty["SCRIPTED_FAULT"] = "wrong_later";
+  auto const ran = perflane({"run"}, faulty);
+  EXPECT_THAT(ran, exits_with(1));
+  EXPECT_THAT(ran.output, mentions("WRONG_OUTPUT", "element 9 changed"));
+  EXPECT_EQ(stored_records().at(0)["notes"]["runs"], "4");
+}
+
+}  // namespace
+}  // namespace perflane::test
