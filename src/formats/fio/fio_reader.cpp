@@ -14,6 +14,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/csv/cells.hpp"
+#include "formats/fio/fio_job.hpp"
 #include "formats/fio/fio_text.hpp"
 #include "formats/foreign_result.hpp"
 #include "support/json_text.hpp"
@@ -23,116 +24,6 @@ namespace perflane {
 namespace {
 
 constexpr std::array fio_directions{"read", "write", "trim", "mixed"};
-
-/// Whether an option says where a job runs or how it is reported, and not what it does.
-bool is_fio_placement(std::string const& option) {
-  constexpr std::array<std::string_view, 13> options{
-      "name",    "description", "filename",        "filename_format",   "directory",
-      "opendir", "stonewall",   "group_reporting", "wait_for_previous", "new_group",
-      "cpumask", "unlink",      "percentile_list"};
-  return std::ranges::find(options, option) != options.end() || option.starts_with("cpus_") ||
-         option.starts_with("numa_") || option.starts_with("log_") || option.ends_with("_log") ||
-         option.ends_with("_percentiles");
-}
-
-std::string fio_option_name(std::string const& written) {
-  if (written == "readwrite") {
-    return "rw";
-  }
-  return written == "blocksize" ? "bs" : written;
-}
-
-/// Options by name, with every value that they were given.
-using option_values = std::map<std::string, std::vector<std::string>>;
-
-/// The global options that define work and have several values. fio joins all [global] sections
-/// into one object, so its report does not tell which value a job had.
-option_values disputed_options(std::string_view report) {
-  option_values all;
-  for (auto const& [name, value] : fio_global_options(report)) {
-    all[fio_option_name(name)].push_back(lower_case(trimmed(value)));
-  }
-  std::erase_if(all, [](auto const& entry) {
-    auto const& [name, values] = entry;
-    return is_fio_placement(name) || std::ranges::count(values, values[0]) == std::ssize(values);
-  });
-  return all;
-}
-
-struct fio_job {
-  std::string name;
-  std::string host;  // In client/server mode.
-  json group;
-  std::map<std::string, std::string> params;  // The options that are known to define its work.
-  option_values disputed;
-  bool lists_options = false;  // fio 2 does not.
-  bool is_group = false;       // It may be the sum of unlike jobs.
-  std::string options_owner;   // The job of the group whose options are listed, if another.
-  std::vector<json_field> clones;
-
-  [[nodiscard]] std::string option(std::string const& key) const {
-    return params.contains(key) ? params.at(key) : "";
-  }
-
-  /// The recipe's params. Disputed values are only hashed, so that a change to them still shows.
-  [[nodiscard]] json work() const {
-    json all(params);
-    if (!disputed.empty()) {
-      all["repeated_globals"] = sha256_hex(json(disputed).dump()).substr(0, 12);
-    }
-    return all;
-  }
-
-  /// What tells it from the other jobs of its name and host.
-  [[nodiscard]] std::string signature() const { return json::array({group, work()}).dump(); }
-};
-
-fio_job read_fio_job(json_field const& root, json_field const& entry,
-                     option_values const& disputed) {
-  auto const globals = root.section("global options");
-  auto const own = entry.section("job options");
-  fio_job job{.name = entry.require("jobname", R"("read")").text(),
-              .host = entry["hostname"].as_text(),
-              .group = entry["groupid"].value(),
-              .disputed = disputed,
-              .lists_options = root.find("global options") || entry.find("job options")};
-  for (auto const* const section : {&globals, &own}) {
-    for (auto const& option : section->members()) {
-      auto const name = fio_option_name(option.key());
-      if (section == &own) {
-        job.disputed.erase(name);
-      }
-      if (!is_fio_placement(name) && !job.disputed.contains(name)) {
-        job.params[name] =
-            option.value().is_string() ? lower_case(trimmed(option.text())) : option.value().dump();
-      }
-      if (name == "group_reporting") {
-        job.is_group = option.spelled() != "0";
-      }
-    }
-  }
-  if (auto const owner = own["name"].as_text(); !owner.empty() && owner != job.name) {
-    job.options_owner = owner;
-  }
-  return job;
-}
-
-std::vector<fio_job> fio_jobs(json_field const& root, option_values const& disputed) {
-  std::vector<fio_job> jobs;
-  std::map<std::array<std::string, 3>, std::size_t> index_of;
-  for (auto const& entry :
-       root.require(root.find("client_stats") ? "client_stats" : "jobs", "[]").items()) {
-    auto const job = read_fio_job(root, entry, disputed);
-    if (job.name == "All clients") {
-      continue;
-    }
-    auto const [place, is_new] =
-        index_of.try_emplace({job.name, job.host, job.signature()}, jobs.size());
-    (is_new ? jobs.emplace_back(job) : jobs[place->second]).clones.push_back(entry);
-    require_room_for(jobs.size(), root);
-  }
-  return jobs;
-}
 
 /// Whether the job's options have it both read and write.
 bool mixes_directions(fio_job const& job) {
@@ -332,7 +223,7 @@ class fio_ids {
 fio_report read_fio_report(json_field const& root, std::string_view text, fio_ids& ids,
                            provenance const& here) {
   fio_report report{.progress = {.time = fio_time(root)}};
-  for (auto const& job : fio_jobs(root, disputed_options(text))) {
+  for (auto const& job : fio_jobs(root, text)) {
     auto& result = report.results.emplace_back(
         foreign_result({.benchmark_id = ids.of(job),
                         .family = "storage",
