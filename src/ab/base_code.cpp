@@ -9,8 +9,10 @@
 #include "ab/git.hpp"
 #include "ab/relaxed_limits.hpp"
 #include "ab/shared_setup.hpp"
+#include "record/git_state.hpp"
 #include "runner/discovery.hpp"
 #include "runner/selection.hpp"
+#include "runner/source_calls.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -61,15 +63,9 @@ bool resembles(fs::path const& other, fs::path const& root) {
   return balance > 0;
 }
 
-/// Whether a file of CMake code calls perflane_add_tests() without CONFIGS.
-bool adds_every_case(fs::path const& file) {
-  if (file.extension() != ".cmake" && file.filename() != "CMakeLists.txt") {
-    return false;
-  }
-  return std::ranges::any_of(split(read_system_file(file), ')'), [](std::string const& call) {
-    auto const start = lower_case(call).rfind("perflane_add_tests");
-    return start != std::string::npos && call.find("CONFIGS", start) == std::string::npos;
-  });
+/// Whether a call of perflane_add_tests() makes a test of every case of its program.
+bool adds_every_case(source_call const& call) {
+  return std::ranges::count(call.words, "CONFIGS") == 0;
 }
 
 }  // namespace
@@ -105,7 +101,7 @@ base_code base_code::named(std::string const& name, fs::path const& configs,
                     "or a revision that is fetched as far back as where HEAD left it.")};
   }
   base_code made{checkout::of_commit(recipe_for(root), commit, notify), root, configs};
-  made.is_head_ = commit == commit_of(root, "HEAD") && !has_uncommitted_changes(root);
+  made.is_head_ = commit == commit_of(root, "HEAD") && !read_checkout(root).commit_is_dirty;
   return made;
 }
 
@@ -172,9 +168,8 @@ bool base_code::gates_every_case() const {
   if (!is_project_file(configs_)) {
     return false;
   }
-  return given_build_
-             ? lists_cases(find_project_file(*given_build_).value_or(""))
-             : std::ranges::any_of(find_files(code_.root(), {".txt", ".cmake"}), adds_every_case);
+  return given_build_ ? lists_cases(find_project_file(*given_build_).value_or(""))
+                      : std::ranges::any_of(calls_that_add_tests(code_.root()), adds_every_case);
 }
 
 std::optional<benchmark> base_code::ungated_counterpart_of(benchmark const& head) {

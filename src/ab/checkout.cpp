@@ -7,6 +7,7 @@
 #include "ab/git.hpp"
 #include "ab/own_code.hpp"
 #include "runner/catalog.hpp"
+#include "runner/source_calls.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
@@ -40,12 +41,7 @@ ab_case checkout::case_for(benchmark const& item, runner& machine_runner) const 
   return held_to_own_code(case_of(item, machine_runner, variables()), root_, recipe_.root());
 }
 
-bool checkout::uses_perflane() const {
-  return std::ranges::any_of(find_files(root_, {".txt", ".cmake"}), [](fs::path const& file) {
-    return (file.extension() == ".cmake" || file.filename() == "CMakeLists.txt") &&
-           lower_case(read_system_file(file)).find("perflane_add_tests") != std::string::npos;
-  });
-}
+bool checkout::uses_perflane() const { return !calls_that_add_tests(root_).empty(); }
 
 fs::path checkout::build() {
   auto const build_now = [&] {

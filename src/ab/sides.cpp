@@ -11,6 +11,7 @@
 #include "ab/commands.hpp"
 #include "ab/git.hpp"
 #include "ab/ungated_programs.hpp"
+#include "record/git_state.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 
@@ -119,7 +120,7 @@ checkout code_of(std::string const& name, std::string const& head, notifier cons
     heads_build = build_at_hand(*root);
   }
   if (auto const commit = commit_named(name)) {
-    if (name == "HEAD" && has_uncommitted_changes(*root)) {
+    if (name == "HEAD" && read_checkout(*root).commit_is_dirty) {
       notify("warning: HEAD is the last commit; give . to measure your uncommitted changes");
     }
     return checkout::of_commit({*root, ".", heads_build}, *commit, notify);

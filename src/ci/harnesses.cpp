@@ -1,13 +1,12 @@
 #include "ci/harnesses.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <iterator>
-#include <optional>
 #include <regex>
 #include <utility>
 
 #include "ab/python_path.hpp"
+#include "runner/source_calls.hpp"
 #include "support/text.hpp"
 
 namespace perflane::ci {
@@ -39,42 +38,6 @@ std::set<fs::path> own_files(fs::path const& top) {
   return files;
 }
 
-/// A call of a CMake command, or the head of a Python function.
-struct source_call {
-  std::string name;
-  std::vector<std::string> words;
-  fs::path file;
-  std::size_t last_line = 0;
-};
-
-/// Each `NAME(WORDS)` outside comments, up to its first closing bracket. Both languages start a
-/// comment with #.
-std::vector<source_call> calls_in(fs::path const& top, fs::path const& file) {
-  std::vector<source_call> calls;
-  std::optional<source_call> open;
-  std::string last_word;
-  std::ifstream lines{top / file};
-  static std::regex const token{R"([()]|[^\s(),"]{1,200})"};
-  std::size_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
-    line = line.substr(0, line.find('#'));
-    for (std::sregex_iterator at{line.begin(), line.end(), token}, end; at != end; ++at) {
-      auto const word = at->str();
-      if (word == "(" && !open) {
-        open = source_call{.name = lower_case(last_word), .file = file};
-      } else if (word == ")" && open) {
-        open->last_line = number;
-        calls.push_back(*std::exchange(open, std::nullopt));
-      } else if (open) {
-        open->words.push_back(word);
-      }
-      last_word = word;
-    }
-  }
-  return calls;
-}
-
 bool takes_benchmark_fixture(source_call const& call) {
   return call.name.starts_with("test") && std::ranges::any_of(call.words, [](auto const& word) {
            return word.substr(0, word.find(':')) == "benchmark";
@@ -98,7 +61,7 @@ void add_targets(std::vector<source_call> const& calls, harnesses& found) {
   };
   std::set<std::string> seen;
   for (auto const& call : calls) {
-    found.calls_add_tests = found.calls_add_tests || call.name == "perflane_add_tests";
+    found.calls_add_tests = found.calls_add_tests || call.adds_tests();
     if (call.name != "target_link_libraries" || call.words.empty()) {
       continue;
     }

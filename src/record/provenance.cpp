@@ -8,7 +8,6 @@
 #include "support/environment.hpp"
 #include "support/json_mapper.hpp"
 #include "support/json_text.hpp"
-#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -99,13 +98,6 @@ void use_title_of_pull_request(provenance& origin) {
 
 bool names_pull_request(std::string_view run_source, std::string_view pr_number) {
   return !pr_number.empty() || lower_case(trimmed(run_source)) == "pr";
-}
-
-bool has_uncommitted_changes(std::string const& folder) {
-  auto const git =
-      run_process({"git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"},
-                  std::chrono::minutes{1}, {.folder = folder});
-  return git.failure.empty() && !git.output.empty();
 }
 
 json github_event() {

@@ -44,9 +44,6 @@ inline constexpr std::array provenance_fields{std::pair{"run_source", &provenanc
                                               std::pair{"build_id", &provenance::build_id},
                                               std::pair{"job_id", &provenance::job_id}};
 
-/// Whether the checkout that holds a folder has changes to tracked files.
-[[nodiscard]] bool has_uncommitted_changes(std::string const& folder);
-
 /// What started this job of GitHub Actions; null anywhere else. Read from here, the names of
 /// branches and labels never pass through a shell.
 [[nodiscard]] json github_event();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/catalog.hpp"
+#include "runner/source_calls.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -21,12 +22,15 @@ fs::path common_folder(fs::path const& one, fs::path const& other) {
   return shared;
 }
 
+bool brings_in_perflane(source_call const& call) {
+  return call.adds_tests() || (call.name == "find_package" && !call.words.empty() &&
+                               lower_case(call.words.front()) == "perflane");
+}
+
 std::optional<fs::path> configs_of_checkout() {
   auto const folders = folders_up_to_checkout();
   // Only a build can list all of such a project's benchmarks.
-  auto const code = lower_case(read_system_file(folders.back() / "CMakeLists.txt"));
-  if (code.find("find_package(perflane") != std::string::npos ||
-      code.find("perflane_add_tests") != std::string::npos) {
+  if (std::ranges::any_of(calls_in(folders.back(), "CMakeLists.txt"), brings_in_perflane)) {
     return folders.back() / "build/perflane-project.json";
   }
   for (auto const& folder : folders) {

@@ -78,10 +78,14 @@ TEST_F(commands_in_ci, commands_do_not_stand_in_for_the_cases_of_a_cmake_project
   EXPECT_THAT(switched_off, exits_with(2));
   EXPECT_THAT(switched_off.errors, mentions("the option that they need"));
 
-  folder.write("project/bench.cmake", "");
-  commit("1");
-  EXPECT_THAT(pull_request(), exits_with(1));
-  EXPECT_THAT(summary(), mentions("is no longer called"));
+  for (auto const* const without_call : {"", "# perflane_add_tests(TARGET bench)\n"}) {
+    folder.write("project/bench.cmake", "perflane_add_tests(TARGET t)");
+    commit("1");
+    folder.write("project/bench.cmake", without_call);
+    commit("1");
+    EXPECT_THAT(pull_request(), exits_with(1));
+    EXPECT_THAT(summary(), mentions("is no longer called"));
+  }
 }
 
 TEST_F(commands_in_ci, main_is_calibrated_gated_bisected_and_accepted) {
