@@ -47,10 +47,14 @@ class alert_files {
     return fmt::format("{}/{}/{}.json", folder, safe_file_name(topic), safe_file_name(lane));
   }
 
-  [[nodiscard]] std::optional<std::string> read(std::string const& path) const {
+  [[nodiscard]] std::optional<std::string> read(std::string const& path) {
     if (remote_) {
-      auto const blob = remote_->files()[path].blob;
-      return blob.empty() ? std::nullopt : std::optional{remote_->contents_of({&blob, 1}).front()};
+      std::optional<std::string> found;
+      if (auto const file = remote_->files().find(path);
+          file != remote_->files().end() && !file->second.empty()) {
+        remote_->read({*file}, [&](auto const&, auto const&, auto bytes) { found = bytes; });
+      }
+      return found;
     }
     return fs::exists(store_ / path)
                ? std::optional{read_file(store_ / path, max_remote_file_bytes)}

@@ -58,8 +58,10 @@ lane_result run_job(job_setting const& job, history_setting const& history,
   auto const pull = [&] {
     if (history.remote) {
       // What a pull sets aside changes the verdicts, so the summary says it too.
-      auto const count = pull_records({job.store, job.notify}, *history.remote,
-                                      [&](auto const& notice) { result.notes.push_back(notice); });
+      auto const count = pull_records(
+          {job.store, job.notify}, *history.remote,
+          [&](auto const& notice) { result.notes.push_back(notice); }, pull_extent::for_verdicts,
+          job.lane);
       job.notify(fmt::format("Pulled {} new record(s) from {}.", count, history.remote->name));
     } else {
       result.notes.emplace_back("There is no remote, so no history was pulled or pushed.");

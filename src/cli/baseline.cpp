@@ -7,6 +7,7 @@
 #include "gate/judge.hpp"
 #include "record/record_json.hpp"
 #include "report/table.hpp"
+#include "store/checkpoint.hpp"
 #include "store/store.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
@@ -100,8 +101,12 @@ exit_status show_baselines(options const& given) {
       std::vector<record> history;
       for (auto const& file :
            found.has_values ? work.files_for(found.newest) : std::vector<std::string>{}) {
-        if (auto past = records.load({.file = file});
-            past && past->eligible && past->identity.cohort.is_same_work(ids)) {
+        auto past = records.load({.file = file, .cohort = ids});
+        if (!past && !blob_of_packed_file(file).empty()) {
+          history.clear();  // The records that are here would tell another baseline.
+          break;
+        }
+        if (past && past->eligible && past->identity.cohort.is_same_work(ids)) {
           history.push_back(std::move(*past));
         }
       }

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <cstdlib>
 #include <memory>
 
 #include <fmt/format.h>
@@ -85,6 +86,10 @@ exit_status do_job(options const& given, ci_options const& own, tier usual_tier,
       .remote = own.remote.empty() ? std::nullopt : std::optional{parse_remote(own.remote)},
       .policy = chosen_upload_policy(
           detect_provenance().is_pull_request() ? upload_policy::never : upload_policy::always)};
+  if (history.remote) {  // A verdict that needs packed records fetches them from there.
+    auto const& remote = *history.remote;
+    ::setenv("PERFLANE_REMOTE", (remote.is_hugging_face() ? remote.name : remote.url).c_str(), 1);
+  }
   if (std::error_code error; !fs::create_directories(own.out, error) && error) {
     throw input_error{fmt::format("--out {} cannot be made: {}", own.out, error.message())};
   }

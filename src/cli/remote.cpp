@@ -15,8 +15,10 @@ remote_address chosen_remote(std::string const& option) {
   return parse_remote(option.empty() ? environment("PERFLANE_REMOTE") : option);
 }
 
-exit_status pull(options const& given, remote_address const& remote) {
-  auto const pulled = pull_records({store_folder(given), tell}, remote, tell);
+exit_status pull(options const& given, remote_address const& remote, bool only_recent) {
+  auto const pulled =
+      pull_records({store_folder(given), tell}, remote, tell,
+                   only_recent ? pull_extent::for_verdicts : pull_extent::everything);
   fmt::print("{}", given.as_json ? to_text({{"remote", remote.name}, {"pulled", pulled}})
                                  : printable(fmt::format("Pulled {} new record(s) from {}.\n",
                                                          pulled, remote.name)));
@@ -51,14 +53,16 @@ exit_status push(options const& given, remote_address const& remote) {
 
 void declare_pull_and_push(command_line& line) {
   auto const remote = std::make_shared<std::string>();
-  auto const with_remote = [remote](auto work) {
-    return [remote, work](options const& given) { return work(given, chosen_remote(*remote)); };
-  };
-  for (auto* const verb :
-       {&line.add_verb("pull", "Add the remote's new records to the store",
-                       "pull --remote hf://datasets/OWNER/NAME", with_remote(pull)),
-        &line.add_verb("push", "Add the store's new records to the remote, in one commit",
-                       "push --remote git@example.com:team/perf-history.git", with_remote(push))}) {
+  auto const only_recent = std::make_shared<bool>(false);
+  auto& pulling = line.add_verb(
+      "pull", "Add the remote's new records to the store", "pull --remote hf://datasets/OWNER/NAME",
+      [=](options const& given) { return pull(given, chosen_remote(*remote), *only_recent); });
+  pulling.add_flag("--recent", *only_recent, "Leave packed records until a verdict needs them");
+  auto& pushing =
+      line.add_verb("push", "Add the store's new records to the remote, in one commit",
+                    "push --remote git@example.com:team/perf-history.git",
+                    [=](options const& given) { return push(given, chosen_remote(*remote)); });
+  for (auto* const verb : {&pulling, &pushing}) {
     verb->add_option("--remote", *remote,
                      "A git URL or path, or hf://datasets/OWNER/NAME; by default PERFLANE_REMOTE")
         ->type_name("URL");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 #include <set>
 #include <thread>
 
@@ -10,14 +9,12 @@
 #include <fmt/ranges.h>
 
 #include "config/config.hpp"
-#include "record/record_json.hpp"
 #include "report/results.hpp"
 #include "runner/selection.hpp"
 #include "soak/soak_loop.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/interruption.hpp"
-#include "support/json_text.hpp"
 
 namespace perflane::fleet {
 namespace {
@@ -113,32 +110,24 @@ ending measure_lane(run_folder const& run, std::string const& node, std::vector<
 
 void share_history(store const& records, std::span<benchmark const> benchmarks,
                    run_folder const& run) {
-  store const copies{run.history(), {}};
-  std::map<cohort, identity> subjects;
-  records.for_each([&](record_summary const& past) {
+  std::set<cohort> known;
+  std::vector<identity> subjects;
+  auto const consider = [&](record_summary const& past) {
     auto const may_need = [&](benchmark const& item) {
       // A command's program names its results itself.
       return !needs_build(item.config) || (item.config.workload_id == past.cohort.workload_id &&
                                            item.config.variant_id == past.cohort.variant_id);
     };
-    if (!subjects.contains(past.cohort) && std::ranges::any_of(benchmarks, may_need)) {
-      subjects.emplace(past.cohort, identity{.benchmark_id = past.benchmark_id,
-                                             .engine = past.engine,
-                                             .cohort = past.cohort});
+    if (known.insert(past.cohort).second && std::ranges::any_of(benchmarks, may_need)) {
+      subjects.push_back(
+          {.benchmark_id = past.benchmark_id, .engine = past.engine, .cohort = past.cohort});
     }
-  });
-  std::set<std::string> copied;
-  for (auto const& [ids, subject] : subjects) {
-    auto const found = records.history_of(subject);
-    if (!found.damage.empty()) {
-      throw std::runtime_error{fmt::format("{}: {}", subject.benchmark_id, found.damage)};
-    }
-    for (auto const& past : found.records) {
-      if (copied.insert(json_line(to_json(past))).second) {
-        copies.append(past);
-      }
-    }
+  };
+  records.for_each(consider);
+  for (auto const& standing : records.baselines()) {  // All of its records may be packed.
+    consider(standing.newest);
   }
+  records.copy_histories(subjects, store{run.history(), {}});
 }
 
 void run_node_job(run_folder const& run, std::string const& name,

@@ -48,6 +48,13 @@ struct baseline_runs {
     }
   }
 
+  /// See history_replay::each_field.
+  template <typename Codec, typename Self>
+  static void each_field(Codec& codec, Self& self) {
+    codec.pass(self.recent, self.anchors, self.arrivals, self.anchor_machines_,
+               self.last_was_anchor_);
+  }
+
  private:
   std::set<std::string> anchor_machines_;
   bool last_was_anchor_ = false;

@@ -45,6 +45,12 @@ class history_replay {
     std::size_t missing_anchors = 0;
     bool has_values = false;
     std::bitset<baseline_window> had_slow_attempt;  ///< For each of the last scheduled runs.
+
+    template <typename Codec, typename Self>
+    static void each_field(Codec& codec, Self& self) {
+      codec.pass(self.newest, self.founder, self.newest_place, self.runs, self.machines, self.batch,
+                 self.missing_anchors, self.has_values, self.had_slow_attempt);
+    }
   };
 
   /// Takes the records in the order of their rank. One that `is_judged` must not be its own
@@ -61,6 +67,14 @@ class history_replay {
   [[nodiscard]] bool has_withdrawn(cohort const& ids) const { return bereft_.contains(ids); }
   /// A sequence above the rank of every record so far.
   [[nodiscard]] std::int64_t next_sequence() const;
+
+  /// Lists all its state, which remotes keep as a checkpoint. After a change here, or to the rules
+  /// of the replay, raise `index_layout`.
+  template <typename Codec, typename Self>
+  static void each_field(Codec& codec, Self& self) {
+    codec.pass(self.count_, self.highest_rank_, self.lineages_, self.newest_by_recipe_,
+               self.withdrawn_, self.retired_, self.bereft_, self.mutes_);
+  }
 
  private:
   void act(baseline_action const& action, placed_file const& file);

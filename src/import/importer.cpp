@@ -74,6 +74,7 @@ known_runs::known_runs(store const& records, std::span<run_result const> results
   std::set<std::string> wanted;
   for (auto const& result : results) {
     wanted.insert(result.identity.benchmark_id);
+    records.unpack_at(result.identity.cohort, result.time);
   }
   records.for_each([&](record_summary const& past) {
     if (wanted.contains(past.benchmark_id)) {

@@ -74,7 +74,8 @@ std::vector<std::string> lost_since_baseline(store const& records,
     return {};
   }
   std::map<std::string, record_summary> newest;
-  for (auto const& [listed, machines, is_muted] : baselines_if_readable(records)) {
+  for (auto const& [listed, machines, is_muted] :
+       baselines_if_readable(records, subject.config_id())) {
     if (!is_muted && listed.config_id == subject.config_id() &&
         listed.gpu_type == subject.gpu_type && listed.time >= newest[listed.benchmark_id].time) {
       newest[listed.benchmark_id] = listed;

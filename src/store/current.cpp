@@ -16,9 +16,10 @@ bool ends(record_summary const& retirement, record_summary const& run) {
 
 }  // namespace
 
-std::vector<standing_baseline> baselines_if_readable(store const& records) {
+std::vector<standing_baseline> baselines_if_readable(store const& records,
+                                                     std::optional<std::string> const& config_id) {
   try {
-    return records.baselines();
+    return records.baselines(config_id);
   } catch (std::system_error const&) {
     return {};
   }

@@ -2,6 +2,8 @@
 
 // The part of a store that holds now, as against its whole history.
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "store/store.hpp"
@@ -10,7 +12,8 @@ namespace perflane {
 
 /// The baselines in force, or none if the store cannot be reached. It is for callers that go on to
 /// judge results, since each verdict then says that the store cannot be used.
-[[nodiscard]] std::vector<standing_baseline> baselines_if_readable(store const& records);
+[[nodiscard]] std::vector<standing_baseline> baselines_if_readable(
+    store const& records, std::optional<std::string> const& config_id = {});
 
 /// As store::for_each, without the runs that came before their benchmark was retired in their lane.
 void for_each_unretired(store const& records, store::visitor const& visit);

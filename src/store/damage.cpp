@@ -37,11 +37,14 @@ std::string batch_folder(std::string const& batch) {
 }
 
 record read_baseline_record(fs::path const& file) {
-  auto read = read_record(file);
+  return as_baseline_record(read_record(file), file);
+}
+
+record as_baseline_record(record read, std::string const& name) {
   if (read.eligible && !read.is_fastvideo) {
-    require_well_formed(read, file.string());
+    require_well_formed(read, name);
     if (read.measured.values().empty()) {
-      throw input_error{file.string() + ": holds no measurement"};
+      throw input_error{name + ": holds no measurement"};
     }
   }
   return read;

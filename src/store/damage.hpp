@@ -18,6 +18,8 @@ namespace perflane {
 
 /// As read_record, but one of ours that is eligible must have all its values.
 [[nodiscard]] record read_baseline_record(fs::path const& file);
+/// The same for a record that has been read from `name`.
+[[nodiscard]] record as_baseline_record(record read, std::string const& name);
 
 /// A file's problem as history::damage.
 [[nodiscard]] std::string as_damage(std::string const& problem);

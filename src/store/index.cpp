@@ -1,9 +1,5 @@
 #include "store/index.hpp"
 
-#include <sys/stat.h>
-
-#include <algorithm>
-#include <chrono>
 #include <deque>
 #include <map>
 #include <set>
@@ -15,7 +11,8 @@
 #include <sqlite3.h>
 
 #include "record/record_json.hpp"
-#include "support/clock.hpp"
+#include "store/checkpoint.hpp"
+#include "store/folder_listing.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
@@ -23,83 +20,21 @@
 namespace perflane {
 namespace {
 
-/// FAT, the coarsest file system, keeps times to 2 s.
-constexpr std::chrono::seconds file_time_tick{2};
-
-std::chrono::nanoseconds since_epoch(timespec const& time) {
-  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-}
-
-/// A number that differs once a file has been written again, and survives a copy that keeps times.
-/// Nothing if the file is not there.
-std::optional<std::int64_t> stamp_of(fs::path const& file) {
-  struct stat about {};
-  if (::stat(file.c_str(), &about) != 0) {
-    return std::nullopt;
-  }
-  return since_epoch(about.st_mtim).count() ^ about.st_size;
-}
-
-struct folder_state {
-  /// Device and inode, since links may loop, or lead to one place twice.
-  std::pair<std::uint64_t, std::uint64_t> inode;
-  /// Differs once a name has come or gone. It is 0 if the folder changed so recently that a second
-  /// change could have the same time.
-  std::int64_t stamp = 0;
-};
-
-/// Nothing if the folder is not there. Throws std::system_error if it is out of reach.
-std::optional<folder_state> state_of(fs::path const& folder) {
-  struct stat about {};
-  if (::stat(folder.c_str(), &about) != 0) {
-    if (errno == ENOENT) {
-      return std::nullopt;
-    }
-    throw_errno("cannot read " + folder.string());
-  }
-  // The time of the last change, since rsync and tar set the time of modification back.
-  auto const changed = since_epoch(about.st_ctim);
-  bool const has_settled = now().time_since_epoch() - changed > file_time_tick;
-  return folder_state{.inode = {about.st_dev, about.st_ino},
-                      .stamp = has_settled ? changed.count() : 0};
-}
-
-/// One level of a store, without what lies under dot-names.
-struct folder_listing {
-  std::map<std::string, std::int64_t> json_files;  ///< With their stamps.
-  std::vector<std::string> folders;
-  bool has_links = false;  ///< A link's target can change while the folder's stamp stays.
-};
-
-folder_listing list_folder(fs::path const& folder) {
-  folder_listing found;
-  for (auto const& entry : fs::directory_iterator{folder}) {
-    auto name = entry.path().filename().string();
-    if (name.starts_with('.')) {
-      continue;
-    }
-    std::error_code unreachable;
-    found.has_links = found.has_links || entry.is_symlink(unreachable);
-    if (entry.is_directory(unreachable)) {
-      found.folders.push_back(std::move(name));
-    } else if (lower_case(name).ends_with(".json") &&
-               (entry.is_regular_file(unreachable) || !entry.exists(unreachable))) {
-      // A dangling link stays, so that its reader reports it.
-      found.json_files.emplace(std::move(name), stamp_of(entry.path()).value_or(0));
-    }
-  }
-  std::ranges::sort(found.folders);
-  return found;
-}
-
 // Paths are relative to the store. Subfolders are joined by '/', which no name can hold.
 constexpr char const* index_tables = R"(
   CREATE TABLE IF NOT EXISTS folders (path PRIMARY KEY, stamp, subfolders) WITHOUT ROWID;
-  CREATE TABLE IF NOT EXISTS records (folder, name, stamp, work, time, trusted, rank, batch, summary);
+  CREATE TABLE IF NOT EXISTS records
+    (folder, name, stamp, work, time, trusted, rank, batch, config, summary);
   CREATE UNIQUE INDEX IF NOT EXISTS by_path ON records (folder, name, stamp);
   CREATE INDEX IF NOT EXISTS by_work ON records (work, time);
   CREATE INDEX IF NOT EXISTS by_rank ON records (work, rank, batch, time, folder, name) WHERE trusted;
+  CREATE INDEX IF NOT EXISTS by_config ON records (config, work);
   CREATE INDEX IF NOT EXISTS by_time ON records (time, folder, name);
+  CREATE TABLE IF NOT EXISTS replays (work PRIMARY KEY, checkpoint);
+  CREATE TRIGGER IF NOT EXISTS gained AFTER INSERT ON records WHEN new.trusted
+    BEGIN INSERT OR REPLACE INTO replays VALUES (new.work, NULL); END;
+  CREATE TRIGGER IF NOT EXISTS lost AFTER DELETE ON records WHEN old.trusted
+    BEGIN INSERT OR REPLACE INTO replays VALUES (old.work, NULL); END;
 )";
 
 /// How many of a benchmark's newest files a verdict checks for an edit in place.
@@ -154,7 +89,7 @@ record read_record(fs::path const& file) {
 record_index::record_index(SQLite::Database& data, fs::path root)
     : data_{&with_tables(data)},
       root_{std::move(root)},
-      insert_{data, "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"} {}
+      insert_{data, "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"} {}
 
 std::vector<unreadable_file> record_index::refresh(scope depth) {
   auto unvisited = indexed_folders(*data_);
@@ -228,8 +163,8 @@ void record_index::add(fs::path const& file, std::int64_t stamp) {
   insert_.reset();
   SQLite::bind(insert_, file.parent_path().native(), file.filename().native(), stamp,
                summary.cohort.work_key(), whole.time.time_since_epoch().count(),
-               whole.is_trusted() ? 1 : 0, summary.rank(), summary.batch);
-  insert_.bind(9, bytes.data(), static_cast<int>(bytes.size()));
+               whole.is_trusted() ? 1 : 0, summary.rank(), summary.batch, summary.config_id);
+  insert_.bind(10, bytes.data(), static_cast<int>(bytes.size()));
   insert_.exec();
 }
 
@@ -266,13 +201,40 @@ bool record_index::has_records_in(fs::path const& folder) {
   return query(*data_, "SELECT 1 FROM records WHERE folder = ?", folder.native()).executeStep();
 }
 
-void record_index::each_trusted(cohort const* subject, visitor const& visit) {
+std::vector<std::string> record_index::works(std::optional<std::string> const& config_id) {
+  std::vector<std::string> keys;
+  auto rows = config_id
+                  ? query(*data_, "SELECT DISTINCT work FROM records WHERE config = ?", *config_id)
+                  : SQLite::Statement{*data_, "SELECT work FROM replays"};
+  while (rows.executeStep()) {
+    keys.push_back(rows.getColumn(0).getString());
+  }
+  return keys;
+}
+
+history_replay record_index::replay_of(std::string const& work) {
+  checkpoint kept;
+  if (auto row = query(*data_, "SELECT checkpoint FROM replays WHERE work = ?", work);
+      row.executeStep() && decode_checkpoint(row.getColumn(0).getString(), kept)) {
+    return std::move(kept.state);
+  }
+  kept = {};
+  each_trusted(&work, [&](record_summary const& past) { kept.state.add(past); });
+  auto const bytes = encode_checkpoint(kept);
+  SQLite::Statement update{*data_, "UPDATE replays SET checkpoint = ? WHERE work = ?"};
+  update.bind(1, bytes.data(), static_cast<int>(bytes.size()));
+  update.bind(2, work);
+  update.exec();
+  return std::move(kept.state);
+}
+
+void record_index::each_trusted(std::string const* work, visitor const& visit) {
   auto const text = fmt::format(
       "SELECT summary FROM records WHERE trusted {} ORDER BY work, rank, batch, time, folder, name",
-      subject == nullptr ? "" : "AND work = ?");
+      work == nullptr ? "" : "AND work = ?");
   SQLite::Statement rows{*data_, text};
-  if (subject != nullptr) {
-    rows.bind(1, subject->work_key());
+  if (work != nullptr) {
+    rows.bind(1, *work);
   }
   visit_rows(rows, visit);
 }

@@ -7,14 +7,15 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 
+#include "gate/history.hpp"
 #include "record/summary.hpp"
 #include "support/files.hpp"
 
 namespace perflane {
 
-/// The version of the index. Raise it when the tables, a summary's fields or the meaning of a
-/// record change. Each version has its own file, so two releases can share a store.
-inline constexpr int index_layout = 7;
+/// The version of the index and of checkpoints. Raise it when the tables, a summary's fields or the
+/// meaning of a record change. Each version has its own file, so two releases can share a store.
+inline constexpr int index_layout = 8;
 
 /// Reads a stored record. Throws input_error for a file that is none.
 [[nodiscard]] record read_record(fs::path const& file);
@@ -45,11 +46,16 @@ class record_index {
 
   [[nodiscard]] bool has_records_in(fs::path const& folder);
 
+  /// The works that have had a trusted record, or with `config_id` any record of that config.
+  [[nodiscard]] std::vector<std::string> works(std::optional<std::string> const& config_id);
+  /// The replay of a work's trusted records, which is kept until they change.
+  [[nodiscard]] history_replay replay_of(std::string const& work);
+
   /// Oldest first, and by path where times are equal.
   [[nodiscard]] std::vector<std::string> encoded_summaries();
-  /// Visits the trusted records with the subject's names, or with null those of each work in turn.
+  /// Visits the trusted records of one cohort::work_key(), or with null those of each work in turn.
   /// They come in the order of their rank, with each batch together.
-  void each_trusted(cohort const* subject, visitor const& visit);
+  void each_trusted(std::string const* work, visitor const& visit);
   void each_at(instant time, visitor const& visit);
 
  private:

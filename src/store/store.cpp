@@ -1,6 +1,5 @@
 #include "store/store.hpp"
 
-#include <algorithm>
 #include <cctype>
 #include <set>
 #include <tuple>
@@ -10,7 +9,8 @@
 
 #include "record/record_json.hpp"
 #include "store/damage.hpp"
-#include "store/index.hpp"
+#include "store/pack.hpp"
+#include "store/reader.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
@@ -39,6 +39,15 @@ fs::path write_into(fs::path const& folder, record const& added) {
     file = folder / fmt::format("{}_{}.json", stem, copy);
   }
   return file;
+}
+
+void visit_encoded(std::vector<std::string> const& encoded, store::visitor const& visit) {
+  record_summary summary;
+  for (auto const& bytes : encoded) {
+    if (decode_summary(bytes, summary)) {
+      visit(summary);
+    }
+  }
 }
 
 }  // namespace
@@ -76,72 +85,6 @@ void make_private_folder(fs::path const& folder) {
   }
 }
 
-/// What a store remembers from one call to the next.
-class store::reader {
- public:
-  using scope = record_index::scope;
-
-  reader(fs::path const& folder, warning_sink warn)
-      : folder_{folder}, cache_{folder}, warn_{std::move(warn)} {}
-
-  /// Calls `query` on an index that has caught up, unless there is no store yet.
-  void ask(scope depth, std::function<void(record_index&)> const& query) {
-    if (!fs::exists(fs::symlink_status(folder_))) {
-      return;
-    }
-    std::ignore = fs::canonical(folder_);  // A link to a share that is not mounted is no new store.
-    cache_.use([&](record_index& index) {
-      refresh(index, depth);
-      query(index);
-    });
-  }
-
-  void refresh(record_index& index, scope depth) {
-    unreadable_ = index.refresh(depth);
-    for (auto const& stray : unreadable_) {
-      warn_once(stray.problem);
-    }
-  }
-
-  /// As of the last refresh.
-  [[nodiscard]] std::vector<unreadable_file> const& unreadable() const { return unreadable_; }
-
-  std::optional<record> load(std::string const& file) {
-    try {
-      return read_record(folder_ / file);
-    } catch (input_error const& error) {
-      warn_once(error.what());
-      return std::nullopt;
-    }
-  }
-
-  std::set<std::string> files_that_hold(record_index& index, record const& run) {
-    std::set<std::string> files;
-    index.each_at(run.time, [&](record_summary const& listed) {
-      if (listed.benchmark_id == run.identity.benchmark_id &&
-          listed.cohort == run.identity.cohort) {
-        if (auto const whole = load(listed.file); whole && whole->is_same_run(run)) {
-          files.insert(listed.file);
-        }
-      }
-    });
-    return files;
-  }
-
- private:
-  void warn_once(std::string const& problem) {
-    if (warned_.insert(problem).second) {
-      warn_("skipped a file in the store: " + problem);
-    }
-  }
-
-  fs::path folder_;
-  index_cache cache_;
-  warning_sink warn_;
-  std::set<std::string> warned_;
-  std::vector<unreadable_file> unreadable_;
-};
-
 store::store(fs::path folder, warning_sink warn)
     : folder_{std::move(folder)}, reader_{std::make_shared<reader>(folder_, std::move(warn))} {}
 
@@ -158,42 +101,66 @@ void store::for_each_file(visitor const& visit) const {
   std::vector<std::string> encoded;
   reader_->ask(reader::scope::every_file,
                [&](record_index& index) { encoded = index.encoded_summaries(); });
-  record_summary summary;
-  for (auto const& bytes : encoded) {
-    if (decode_summary(bytes, summary)) {
-      visit(summary);
-    }
-  }
+  visit_encoded(encoded, visit);
+}
+
+void store::for_each_trusted(visitor const& visit) const {
+  std::vector<std::string> encoded;
+  reader_->ask(reader::scope::every_file, [&](record_index& index) {
+    encoded.clear();
+    index.each_trusted(nullptr, [&](auto const& past) { encoded.push_back(encode_summary(past)); });
+  });
+  visit_encoded(encoded, visit);
 }
 
 std::optional<record> store::load(record_summary const& listed) const {
-  return reader_->load(listed.file);
+  auto found = reader_->load(listed);
+  if (found || blob_of_packed_file(listed.file).empty() || listed.time == instant{}) {
+    return found;
+  }
+  // It is the newest record of a baseline, so it comes with that baseline's history.
+  for (auto& past :
+       history_of({.benchmark_id = listed.benchmark_id, .cohort = listed.cohort}).records) {
+    if (past.time == listed.time && past.identity.cohort == listed.cohort) {
+      return std::move(past);
+    }
+  }
+  return std::nullopt;
+}
+
+void store::unpack_at(cohort const& ids, instant time) const {
+  if (!reader_->resume(ids.work_key()).may_have_packed(time)) {
+    return;
+  }
+  if (auto const problem = reader_->fetch_packs(*this, ids.work_key()); !problem.empty()) {
+    throw std::system_error{std::make_error_code(std::errc::no_message_available), problem};
+  }
 }
 
 bool store::holds(record const& run) const {
-  bool found = false;
-  reader_->ask(reader::scope::changed_folders,
-               [&](record_index& index) { found = !reader_->files_that_hold(index, run).empty(); });
-  return found;
+  auto const is_here = [&] {
+    bool found = false;
+    reader_->ask(reader::scope::changed_folders, [&](record_index& index) {
+      found = !reader_->files_that_hold(index, run).empty();
+    });
+    return found;
+  };
+  if (is_here()) {
+    return true;
+  }
+  unpack_at(run.identity.cohort, run.time);
+  return is_here();
 }
 
 std::map<std::string, history_replay> store::replay(
     std::function<bool(record_summary const&)> const& is_wanted) const {
-  std::map<std::string, history_replay> works;
-  reader_->ask(reader::scope::every_file, [&](record_index& index) {
-    works.clear();
-    index.each_trusted(nullptr, [&](record_summary const& past) {
-      if (!is_wanted || is_wanted(past)) {
-        works[past.cohort.work_key()].add(past);
-      }
-    });
-  });
-  return works;
+  return reader_->replay(*this, reader::scope::every_file, std::nullopt, is_wanted);
 }
 
-std::vector<standing_baseline> store::baselines() const {
+std::vector<standing_baseline> store::baselines(std::optional<std::string> const& config_id) const {
   std::vector<standing_baseline> standing;
-  for (auto const& [key, work] : replay()) {
+  for (auto const& [key, work] :
+       reader_->replay(*this, reader::scope::changed_folders, config_id, {})) {
     for (auto const& [ids, found] : work.lineages()) {
       if (found.has_values && ids.is_complete()) {
         standing.push_back(
@@ -206,46 +173,41 @@ std::vector<standing_baseline> store::baselines() const {
 
 history store::history_of(identity const& subject, provenance const& origin,
                           record const* judged) const {
-  auto const wanted = summarize(
-      {.identity = subject, .origin = origin, .measured = {.machine_id = subject.machine_id()}});
-  history_replay work;
-  std::vector<std::string> files;
-  history found;
-  auto const choose = [&](record_index& index) {
-    auto const left_out =
-        judged == nullptr ? std::set<std::string>{} : reader_->files_that_hold(index, *judged);
-    work = {};
-    index.each_trusted(&subject.cohort, [&](record_summary const& past) {
-      work.add(past, left_out.contains(past.file));
-    });
-    files = work.files_for(wanted);
-    found.damage = damage_to(subject.benchmark_id, work.lineage_for(wanted), reader_->unreadable(),
-                             index, folder_);
-  };
-  reader_->ask(reader::scope::changed_folders, [&](record_index& index) {
-    choose(index);
-    // People do edit records by hand, which leaves no trace on their folders.
-    if (!index.is_current_for(subject.cohort) ||
-        !std::ranges::all_of(files, [&](auto const& file) { return index.is_current(file); })) {
-      reader_->refresh(index, reader::scope::every_file);
-      choose(index);
+  auto here = reader_->history_of(subject, origin, judged);
+  // It goes round again only if a pull has put a checkpoint back meanwhile.
+  while (here.needs_packs) {
+    if (auto const problem = reader_->fetch_packs(*this, subject.cohort.work_key());
+        !problem.empty()) {
+      here.found.damage = here.found.damage.empty() ? problem : here.found.damage;
+      break;
     }
-  });
+    here = reader_->history_of(subject, origin, judged);
+  }
+  return std::move(here.found);
+}
 
-  for (auto const& file : files) {
-    try {
-      found.records.push_back(read_baseline_record(folder_ / file));
-    } catch (input_error const& error) {
-      found.damage = found.damage.empty() ? as_damage(error.what()) : found.damage;
+void store::copy_histories(std::span<identity const> subjects, store const& copies) const {
+  store_extent extent;
+  std::set<std::string> copied;
+  for (auto const& subject : subjects) {
+    auto const work = subject.cohort.work_key();
+    if (!extent.packed_works.contains(work_folder(work)) &&
+        reader_->copy_checkpoint(work, copies.folder())) {
+      extent.packed_works.insert(work_folder(work));
+    }
+    bool const is_packed = extent.packed_works.contains(work_folder(work));
+    auto const found =
+        is_packed ? reader_->history_of(subject, {}, nullptr).found : history_of(subject);
+    if (!found.damage.empty()) {
+      throw std::runtime_error{fmt::format("{}: {}", subject.benchmark_id, found.damage)};
+    }
+    for (auto const& past : found.records) {
+      if (!is_packed && copied.insert(json_line(to_json(past))).second) {
+        copies.append(past);
+      }
     }
   }
-  auto const* const in_force = work.lineage_for(wanted);
-  found.batch = in_force == nullptr ? "" : in_force->batch;
-  found.slow_runs = in_force == nullptr ? 0 : in_force->had_slow_attempt.count();
-  found.mute = work.mute_on(subject.lane, now());
-  found.was_withdrawn = work.has_withdrawn(subject.cohort);
-  found.next_sequence = work.next_sequence();
-  return found;
+  packed_parts{copies.folder()}.set_extent(extent);
 }
 
 fs::path store::append(record const& added) const {

@@ -33,6 +33,9 @@ struct standing_baseline {
 
 /// A folder of immutable records, which may lie anywhere in it. A file that is no record is skipped
 /// with a warning. Methods throw std::system_error when the folder cannot be reached.
+///
+/// A checkpoint may stand in for a work's old records (store/checkpoint.hpp). The for_each methods
+/// visit only the files. The others fetch those records from `PERFLANE_REMOTE` if they need them.
 class store {
  public:
   using warning_sink = std::function<void(std::string const&)>;
@@ -47,22 +50,33 @@ class store {
   void for_each(visitor const& visit) const;
   /// As for_each, with the actions too.
   void for_each_file(visitor const& visit) const;
+  /// Visits the trusted records of each work in turn, in the order in which they are replayed.
+  void for_each_trusted(visitor const& visit) const;
 
-  /// The history of each work, by cohort::work_key(), as the records that are wanted tell it.
+  /// The history of each work, by cohort::work_key(). With `is_wanted`, it is as those of the
+  /// files tell it, and nothing is fetched.
   [[nodiscard]] std::map<std::string, history_replay> replay(
       std::function<bool(record_summary const&)> const& is_wanted = {}) const;
-  [[nodiscard]] std::vector<standing_baseline> baselines() const;
+  /// With `config_id`, it reads only the works that have a record of that config.
+  [[nodiscard]] std::vector<standing_baseline> baselines(
+      std::optional<std::string> const& config_id = {}) const;
 
   /// Opens the whole record of a summary. Nothing, after a warning, if its file has gone or broken
-  /// since.
+  /// since, or is packed and was not fetched.
   [[nodiscard]] std::optional<record> load(record_summary const& listed) const;
 
+  /// Fetches the packs of a work, if they may hold a run of that time.
+  void unpack_at(cohort const& ids, instant time) const;
   /// Whether the same run is stored already.
   [[nodiscard]] bool holds(record const& run) const;
 
   /// `judged` is left out, as a run must not be its own baseline.
   [[nodiscard]] history history_of(identity const& subject, provenance const& origin = {},
                                    record const* judged = nullptr) const;
+
+  /// Fills a new store with what history_of gives for these subjects. A checkpoint goes as it is,
+  /// so nothing is fetched for a verdict that may never be asked for. Throws for any damage.
+  void copy_histories(std::span<identity const> subjects, store const& copies) const;
 
   /// Writes BENCHMARK/YYYY-MM/TIMESTAMP_COMMIT.json, never over another file, and gives its path. A
   /// record that names a batch goes to BENCHMARK/baseline-BATCH/.

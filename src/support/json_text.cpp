@@ -64,6 +64,29 @@ class strict_rewriter {
   };
 
   void step() {
+    // Nearly all of a record is blanks, texts and lists of numbers, so those are tried first.
+    char const next = rest_.front();
+    if (next == ' ') {
+      auto const count = std::min(rest_.find_first_not_of(' '), rest_.size());
+      strict_.append(count, ' ');
+      rest_.remove_prefix(count);
+    } else if (next == '\n' || next == '\r' || next == '\t' || next == '\x1a') {
+      blank(1);
+    } else if (next == '"') {
+      copy_string();
+    } else if (next == ':' ||
+               (!follows_colon() && (next == ',' || next == '.' || (next >= '0' && next <= '9')))) {
+      copy_symbol();
+    } else {
+      rare_step();
+    }
+  }
+
+  [[nodiscard]] bool follows_colon() const {
+    return !strict_.empty() && strict_[last_token_] == ':';
+  }
+
+  void rare_step() {
     if (rest_.starts_with("//") || rest_.starts_with('#')) {
       blank(rest_.find_first_of("\r\n"));
     } else if (rest_.starts_with("/*")) {
@@ -77,10 +100,6 @@ class strict_rewriter {
     } else if (rest_.starts_with("\u201c") || rest_.starts_with("\u201d") ||
                rest_.starts_with('\'')) {
       fail("has curly or single quotes; write straight double quotes");
-    } else if (std::string_view{" \t\r\n\x1a"}.find(rest_.front()) != std::string_view::npos) {
-      blank(1);
-    } else if (rest_.starts_with('"')) {
-      copy_string();
     } else if (!copy_non_finite() && !copy_number()) {
       copy_symbol();
     }
@@ -124,7 +143,7 @@ class strict_rewriter {
   /// 1,250,000, 1.250.000 or 0,5. Only the first is read, and only if another number shows that the
   /// file's decimal mark is the point.
   bool copy_number() {
-    if (strict_.empty() || strict_[last_token_] != ':') {
+    if (!follows_colon()) {
       return false;
     }
     auto number = rest_.substr(0, rest_.find_first_not_of("-0123456789,."));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "sandbox.hpp"
 #include "support/text.hpp"
 
@@ -41,6 +43,26 @@ class with_a_remote : public sandbox {
     }
     std::ranges::sort(found);
     return found;
+  }
+
+  /// The hash of each record in a store.
+  [[nodiscard]] std::multiset<std::string> bytes_in(std::string const& lane) const {
+    std::multiset<std::string> found;
+    for (auto const& file : find_json_files(folder / lane)) {
+      found.insert(sha256_hex(read_file(file, std::string::npos)));
+    }
+    return found;
+  }
+
+  /// Changes the remote as a person would, with a shell command in a clone.
+  void by_hand(std::string const& command, std::string const& pushed = "origin HEAD") const {
+    auto const done = execute({"sh", "-ec",
+                               R"(rm -rf "$2"; git clone -q "$1" "$2"; cd "$2"; )" + command +
+                                   "; git add -A; git -c user.name=a -c user.email=a@localhost "
+                                   "commit -qm 'By hand'; git push -q " +
+                                   pushed,
+                               "-", repository, folder / "clone"});
+    ASSERT_EQ(done.exit_code, 0) << done.text();
   }
 
   /// The subjects on the remote's default branch, newest first.

@@ -12,16 +12,6 @@ class sharing : public with_a_remote {
         folder.write("served/datasets/team/history/hooks/" + name, "#!/bin/sh\n" + script + "\n"),
         fs::perms::owner_all);
   }
-
-  /// Changes the remote as a person would, with a shell command in a clone.
-  void by_hand(std::string const& command) const {
-    auto const done = execute({"sh", "-ec",
-                               R"(rm -rf "$2"; git clone -q "$1" "$2"; cd "$2"; )" + command +
-                                   "; git add -A; git -c user.name=a -c user.email=a@localhost "
-                                   "commit -qm 'By hand'; git push -q origin HEAD",
-                               "-", repository, folder / "clone"});
-    ASSERT_EQ(done.exit_code, 0) << done.text();
-  }
 };
 
 TEST_F(sharing, a_baseline_reaches_a_fresh_store_and_local_runs_stay_ineligible) {

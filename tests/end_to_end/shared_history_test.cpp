@@ -165,7 +165,8 @@ TEST_F(a_team, has_all_of_a_batch_or_none_whenever_calibration_is_killed) {
 }
 
 /// Plays random steps on three machines whose clocks are a year apart. The code takes 1 s, and a
-/// person may let 2 s stand. Twice the slowest time that stands must never pass.
+/// person may let 2 s stand. Twice the slowest time that stands must never pass. Pushes may pack
+/// the remote, and pulls may leave its packs there or be killed.
 class a_random_team : public a_team, public testing::WithParamInterface<int> {
  protected:
   /// What a store may have heard of. A batch of 2 s is known by the file that its verb printed.
@@ -217,15 +218,16 @@ class a_random_team : public a_team, public testing::WithParamInterface<int> {
     }
   }
 
-  void push(member& machine) {
+  void push(member& machine, char const* kept_loose = "") {
+    settings["PERFLANE_LOOSE_RECORDS"] = kept_loose;
     // It exits 1 for an accept that was overtaken, and has sent the rest all the same.
     ASSERT_THAT(step(machine, {"push"}).errors, Not(HasSubstr("error: "))) << log;
     remote.learn({.slow_batches = machine.heard.slow_batches});
     machine.heard.learn({.slow_batches = remote.slow_batches});  // With a batch, it pulls too.
   }
 
-  void pull(member& machine) {
-    ASSERT_EQ(step(machine, {"pull"}).exit_code, 0) << log;
+  void pull(member& machine, std::vector<std::string> const& verb = {"pull"}) {
+    ASSERT_EQ(step(machine, verb).exit_code, 0) << log;
     machine.heard.learn(remote);
     machine.has_team_baseline = true;
   }
@@ -250,12 +252,20 @@ class a_random_team : public a_team, public testing::WithParamInterface<int> {
     }
   }
 
-  void interrupt(member const& machine) {
-    std::vector<std::string> command{"timeout", "--signal=KILL", fmt::format("0.0{}", 1 + pick(9)),
-                                     built_command};
-    command.insert(command.end(), accept.begin(), accept.end());
-    log += fmt::format("{}: an accept of 1 s under a time limit gave {}\n", machine.name,
-                       execute(command, setting_of(machine, 1)).exit_code);
+  void interrupt(member const& machine, std::vector<std::string> const& verb, std::size_t most_ms) {
+    std::vector<std::string> command{
+        "timeout", "--signal=KILL", fmt::format("0.{:03}", 10 + pick(most_ms - 10)), built_command};
+    command.insert(command.end(), verb.begin(), verb.end());
+    log += fmt::format("{}: {} of 1 s under a time limit gave {}\n", machine.name,
+                       fmt::join(verb, " "), execute(command, setting_of(machine, 1)).exit_code);
+  }
+
+  /// A runner that keeps nothing from its last job.
+  void start_afresh(member& machine) {
+    push(machine, "1");
+    fs::remove_all(folder / machine.name);
+    pull(machine, {"pull", "--recent"});
+    checkpoints_taken += fs::exists(folder / machine.name + "/.packed") ? 1 : 0;
   }
 
   void play(member& machine) {
@@ -265,10 +275,18 @@ class a_random_team : public a_team, public testing::WithParamInterface<int> {
         [&] { step(machine, {"run"}, cost, "scheduled_main"); },
         [&] { step(machine, {"run"}, cost, "scheduled_main"); },
         [&] { machine.library = static_cast<int>(pick(4)); }, [&] { push(machine); },
-        [&] { pull(machine); }, [&] { pull(machine); },
+        [&] { pull(machine); },
+        [&] {
+          pull(machine, {"pull", "--recent"});
+        },
         // A machine that has never pulled plays only the moves above.
         [&] { set_baseline(machine, accept, cost); }, [&] { withdraw(machine); },
-        [&] { damage(machine); }, [&] { interrupt(machine); }};
+        [&] { damage(machine); }, [&] { interrupt(machine, accept, 100); },
+        [&] { push(machine, "1"); }, [&] { start_afresh(machine); },
+        [&] {
+          interrupt(machine, {"pull", "--recent"}, 200);
+          machine.heard.learn({.slow_batches = remote.slow_batches});
+        }};
     moves[pick(machine.has_team_baseline ? moves.size() : 7)]();
   }
 
@@ -276,6 +294,7 @@ class a_random_team : public a_team, public testing::WithParamInterface<int> {
 
   knowledge remote;
   std::string log;
+  int checkpoints_taken = 0;
 
  private:
   // --gtest_random_seed=N plays other histories.
@@ -288,7 +307,7 @@ TEST_P(a_random_team, never_passes_a_doubled_time) {
   push(team[0]);
   pull(team[0]);
   int regressions = 0;
-  for (int turn = 0; turn < 60; ++turn) {
+  for (int turn = 0; turn < 75; ++turn) {
     auto& machine = team[pick(team.size())];
     play(machine);
     if (machine.has_team_baseline) {
@@ -300,6 +319,7 @@ TEST_P(a_random_team, never_passes_a_doubled_time) {
     }
   }
   EXPECT_GE(regressions, 10) << "too few verdicts met a whole baseline\n" << log;
+  EXPECT_GE(checkpoints_taken, 1) << log;
 }
 
 INSTANTIATE_TEST_SUITE_P(seeded, a_random_team, testing::Range(0, 4));

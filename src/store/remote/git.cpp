@@ -145,7 +145,10 @@ std::string git_blob_id(std::string_view bytes) {
 git_program::git_program(fs::path const& repository, remote_address remote)
     : remote_{std::move(remote)}, prefix_{"git"}, setting_{git_setting()} {
   std::vector<std::string> settings{"init.defaultBranch=main", "gc.autoDetach=false",
-                                    "http.lowSpeedLimit=1", "http.lowSpeedTime=120"};
+                                    "clone.defaultRemoteName=origin", "http.lowSpeedLimit=1",
+                                    "http.lowSpeedTime=120"};
+  // Git would spend minutes on seeking deltas between packs.
+  settings.emplace_back("core.bigFileThreshold=128k");
   if (!remote_.token.empty()) {
     // The empty one drops the user's helpers, which would be asked to save the token.
     settings.emplace_back("credential.helper=");

@@ -1,10 +1,14 @@
 #include "store/remote/mirror.hpp"
 
-#include <sstream>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <chrono>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "store/pack.hpp"
 #include "support/atomic_file.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
@@ -14,6 +18,7 @@ namespace {
 
 constexpr char const* fetched_ref = "refs/perflane/fetched";
 constexpr char const* outgoing_ref = "refs/perflane/outgoing";
+constexpr char const* deepened_ref = "refs/perflane/deepened";
 constexpr std::size_t object_id_length = 40;
 
 fs::path mirror_folder(fs::path const& store_folder, std::string const& url) {
@@ -80,65 +85,119 @@ mirror::~mirror() {
   fs::remove(in_use_, only_costs_a_clone);
 }
 
+void mirror::clone(clone_extent extent) {
+  fs::remove_all(folder_);
+  sizes_.clear();
+  std::vector<std::string> arguments{"clone",     "--quiet",    "--bare",     "--single-branch",
+                                     "--no-tags", "--no-local", "--template="};
+  if (extent == clone_extent::least) {
+    arguments.insert(arguments.end(), {"--depth=1", "--filter=blob:none"});
+    if (url_.starts_with('/')) {  // The server is our own git, which filters only if it is told to.
+      std::string const server = "git -c uploadpack.allowFilter=true upload-pack";
+      arguments.insert(arguments.end(),
+                       {"--upload-pack=" + server, "--config=remote.origin.uploadpack=" + server});
+    }
+  }
+  arguments.insert(arguments.end(), {"--", url_, folder_});
+  try {
+    git_(arguments);
+  } catch (remote_error const&) {
+    if (extent == clone_extent::whole) {
+      throw;
+    }
+    clone(clone_extent::whole);  // Each server that cannot leave things out says so in its own way.
+  }
+}
+
+std::string mirror::branch_into(char const* ref) const {
+  return fmt::format("+{}:{}", branch_, ref);
+}
+
+bool mirror::fetch_or_clone(std::vector<std::string> const& options, std::string input) {
+  std::vector<std::string> arguments{"fetch", "--quiet", "--no-tags", "origin"};
+  if (!input.empty()) {  // Files asked for by their ids have no commits to negotiate over.
+    arguments.insert(arguments.begin(), {"-c", "fetch.negotiationAlgorithm=noop"});
+  }
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  try {
+    git_(arguments, std::move(input));
+    return false;
+  } catch (remote_error const&) {
+    clone(clone_extent::whole);
+    git_({"fetch", "--quiet", "--no-tags", "origin", branch_into(fetched_ref)});
+    return true;
+  }
+}
+
 bool mirror::fetch() {
-  auto const clone = [&] {
-    fs::remove_all(folder_);
-    git_({"clone", "--quiet", "--bare", "--single-branch", "--no-tags", "--no-local",
-          "--template=", "--", url_, folder_});
-  };
-  auto const fetch_branch = [&] {
-    git_(
-        {"fetch", "--quiet", "--no-tags", "--", url_, fmt::format("+{}:{}", branch_, fetched_ref)});
-    return trimmed(git_({"rev-parse", fetched_ref}));
-  };
   auto const before = head_;
   bool const is_new = !fs::exists(folder_ / "HEAD");
   if (is_new) {
-    clone();
+    clone(clone_extent::least);
   }
   branch_ = default_branch(git_({"ls-remote", "--symref", "--", url_, "HEAD", "refs/heads/*"}));
-  try {
-    head_ = branch_.empty() ? "" : fetch_branch();
-  } catch (remote_error const&) {
-    if (is_new) {
-      throw;
+  if (!branch_.empty() && is_new) {
+    fetch_or_clone({branch_into(fetched_ref)});
+  } else if (!branch_.empty()) {
+    try {
+      git_({"fetch", "--quiet", "--no-tags", "origin", branch_into(fetched_ref)});
+    } catch (remote_error const&) {
+      clone(clone_extent::least);  // The remote answers, so the mirror may be damaged.
+      fetch_or_clone({branch_into(fetched_ref)});
     }
-    clone();  // The remote answers, so it is the mirror that may be damaged.
-    head_ = fetch_branch();
   }
+  head_ = branch_.empty() ? "" : trimmed(git_({"rev-parse", fetched_ref}));
   if (branch_.empty()) {
     // Only a clone learns which branch an empty repository expects.
     branch_ = trimmed(git_({"symbolic-ref", "HEAD"}));
   }
+  list_files();
   if (!head_.empty()) {
     remember(head_);
+  }
+  // A remote without packs is small enough to be known with all its past.
+  if (!has_packs()) {
+    recall_history_at(instant::min());
   }
   return head_ != before;
 }
 
-std::map<std::string, remote_file> mirror::files() const {
-  std::map<std::string, remote_file> found;
-  auto const listing = head_.empty() ? "" : git_({"ls-tree", "-r", "--long", "-z", head_});
+bool mirror::has_packs() const {
+  auto const first = files_.lower_bound(std::string{packs_folder});
+  return first != files_.end() && first->first.starts_with(packs_folder);
+}
+
+void mirror::recall_history_at(instant time) {
+  std::error_code is_whole;
+  auto const cut = fs::last_write_time(folder_ / "shallow", is_whole);
+  if (!is_whole && !head_.empty() &&
+      time <= std::chrono::floor<instant::duration>(std::chrono::file_clock::to_sys(cut))) {
+    fetch_or_clone({"--unshallow", branch_into(deepened_ref)});
+    remember(head_);
+  }
+}
+
+void mirror::list_files() {
+  files_.clear();
+  auto const listing = head_.empty() ? "" : git_({"ls-tree", "-r", "-z", head_});
   for (auto const& line : split(listing, '\0')) {
     auto const tab = line.find('\t');
-    auto const fields = split(line.substr(0, tab), ' ');  // mode, type, id, size
-    found[line.substr(tab + 1)] = fields.at(0).starts_with("100")
-                                      ? remote_file{fields.at(2), std::stoull(fields.at(3))}
-                                      : remote_file{};
+    auto const fields = split(line.substr(0, tab), ' ');  // mode, type, id
+    files_[line.substr(tab + 1)] = fields.at(0).starts_with("100") ? fields.at(2) : "";
   }
-  return found;
 }
 
 void mirror::remember(std::string const& commit) {
   auto const known = seen_.size();
-  for (auto const& line : split(git_({"rev-list", "--objects", commit}), '\n')) {
-    seen_.insert(line.substr(0, object_id_length));
+  for (auto const& line : split(git_({"rev-list", "--objects", "--missing=print", commit}), '\n')) {
+    seen_.insert(line.substr(line.starts_with('?') ? 1 : 0, object_id_length));
   }
-  // One remote may have several addresses, and is known by its first commit.
-  auto const root = git_({"rev-list", "--max-parents=0", commit}).substr(0, object_id_length);
+  // One remote may have several addresses, and is known by its commits.
+  auto const commits = split(git_({"rev-list", commit}), '\n');
   for (auto const& other : fs::directory_iterator{seen_file_.parent_path()}) {
     if (other.path().extension() == ".seen" && other.path() != seen_file_) {
-      if (auto ids = ids_in(other.path()); ids.contains(root)) {
+      auto ids = ids_in(other.path());
+      if (std::ranges::any_of(commits, [&](auto const& id) { return ids.contains(id); })) {
         seen_.merge(ids);
       }
     }
@@ -148,25 +207,75 @@ void mirror::remember(std::string const& commit) {
   }
 }
 
-std::vector<std::string> mirror::contents_of(std::span<std::string const> blobs) const {
-  std::string request;
+void mirror::remember_packed(std::span<std::string const> blobs) {
+  std::string lines;
   for (auto const& blob : blobs) {
-    request += blob + '\n';
+    // The line end comes first, so that an id which a kill cut short spoils no other.
+    lines += seen_.insert(blob).second ? '\n' + blob : "";
   }
-  // Each is its size, a line end, its bytes and a line end.
-  std::istringstream answer{git_({"cat-file", "--batch=%(objectsize)"}, request)};
-  std::vector<std::string> contents;
-  for (auto const& blob : blobs) {
-    std::size_t size = 0;
-    (answer >> size).ignore();
-    auto& bytes = contents.emplace_back(size, '\0');
-    answer.read(bytes.data(), std::ssize(bytes));
-    if (git_blob_id(bytes) != blob) {
-      throw remote_error{
-          fmt::format("the cache {} is damaged; delete it and try again", folder_.string())};
+  if (!lines.empty()) {
+    write_all(
+        descriptor{::open(seen_file_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)},
+        lines, seen_file_);
+  }
+}
+
+void mirror::list_sizes() {
+  // Asked for one object that it lacks, git would fetch that alone.
+  for (auto const& line : split(git_({"cat-file", "--batch-all-objects", "--unordered", "--buffer",
+                                      "--batch-check=%(objectname) %(objectsize)"}),
+                                '\n')) {
+    sizes_[line.substr(0, object_id_length)] = std::stoull(line.substr(object_id_length));
+  }
+}
+
+void mirror::prefetch(blobs_by_path const& files) {
+  auto const lacking = [&] {
+    std::string lines;
+    for (auto const& [path, blob] : files) {
+      lines += sizes_.contains(blob) ? "" : blob + '\n';
+    }
+    return lines;
+  };
+  if (!lacking().empty()) {
+    list_sizes();
+  }
+  if (lacking().empty()) {
+    return;
+  }
+  if (fetch_or_clone({"--no-write-fetch-head", "--stdin"}, lacking())) {
+    remember(head_);  // The old commits came too.
+  }
+  list_sizes();
+  for (auto const& [path, blob] : files) {
+    if (!sizes_.contains(blob)) {
+      throw remote_error{fmt::format("the remote no longer has {}", path)};
     }
   }
-  return contents;
+}
+
+void mirror::read(blobs_by_path const& files, reader const& take) {
+  prefetch(files);
+  for (auto first = files.begin(), last = first; first != files.end();) {
+    std::string request;
+    for (std::size_t bytes = 0; last != files.end() && bytes < transfer_batch_bytes; ++last) {
+      request += last->second + '\n';
+      bytes += size_of(last->second);
+    }
+    // Each is an empty line, its bytes and a line end.
+    auto const answer = git_({"cat-file", "--buffer", "--batch="}, request);
+    for (std::size_t start = 1; first != last; ++first) {
+      auto const& [path, blob] = *first;
+      auto const bytes =
+          std::string_view{answer}.substr(std::min(start, answer.size()), size_of(blob));
+      if (git_blob_id(bytes) != blob) {
+        throw remote_error{
+            fmt::format("the cache {} is damaged; delete it and try again", folder_.string())};
+      }
+      take(path, blob, bytes);
+      start += bytes.size() + 2;
+    }
+  }
 }
 
 void mirror::add_blobs(std::span<std::string const> contents) const {
@@ -177,50 +286,19 @@ void mirror::add_blobs(std::span<std::string const> contents) const {
   git_({"fast-import", "--quiet"}, std::move(stream));
 }
 
-void mirror::push(std::map<std::string, std::string> const& blobs, std::string const& message) {
+void mirror::push(blobs_by_path const& changes, std::string const& message) {
   git_({"update-ref", "-d", outgoing_ref});
   auto stream = fmt::format("commit {}\ncommitter perflane <perflane@localhost> now\ndata {}\n{}\n",
                             outgoing_ref, message.size(), message);
   if (!head_.empty()) {
     stream += fmt::format("from {}\n", head_);
   }
-  for (auto const& [path, blob] : blobs) {
-    stream += fmt::format("M 100644 {} {}\n", blob, quoted_path(path));
+  for (auto const& [path, blob] : changes) {
+    stream += fmt::format("{} {}\n", blob.empty() ? "D" : "M 100644 " + blob, quoted_path(path));
   }
   git_({"fast-import", "--quiet", "--date-format=now"}, std::move(stream));
   git_({"push", "--quiet", "--no-verify", "--", url_, fmt::format("{}:{}", outgoing_ref, branch_)});
   remember(outgoing_ref);
-}
-
-blob_records records_by_blob(store const& records) {
-  blob_records found;
-  records.for_each_file([&](record_summary const& run) {
-    // The index has read it, so it is within the limit of a record.
-    auto const bytes = read_file(records.folder() / run.file, std::string::npos);
-    found.emplace(git_blob_id(bytes), run)->second.metrics = std::vector<metric_summary>{};
-  });
-  return found;
-}
-
-void refuse_emptied_remote(blob_records const& here, mirror const& remote) {
-  for (auto const& [path, file] : remote.files()) {
-    if (here.contains(file.blob)) {
-      return;
-    }
-  }
-  for (auto const& [blob, run] : here) {
-    if (run.eligible && remote.past_objects().contains(blob)) {
-      throw remote_error{fmt::format(
-          "the remote no longer holds any record that it shared with this store, such as {}. The "
-          "baselines here stay. Restore the remote, or push them to a new one; if it was emptied "
-          "on purpose, start a new store",
-          run.file)};
-    }
-  }
-}
-
-std::string name_with_blob(std::string const& path, std::string const& blob) {
-  return fmt::format("{}_{:.12}.json", path.substr(0, path.rfind('.')), blob);
 }
 
 }  // namespace perflane

@@ -1,129 +1,16 @@
 #include <algorithm>
-#include <deque>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
-#include "store/damage.hpp"
-#include "store/remote/mirror.hpp"
-#include "support/atomic_file.hpp"
+#include "store/packed_parts.hpp"
+#include "store/remote/download.hpp"
+#include "store/remote/remote_history.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
 namespace {
-
-constexpr char const* withdrawn_folder = ".withdrawn";
-
-/// What a store would read. No part may start with a dot, so none leads out of the store either.
-bool is_record_path(std::string const& path) {
-  return lower_case(path).ends_with(".json") && !path.starts_with('/') &&
-         std::ranges::none_of(split(path, '/'), [](auto& part) { return part.starts_with('.'); });
-}
-
-/// Moves a file to where no verdict reads it and no push sends it. Nothing is deleted.
-void set_aside(fs::path const& store_folder, std::string const& file) {
-  make_private_folder(store_folder / withdrawn_folder);
-  auto target = store_folder / withdrawn_folder / file;
-  while (fs::exists(target)) {
-    target += ".1";
-  }
-  fs::create_directories(target.parent_path());
-  fs::rename(store_folder / file, target);
-}
-
-void set_aside(store const& records, std::vector<std::string> const& files, std::string_view why,
-               notice_sink const& notify) {
-  constexpr std::size_t most_named = 5;
-  std::string names;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    set_aside(records.folder(), files[i]);
-    names += i < most_named ? "\n  " + files[i] : "";
-  }
-  if (!files.empty()) {
-    notify(fmt::format("{} record(s) {}. They no longer count, and are kept in {}:{}{}",
-                       files.size(), why, (records.folder() / withdrawn_folder).string(), names,
-                       files.size() > most_named ? "\n  ..." : ""));
-  }
-}
-
-/// Files on their way from the mirror to the store. A batch shares one wait for the disk.
-class download {
- public:
-  download(mirror const& source, fs::path folder, notice_sink notify)
-      : source_{&source}, folder_{std::move(folder)}, notify_{std::move(notify)} {}
-
-  void add(std::string const& path, remote_file const& file) {
-    paths_.push_back(path);
-    blobs_.push_back(file.blob);
-    if ((bytes_ += file.bytes) > transfer_batch_bytes) {
-      flush();
-    }
-  }
-
-  /// Gives how many files are new.
-  std::size_t finish() {
-    flush();
-    return written_;
-  }
-
- private:
-  void flush() {
-    auto const contents = source_->contents_of(blobs_);
-    std::deque<atomic_file> drafts;
-    std::vector<std::size_t> drafted;
-    for (std::size_t i = 0; i < contents.size(); ++i) {
-      if (contents[i].starts_with("version https://git-lfs")) {
-        notify_(
-            fmt::format("skipped {} on the remote: it is kept in Git LFS; take *.json out of "
-                        "the remote's .gitattributes and add it again",
-                        paths_[i]));
-      } else if (!is_there(paths_[i], contents[i])) {
-        make_way_if_damaged(paths_[i]);
-        drafts.emplace_back(folder_ / paths_[i], contents[i], atomic_file::flush::later);
-        drafted.push_back(i);
-      }
-    }
-    if (!drafts.empty()) {
-      flush_disk_of(folder_);
-    }
-    for (std::size_t k = 0; k < drafts.size(); ++k) {
-      auto const& path = paths_[drafted[k]];
-      if (drafts[k].publish_as(folder_ / path) ||
-          drafts[k].publish_as(folder_ / name_with_blob(path, blobs_[drafted[k]]))) {
-        ++written_;
-      }
-    }
-    paths_.clear();
-    blobs_.clear();
-    bytes_ = 0;
-  }
-
-  /// A file that this release cannot read is kept for a later one, and is not fetched twice.
-  [[nodiscard]] bool is_there(std::string const& path, std::string const& bytes) const {
-    std::error_code absent;
-    return fs::file_size(folder_ / path, absent) == bytes.size() &&
-           read_file(folder_ / path, std::string::npos) == bytes;
-  }
-
-  void make_way_if_damaged(std::string const& path) const {
-    try {
-      if (fs::is_regular_file(folder_ / path)) {
-        std::ignore = read_baseline_record(folder_ / path);
-      }
-    } catch (input_error const&) {
-      set_aside(folder_, path);
-      notify_(fmt::format("{} was damaged here, and is restored from the remote", path));
-    }
-  }
-
-  mirror const* source_;
-  fs::path folder_;
-  notice_sink notify_;
-  std::vector<std::string> paths_;
-  std::vector<std::string> blobs_;
-  std::size_t bytes_ = 0;
-  std::size_t written_ = 0;
-};
 
 /// Whether a batch was made in ignorance of the team's baseline for it: a second seed, or an accept
 /// that the team has since overtaken.
@@ -165,52 +52,176 @@ std::vector<std::string> rival_files(store const& records,
 
 }  // namespace
 
-std::size_t take_records(store const& records, mirror const& source, notice_sink const& notify) {
-  auto const here = records_by_blob(records);
-  refuse_emptied_remote(here, source);
-  auto const there = source.files();
-  std::set<std::string> held;
-  for (auto const& [path, file] : there) {
-    held.insert(is_record_path(path) ? file.blob : "");
-  }
+std::size_t remote_history::pull(pull_extent extent, notice_sink const& notify,
+                                 std::string const& lane) {
   std::vector<std::string> withdrawn;
   std::map<std::string, record_summary> unshared;
-  for (auto const& [blob, run] : here) {
-    if (!source.past_objects().contains(blob)) {
+  for (auto const& [blob, run] : here_) {
+    if (!source_->past_objects().contains(blob)) {
       unshared.emplace(run.file, run);
-    } else if (!held.contains(blob)) {
+    } else if (!may_hold(blob, run)) {
       withdrawn.push_back(run.file);
     }
   }
-  set_aside(records, withdrawn, "have been removed or changed on the remote", notify);
 
-  std::set<std::string> seen;
-  download incoming{source, records.folder(), notify};
-  for (auto const& [path, file] : there) {
-    if (file.blob.empty() || !is_record_path(path) || !seen.insert(file.blob).second ||
-        here.contains(file.blob)) {
-      continue;
-    }
-    if (file.bytes > max_remote_file_bytes) {
-      notify(fmt::format("skipped {} on the remote: at {} it is too large for a record", path,
-                         format_bytes(file.bytes)));
-    } else {
-      incoming.add(path, file);
+  download incoming{records_->folder(), here_, notify};
+  auto wanted = there_.loose;
+  std::erase_if(wanted, [&](auto const& file) { return incoming.has(file.second); });
+  blobs_by_path checkpoints;
+  for (auto const& [name, work] : there_.works) {
+    for (auto const& [path, blob] : work.checkpoint_files) {
+      if (extent == pull_extent::for_verdicts &&
+          (lane.empty() || path == checkpoint_path(name) || path == checkpoint_path(name, lane))) {
+        checkpoints.emplace(path, blob);
+      }
     }
   }
-  auto const pulled = incoming.finish();
-  set_aside(records, rival_files(records, unshared),
+  auto all_at_once = wanted;
+  all_at_once.insert(checkpoints.begin(), checkpoints.end());
+  source_->prefetch(all_at_once);
+  std::erase_if(wanted, [&](auto const& file) {
+    auto const bytes = source_->size_of(file.second);
+    if (bytes > max_remote_file_bytes) {
+      notify(fmt::format("skipped {} on the remote: at {} it is too large for a record", file.first,
+                         format_bytes(bytes)));
+    }
+    return bytes > max_remote_file_bytes;
+  });
+
+  // From here to the end, no verdict rests on the store, however the pull stops.
+  packed_parts const parts{records_->folder()};
+  auto const lock = parts.lock();
+  store_extent reached{source_->head(), true, parts.extent().packed_works};
+  parts.set_extent(reached);
+  set_aside(*records_, withdrawn, "have been removed or changed on the remote", notify);
+  source_->read(wanted, [&](auto const& path, auto const& blob, std::string_view bytes) {
+    incoming.add({blob, path, std::string{bytes}});
+  });
+  incoming.finish();
+  reached.packed_works = take_checkpoints(checkpoints);
+  unpack_all_but(reached.packed_works, incoming);
+  for (auto const& [name, work] : there_.works) {
+    if (!work.damage.empty()) {
+      parts.write(name, {.commit = reached.commit, .damage = work.damage});
+      reached.packed_works.insert(name);
+      notify(work.damage);
+    }
+  }
+  parts.set_extent(reached);
+  set_aside(*records_, rival_files(*records_, unshared),
             "set a baseline in ignorance of the team's, which stands; to move that, run `perflane "
             "baseline accept` now",
             notify);
-  return pulled;
+  reached.is_unfinished = false;
+  parts.set_extent(reached);
+  return incoming.finish();
+}
+
+std::set<std::string> remote_history::take_checkpoints(blobs_by_path const& files) {
+  if (files.empty()) {
+    return {};
+  }
+  ranked_files trusted;
+  records_->for_each_trusted([&](record_summary const& past) {
+    trusted.emplace(past.cohort.work_key(), std::pair{past.rank(), past.file});
+  });
+  std::set<std::string> taken;
+  // A lane's file sorts after its checkpoint, so a part is written once its folder has been read.
+  std::string name;
+  std::optional<packed_part> part;
+  std::string carried;
+  auto const write = [&] {
+    if (part) {
+      packed_parts{records_->folder()}.write(name, *part, carried);
+      taken.insert(name);
+    }
+  };
+  source_->read(files, [&](auto const& path, auto const&, std::string_view text) {
+    if (work_of_path(path) != name) {
+      write();
+      name = work_of_path(path);
+      part = part_from(name, text, trusted);
+      carried.clear();
+      text.remove_prefix(std::min(text.find('\n'), text.size()));
+    }
+    carried.append(text).push_back('\n');
+  });
+  write();
+  return taken;
+}
+
+std::optional<packed_part> remote_history::part_from(std::string const& name, std::string_view text,
+                                                     ranked_files const& trusted) const {
+  auto const& work = there_.works.at(name);
+  // A store that has records of every pack is kept whole.
+  bool const is_kept_whole = std::ranges::all_of(
+      work.packs, [&](auto const& pack) { return opened_packs_.contains(pack.first); });
+  auto point =
+      is_kept_whole || !work.damage.empty() ? std::nullopt : there_.checkpoint_in(name, text);
+  if (!point) {
+    return std::nullopt;
+  }
+  packed_part part{.commit = source_->head(), .point = std::move(*point)};
+  auto const [first, last] = trusted.equal_range(part.point.work);
+  for (auto past = first; past != last && past->second.first <= part.point.horizon; ++past) {
+    auto const blob = blob_of_file(*records_, past->second.second);
+    if (!part.point.loose.contains(blob) && !packed_.contains(blob)) {
+      return std::nullopt;  // A withdrawal, or a record that came late, comes before the horizon.
+    }
+    part.covered.insert(past->second.second);
+  }
+  return part;
+}
+
+void remote_history::unpack_all_but(std::set<std::string> const& left_packed, download& incoming) {
+  blobs_by_path packs;
+  for (auto const& [name, work] : there_.works) {
+    if (!left_packed.contains(name)) {
+      packs.insert(work.packs.begin(), work.packs.end());
+    }
+  }
+  std::erase_if(packs, [&](auto const& pack) { return packs_all_here_.contains(pack.first); });
+  open_packs(packs, &incoming);
+  incoming.finish();
 }
 
 std::size_t pull_records(store const& records, remote_address const& remote,
-                         notice_sink const& notify) {
+                         notice_sink const& notify, pull_extent extent, std::string const& lane) {
   mirror source{records.folder(), remote};
   source.fetch();
-  return take_records(records, source, notify);
+  return remote_history{records, source}.pull(extent, notify, lane);
+}
+
+void pull_packs_of(store const& records, std::string const& work, remote_address const& remote,
+                   notice_sink const& notify) {
+  mirror source{records.folder(), remote};
+  packed_parts const parts{records.folder()};
+  auto const name = work_folder(work);
+  auto const lock = parts.lock();
+  auto extent = parts.extent();
+  auto const part = parts.read(name, extent);
+  if (!part || !part->damage.empty()) {
+    return;  // Another process came first.
+  }
+  notify(
+      fmt::format("Fetching the packed history in {}{} from {}.", packs_folder, name, remote.name));
+  source.fetch();
+  auto const here = records_by_blob(records, &work);
+  download incoming{records.folder(), here, notify};
+  std::string damage;
+  source.read(part->point.packs, [&](auto const& path, auto const&, std::string_view text) {
+    auto const contents = open_pack(source, path, text, damage);
+    for (auto const& packed : contents) {
+      incoming.add(packed);
+    }
+  });
+  incoming.finish();
+  if (damage.empty()) {
+    extent.packed_works.erase(name);
+  } else {
+    parts.write(name, {.commit = extent.commit, .damage = damage});
+  }
+  parts.set_extent(extent);
 }
 
 }  // namespace perflane

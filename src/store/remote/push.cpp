@@ -7,7 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "store/damage.hpp"
-#include "store/remote/mirror.hpp"
+#include "store/remote/packing.hpp"
+#include "store/remote/remote_history.hpp"
 #include "support/environment.hpp"
 
 namespace perflane {
@@ -22,12 +23,12 @@ using outgoing_records = std::map<std::string, record_summary>;  // by blob
 
 /// Drops what the remote has held, and batches that would rival a baseline there. Only a pull can
 /// tell those.
-void drop_unwanted(outgoing_records& outgoing, store const& records, mirror const& target,
+void drop_unwanted(outgoing_records& outgoing, store const& records, mirror& target,
                    notice_sink const& notify) {
   std::erase_if(outgoing,
                 [&](auto const& entry) { return target.past_objects().contains(entry.first); });
   if (std::ranges::any_of(outgoing, [](auto const& entry) { return entry.second.is_anchor; })) {
-    take_records(records, target, notify);
+    remote_history{records, target}.pull(pull_extent::for_verdicts, notify);
     std::erase_if(outgoing, [&](auto const& entry) {
       return !fs::exists(records.folder() / entry.second.file);
     });
@@ -58,10 +59,9 @@ void stage(outgoing_records& outgoing, store const& records, mirror const& targe
   target.add_blobs(batch);
 }
 
-std::map<std::string, std::string> free_paths(outgoing_records const& outgoing,
-                                              mirror const& target) {
-  auto const taken = target.files();
-  std::map<std::string, std::string> blobs;
+blobs_by_path free_paths(outgoing_records const& outgoing, mirror const& target) {
+  auto const& taken = target.files();
+  blobs_by_path blobs;
   for (auto const& [blob, run] : outgoing) {
     blobs.emplace(taken.contains(run.file) ? name_with_blob(run.file, blob) : run.file, blob);
   }
@@ -129,17 +129,27 @@ push_result push_records(store const& records, remote_address const& remote, upl
     throw remote_error{fmt::format(
         "pushing to {} takes a token; set HF_TOKEN to one that may write there", remote.name)};
   }
+  auto const kept_loose = chosen_loose_records();
   mirror target{records.folder(), remote};
   target.fetch();
-  auto const here = records_by_blob(records);
-  refuse_emptied_remote(here, target);
-  outgoing_records outgoing{here.begin(), here.end()};
+  auto const unshared = remote_history{records, target}.unshared();
+  auto outgoing = unshared;
   drop_unwanted(outgoing, records, target, notify);
+  // A remote that is full takes nothing more until it is packed.
+  bool const packs_first = is_due_for_packing(target, kept_loose);
+  if (packs_first) {
+    pack_remote(target, kept_loose, notify);
+    target.fetch();
+    drop_unwanted(outgoing, records, target, notify);
+  }
   auto const held_back = std::erase_if(outgoing, [&](auto const& entry) {
     return policy == upload_policy::pass && !is_success(entry.second.status);
   });
   stage(outgoing, records, target, notify);
   send(outgoing, records, target, notify);
+  if (!packs_first || !outgoing.empty()) {
+    pack_remote(target, kept_loose, notify);
+  }
   auto const was_overtaken = [&](auto const& entry) {
     auto const& [blob, run] = entry;
     return run.is_anchor && !run.is_seed && !target.past_objects().contains(blob) &&
@@ -147,7 +157,7 @@ push_result push_records(store const& records, remote_address const& remote, upl
   };
   return {.pushed = outgoing.size(),
           .held_back = held_back,
-          .lost_an_accept = std::ranges::any_of(here, was_overtaken)};
+          .lost_an_accept = std::ranges::any_of(unshared, was_overtaken)};
 }
 
 }  // namespace perflane

@@ -22,11 +22,24 @@ inline constexpr enum_names<upload_policy, 3> upload_policy_names{{"never", "pas
 
 using notice_sink = std::function<void(std::string const&)>;
 
+enum class pull_extent {
+  everything,
+  /// The records that are not packed, and a checkpoint in place of each work's packs.
+  for_verdicts,
+};
+
 /// Adds to the store each record of the remote that it lacks, and gives how many. Sets aside those
-/// that the remote has withdrawn, and batches that rival its baselines. Throws remote_error, or
-/// std::system_error for the store.
+/// that the remote has withdrawn, and batches that rival its baselines. With `lane`, checkpoints
+/// come without the records of other lanes. Throws remote_error, or std::system_error for the
+/// store.
 std::size_t pull_records(store const& records, remote_address const& remote,
-                         notice_sink const& notify);
+                         notice_sink const& notify, pull_extent extent = pull_extent::everything,
+                         std::string const& lane = {});
+
+/// Replaces the checkpoint of one cohort::work_key() by the records that it stands for. Throws as
+/// above.
+void pull_packs_of(store const& records, std::string const& work, remote_address const& remote,
+                   notice_sink const& notify);
 
 struct push_result {
   std::size_t pushed = 0;
@@ -36,7 +49,7 @@ struct push_result {
 
 /// Adds to the remote, in one commit, each record that it has never held and the policy allows.
 /// If they set a baseline, it pulls first. After a failure the next call sends the same
-/// records. Throws as above.
+/// records. It then packs the remote's old records, if that is due. Throws as above.
 push_result push_records(store const& records, remote_address const& remote, upload_policy policy,
                          notice_sink const& notify);
 
