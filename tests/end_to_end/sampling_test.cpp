@@ -41,6 +41,18 @@ TEST_F(sampling, waits_for_a_metric_that_has_only_a_static_limit) {
   EXPECT_EQ(samples_of("1"), 5);
 }
 
+TEST_F(sampling, goes_on_while_the_rest_could_move_the_median_across_a_static_limit) {
+  auto const with_minimum = [&](double tflops) {
+    add_config("a", json{{"regression_thresholds", {{"tflops", {{"threshold_percent", 0.1}}}}},
+                         {"thresholds", {{"default", {{"min_tflops", tflops}}}}}}
+                        .dump());
+  };
+  with_minimum(80);
+  EXPECT_EQ(samples_of("-2"), 3);
+  with_minimum(93);
+  EXPECT_THAT(perflane({"run"}, script("-2", "0.1")), exits_with(1));
+}
+
 TEST_F(sampling, takes_every_sample_that_a_config_states) {
   add_config("a", R"({"run_config": {"num_measurement_runs": 5}})");
   EXPECT_EQ(samples_of("0"), 5);

@@ -92,15 +92,22 @@ json worker_request(config const& benchmark) {
   return request;
 }
 
-/// Lets a worker stop once its other samples could not move a judged metric by a quarter of its
-/// tightest limit. That is no more than lies between a warning and a failure.
+/// Lets a worker stop once its other samples could not move a judged metric across a static limit,
+/// or by a quarter of its tightest limit. That is no more than lies between a warning and a
+/// failure.
 void allow_early_stop(json& request, std::span<metric const> metrics, policy const& limits) {
   // The host's load and the GPU's clock take this long to read.
   double least_s = 0.25;
   for (auto const& spec : metrics) {
-    if (rule_for(limits, spec).gated ||
-        std::ranges::count(limits.static_limits, spec.name, &static_limit::metric) > 0) {
-      request["tolerances"][spec.name] = tightest_limit_of(limits, spec) / 4;
+    std::vector<double> fixed;
+    for (auto const& limit : limits.static_limits) {
+      if (limit.metric == spec.name) {
+        fixed.push_back(limit.value);
+      }
+    }
+    if (rule_for(limits, spec).gated || !fixed.empty()) {
+      request["tolerances"][spec.name] = {{"fraction", tightest_limit_of(limits, spec) / 4},
+                                          {"limits", fixed}};
     }
     // A reading of power needs snapshots that span a second, and some sources give two a second.
     least_s = needs_power(spec) ? 2.0 : least_s;
