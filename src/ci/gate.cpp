@@ -14,6 +14,7 @@
 #include "machine/detect.hpp"
 #include "runner/plan.hpp"
 #include "runner/waiver.hpp"
+#include "store/current.hpp"
 #include "support/environment.hpp"
 
 namespace perflane::ci {
@@ -38,6 +39,7 @@ class gate_run {
     plan_.highest_tier = tier_names.parse(job.tier).value();
     plan_.covers_lane = true;
     plan_.due = due_on(detect_machine(worker_catalog{}.probe(), nvml{}), job.lane, records_);
+    plan_.gaps = gaps_if_readable(records_);
     if (base_) {
       base_->complete(plan_, job.lane, note);
       result.loosened = std::exchange(plan_.relaxed, {});  // The summary lists them.

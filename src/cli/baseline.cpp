@@ -92,24 +92,33 @@ exit_status change_baseline(options const& given, baseline_change change) {
   return exit_status::passed;
 }
 
+/// The records that count towards one baseline. Empty if it has none.
+std::vector<record> records_of(history_replay const& work, history_replay::lineage const& found,
+                               store const& records) {
+  if (!found.has_values) {
+    return {};
+  }
+  auto const& ids = found.newest.cohort;
+  std::vector<record> history;
+  for (auto const& file : work.files_for(found.newest)) {
+    auto past = records.load({.file = file, .cohort = ids});
+    if (!past && !blob_of_packed_file(file).empty()) {
+      return {};  // The records that are here would tell another baseline.
+    }
+    if (past && past->eligible && past->identity.cohort.is_same_work(ids)) {
+      history.push_back(std::move(*past));
+    }
+  }
+  return history;
+}
+
 exit_status show_baselines(options const& given) {
   store const records{store_folder(given), tell};
   auto entries = json::array();
   std::string text;
   for (auto const& [key, work] : records.replay()) {
     for (auto const& [ids, found] : work.lineages()) {
-      std::vector<record> history;
-      for (auto const& file :
-           found.has_values ? work.files_for(found.newest) : std::vector<std::string>{}) {
-        auto past = records.load({.file = file, .cohort = ids});
-        if (!past && !blob_of_packed_file(file).empty()) {
-          history.clear();  // The records that are here would tell another baseline.
-          break;
-        }
-        if (past && past->eligible && past->identity.cohort.is_same_work(ids)) {
-          history.push_back(std::move(*past));
-        }
-      }
+      auto const history = records_of(work, found, records);
       if (!history.empty() && ids.is_complete()) {
         describe_baseline(history, work.mute_on(found.newest.lane, now()), entries, text);
       }

@@ -295,6 +295,13 @@ settlement settle(plan const& wanted, std::span<outcome const> outcomes) {
     found.unmeasured.push_back(std::move(*error));
   }
   settle_each(wanted, outcomes, found.unmeasured);
+  for (auto const& gap : wanted.gaps) {
+    if (std::ranges::none_of(outcomes, [&](outcome const& made) {
+          return made.result && made.result->verdict.reason.find(gap) != std::string::npos;
+        })) {
+      found.unmeasured.push_back(fmt::format("a baseline may be missing: {}.", gap));
+    }
+  }
   if (auto error = nothing_compared(wanted, outcomes); error && wanted.must_compare) {
     found.uncompared.push_back(std::move(*error));
   }

@@ -35,6 +35,7 @@ struct plan {
   std::string guarded_lane = required_lane();
   tier highest_tier = chosen_tier();
   std::vector<due_benchmark> due;
+  std::set<std::string> gaps;  ///< The store's. Each may hide a benchmark that is due.
   std::optional<waiver_note> label;
 
   /// Whether a run with nothing measured fails even where each skip is one that users expect.

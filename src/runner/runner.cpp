@@ -19,6 +19,7 @@
 #include "runner/result_set.hpp"
 #include "runner/settling.hpp"
 #include "runner/waiver.hpp"
+#include "store/current.hpp"
 #include "support/text.hpp"
 #include "telemetry/source.hpp"
 
@@ -62,6 +63,7 @@ runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& 
 plan runner::planned() const {
   auto made = make_plan(origin_, label_);
   made.due = due_on(here_, lanes_.lane_of(here_), store_);
+  made.gaps = gaps_if_readable(store_);
   return made;
 }
 

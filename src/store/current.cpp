@@ -25,7 +25,16 @@ std::vector<standing_baseline> baselines_if_readable(store const& records,
   }
 }
 
+std::set<std::string> gaps_if_readable(store const& records) {
+  try {
+    return records.gaps();
+  } catch (std::system_error const&) {
+    return {};
+  }
+}
+
 void for_each_unretired(store const& records, store::visitor const& visit) {
+  records.fetch_all_packs();
   std::multimap<std::string, record_summary> retirements;  // by work
   records.for_each_file([&](record_summary const& listed) {
     if (listed.action.kind == action_kind::retire) {

@@ -3,6 +3,7 @@
 // The part of a store that holds now, as against its whole history.
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,11 @@ namespace perflane {
 /// judge results, since each verdict then says that the store cannot be used.
 [[nodiscard]] std::vector<standing_baseline> baselines_if_readable(
     store const& records, std::optional<std::string> const& config_id = {});
+/// Likewise, for store::gaps.
+[[nodiscard]] std::set<std::string> gaps_if_readable(store const& records);
 
-/// As store::for_each, without the runs that came before their benchmark was retired in their lane.
+/// As store::for_each on the whole history, without the runs that came before their benchmark was
+/// retired in their lane.
 void for_each_unretired(store const& records, store::visitor const& visit);
 
 }  // namespace perflane

@@ -108,11 +108,10 @@ std::optional<packed_part> packed_parts::read(std::string const& work,
                         part.commit == extent.commit) {
     return part;
   }
-  return packed_part{
-      .damage = fmt::format("{}, which stands for packed records, is missing, damaged "
-                            "or out of date. `perflane pull` renews it",
-                            file.string()),
-      .is_lost = !extent.is_unfinished};
+  return packed_part{.damage =
+                         fmt::format("{}, which stands for packed records, is missing, damaged "
+                                     "or out of date. `perflane pull` renews it",
+                                     file.string())};
 }
 
 std::string packed_parts::records_of(std::string const& work) const {

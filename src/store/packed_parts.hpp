@@ -25,7 +25,6 @@ struct packed_part {
   std::set<std::string> covered;  ///< The store's own files that the checkpoint has replayed.
   std::string damage;             ///< As history::damage. If there is any, `point` is blank.
   checkpoint point;
-  bool is_lost = false;  ///< The damage is to the store's own copy, and not to the remote.
 
   template <typename Codec, typename Self>
   static void each_field(Codec& codec, Self& self) {

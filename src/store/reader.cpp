@@ -85,31 +85,39 @@ std::set<std::string> store::reader::files_that_hold(record_index& index, record
   return files;
 }
 
+bool store::reader::is_whole() const {
+  auto const extent = parts_.extent();
+  return extent.packed_works.empty() && !extent.is_unfinished;
+}
+
 resumed_replay store::reader::resume(std::string const& work) const {
   return {.part = parts_.read(work_folder(work), parts_.extent())};
 }
 
-std::map<std::string, resumed_replay> store::reader::resume_all() const {
+std::map<std::string, resumed_replay> store::reader::resume_all(std::set<std::string>& gaps) const {
   std::map<std::string, resumed_replay> works;
   auto const extent = parts_.extent();
   for (auto const& name : extent.packed_works) {
     if (resumed_replay resumed{.part = parts_.read(name, extent)}; resumed.has_checkpoint()) {
       auto& place = works[resumed.part->point.work];
       place = std::move(resumed);
-    } else if (resumed.part->is_lost) {
-      // Its baselines would be left out, and no verdict tells of a benchmark that then skips.
-      throw std::runtime_error{resumed.part->damage};
+    } else {
+      gaps.insert(resumed.part->damage);
     }
+  }
+  if (extent.is_unfinished) {
+    gaps = {parts_.about_unfinished_pull()};
   }
   return works;
 }
 
-std::map<std::string, history_replay> store::reader::replay(
-    store const& records, scope depth, std::optional<std::string> const& config_id,
-    std::function<bool(record_summary const&)> const& is_wanted) {
+replayed_store store::reader::replay(store const& records, scope depth,
+                                     std::optional<std::string> const& config_id,
+                                     std::function<bool(record_summary const&)> const& is_wanted) {
   std::map<std::string, resumed_replay> works;
+  replayed_store found;
   auto const replay_all = [&](record_index& index) {
-    works = config_id ? decltype(works){} : resume_all();
+    works = config_id ? decltype(works){} : resume_all(found.gaps);
     for (auto const& key : index.works(config_id)) {
       auto& work = works.contains(key) ? works[key] : works[key] = resume(key);
       if (!work.has_checkpoint() && !is_wanted) {
@@ -131,18 +139,22 @@ std::map<std::string, history_replay> store::reader::replay(
   between_pulls();
   bool has_fetched = false;
   for (auto const& [key, work] : works) {
-    // If that fails, the work's own verdicts say so.
-    has_fetched =
-        (work.needs_packs && !is_wanted && fetch_packs(records, key).empty()) || has_fetched;
+    if (!work.needs_packs || is_wanted) {
+      continue;
+    }
+    if (auto const problem = fetch_packs(records, key); problem.empty()) {
+      has_fetched = true;
+    } else {
+      found.gaps.insert(problem);
+    }
   }
   if (has_fetched) {
     between_pulls();
   }
-  std::map<std::string, history_replay> states;
   for (auto& [key, work] : works) {
-    states[key] = std::move(work.state);
+    found.works[key] = std::move(work.state);
   }
-  return states;
+  return found;
 }
 
 store::reader::local_history store::reader::history_of(identity const& subject,
@@ -223,10 +235,8 @@ bool store::reader::copy_checkpoint(std::string const& work, fs::path const& tar
   }
   ask(scope::changed_folders, [&](record_index& index) {
     index.each_trusted(&work, [&](record_summary const& past) {
-      if (!resumed.part->covered.contains(past.file)) {
-        fs::create_directories((target / past.file).parent_path());
-        fs::copy_file(folder_ / past.file, target / past.file, fs::copy_options::skip_existing);
-      }
+      fs::create_directories((target / past.file).parent_path());
+      fs::copy_file(folder_ / past.file, target / past.file, fs::copy_options::skip_existing);
     });
   });
   auto const name = work_folder(work);
@@ -251,6 +261,21 @@ std::string store::reader::fetch_packs(store const& records, std::string const& 
       "it needs records that are packed in {}{} on the remote, and cannot fetch them ({}). "
       "`perflane pull` fetches the whole history",
       packs_folder, work_folder(work), problem);
+}
+
+void store::reader::fetch_all_packs(store const& records) {
+  if (is_whole()) {
+    return;
+  }
+  auto const address = environment("PERFLANE_REMOTE");
+  if (address.empty()) {
+    throw input_error{fmt::format(
+        "{} has only the recent records of its remote; run `perflane pull` for the others",
+        folder_.string())};
+  }
+  auto const remote = parse_remote(address);
+  warn_once(fmt::format("Fetching the packed history from {}.", remote.name));
+  pull_records(records, remote, [&](auto const& text) { warn_once(text); });
 }
 
 void store::reader::warn_once(std::string const& warning) {

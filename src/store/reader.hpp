@@ -26,6 +26,11 @@ struct resumed_replay {
   void add(record_summary const& past, bool is_judged = false);
 };
 
+struct replayed_store {
+  std::map<std::string, history_replay> works;  ///< As store::replay.
+  std::set<std::string> gaps;                   ///< As store::gaps.
+};
+
 /// Answers a store's questions from its index, its files and its checkpoints.
 class store::reader {
  public:
@@ -39,11 +44,13 @@ class store::reader {
   std::optional<record> load(record_summary const& listed);
   std::set<std::string> files_that_hold(record_index& index, record const& run);
 
+  /// Whether the store has all of its remote's records, and no checkpoint.
+  [[nodiscard]] bool is_whole() const;
   [[nodiscard]] resumed_replay resume(std::string const& work) const;
   /// As store::replay, and with `config_id` as store::baselines.
-  std::map<std::string, history_replay> replay(
-      store const& records, scope depth, std::optional<std::string> const& config_id,
-      std::function<bool(record_summary const&)> const& is_wanted);
+  replayed_store replay(store const& records, scope depth,
+                        std::optional<std::string> const& config_id,
+                        std::function<bool(record_summary const&)> const& is_wanted);
 
   struct local_history {
     history found;
@@ -53,14 +60,15 @@ class store::reader {
   local_history history_of(identity const& subject, provenance const& origin, record const* judged);
 
   /// Copies a work's checkpoint, if it has one, to a store that has never pulled. With it go the
-  /// trusted files that it has not replayed.
+  /// work's trusted files.
   bool copy_checkpoint(std::string const& work, fs::path const& target);
 
   /// Replaces a work's checkpoint by its records. If it cannot, it gives why, as history::damage.
   std::string fetch_packs(store const& records, std::string const& work);
+  void fetch_all_packs(store const& records);
 
  private:
-  [[nodiscard]] std::map<std::string, resumed_replay> resume_all() const;
+  [[nodiscard]] std::map<std::string, resumed_replay> resume_all(std::set<std::string>& gaps) const;
   void refresh(record_index& index, scope depth);
   void open_records(std::vector<std::string> const& files, std::string const& work,
                     local_history& here) const;

@@ -154,13 +154,25 @@ bool store::holds(record const& run) const {
 
 std::map<std::string, history_replay> store::replay(
     std::function<bool(record_summary const&)> const& is_wanted) const {
-  return reader_->replay(*this, reader::scope::every_file, std::nullopt, is_wanted);
+  auto found = reader_->replay(*this, reader::scope::every_file, std::nullopt, is_wanted);
+  if (!is_wanted && !found.gaps.empty()) {
+    throw std::runtime_error{*found.gaps.begin()};
+  }
+  return std::move(found.works);
 }
+
+std::set<std::string> store::gaps() const {
+  return reader_->is_whole()
+             ? std::set<std::string>{}
+             : reader_->replay(*this, reader::scope::changed_folders, std::nullopt, {}).gaps;
+}
+
+void store::fetch_all_packs() const { reader_->fetch_all_packs(*this); }
 
 std::vector<standing_baseline> store::baselines(std::optional<std::string> const& config_id) const {
   std::vector<standing_baseline> standing;
   for (auto const& [key, work] :
-       reader_->replay(*this, reader::scope::changed_folders, config_id, {})) {
+       reader_->replay(*this, reader::scope::changed_folders, config_id, {}).works) {
     for (auto const& [ids, found] : work.lineages()) {
       if (found.has_values && ids.is_complete()) {
         standing.push_back(

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,8 +54,14 @@ class store {
   /// Visits the trusted records of each work in turn, in the order in which they are replayed.
   void for_each_trusted(visitor const& visit) const;
 
-  /// The history of each work, by cohort::work_key(). With `is_wanted`, it is as those of the
-  /// files tell it, and nothing is fetched.
+  /// Makes the for_each methods visit the whole history. Throws input_error if that takes
+  /// `PERFLANE_REMOTE` and it is not set.
+  void fetch_all_packs() const;
+  /// Each reason why baselines() may leave one out, such as a damaged pack; as history::damage.
+  [[nodiscard]] std::set<std::string> gaps() const;
+
+  /// The history of each work, by cohort::work_key(). Throws std::runtime_error for any of gaps().
+  /// With `is_wanted`, it is as those of the files tell it, and nothing is fetched.
   [[nodiscard]] std::map<std::string, history_replay> replay(
       std::function<bool(record_summary const&)> const& is_wanted = {}) const;
   /// With `config_id`, it reads only the works that have a record of that config.

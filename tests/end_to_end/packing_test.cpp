@@ -55,6 +55,26 @@ TEST_F(packing, a_line_that_is_purged_from_a_pack_stops_counting_and_is_not_push
   expect_nothing_lost();
 }
 
+TEST_F(packing, a_purged_record_is_not_pushed_again_under_another_address) {
+  by_hand("echo >README");
+  add_runs("a", 12);
+  EXPECT_EQ(moved("a", "push"), 12);
+  EXPECT_EQ(moved("desk", "pull"), 12);
+  by_hand("sed -i '/no2[.]/d' .packs/*/*; git reset --soft $(git rev-list --max-parents=0 HEAD)",
+          "-f origin HEAD:trunk");
+  EXPECT_EQ(moved("desk", "push", {{"PERFLANE_REMOTE", "file://" + repository}}), 0);
+}
+
+TEST_F(packing, leaves_files_that_only_look_like_records) {
+  by_hand(R"(mkdir evals b; for i in 1 2 3 4 5 6 7 8; do
+    echo '{"model_id": "b", "task": '$i'}' >b/task$i.json
+    echo '{"model_id": "b", "timestamp": "2020-01-0'$i'T00:00:00Z"}' >evals/$i.json; done)");
+  add_runs("a", 12);
+  EXPECT_THAT(on("a", "push").errors, mentions("Packed"));
+  EXPECT_THAT(on_remote("b/task"), testing::SizeIs(8));
+  EXPECT_THAT(on_remote("evals/"), testing::SizeIs(8));
+}
+
 TEST_F(packing, a_runner_without_the_old_commits_does_not_push_what_they_removed) {
   add_runs("a", 12);
   EXPECT_EQ(moved("a", "push"), 12);
@@ -103,7 +123,7 @@ TEST_F(packing, gives_way_to_whatever_lands_first) {
     EXPECT_EQ(moved("a", "push", {{"PERFLANE_LOOSE_RECORDS", "100"}}), 6);
     add_runs("b", 1);
     racing["RIVAL"] = rival;
-    auto const errors = on("a", "push", racing).errors;
+    auto errors = on("a", "push", racing).errors;
     EXPECT_TRUE(fs::remove(folder / "raced"));
     std::ignore = moved("b", "push", {{"PERFLANE_LOOSE_RECORDS", "100"}});
     return errors;

@@ -5,14 +5,23 @@
 
 #include "fleet/node_job.hpp"
 #include "packing_sandbox.hpp"
-#include "store/current.hpp"
 #include "store/pack.hpp"
 #include "store/remote/git.hpp"
 
 namespace perflane::test {
 namespace {
 
-using a_partial_store = with_packs;
+class a_partial_store : public with_packs {
+ protected:
+  /// Makes the store "node" of what a fleet's node is given.
+  void share_with_node(std::string const& lane) const {
+    fleet::run_folder const run{folder / "shared", {.name = "perflane-1", .nodes = {"a"}}};
+    std::vector<benchmark> commands(1);
+    commands[0].config.workload_id = "command";
+    fleet::share_history(store{folder / lane, {}}, commands, run);
+    fs::copy(run.history(), folder / "node", fs::copy_options::recursive);
+  }
+};
 
 TEST_F(a_partial_store, a_verdict_fetches_packs_only_if_it_needs_them_and_fails_if_it_cannot) {
   pack_two_baselines();
@@ -198,12 +207,7 @@ TEST_F(a_partial_store, needs_no_packs_for_a_rollback_that_main_has_run) {
 TEST_F(a_partial_store, gives_a_fleet_its_baselines_without_fetching) {
   pack_two_baselines();
   EXPECT_THAT(verb("new", {"pull", "--recent"}), exits_with(0));
-  fleet::run_folder const run{folder / "shared", {.name = "perflane-1", .nodes = {"a"}}};
-  std::vector<benchmark> commands(1);
-  commands[0].config.workload_id = "command";
-  fleet::share_history(store{folder / "new", {}}, commands, run);
-  fs::copy(run.history(), folder / "node", fs::copy_options::recursive);
-
+  share_with_node("new");
   EXPECT_THAT(verb("node", {"run"}, 2, 2, offline).output, mentions("PASS"));
   EXPECT_THAT(verb("node", {"run"}, 3, 2, offline).output, mentions("REGRESSION"));
   EXPECT_THAT(verb("node", {"run"}, 2, 1, offline).output, mentions("INFRA_ERROR", ".packs/"));
@@ -217,19 +221,67 @@ TEST_F(a_partial_store, does_not_import_a_packed_run_again) {
               mentions("Known already: 1"));
 }
 
-TEST_F(a_partial_store, knows_what_was_retired_long_ago) {
-  ASSERT_THAT(verb("ci", {"calibrate", "--runs=2"}), exits_with(0));
-  ASSERT_THAT(verb("ci", {"baseline", "retire", "^a$", "--reason=x"}), exits_with(0));
-  add_config("later");
-  for (int i = 0; i < 7; ++i) {
-    ASSERT_THAT(verb("ci", {"run", "later"}), exits_with(0));
+TEST_F(a_partial_store, gives_a_fleet_the_withdrawals_that_its_checkpoint_has_replayed) {
+  ASSERT_THAT(verb("ci", {"calibrate", "--runs=2"}, 1, 1), exits_with(0));
+  ASSERT_THAT(verb("ci", {"baseline", "accept", "^a$", "--runs=2", "--reason=x"}, 2, 1),
+              exits_with(0));
+  ASSERT_THAT(verb("ci", {"baseline", "withdraw", "^a$", "--reason=x"}), exits_with(0));
+  ASSERT_THAT(verb("ci", {"calibrate", "--runs=2"}, 1, 2), exits_with(0));
+  for (int i = 0; i < 5; ++i) {
+    ASSERT_THAT(verb("ci", {"run"}, 1, 2), exits_with(0));
   }
   ASSERT_THAT(on("ci", "push").errors, mentions("Packed"));
   EXPECT_THAT(verb("new", {"pull", "--recent"}), exits_with(0));
-  std::vector<std::string> listed;
-  for_each_unretired({folder / "new", {}},
-                     [&](auto const& run) { listed.push_back(run.benchmark_id); });
-  EXPECT_THAT(listed, testing::AllOf(Not(IsEmpty()), testing::Each("later")));
+  share_with_node("new");
+  EXPECT_THAT(verb("node", {"run"}, 2, 1).output, mentions("REGRESSION"));
+}
+
+TEST_F(a_partial_store, a_lost_pack_fails_a_run_that_its_benchmark_has_left) {
+  pack_two_baselines();
+  add_config("b", R"({"workload_id": "command", "params": {"command": ["true"]},
+                      "regression_thresholds": {"time_s": {"gated": false}}})");
+  ASSERT_THAT(verb("ci", {"calibrate", "^b$", "--runs=2"}), exits_with(0));
+  ASSERT_THAT(on("ci", "push"), exits_with(0));
+  fs::remove(folder / "configs/a.json");
+  auto const pack = on_remote(".packs").front();
+  by_hand("rm " + pack);
+  for (auto const& run : std::vector<std::vector<std::string>>{
+           {"ci", "--lane=cpu", "--out", folder / "out"}, {"run"}}) {
+    auto const failed = verb("new", run);
+    EXPECT_THAT(failed, exits_with(1));
+    EXPECT_THAT(failed.text(), mentions("a baseline may be missing", pack));
+  }
+}
+
+TEST_F(a_partial_store, neither_shows_nor_withdraws_a_baseline_that_damage_may_have_changed) {
+  pack_two_baselines();
+  auto const pack = on_remote(".packs").front();
+  by_hand("sed -i '$d' " + pack);
+  EXPECT_THAT(on("desk", "pull").errors, mentions(pack));
+  for (auto const& asked : std::vector<std::vector<std::string>>{
+           {"baseline", "show"}, {"baseline", "withdraw", "^a$", "--reason=x"}}) {
+    auto const refused = verb("desk", asked);
+    EXPECT_THAT(refused, exits_with(1));
+    EXPECT_THAT(refused.errors, mentions(pack, R"(end the pack with the line {"end":true})"));
+  }
+  by_hand(R"(echo '{"end":true}' >>)" + pack);
+  EXPECT_THAT(on("desk", "pull"), exits_with(0));
+  EXPECT_THAT(verb("desk", {"baseline", "show"}).output, mentions("accepted by"));
+}
+
+TEST_F(a_partial_store, reports_on_the_whole_history_or_not_at_all) {
+  pack_two_baselines();
+  for (auto const& report : std::vector<std::vector<std::string>>{
+           {"show", "a"}, {"export", "--prometheus", "-"}, {"report", "--markdown", "-"}}) {
+    SCOPED_TRACE(report.front());
+    fs::remove_all(folder / "new");
+    EXPECT_THAT(verb("new", {"pull", "--recent"}), exits_with(0));
+    auto const refused = verb("new", report, 2, 2, offline);
+    EXPECT_THAT(refused, exits_with(2));
+    EXPECT_THAT(refused.errors, mentions("only the recent records", "perflane pull"));
+    EXPECT_EQ(verb("new", report).output, verb("ci", report).output);
+    EXPECT_EQ(bytes_in("new"), bytes_in("ci"));
+  }
 }
 
 TEST_F(a_partial_store, a_command_looks_at_no_file_of_another_benchmark) {

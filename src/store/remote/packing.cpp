@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "store/damage.hpp"
 #include "store/remote/work_packer.hpp"
 #include "support/environment.hpp"
 #include "support/error.hpp"
@@ -31,8 +32,10 @@ class lasting_records {
     auto const is_among = [&](std::size_t newest, char const* kind, std::string const& key) {
       return ++counts_[{kind, key}] <= newest;
     };
-    if (run.action.kind != action_kind::none) {
-      return true;  // Reports leave out a retired benchmark by the record of that.
+    // A person's decisions stay in sight. A file elsewhere may only look like a record.
+    if (run.action.kind != action_kind::none || run.time == instant::min() ||
+        *fs::path{run.file}.begin() != benchmark_folder(run.benchmark_id)) {
+      return true;
     }
     bool const is_nightly =
         run.run_source == "scheduled_main" && !run.is_pull_request() && !run.metrics.empty();

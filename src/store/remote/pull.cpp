@@ -50,6 +50,14 @@ std::vector<std::string> rival_files(store const& records,
   return files;
 }
 
+/// A whole store no longer notes which remote it is of. Under another address, that is known only
+/// by its old commits, and what was purged from it would be pushed again.
+void recall_history_if_whole(store_extent const& extent, mirror& source) {
+  if (extent.packed_works.empty()) {
+    source.recall_history_at(instant::min());
+  }
+}
+
 }  // namespace
 
 std::size_t remote_history::pull(pull_extent extent, notice_sink const& notify,
@@ -112,6 +120,7 @@ std::size_t remote_history::pull(pull_extent extent, notice_sink const& notify,
             "set a baseline in ignorance of the team's, which stands; to move that, run `perflane "
             "baseline accept` now",
             notify);
+  recall_history_if_whole(reached, *source_);
   reached.is_unfinished = false;
   parts.set_extent(reached);
   return incoming.finish();
@@ -221,6 +230,7 @@ void pull_packs_of(store const& records, std::string const& work, remote_address
   } else {
     parts.write(name, {.commit = extent.commit, .damage = damage});
   }
+  recall_history_if_whole(extent, source);
   parts.set_extent(extent);
 }
 

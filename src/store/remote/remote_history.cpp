@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "store/packed_parts.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 
@@ -131,9 +132,9 @@ std::vector<packed_record> open_pack(mirror& source, std::string const& path, st
   if (!contents.problem.empty()) {
     damage = fmt::format(
         "the pack {} on the remote is damaged ({}), and the baseline may rest on it. Revert the "
-        "commit that changed it, and pull; if it is lost for good, delete that line, or the pack "
-        "and its line in {}",
-        path, contents.problem, pack_list_path);
+        "commit that changed it, and pull; if that part is lost for good, delete each damaged "
+        "line and end the pack with the line {}",
+        path, contents.problem, trimmed(std::string{pack_end}));
   }
   std::vector<std::string> blobs(contents.records.size());
   std::ranges::transform(contents.records, blobs.begin(), &packed_record::blob);
