@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,6 +11,7 @@
 #include "runner/profiling.hpp"
 #include "runner/result_set.hpp"
 #include "support/json_text.hpp"
+#include "support/search_pattern.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -63,13 +65,12 @@ void tell_skip(std::string const& id, std::string const& why) {
   tell(one_line(fmt::format("Skipped {}: {}", id, why)));
 }
 
-exit_status explain_sides(options const& given, std::string const& base_name,
-                          std::string const& head_name) {
+void explain_sides(options const& given, std::string const& base_name, std::string const& head_name,
+                   explanation_printer& printer) {
   auto const lanes = load_lanes(configs_folder(given));
   runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It has no store.
   announce_lane(machine_runner.here(), lanes);
   auto const [both, case_pairs] = chosen_sides{given, base_name, head_name, machine_runner};
-  explanation_printer printer{given.as_json};
   for (progress shown{case_pairs.size()}; auto const& item : case_pairs) {
     auto const& id = item.either().benchmark_id;
     shown.start(id);
@@ -83,16 +84,27 @@ exit_status explain_sides(options const& given, std::string const& base_name,
                   explain_difference(item.base->profiled, item.head->profiled, safe_file_name(id)));
     }
   }
-  return printer.finish();
 }
 
-exit_status explain_from_baselines(options const& given) {
+/// The commit of a baseline's newest run, if this checkout has it and `run` is of other code.
+std::optional<std::string> commit_of_baseline(history const& past, run_result const& run) {
+  baseline const base{past.records, run.identity.cohort};
+  auto const root = checkout_root();
+  if (!root || base.records().empty()) {
+    return std::nullopt;
+  }
+  auto const& origin = base.records().back()->origin;
+  bool const is_same_code = origin.commit == run.origin.commit && !run.origin.commit_is_dirty;
+  return origin.commit_is_dirty || is_same_code ? std::nullopt : commit_of(*root, origin.commit);
+}
+
+void explain_from_baselines(options given, explanation_printer& printer) {
   worker_catalog const workers;
   auto const lanes = load_lanes(configs_folder(given));
   auto const benchmarks = chosen_benchmarks(given, workers, lanes);
   runner machine_runner{lanes, workers, store_folder(given), tell};
   announce_lane(machine_runner.here(), lanes);
-  explanation_printer printer{given.as_json};
+  std::map<std::string, std::vector<std::string>> unprofiled;  // patterns, by the baseline's commit
   for (progress shown{benchmarks.size()}; auto const& item : benchmarks) {
     auto const& id = item.config.benchmark_id;
     shown.start(id);
@@ -101,20 +113,27 @@ exit_status explain_from_baselines(options const& given) {
       tell_skip(id, why->text);
       continue;
     }
-    if (item.config.listed) {
-      printer.add(id, {.obstacle = "a case with no config of its own stores no profile; give "
-                                   "`perflane explain` a BASE and a HEAD"});
-      continue;
-    }
     // Only a run tells the identity of a command's results, and so their baseline.
     auto const first = machine_runner.measure_once(item.with_counts(one_sample)).front();
     auto const past = machine_runner.records().history_of(first.identity);
-    printer.add(id, first.measured.is_broken()
-                        ? explanation{.obstacle = first.measured.fault()}
-                        : explain_from(stored_profile(past, first.identity.cohort),
-                                       profiled(item, machine_runner, first.measured.timed_s), id));
+    auto const* const stored = stored_profile(past, first.identity.cohort);
+    if (first.measured.is_broken()) {
+      printer.add(id, {.obstacle = first.measured.fault()});
+    } else if (auto const commit = commit_of_baseline(past, first); commit && stored == nullptr) {
+      unprofiled[*commit].push_back('^' + as_literal_pattern(id) + '$');
+    } else if (item.config.listed) {
+      printer.add(id, {.obstacle = "a case with no config of its own stores no profile; give "
+                                   "`perflane explain` a BASE and a HEAD"});
+    } else {
+      printer.add(id,
+                  explain_from(stored, profiled(item, machine_runner, first.measured.timed_s), id));
+    }
   }
-  return printer.finish();
+  for (auto const& [commit, patterns] : unprofiled) {
+    tell(fmt::format("The baseline has no profile, so its commit {:.12} is BASE.", commit));
+    given.pattern = fmt::to_string(fmt::join(patterns, "|"));
+    explain_sides(given, commit, ".", printer);
+  }
 }
 
 exit_status explain(options given, std::vector<std::string> const& words) {
@@ -126,8 +145,13 @@ exit_status explain(options given, std::vector<std::string> const& words) {
     tell(one_line(
         fmt::format("{0} is taken as a PATTERN; for the revision, give `{0} .`", words[0])));
   }
-  return words.size() == 1 ? explain_from_baselines(given)
-                           : explain_sides(given, words[0], words[1]);
+  explanation_printer printer{given.as_json};
+  if (words.size() == 1) {
+    explain_from_baselines(given, printer);
+  } else {
+    explain_sides(given, words[0], words[1], printer);
+  }
+  return printer.finish();
 }
 
 void declare_explain(command_line& line) {

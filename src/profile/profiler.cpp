@@ -26,9 +26,14 @@ constexpr double shortest_sampled_s = 0.1;
 constexpr double negligible_idle_share = 0.02;
 constexpr std::size_t fewest_perf_samples = 200;
 
+/// Whether a process did other work than that of its first result.
+bool gave_several(std::span<run_result const> results) {
+  return results.size() > 1 || std::ranges::any_of(results, &run_result::has_unpicked);
+}
+
 /// The time for one piece of work, as a program with a single result reports it.
 std::optional<double> reported_time_s(std::span<run_result const> results) {
-  if (results.size() != 1) {
+  if (results.empty() || gave_several(results)) {
     return std::nullopt;
   }
   auto const& measured = results.front().measured;
@@ -61,7 +66,7 @@ class profiled_side {
   [[nodiscard]] profile const& runs() const noexcept { return runs_; }
 
   /// Whether its times are those of the whole process, however much work that chose to do.
-  [[nodiscard]] bool is_unscaled() const noexcept { return results_.size() > 1; }
+  [[nodiscard]] bool is_unscaled() const noexcept { return gave_several(results_); }
 
   /// Throws profiling_error.
   void run_once() {

@@ -155,6 +155,7 @@ struct run_result {
   std::optional<record> stored;  ///< The file's own record, where it holds a verdict already.
   bool is_undated = false;       ///< The file gives no time, and `time` is when it was read.
   bool may_be_rounded = false;   ///< It is from a table, which a spreadsheet may have saved again.
+  bool has_unpicked = false;     ///< Its process gave other results too, which were left out.
   // Each is false where the file says too little, and its reader made that part of the identity up.
   bool states_work = true;      ///< The recipe and its fingerprint.
   bool states_hardware = true;  ///< The hardware profile and its id.

@@ -148,6 +148,19 @@ TEST_F(a_traced_project, explains_several_results_only_if_their_whole_time_grows
   auto const fixed = gate(command, {{"FIXED_S", "4"}});
   EXPECT_THAT(fixed, exits_with(1));
   EXPECT_THAT(fixed.text(), mentions("for a fixed time"));
+
+  // The process still runs both.
+  auto const picked =
+      gate({"explain", "HEAD^", "HEAD", "^b$", "--", "sh", "traced.sh"}, {{"FIXED_S", "4"}});
+  EXPECT_THAT(picked.text(), mentions("for a fixed time"));
+}
+
+TEST_F(a_traced_project, explains_a_baseline_that_has_no_profile_by_its_commit) {
+  ASSERT_THAT(gate({"calibrate", "--runs=2"}, {{"PERFLANE_EXPLAIN", "0"}}), exits_with(0));
+  commit("2.5");
+  auto const result = gate({"explain", "^a$", "--json"});
+  ASSERT_THAT(result, exits_with(0));
+  expect_varying_first(result.as_json().at(0));
 }
 
 TEST_F(a_traced_project, keeps_its_verdict_when_the_trace_is_lost) {

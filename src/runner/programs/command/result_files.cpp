@@ -215,11 +215,13 @@ std::vector<run_result> result_files::results(invocation const& call, process_re
   auto const note = [&](std::string const& remark) { remarks.push_back(remark); };
   auto results =
       call.results_are_printed ? parse_results(ended.output, "its output", {}, note) : read(note);
+  auto const written = results.size();
   if (call.pick) {
     keep_picked(results, *call.pick);
   }
   for (auto& result : results) {
     result = sanitized_result(std::move(result), blank, call.secrets);
+    result.has_unpicked = results.size() < written;
     if (!remarks.empty()) {
       result.measured.notes["remarks"] =
           call.secrets.masked_text(fmt::to_string(fmt::join(remarks, "; ")));
