@@ -245,16 +245,22 @@ std::vector<std::vector<calibration>> calibrate_from(group_outcomes const& first
   return all;
 }
 
-void note_calibration(record& run, calibration const& done, store const& records) {
+void note_calibration(outcome& made, calibration const& done, store const& records) {
+  auto& run = made.result.value();
   run.verdict.reason = "it had no baseline, and is " + done.summary;
   if (done.status == exit_status::passed) {
     run.verdict.warnings.push_back(run.verdict.reason);
-  } else {
-    run.success = false;
-    run.verdict.status =
-        done.status == exit_status::machine_unfit ? status::inconclusive : status::infra_error;
-    excuse(run, std::nullopt, records.history_of(run.identity).mute);
+    return;
   }
+  run.success = false;
+  run.verdict.status =
+      done.status == exit_status::machine_unfit ? status::inconclusive : status::infra_error;
+  auto const past = records.history_of(run.identity);
+  excuse(run, std::nullopt, past.mute);
+  // Reports and alerts go by the newest record, and those stored so far show no failure.
+  run.time = now();
+  run.sequence = run.is_trusted() ? past.next_sequence : 0;
+  made.file = records.append(run);
 }
 
 }  // namespace
@@ -268,19 +274,19 @@ std::vector<std::vector<calibration>> calibrate(runner& machine_runner,
 void calibrate_newcomers(runner& machine_runner, std::span<benchmark const> group,
                          group_outcomes& outcomes) {
   group_outcomes newcomers(group.size());
-  std::vector<record*> runs;
+  std::vector<outcome*> runs;
   for (std::size_t i = 0; i < group.size(); ++i) {
     for (auto& made : outcomes[i]) {
       if (made.status() == status::calibration_needed) {
         newcomers[i].push_back(made);
-        runs.push_back(&*made.result);
+        runs.push_back(&made);
       }
     }
   }
   // With no baseline at all, it is more likely the store that is wrong.
   if (runs.empty() ||
       std::ranges::none_of(machine_runner.records().baselines(), [&](auto const& other) {
-        return other.newest.lane == runs.front()->identity.lane &&
+        return other.newest.lane == runs.front()->result->identity.lane &&
                other.newest.kind != benchmark_kind::machine_test;
       })) {
     return;
