@@ -74,6 +74,10 @@ ci::job_setting job_for(options const& given, ci_options const& own, tier usual_
   ::setenv(build_folder_variable, build.c_str(), 1);
   // NOLINTNEXTLINE(concurrency-mt-unsafe): as above.
   ::setenv(timelines_variable, fs::absolute(fs::path{own.out} / "timelines").c_str(), 0);
+  if (own.lane.empty()) {
+    throw input_error{
+        "give this machine's lane by --lane or PERFLANE_LANE; `perflane doctor` names it"};
+  }
   job.lane = load_lanes(job.configs).named(own.lane, "--lane or PERFLANE_LANE");
   return job;
 }

@@ -88,10 +88,20 @@ exit_status print_verdict(options const& given, std::span<outcome const> outcome
 }
 
 options files_or_pattern(options given) {
-  if (given.files.size() == 1 && !lower_case(given.files.front()).ends_with(".json")) {
-    if (std::error_code too_long; !fs::exists(given.files.front(), too_long)) {
-      given.pattern = std::exchange(given.files, {}).front();
-    }
+  if (given.files.size() != 1 || lower_case(given.files.front()).ends_with(".json")) {
+    return given;
+  }
+  auto const word = given.files.front();
+  std::error_code too_long;
+  bool const is_bare_folder =
+      fs::is_directory(word, too_long) && word.find('/') == std::string::npos;
+  // A benchmark may share its name with the folder of its sources.
+  if (!fs::exists(word, too_long) || (is_bare_folder && find_json_files(word).empty())) {
+    given.files.clear();
+    given.pattern = word;
+  } else if (is_bare_folder) {
+    tell(one_line(
+        fmt::format("{0} is taken as a folder of results; as a PATTERN, write '({0})'", word)));
   }
   return given;
 }

@@ -89,8 +89,20 @@ TEST_F(a_gate, fails_at_night_on_a_new_benchmark_that_is_too_noisy_to_seed) {
   calibrate();
   takes("b", "$(echo x >> count; wc -l < count)");
   EXPECT_THAT(run(nightly), mentions("exit 3", "INCONCLUSIVE: b", "disagree"));
+  EXPECT_THAT(perflane({"report", "--markdown", "-"}).output, mentions("INCONCLUSIVE", "disagree"));
   decide({"mute", "^b$", "--until", "2999-01-31"});
   EXPECT_THAT(run(nightly), HasSubstr("exit 0"));
+}
+
+TEST_F(a_gate, takes_a_name_for_a_pattern_though_a_folder_of_sources_has_it) {
+  takes("a", "1");
+  calibrate();
+  takes("a", "2");
+  folder.write("a/kernel.cu", "");
+  auto const accepted = execute({"env", "-C", folder.path(), built_command, "baseline", "accept",
+                                 "a", "--runs=2", "--reason=x"});
+  EXPECT_THAT(accepted, exits_with(0));
+  EXPECT_THAT(run(), mentions("exit 0", "Passed: 1"));
 }
 
 TEST_F(a_gate, misses_a_gpu_that_has_gone_until_its_benchmarks_are_retired) {
