@@ -7,6 +7,10 @@ add_library(perflane_ops STATIC
   reference/training_attention.cpp reference/training_weights.cpp)
 target_link_libraries(perflane_ops PUBLIC perflane_bench)
 perflane_apply_settings(perflane_ops)
+if(PERFLANE_SANITIZE)
+  # Unoptimised and checked, the reference back end takes minutes for each tiny model.
+  target_compile_options(perflane_ops PRIVATE -O2)
+endif()
 
 if(PERFLANE_HAVE_CUDA)
   add_library(perflane_cublaslt STATIC
