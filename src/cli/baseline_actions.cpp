@@ -1,5 +1,6 @@
 // `baseline withdraw`, `retire` and `mute`. Each adds records, so `push` takes it to the team.
 
+#include <algorithm>
 #include <map>
 #include <memory>
 
@@ -24,7 +25,8 @@ std::string end_of_mute(std::string const& written) {
   if (!time || (is_date && !format_timestamp(*time).starts_with(text + 'T'))) {
     throw input_error{fmt::format("--until is \"{}\"; write a date such as 2027-03-31", written)};
   }
-  return format_timestamp(*time + std::chrono::days{is_date ? 1 : 0});
+  auto const latest = parse_timestamp("9999-12-31T23:59:59").value();  // A year has four digits.
+  return format_timestamp(std::min<instant>(*time + std::chrono::days{is_date ? 1 : 0}, latest));
 }
 
 /// The records in these files, which must count towards a baseline in the store.

@@ -10,8 +10,9 @@ namespace perflane {
 namespace {
 
 std::tm calendar_of(instant time) {
+  // The clock's own conversion goes through nanoseconds, which end in the year 2262.
   return fmt::gmtime(
-      std::chrono::system_clock::to_time_t(std::chrono::floor<std::chrono::seconds>(time)));
+      std::time_t{std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count()});
 }
 
 }  // namespace

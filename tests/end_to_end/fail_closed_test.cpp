@@ -105,6 +105,18 @@ TEST_F(a_gate, takes_a_name_for_a_pattern_though_a_folder_of_sources_has_it) {
   EXPECT_THAT(run(), mentions("exit 0", "Passed: 1"));
 }
 
+TEST_F(a_gate, is_muted_until_the_date_given_however_far_off) {
+  takes("a", "1");
+  calibrate();
+  takes("a", "2");
+  for (auto const& [date, end] :
+       {std::pair{"2999-01-31", "2999-02-01T00:00"}, {"9999-12-31", "9999-12-31T23:59"}}) {
+    decide({"mute", "^a$", "--until", date});
+    EXPECT_THAT(perflane({"baseline", "show"}).output, mentions(end));
+    EXPECT_THAT(run(), HasSubstr("exit 0"));
+  }
+}
+
 TEST_F(a_gate, misses_a_gpu_that_has_gone_until_its_benchmarks_are_retired) {
   plug_in("NVIDIA GB10");
   takes("host", "1");
