@@ -137,18 +137,7 @@ replayed_store store::reader::replay(store const& records, scope depth,
     ask(depth, replay_all);
   };
   between_pulls();
-  bool has_fetched = false;
-  for (auto const& [key, work] : works) {
-    if (!work.needs_packs || is_wanted) {
-      continue;
-    }
-    if (auto const problem = fetch_packs(records, key); problem.empty()) {
-      has_fetched = true;
-    } else {
-      found.gaps.insert(problem);
-    }
-  }
-  if (has_fetched) {
+  if (!is_wanted && fetch_needed_packs(records, works, found.gaps)) {
     between_pulls();
   }
   for (auto& [key, work] : works) {
@@ -261,6 +250,23 @@ std::string store::reader::fetch_packs(store const& records, std::string const& 
       "it needs records that are packed in {}{} on the remote, and cannot fetch them ({}). "
       "`perflane pull` fetches the whole history",
       packs_folder, work_folder(work), problem);
+}
+
+bool store::reader::fetch_needed_packs(store const& records,
+                                       std::map<std::string, resumed_replay> const& works,
+                                       std::set<std::string>& gaps) {
+  bool has_fetched = false;
+  for (auto const& [key, work] : works) {
+    if (!work.needs_packs) {
+      continue;
+    }
+    if (auto const problem = fetch_packs(records, key); problem.empty()) {
+      has_fetched = true;
+    } else {
+      gaps.insert(problem);
+    }
+  }
+  return has_fetched;
 }
 
 void store::reader::fetch_all_packs(store const& records) {

@@ -69,6 +69,9 @@ class store::reader {
 
  private:
   [[nodiscard]] std::map<std::string, resumed_replay> resume_all(std::set<std::string>& gaps) const;
+  /// Whether it fetched any. What it could not fetch is added to `gaps`.
+  bool fetch_needed_packs(store const& records, std::map<std::string, resumed_replay> const& works,
+                          std::set<std::string>& gaps);
   void refresh(record_index& index, scope depth);
   void open_records(std::vector<std::string> const& files, std::string const& work,
                     local_history& here) const;
