@@ -1,6 +1,7 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -55,9 +56,10 @@ TEST(page_buffer, asks_for_huge_pages_only_when_told_to) {
   page_buffer const huge{3 << 20, true};
   EXPECT_EQ(std::bit_cast<std::uintptr_t>(huge.bytes().data()) % (2 << 20), 0);
   EXPECT_EQ(std::ranges::count(huge.bytes(), std::byte{}), 3 << 20);
-  if (!std::filesystem::exists("/sys/kernel/mm/transparent_hugepage") ||
-      flags_of(ordinary.bytes().data()).find(" ac") == std::string::npos) {
-    GTEST_SKIP() << "no transparent huge pages here, or an emulator that hides them";
+  page_buffer const probe{3 << 20, false};
+  ::madvise(probe.bytes().data(), probe.bytes().size(), MADV_HUGEPAGE);
+  if (flags_of(probe.bytes().data()).find(" hg") == std::string::npos) {
+    GTEST_SKIP() << "no transparent huge pages here, or an emulator that ignores the advice";
   }
   EXPECT_THAT(flags_of(&huge.bytes().back()), testing::HasSubstr(" hg"));
   EXPECT_THAT(flags_of(ordinary.bytes().data()), testing::Not(testing::HasSubstr(" hg")));
