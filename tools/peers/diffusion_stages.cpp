@@ -58,7 +58,7 @@ named_outputs run_wan(stage_job const& job) {
                      job.type,
                      latent.shape,
                      std::span{job.inputs.at("time").data<int const>(), 1}};
-  dit.predict(velocity, latent, dit.embed_text(job.input("text")), dit.embed_step(0));
+  dit.predict(velocity, dit.start_step(0, latent), dit.embed_text(job.input("text")));
   wan::vae_weights const vae{context, wan::read_vae_shape(job.model),
                              safetensors{job.model / "vae"}, job.type};
   wan::decode_video(context, vae, video, latent);
@@ -76,7 +76,7 @@ named_outputs run_cosmos(stage_job const& job) {
                         latent.shape,
                         sigma,
                         cosmos::as_in_diffusers};
-  dit.predict(velocity, latent, dit.embed_text(job.input("text")), dit.embed_step(0));
+  dit.predict(velocity, dit.start_step(0, latent), dit.embed_text(job.input("text")));
   return {{"velocity", velocity}};
 }
 

@@ -29,6 +29,15 @@ tensor patches_of(tensor const& latent, ops::dims const& grid) {
       .permute({1, 2, 4, 0, 3, 5});
 }
 
+/// A layer norm by one norm's shift and scale.
+ops::norm modulated(tensor const& modulation) {
+  return {.kind = ops::norm_kind::layer,
+          .epsilon = norm_epsilon,
+          .scale = modulation[1],
+          .shift = modulation[0],
+          .scale_offset = 1.0F};
+}
+
 }  // namespace
 
 dit::dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
@@ -91,32 +100,39 @@ tensor dit::embed_step(std::int64_t step) const {
   return all.split_width(3);
 }
 
-void dit::predict(tensor const& velocity, tensor const& latent, text_context const& text,
-                  tensor const& modulation) const {
+dit::step_start dit::start_step(std::int64_t step, tensor const& latent) const {
+  auto& memory = context_->device;
+  step_start const start{embed_step(step),
+                         memory.take(type_, {grid_.product(), shape_.hidden_size()})};
+  ops::arena::scope const temporaries{memory};
+  auto const normed = memory.take(type_, start.x.shape);
+  auto const branch = memory.take(type_, start.x.shape);
+  embed_patches(start.x, latent);
+  context_->ops.add_norm(normed, {}, {.x = start.x}, modulated(start.modulation[0]));
+  attend(branch, normed, weights_.blocks[0].self);
+  context_->ops.add_norm(start.x, {}, {start.x, branch, start.modulation[0][2]}, {});
+  return start;
+}
+
+void dit::predict(tensor const& velocity, step_start const& start, text_context const& text) const {
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
-  auto const x = memory.take(type_, {grid_.product(), shape_.hidden_size()});
+  auto const x = memory.take(type_, start.x.shape);
   auto const normed = memory.take(type_, x.shape);
   auto const branch = memory.take(type_, x.shape);
   // Adds the last branch to x by the gate of the norm before, and applies norm number `index`.
   auto const add_norm = [&](std::int64_t index) {
-    ops::norm const how{.kind = ops::norm_kind::layer,
-                        .epsilon = norm_epsilon,
-                        .scale = modulation[index][1],
-                        .shift = modulation[index][0],
-                        .scale_offset = 1.0F};
-    if (index == 0) {
-      context_->ops.add_norm(normed, {}, {.x = x}, how);
-    } else {
-      context_->ops.add_norm(normed, x, {x, branch, modulation[index - 1][2]}, how);
-    }
+    auto const in = index == 1 ? ops::residual{.x = start.x}
+                               : ops::residual{x, branch, start.modulation[index - 1][2]};
+    context_->ops.add_norm(normed, x, in, modulated(start.modulation[index]));
   };
 
-  embed_patches(x, latent);
   for (std::int64_t i = 0; i < shape_.num_layers; ++i) {
     auto const& own = weights_.blocks[i];
-    add_norm(3 * i);
-    attend(branch, normed, own.self);
+    if (i > 0) {
+      add_norm(3 * i);
+      attend(branch, normed, own.self);
+    }
     add_norm(3 * i + 1);
     attend(branch, normed, own.cross, text[i]);
     add_norm(3 * i + 2);

@@ -22,21 +22,28 @@ class dit {
   /// One text's keys and values for cross-attention, [num_layers, 2, rows, hidden_size].
   using text_context = ops::tensor;
 
+  /// What a step's passes share, since no text has entered yet.
+  struct step_start {
+    /// The shift, scale and gate of every norm, FP32 [norms, 3, hidden_size]. The last has no gate.
+    ops::tensor modulation;
+    ops::tensor x;  ///< The residual stream after the first self-attention.
+  };
+
   /// `latent` is [channels, frames, height, width], and `sigmas` has each step's noise level.
   dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
       ops::dims const& latent, std::span<double const> sigmas, conventions form = {});
 
   /// Embeds `text` [rows, encoder_dim]. The result is taken from the device's arena.
   [[nodiscard]] text_context embed_text(ops::tensor const& text) const;
-  /// The shift, scale and gate of every norm at step number `step`, FP32 [norms, 3, hidden_size].
-  /// The last norm has no gate. The result is taken from the device's arena.
-  [[nodiscard]] ops::tensor embed_step(std::int64_t step) const;
+  /// Starts step number `step`. The result is taken from the device's arena.
+  [[nodiscard]] step_start start_step(std::int64_t step, ops::tensor const& latent) const;
 
-  /// One forward pass. `velocity` and `latent` have the latent's shape.
-  void predict(ops::tensor const& velocity, ops::tensor const& latent, text_context const& text,
-               ops::tensor const& modulation) const;
+  /// The rest of a forward pass, for one text. `velocity` has the latent's shape.
+  void predict(ops::tensor const& velocity, step_start const& start,
+               text_context const& text) const;
 
  private:
+  [[nodiscard]] ops::tensor embed_step(std::int64_t step) const;
   void embed_patches(ops::tensor const& out, ops::tensor const& latent) const;
   void project_heads(ops::tensor const& out, ops::tensor const& x,
                      dit_weights::normed_projection const& own) const;

@@ -21,7 +21,7 @@ void denoiser::denoise(denoising_tensors const& data, comm::rank* rank) const {
 void denoiser::first_pass(denoising_tensors const& data, comm::rank* rank) const {
   ops::arena::scope const temporaries{context_->device};
   auto const text = dit_.embed_text(data.texts[0]);
-  dit_.predict(data.latent, data.noise, text, dit_.embed_step(0), rank);
+  dit_.predict(data.latent, dit_.start_step(0, data.noise, rank), text, rank);
 }
 
 }  // namespace perflane::models::wan

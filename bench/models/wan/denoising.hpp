@@ -32,9 +32,9 @@ void run_denoising(ops::context& context, Dit const& network, std::vector<double
   context.ops.copy(data.latent, data.noise);
   for (int step = 0; step + 1 < std::ssize(sigmas); ++step) {
     ops::arena::scope const of_this_step{context.device};
-    auto const modulation = network.embed_step(step);
+    auto const start = network.start_step(step, data.latent, more...);
     for (std::size_t i = 0; i < texts.size(); ++i) {
-      network.predict(velocity[i].values, data.latent, texts[i], modulation, more...);
+      network.predict(velocity[i].values, start, texts[i], more...);
     }
     scheduler.step(step, data.latent, velocity);
   }

@@ -123,45 +123,69 @@ dit::modulation dit::embed_step(std::int64_t step) const {
   return made;
 }
 
-void dit::predict(tensor const& velocity, tensor const& latent, text_context const& text,
-                  modulation const& step, comm::rank* rank) const {
+std::optional<sequence_parallel> dit::split_for(comm::rank* rank) const {
+  return rank ? std::optional{sequence_parallel{*context_, *rank, grid_.product()}} : std::nullopt;
+}
+
+tensor dit::cut_into_patches(tensor const& latent) const {
+  return latent.reshape({shape_.channels, grid_[0], grid_[1], patch_side, grid_[2], patch_side});
+}
+
+dit::step_start dit::start_step(std::int64_t step, tensor const& latent, comm::rank* rank) const {
+  auto& ops = context_->ops;
+  auto& memory = context_->device;
+  auto const split = split_for(rank);
+  auto const own_tokens = (split ? split->own(cos_sin_) : cos_sin_).shape[0];
+  step_start const start{embed_step(step), memory.take(type_, {own_tokens, shape_.hidden_size()})};
+  ops::arena::scope const temporaries{memory};
+  auto const patches = memory.take(type_, {grid_.product(), patch_embedding_.inputs()});
+  auto const normed = memory.take(type_, start.x.shape);
+  auto const branch = memory.take(type_, start.x.shape);
+
+  // A patch goes in as (channel, dy, dx).
+  auto const by_token = cut_into_patches(latent).permute({1, 2, 4, 0, 3, 5});
+  ops.copy(patches.reshape(by_token.shape), by_token);
+  ops.linear(start.x, split ? split->own(patches) : patches, patch_embedding_, activation::none);
+
+  auto const mod = start.step.blocks[0];
+  ops.add_norm(normed, {}, {.x = start.x}, modulated(mod[0], mod[1]));
+  self_attention(branch, normed, blocks_[0], split);
+  ops.add_norm(start.x, {}, {.x = start.x, .branch = branch, .adaln_gate = mod[2]}, {});
+  return start;
+}
+
+void dit::predict(tensor const& velocity, step_start const& start, text_context const& text,
+                  comm::rank* rank) const {
   auto& ops = context_->ops;
   auto& memory = context_->device;
   ops::arena::scope const temporaries{memory};
-  auto const tokens = grid_.product();
-  auto const channels = shape_.channels;
-  auto const patches = memory.take(type_, {tokens, channels * patch_side * patch_side});
-  auto const split =
-      rank ? std::optional{sequence_parallel{*context_, *rank, tokens}} : std::nullopt;
-  auto const own_patches = split ? split->own(patches) : patches;
-  auto const x = memory.take(type_, {own_patches.shape[0], shape_.hidden_size()});
+  auto const split = split_for(rank);
+  auto const x = memory.take(type_, start.x.shape);
   auto const normed = memory.take(type_, x.shape);
   auto const branch = memory.take(type_, x.shape);
-  ops::dims const cut{channels, grid_[0], grid_[1], patch_side, grid_[2], patch_side};
-
-  // A patch goes in as (channel, dy, dx).
-  auto const by_token = latent.reshape(cut).permute({1, 2, 4, 0, 3, 5});
-  ops.copy(patches.reshape(by_token.shape), by_token);
-  ops.linear(x, own_patches, patch_embedding_, activation::none);
 
   // x, normed and branch are [tokens, hidden_size]. Each add_norm first adds the last branch to x.
-  ops::residual residual{.x = x};
+  ops::residual residual{.x = start.x};
   for (std::int64_t i = 0; i < shape_.num_layers; ++i) {
     auto const& own = blocks_[i];
-    auto const mod = step.blocks[i];  // [6, hidden_size]
-    ops.add_norm(normed, i == 0 ? tensor{} : x, residual, modulated(mod[0], mod[1]));
-    self_attention(branch, normed, own, split);
-    ops.add_norm(normed, x, {.x = x, .branch = branch, .adaln_gate = mod[2]}, own.cross_norm);
+    auto const mod = start.step.blocks[i];  // [6, hidden_size]
+    if (i > 0) {
+      ops.add_norm(normed, x, residual, modulated(mod[0], mod[1]));
+      self_attention(branch, normed, own, split);
+      residual = {.x = x, .branch = branch, .adaln_gate = mod[2]};
+    }
+    ops.add_norm(normed, x, residual, own.cross_norm);
     cross_attention(branch, normed, own, text.keys_and_values[i]);
     ops.add_norm(normed, x, {.x = x, .branch = branch}, modulated(mod[3], mod[4]));
     mlp(*context_, branch, normed, own.up, own.down, activation::gelu);
     residual = {.x = x, .branch = branch, .adaln_gate = mod[5]};
   }
-  ops.add_norm(normed, {}, residual, modulated(step.head[0], step.head[1]));
+  ops.add_norm(normed, {}, residual, modulated(start.step.head[0], start.step.head[1]));
 
-  // It comes out as (dy, dx, channel).
-  auto const by_patch = velocity.reshape(cut).permute({1, 2, 4, 3, 5, 0});
-  ops.linear(own_patches, normed, head_, activation::none);  // [tokens, values in a patch]
+  // A patch comes out as (dy, dx, channel).
+  auto const patches = memory.take(type_, {grid_.product(), head_.matrix.shape[0]});
+  auto const by_patch = cut_into_patches(velocity).permute({1, 2, 4, 3, 5, 0});
+  ops.linear(split ? split->own(patches) : patches, normed, head_, activation::none);
   if (split) {
     split->complete(patches);
   }

@@ -26,20 +26,28 @@ class dit {
     ops::tensor head;  ///< [2, hidden_size]: shift and scale.
   };
 
+  /// What a step's passes share, since no text has entered yet.
+  struct step_start {
+    modulation step;
+    ops::tensor x;  ///< The residual stream after the first self-attention.
+  };
+
   /// `latent` is [channels, frames, height, width].
   dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
       ops::dims const& latent, std::span<int const> timesteps);
 
   /// Embeds `text` [rows, text_dim]. The result is taken from the device's arena.
   [[nodiscard]] text_context embed_text(ops::tensor const& text) const;
-  /// Embeds the timestep of step number `step`. The result is taken from the device's arena.
-  [[nodiscard]] modulation embed_step(std::int64_t step) const;
 
-  /// One forward pass. `velocity` and `latent` have the latent's shape. With a `rank`, the other
-  /// rank makes the same call, each computes its share of the tokens, and both get the whole
-  /// velocity.
-  void predict(ops::tensor const& velocity, ops::tensor const& latent, text_context const& text,
-               modulation const& step, comm::rank* rank = nullptr) const;
+  /// Starts step number `step`. The result is taken from the device's arena. With a `rank`, here
+  /// and in predict, the other rank makes the same call, and each computes its share of the tokens.
+  [[nodiscard]] step_start start_step(std::int64_t step, ops::tensor const& latent,
+                                      comm::rank* rank = nullptr) const;
+
+  /// The rest of a forward pass, for one text. `velocity` has the latent's shape, and both ranks
+  /// get all of it.
+  void predict(ops::tensor const& velocity, step_start const& start, text_context const& text,
+               comm::rank* rank = nullptr) const;
 
  private:
   struct block {
@@ -58,6 +66,10 @@ class dit {
   };
 
   [[nodiscard]] block load_block(weight_loader const& load) const;
+  [[nodiscard]] modulation embed_step(std::int64_t step) const;
+  [[nodiscard]] std::optional<sequence_parallel> split_for(comm::rank* rank) const;
+  /// A latent as [channels, frames, rows, dy, columns, dx].
+  [[nodiscard]] ops::tensor cut_into_patches(ops::tensor const& latent) const;
   [[nodiscard]] ops::norm modulated(ops::tensor const& shift, ops::tensor const& scale) const;
   [[nodiscard]] ops::norm rms(ops::tensor const& scale) const;
   [[nodiscard]] float attention_scale() const;

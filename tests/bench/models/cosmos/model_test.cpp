@@ -38,8 +38,8 @@ class saved_cosmos : public testing::Test {
     auto const velocity = memory.device.take(dtype::fp32, latent.shape);
     std::array const sigmas{0.9, 0.6789};
     dit const network{memory, model.shape.dit, *model.dit, dtype::fp32, latent.shape, sigmas, form};
-    network.predict(velocity, latent, network.embed_text(saved.at("texts")[0]),
-                    network.embed_step(1));
+    network.predict(velocity, network.start_step(1, latent),
+                    network.embed_text(saved.at("texts")[0]));
     return memory.values_of(velocity);
   }
 
@@ -110,7 +110,8 @@ TEST(full_size_cosmos, has_the_published_parameters_and_does_the_published_work)
   // A dry pass does not count attention to a cache, which is 0.105 TFLOP a prompt.
   EXPECT_NEAR(flops[0] / 2 + 0.105e12, 6.8e12, 0.05e12);
   // The text's projection, keys and values (0.225 TFLOP) are made for 2 prompts, not 4 passes.
-  EXPECT_NEAR((flops[1] + 2 * 0.225e12) / 4, 1377e12, 0.5e12);
+  // The passes of each step share their first self-attention (42.98 TFLOP).
+  EXPECT_NEAR((flops[1] + 2 * 0.225e12 + 2 * 42.98e12) / 4, 1377e12, 0.5e12);
   // The decoder's last convolution computes 8 channels for its 3 (1.8 TFLOP more).
   EXPECT_NEAR(flops[2] - 1.8e12, 594e12, 0.5e12);
   EXPECT_EQ(karras_sigmas(preset().steps).size(), 36 + 1);

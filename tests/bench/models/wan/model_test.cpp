@@ -75,7 +75,7 @@ TEST_F(saved_wan, a_dit_pass_matches) {
   auto const velocity = memory.device.take(dtype::fp32, latent.shape);
   dit const network{memory,      model.shape.dit, *model.dit,
                     dtype::fp32, latent.shape,    std::array{1, 874}};
-  network.predict(velocity, latent, network.embed_text(placed("texts")[0]), network.embed_step(1));
+  network.predict(velocity, network.start_step(1, latent), network.embed_text(placed("texts")[0]));
   expect_saved(velocity, "velocity_at_874");
 }
 
@@ -172,9 +172,10 @@ TEST(full_size_wan, does_the_published_work_and_fits_in_8400_mib_when_offloaded)
                                                       .text_placement = ops::placement::host});
   // The text's embedding, keys and values (0.154 TFLOP) are made for 2 prompts and not for 8
   // passes, and the decoder's last convolution computes 8 channels for its 3 (0.47 more).
-  EXPECT_THAT(cost.flops,
-              ElementsAre(DoubleNear(9.69e12, 0.01e12), DoubleNear(906.7e12 - 6 * 0.154e12, 0.1e12),
-                          DoubleNear(153.4e12 + 0.47e12, 0.1e12)));
+  // The passes of each step share their first self-attention (2.51 TFLOP).
+  EXPECT_THAT(cost.flops, ElementsAre(DoubleNear(9.69e12, 0.01e12),
+                                      DoubleNear(906.7e12 - 6 * 0.154e12 - 4 * 2.51e12, 0.1e12),
+                                      DoubleNear(153.4e12 + 0.47e12, 0.1e12)));
   EXPECT_NEAR(static_cast<double>(cost.memory.host_bytes), 4 * 5'680'910'336.0, 2e6);
   EXPECT_LT(cost.memory.device_bytes, std::size_t{8400 - 512} << 20U);  // 512 for workspaces
 }
