@@ -151,17 +151,19 @@ struct attention_inputs {
   tensor value;  ///< [keys, num_heads, head_dim]
   float scale = 1.0F;
   tensor bias;  ///< FP32 [heads, queries, keys], or absent.
+  /// Optional attention sinks, FP32 [num_heads]: a score that joins only the softmax's denominator.
+  tensor sinks;
 
   /// The inputs of one entry of a batch.
   [[nodiscard]] attention_inputs of_batch(std::int64_t index) const {
-    return {query[index], key[index], value[index], scale, bias};
+    return {query[index], key[index], value[index], scale, bias, sinks};
   }
 };
 
 class attention_ops : public operator_family {
  public:
   /// For each head, out = softmax(scale query key^T + bias) value, in the query's shape. All
-  /// operands but the bias may have one more axis in front, for a batch.
+  /// operands but the bias and the sinks may have one more axis in front, for a batch.
   virtual void attention(tensor const& out, attention_inputs const& in) = 0;
 };
 

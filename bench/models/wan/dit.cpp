@@ -1,5 +1,6 @@
 #include "models/wan/dit.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "models/mlp.hpp"
@@ -12,12 +13,18 @@ using ops::activation;
 using ops::tensor;
 
 dit::dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
-         ops::dims const& latent, std::span<int const> timesteps)
+         ops::dims const& latent, std::span<int const> timesteps, std::int64_t padding_rows)
     : context_{&context},
       shape_{shape},
       type_{type},
-      grid_{latent[1], latent[2] / patch_side, latent[3] / patch_side} {
+      grid_{latent[1], latent[2] / patch_side, latent[3] / patch_side},
+      padding_rows_{padding_rows} {
   auto const hidden_size = shape.hidden_size();
+  if (padding_rows > 0) {
+    padding_sinks_ = context.constant({shape.num_heads}, [&] {
+      return std::vector(shape.num_heads, std::log(static_cast<float>(padding_rows)));
+    });
+  }
   cos_sin_ = context.constant({grid_.product(), shape.head_dim / 2, 2},
                               [&] { return rope_table(grid_, shape.head_dim); });
   timesteps_ = context.constant({std::ssize(timesteps), shape.freq_dim},
@@ -83,20 +90,40 @@ float dit::attention_scale() const { return 1 / std::sqrt(static_cast<float>(sha
 
 dit::text_context dit::embed_text(tensor const& text) const {
   auto& ops = context_->ops;
-  auto const rows = text.shape[0];
+  auto const kept = text.shape[0] - padding_rows_;
+  auto const rows = padding_rows_ > 0 ? kept + 1 : kept;
   auto const hidden_size = shape_.hidden_size();
   auto const all = context_->device.take(type_, {shape_.num_layers, rows, 2, hidden_size});
+  auto const biases =
+      padding_rows_ > 0 ? context_->device.take(type_, {shape_.num_layers, hidden_size}) : tensor{};
   ops::arena::scope const temporaries{context_->device};
   auto const embedded = context_->device.take(type_, {rows, hidden_size});
 
-  mlp(*context_, embedded, text, text_in_, text_out_, activation::gelu);
+  mlp(*context_, embedded, text.slice(0, 0, rows), text_in_, text_out_, activation::gelu);
   for (std::int64_t i = 0; i < shape_.num_layers; ++i) {
     auto const keys = all[i].at(1, 0);
     ops.linear(all[i].reshape({rows, 2 * hidden_size}), embedded, blocks_[i].cross_kv,
                activation::none);
     ops.add_norm(keys, {}, {.x = keys}, rms(blocks_[i].cross_key_norm));
+    if (biases) {
+      fold_padding(biases[i], all[i], blocks_[i]);
+    }
   }
-  return {all};
+  return {all.slice(1, 0, kept), biases};
+}
+
+void dit::fold_padding(tensor const& output_bias, tensor const& keys_and_values,
+                       block const& own) const {
+  auto& ops = context_->ops;
+  ops::arena::scope const temporaries{context_->device};
+  auto const kept = keys_and_values.shape[0] - 1;
+  auto const padding = keys_and_values[kept];
+  auto const negated = context_->device.take(dtype::fp32, {padding.size()});
+  auto const others = keys_and_values.slice(0, 0, kept).reshape({kept, padding.size()});
+  ops.copy(negated.reshape(padding.shape), padding);
+  ops.weighted_sum(negated, std::array{ops::weighted{-1.0, negated}});
+  ops.add_norm(others, {}, {.x = others, .bias = negated}, {});
+  ops.linear(output_bias.rows(), padding.slice(0, 1, 1), own.cross_out, activation::none);
 }
 
 dit::modulation dit::embed_step(std::int64_t step) const {
@@ -175,7 +202,7 @@ void dit::predict(tensor const& velocity, step_start const& start, text_context 
       residual = {.x = x, .branch = branch, .adaln_gate = mod[2]};
     }
     ops.add_norm(normed, x, residual, own.cross_norm);
-    cross_attention(branch, normed, own, text.keys_and_values[i]);
+    cross_attention(branch, normed, text, i);
     ops.add_norm(normed, x, {.x = x, .branch = branch}, modulated(mod[3], mod[4]));
     mlp(*context_, branch, normed, own.up, own.down, activation::gelu);
     residual = {.x = x, .branch = branch, .adaln_gate = mod[5]};
@@ -192,13 +219,14 @@ void dit::predict(tensor const& velocity, step_start const& start, text_context 
   ops.copy(by_patch, patches.reshape(by_patch.shape));
 }
 
-void dit::attend(tensor const& out, tensor const& query, tensor const& key,
-                 tensor const& value) const {
+void dit::attend(tensor const& out, tensor const& query, tensor const& key, tensor const& value,
+                 tensor const& sinks) const {
   context_->ops.attention(out.split_width(shape_.num_heads),
                           {.query = query.split_width(shape_.num_heads),
                            .key = key.split_width(shape_.num_heads),
                            .value = value.split_width(shape_.num_heads),
-                           .scale = attention_scale()});
+                           .scale = attention_scale(),
+                           .sinks = sinks});
 }
 
 void dit::self_attention(tensor const& out, tensor const& x, block const& own,
@@ -222,14 +250,18 @@ void dit::self_attention(tensor const& out, tensor const& x, block const& own,
   ops.linear(out, x, own.self_out, activation::none);
 }
 
-void dit::cross_attention(tensor const& out, tensor const& x, block const& own,
-                          tensor const& keys_and_values) const {
+void dit::cross_attention(tensor const& out, tensor const& x, text_context const& text,
+                          std::int64_t layer) const {
   auto& ops = context_->ops;
+  auto const& own = blocks_[layer];
+  auto const keys_and_values = text.keys_and_values[layer];
+  auto to_out = own.cross_out;
+  to_out.bias = text.output_biases ? text.output_biases[layer] : to_out.bias;
   auto const& query = out;  // Not needed again until the last line.
   ops.linear(query, x, own.cross_query, activation::none);
   ops.add_norm(query, {}, {.x = query}, rms(own.cross_query_norm));
-  attend(x, query, keys_and_values.at(1, 0), keys_and_values.at(1, 1));
-  ops.linear(out, x, own.cross_out, activation::none);
+  attend(x, query, keys_and_values.at(1, 0), keys_and_values.at(1, 1), padding_sinks_);
+  ops.linear(out, x, to_out, activation::none);
 }
 
 }  // namespace perflane::models::wan

@@ -13,10 +13,14 @@ namespace perflane::models::wan {
 /// Wan's diffusion transformer, for one size of latent and one schedule.
 class dit {
  public:
-  /// One text's keys and values for cross-attention, [num_layers, rows, 2, hidden_size]. They do
-  /// not depend on the step, so they are made once.
+  /// What cross-attention needs of one text. It does not depend on the step, so it is made once.
+  ///
+  /// All rows of padding have the same key and value, and those are subtracted from every row's.
+  /// That changes no softmax, and leaves the padding a score of 0 and no value, so that its n rows
+  /// weigh as much as one attention sink of log(n). The value comes back in the output's bias.
   struct text_context {
-    ops::tensor keys_and_values;
+    ops::tensor keys_and_values;  ///< [num_layers, rows before the padding, 2, hidden_size]
+    ops::tensor output_biases;    ///< [num_layers, hidden_size]; absent with no padding.
   };
 
   /// One timestep's AdaLN modulation, in FP32.
@@ -32,9 +36,9 @@ class dit {
     ops::tensor x;  ///< The residual stream after the first self-attention.
   };
 
-  /// `latent` is [channels, frames, height, width].
+  /// `latent` is [channels, frames, height, width]. The last `padding_rows` of every text are zero.
   dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
-      ops::dims const& latent, std::span<int const> timesteps);
+      ops::dims const& latent, std::span<int const> timesteps, std::int64_t padding_rows = 0);
 
   /// Embeds `text` [rows, text_dim]. The result is taken from the device's arena.
   [[nodiscard]] text_context embed_text(ops::tensor const& text) const;
@@ -74,18 +78,24 @@ class dit {
   [[nodiscard]] ops::norm rms(ops::tensor const& scale) const;
   [[nodiscard]] float attention_scale() const;
 
+  /// Subtracts the last row of [rows, 2, hidden_size] from the others, and writes the bias with
+  /// which the block's output makes up for that.
+  void fold_padding(ops::tensor const& output_bias, ops::tensor const& keys_and_values,
+                    block const& own) const;
   void attend(ops::tensor const& out, ops::tensor const& query, ops::tensor const& key,
-              ops::tensor const& value) const;
+              ops::tensor const& value, ops::tensor const& sinks = {}) const;
   // These two use `x` as scratch once they have read it.
   void self_attention(ops::tensor const& out, ops::tensor const& x, block const& own,
                       std::optional<sequence_parallel> const& split) const;
-  void cross_attention(ops::tensor const& out, ops::tensor const& x, block const& own,
-                       ops::tensor const& keys_and_values) const;
+  void cross_attention(ops::tensor const& out, ops::tensor const& x, text_context const& text,
+                       std::int64_t layer) const;
 
   ops::context* context_;
   dit_shape shape_;
   dtype type_;
   ops::dims grid_;  // frames, rows and columns of tokens
+  std::int64_t padding_rows_;
+  ops::tensor padding_sinks_;
   ops::tensor cos_sin_;
   ops::tensor timesteps_;
   ops::linear_weights patch_embedding_;

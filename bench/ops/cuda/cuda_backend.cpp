@@ -194,7 +194,7 @@ void cuda_backend::attend_by_matmuls(tensor const& out, attention_inputs const& 
     auto const probs = memory.take(out.type, {heads, count, padded_keys}).slice(2, 0, keys);
     plans_.gemm(scores, by_head(in.query.slice(0, first, count)), by_head(in.key), {}, {});
     kernels::softmax(probs, scores, in.scale, in.bias ? in.bias.slice(1, first, count) : tensor{},
-                     stream_);
+                     in.sinks, stream_);
     plans_.gemm(by_head(out.slice(0, first, count)), probs, by_head(in.value), {},
                 {.w_is_k_by_n = true});
   }

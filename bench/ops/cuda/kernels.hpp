@@ -23,9 +23,9 @@ void group_norm(tensor const& out, grouped_images const& in, norm const& how,
                 std::span<std::byte> scratch, cudaStream_t stream);
 void weighted_sum(tensor const& out, std::span<weighted const> terms, cudaStream_t stream);
 /// out = softmax(scale * scores + bias) over the last axis of [heads, queries, keys]. The scores
-/// are FP32.
+/// are FP32, and any sinks are as in attention_inputs.
 void softmax(tensor const& out, tensor const& scores, float scale, tensor const& bias,
-             cudaStream_t stream);
+             tensor const& sinks, cudaStream_t stream);
 
 void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
                      qk_transform const& how, cudaStream_t stream);

@@ -123,10 +123,12 @@ bool library_plans::try_fused_attention(tensor const& out, attention_inputs cons
       !std::ranges::all_of(std::array{out, in.query, in.key, in.value}, suits_fused_attention)) {
     return false;
   }
-  return try_cudnn(fmt::format("attention {}, {}, {} to {}, scale {}", in.query.text(),
-                               in.key.text(), in.value.text(), out.text(), in.scale),
-                   std::array{out.data(), in.query.data(), in.key.data(), in.value.data()}, out,
-                   in);
+  std::array const data{out.data(), in.query.data(), in.key.data(), in.value.data(),
+                        in.sinks.data()};
+  return try_cudnn(
+      fmt::format("attention {}, {}, {} to {}, scale {}{}", in.query.text(), in.key.text(),
+                  in.value.text(), out.text(), in.scale, in.sinks ? ", sinks" : ""),
+      std::span{data}.first(in.sinks ? 5 : 4), out, in);
 }
 
 bool library_plans::try_prefill_attention(tensor const& out, cached_attention const& in,
@@ -136,8 +138,12 @@ bool library_plans::try_prefill_attention(tensor const& out, cached_attention co
     return half[run.slot].slice(1, 0, length).permute({1, 0, 2});
   };
   auto const attended = out.slice(0, run.first_row, run.count);
-  attention_inputs const seen{in.query.slice(0, run.first_row, run.count), written(in.cache.keys),
-                              written(in.cache.values), in.scale};
+  attention_inputs const seen{in.query.slice(0, run.first_row, run.count),
+                              written(in.cache.keys),
+                              written(in.cache.values),
+                              in.scale,
+                              {},
+                              in.sinks};
   if (in.bias || (in.window > 0 && in.window < length) ||
       !std::ranges::all_of(std::array{attended, seen.query, seen.key}, suits_fused_attention)) {
     return false;
@@ -146,8 +152,7 @@ bool library_plans::try_prefill_attention(tensor const& out, cached_attention co
                         in.sinks.data()};
   return try_cudnn(fmt::format("prefill attention {}, {}, scale {}{}", seen.query.text(),
                                seen.key.text(), in.scale, in.sinks ? ", sinks" : ""),
-                   std::span{data}.first(in.sinks ? 5 : 4), attended, seen, attention_mask::causal,
-                   in.sinks);
+                   std::span{data}.first(in.sinks ? 5 : 4), attended, seen, attention_mask::causal);
 }
 
 bool library_plans::try_causal_attention(causal_attention const& pass) {

@@ -24,11 +24,12 @@ struct block_row {
 /// A block takes a row, and reads it three times, the last two from cache.
 template <typename T>
 __global__ void softmax_kernel(block_row<T> out, block_row<float const> scores, float scale,
-                               block_row<float const> bias, int keys) {
+                               block_row<float const> bias, float const* sinks, int keys) {
   auto const score = [&](int k) {
     return scale * scores[k] + (bias.data == nullptr ? 0.0F : bias[k]);
   };
-  float row_max = -INFINITY;
+  float const sink = sinks == nullptr ? -INFINITY : sinks[blockIdx.y];
+  float row_max = sink;
   for (int k = threadIdx.x; k < keys; k += blockDim.x) {
     row_max = fmaxf(row_max, score(k));
   }
@@ -37,7 +38,7 @@ __global__ void softmax_kernel(block_row<T> out, block_row<float const> scores, 
   for (int k = threadIdx.x; k < keys; k += blockDim.x) {
     total += __expf(score(k) - row_max);
   }
-  float const inverse = 1.0F / block_reduce(total, plus{});
+  float const inverse = 1.0F / (block_reduce(total, plus{}) + __expf(sink - row_max));
   for (int k = threadIdx.x; k < keys; k += blockDim.x) {
     out[k] = static_cast<T>(__expf(score(k) - row_max) * inverse);
   }
@@ -46,12 +47,12 @@ __global__ void softmax_kernel(block_row<T> out, block_row<float const> scores, 
 }  // namespace
 
 void softmax(tensor const& out, tensor const& scores, float scale, tensor const& bias,
-             cudaStream_t stream) {
+             tensor const& sinks, cudaStream_t stream) {
   dim3 const grid(static_cast<unsigned>(out.shape[1]), static_cast<unsigned>(out.shape[0]));
   for_type(out.type, [&](auto zero) {
     softmax_kernel<<<grid, default_block_size, 0, stream>>>(
         block_row<decltype(zero)>{out}, block_row<float const>{scores}, scale,
-        block_row<float const>{bias}, static_cast<int>(out.width()));
+        block_row<float const>{bias}, sinks.data<float>(), static_cast<int>(out.width()));
   });
 }
 

@@ -163,7 +163,7 @@ struct cudnn_graph::state {
 };
 
 cudnn_graph::cudnn_graph(cudnn_context const& context, tensor const& out,
-                         attention_inputs const& in, attention_mask mask, tensor const& sinks)
+                         attention_inputs const& in, attention_mask mask)
     : state_{std::make_unique<state>(context)} {
   auto const heads_first = [](tensor const& x) {
     return (x.shape.rank() == 4 ? x : as_batch_of_one(x)).permute({0, 2, 1, 3});
@@ -172,8 +172,8 @@ cudnn_graph::cudnn_graph(cudnn_context const& context, tensor const& out,
   fe::graph::SDPA_attributes options;
   options.set_generate_stats(false).set_attn_scale(in.scale).set_causal_mask_bottom_right(
       mask == attention_mask::causal);
-  if (sinks) {
-    options.set_sink_token(state_->input(4, sinks.reshape({1, sinks.size(), 1, 1})));
+  if (in.sinks) {
+    options.set_sink_token(state_->input(4, in.sinks.reshape({1, in.sinks.size(), 1, 1})));
   }
   auto const results = state_->graph.sdpa(state_->input(1, heads_first(in.query)),
                                           state_->input(2, heads_first(in.key)),

@@ -48,7 +48,7 @@ class cudnn_graph {
 
   /// Fused attention without a bias. Neighbouring heads may share their keys and values.
   cudnn_graph(cudnn_context const& context, tensor const& out, attention_inputs const& in,
-              attention_mask mask = attention_mask::none, tensor const& sinks = {});
+              attention_mask mask = attention_mask::none);
   /// A convolution, as convolution_ops::conv3d defines it.
   cudnn_graph(cudnn_context const& context, tensor const& out, tensor const& x,
               tensor const& filter);

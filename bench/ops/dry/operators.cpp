@@ -87,6 +87,7 @@ void dry_backend::attention(tensor const& out, attention_inputs const& in) {
   expect("attention's key", in.key, out.type, {keys, heads, out.width()});
   expect("attention's value", in.value, out.type, in.key.shape);
   expect_if_present("attention's bias", in.bias, dtype::fp32, {heads, queries, keys}, packing::any);
+  expect_if_present("attention's sinks", in.sinks, dtype::fp32, {heads});
   flops_ += 4.0 * static_cast<double>(keys) * static_cast<double>(out.size());
 }
 

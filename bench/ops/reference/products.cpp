@@ -107,17 +107,21 @@ void reference_backend::attention(tensor const& out, attention_inputs const& in)
     }
     return;
   }
-  std::vector<float> scores(in.key.shape[0]);
+  auto const keys = in.key.shape[0];
+  std::vector<float> scores(keys + (in.sinks ? 1 : 0));
   for (std::int64_t q = 0; q < out.shape[0]; ++q) {
     for (std::int64_t head = 0; head < out.shape[1]; ++head) {
-      for (std::int64_t k = 0; k < std::ssize(scores); ++k) {
+      for (std::int64_t k = 0; k < keys; ++k) {
         scores[k] = in.scale * dot(row(in.query, q, head), row(in.key, k, head)) +
                     (in.bias ? *element(in.bias, head, q, k) : 0.0F);
+      }
+      if (in.sinks) {
+        scores.back() = *element(in.sinks, head);
       }
       reference::softmax(scores);
       auto const attended = row(out, q, head);
       std::ranges::fill(attended, 0.0F);
-      for (std::int64_t k = 0; k < std::ssize(scores); ++k) {
+      for (std::int64_t k = 0; k < keys; ++k) {
         std::ranges::transform(attended, row(in.value, k, head), attended.begin(),
                                [&](float sum, float value) { return sum + scores[k] * value; });
       }

@@ -54,8 +54,12 @@ TEST_P(cuda_operators, attention) {
       auto const pairs = make.input({size[1], 2, size[2], size[3]});
       attention_inputs in{make.input({size[0], size[2], size[3]}), pairs.at(1, 0), pairs.at(1, 1),
                           0.1F};
-      std::vector out{make.output(in.query.shape), make.output(in.query.shape)};
+      std::vector out{make.output(in.query.shape), make.output(in.query.shape),
+                      make.output(in.query.shape)};
       ops.attention(out[0], in);
+      auto with_sinks = in;
+      with_sinks.sinks = make.table({size[2]});
+      ops.attention(out[2], with_sinks);
       in.bias = make.table({size[1], size[0], size[2]}).permute({2, 1, 0});
       ops.attention(out[1], in);
       return out;

@@ -79,6 +79,21 @@ TEST_F(saved_wan, a_dit_pass_matches) {
   expect_saved(velocity, "velocity_at_874");
 }
 
+TEST_F(saved_wan, a_dit_pass_matches_however_much_of_the_padding_is_folded_away) {
+  auto const latent = placed("noise");
+  auto const velocity = memory.device.take(dtype::fp32, latent.shape);
+  auto const text = placed("texts")[0];
+  auto const padding_rows = text.shape[0] - std::ssize(saved_request().prompt);
+  ASSERT_GT(padding_rows, 2);
+  for (auto const folded : {std::int64_t{1}, padding_rows / 2, padding_rows}) {
+    ops::arena::scope const temporaries{memory.device};
+    dit const network{memory,       model.shape.dit, *model.dit, dtype::fp32,
+                      latent.shape, std::array{874}, folded};
+    network.predict(velocity, network.start_step(0, latent), network.embed_text(text));
+    expect_saved(velocity, "velocity_at_874");
+  }
+}
+
 TEST_F(saved_wan, the_scheduler_matches_at_every_step) {
   auto const x = placed("schedule_start");
   auto const velocities = placed("schedule_velocities");
