@@ -4,7 +4,7 @@ add_library(perflane_models STATIC
   decoder/checkpoint.cpp decoder/decoder.cpp decoder/expert_weights.cpp decoder/generator.cpp
   decoder/known_shapes.cpp decoder/residual_stream.cpp decoder/rope_reader.cpp decoder/shape.cpp
   decoder/shape_reader.cpp decoder/weights.cpp
-  mlp.cpp t5/decoder.cpp t5/encoder.cpp t5/layer.cpp t5/shape.cpp
+  mlp.cpp t5/decoder.cpp t5/encoder.cpp t5/layer.cpp t5/shape.cpp upsampling.cpp
   sdxl/clip.cpp sdxl/euler.cpp sdxl/layers.cpp sdxl/pipeline.cpp sdxl/shapes.cpp
   sdxl/transformer.cpp sdxl/unet.cpp sdxl/vae.cpp
   wan/denoiser.cpp wan/dit.cpp wan/frame_cache.cpp wan/pipeline.cpp wan/positions.cpp

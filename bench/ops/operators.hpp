@@ -167,17 +167,17 @@ class attention_ops : public operator_family {
   virtual void attention(tensor const& out, attention_inputs const& in) = 0;
 };
 
-/// A convolution's stride in height and width: 1 if the output keeps the input's size, else 2.
+/// A convolution's stride in height and width: 2 if the output is smaller than the input, else 1.
 [[nodiscard]] inline std::int64_t convolution_stride(tensor const& out, tensor const& x) {
-  return out.shape[1] == x.shape[1] && out.shape[2] == x.shape[2] ? 1 : 2;
+  return out.shape[1] >= x.shape[1] && out.shape[2] >= x.shape[2] ? 1 : 2;
 }
 
 class convolution_ops : public operator_family {
  public:
-  /// A 3D convolution with channels last and no bias. Zero padding keeps the size in space, and
-  /// there is none in time. x is [frames + kt - 1, h, w, in], filter [out, kt, kh, kw, in] with odd
-  /// kh and kw, and out [frames, h, w, out]. An output of half of h and w, rounded up, asks for
-  /// stride 2 in both.
+  /// A 3D convolution with channels last and no bias. x is [frames + kt - 1, h, w, in], filter
+  /// [out, kt, kh, kw, in], and out [frames, h, w, out]. It pads with kh / 2 and kw / 2 zeros, and
+  /// not in time, so an even side gives one more row or column. An output of half of h and w,
+  /// rounded up, asks for stride 2 in both.
   virtual void conv3d(tensor const& out, tensor const& x, tensor const& filter) = 0;
 };
 
@@ -239,10 +239,6 @@ class pointwise_ops : public operator_family {
   /// A gated linear unit, such as SwiGLU: out[r] = kind(x[r, 0]) * x[r, 1], for dense x of [rows,
   /// 2, width].
   virtual void glu(tensor const& out, tensor const& x, activation kind) = 0;
-
-  /// Nearest-neighbour upsampling, twice in height and width: [t, h, w, f * c] to [t * f, 2h, 2w,
-  /// c], where each group of c channels becomes a frame. All are dense, and `in` has no adaln_gate.
-  virtual void upsample(tensor const& out, residual const& in) = 0;
 };
 
 }  // namespace perflane::ops

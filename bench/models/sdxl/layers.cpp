@@ -26,6 +26,10 @@ convolution layer_loader::padded_conv(weight_loader const& load, char const* nam
   return made;
 }
 
+upsampling_conv layer_loader::upsampler(weight_loader const& load, std::int64_t width) const {
+  return load_upsampling_conv(*context, load, "upsamplers.0.conv", type, width, width);
+}
+
 group_norm layer_loader::norm_and_silu(weight_loader const& load, char const* name,
                                        std::int64_t channels) const {
   auto how = load.norm(name, ops::norm_kind::layer, channels, epsilon);
@@ -76,13 +80,11 @@ void convolve(ops::context& context, tensor const& out, tensor const& x, convolu
   context.ops.add_norm(out, {}, {.x = out, .bias = layer.bias}, {.after = after});
 }
 
-tensor upsample(ops::context& context, tensor const& x, convolution const& layer) {
+tensor upsample(ops::context& context, tensor const& x, upsampling_conv const& layer) {
   auto const out =
       context.device.take(x.type, {x.shape[0], 2 * x.shape[1], 2 * x.shape[2], layer.outputs()});
-  ops::arena::scope const temporaries{context.device};
-  auto const enlarged = take_like(context, out, x.width());
-  context.ops.upsample(enlarged, {.x = x});
-  convolve(context, out, enlarged, layer);
+  upsample_and_convolve(context, out, x, layer);
+  context.ops.add_norm(out, {}, {.x = out, .bias = layer.bias}, {});
   return out;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "models/upsampling.hpp"
 #include "models/weights/weight_source.hpp"
 
 namespace perflane::models::sdxl {
@@ -41,6 +42,7 @@ struct layer_loader {
   [[nodiscard]] convolution padded_conv(weight_loader const& load, char const* name,
                                         ops::dims const& stored, std::int64_t in,
                                         std::int64_t out) const;
+  [[nodiscard]] upsampling_conv upsampler(weight_loader const& load, std::int64_t width) const;
   [[nodiscard]] group_norm norm_and_silu(weight_loader const& load, char const* name,
                                          std::int64_t channels) const;
   /// The GroupNorm before attention, which has its own epsilon and no activation.
@@ -72,7 +74,7 @@ void convolve(ops::context& context, ops::tensor const& out, ops::tensor const& 
 
 /// Doubles the height and the width, and convolves.
 [[nodiscard]] ops::tensor upsample(ops::context& context, ops::tensor const& x,
-                                   convolution const& layer);
+                                   upsampling_conv const& layer);
 
 /// `out` may be `x`. `time_bias` is the second GroupNorm's image_bias, or absent.
 void resnet(ops::context& context, ops::tensor const& out, ops::tensor const& x,

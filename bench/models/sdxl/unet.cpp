@@ -44,7 +44,7 @@ unet::unet(ops::context& context, unet_shape const& shape, weight_source const& 
       skip_widths.push_back(width);
     }
     if (i + 1 < levels) {
-      made.resample = layers.conv(load, "downsamplers.0.conv", width, width);
+      made.downsampler = layers.conv(load, "downsamplers.0.conv", width, width);
       skip_widths.push_back(width);
     }
   }
@@ -58,7 +58,7 @@ unet::unet(ops::context& context, unet_shape const& shape, weight_source const& 
       skip_widths.pop_back();
     }
     if (i + 1 < levels) {
-      made.resample = layers.conv(load, "upsamplers.0.conv", width, width);
+      made.upsampler = layers.upsampler(load, width);
     }
   }
   last_norm_ = layers.norm_and_silu(root, "conv_norm_out", width);
@@ -119,11 +119,11 @@ void unet::predict(ops::tensor const& out, ops::tensor const& latents,
       skips.push_back(take_like(context, x, weights.block.second.outputs()));
       apply(weights, skips.back(), x, embedding);
     }
-    if (level.resample) {
+    if (level.downsampler) {
       auto const x = skips.back();
       skips.push_back(
           context.device.take(x.type, {x.shape[0], x.shape[1] / 2, x.shape[2] / 2, x.width()}));
-      convolve(context, skips.back(), x, *level.resample);
+      convolve(context, skips.back(), x, *level.downsampler);
     }
   }
 
@@ -139,8 +139,8 @@ void unet::predict(ops::tensor const& out, ops::tensor const& latents,
       skips.pop_back();
       x = result;
     }
-    if (level.resample) {
-      x = upsample(context, x, *level.resample);
+    if (level.upsampler) {
+      x = upsample(context, x, *level.upsampler);
     }
   }
   context.ops.group_norm(x, {x, last_norm_.groups}, last_norm_.how);

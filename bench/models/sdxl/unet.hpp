@@ -30,7 +30,8 @@ class unet {
   };
   struct stage {
     std::vector<layer> layers;
-    std::optional<convolution> resample;
+    std::optional<convolution> downsampler;
+    std::optional<upsampling_conv> upsampler;
   };
   struct embedder {
     ops::linear_weights first;

@@ -29,7 +29,7 @@ vae_decoder::vae_decoder(ops::context& context, vae_shape const& shape, weight_s
       width = shape.widths[i];
     }
     if (i + 1 < std::ssize(shape.widths)) {
-      made.upsampler = layers.conv(load, "upsamplers.0.conv", width, width);
+      made.upsampler = layers.upsampler(load, width);
     }
   }
   last_norm_ = layers.norm_and_silu(decoder, "conv_norm_out", width);

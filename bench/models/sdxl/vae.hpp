@@ -22,7 +22,7 @@ class vae_decoder {
  private:
   struct stage {
     std::vector<resnet_block> blocks;
-    std::optional<convolution> upsampler;
+    std::optional<upsampling_conv> upsampler;
   };
 
   void attend(ops::tensor const& x) const;

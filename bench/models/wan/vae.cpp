@@ -29,7 +29,8 @@ class decoder {
  public:
   /// `chunk` is the shape of the most latent frames that come at once.
   decoder(ops::context& context, vae_weights const& weights, ops::dims chunk)
-      : ops_{&context.ops},
+      : context_{&context},
+        ops_{&context.ops},
         memory_{&context.device},
         weights_{&weights},
         type_{weights.first.filter.type} {
@@ -157,18 +158,30 @@ class decoder {
   }
 
   /// After a time_up, `x` holds two frames' channels at each place.
-  [[nodiscard]] residual space_up(residual const& x, convolution const& layer) const {
+  [[nodiscard]] residual space_up(residual const& x, upsampling_conv const& layer) const {
     auto const& from = x.x.shape;
-    auto const channels = layer.filter.width();
-    auto const out = memory_->take(
-        type_, {from[0] * from[3] / channels, 2 * from[1], 2 * from[2], layer.filter.shape[0]});
+    auto const channels = layer.inputs();
+    auto const groups = from[3] / channels;
+    auto const out =
+        memory_->take(type_, {from[0] * groups, 2 * from[1], 2 * from[2], layer.outputs()});
     ops::arena::scope const temporaries{*memory_};
-    auto const enlarged = like(out, channels);
-    ops_->upsample(enlarged, x);
-    ops_->conv3d(out, enlarged, layer.filter);
+    auto const frames = memory_->take(type_, {out.shape[0], from[1], from[2], channels});
+    if (groups == 1) {
+      ops_->add_norm(frames, {}, x, {});
+    } else {
+      for (std::int64_t frame = 0; frame < out.shape[0]; ++frame) {
+        auto const first = frame % groups * channels;
+        ops_->add_norm(frames[frame].rows(), {},
+                       {.x = x.x[frame / groups].rows().slice(1, first, channels),
+                        .bias = x.bias.slice(0, first, channels)},
+                       {});
+      }
+    }
+    upsample_and_convolve(*context_, out, frames, layer);
     return {.x = out, .bias = layer.bias};
   }
 
+  ops::context* context_;
   ops::backend* ops_;
   ops::arena* memory_;
   vae_weights const* weights_;

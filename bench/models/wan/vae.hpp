@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/upsampling.hpp"
 #include "models/wan/shapes.hpp"
 
 namespace perflane::models::wan {
@@ -33,7 +34,7 @@ struct vae_weights {
   struct stage {
     std::vector<residual_block> blocks;
     std::optional<convolution> time_up;
-    std::optional<convolution> space_up;
+    std::optional<upsampling_conv> space_up;
   };
 
   vae_weights(ops::context& context, vae_shape const& shape, weight_source const& source,

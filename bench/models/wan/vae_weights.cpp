@@ -7,16 +7,14 @@ class vae_loader {
  public:
   vae_loader(ops::context& context, dtype type) : context_{&context}, type_{type} {}
 
-  /// `stored` is PyTorch's [out, in, kt, kh, kw], or [out, in, kh, kw] for one frame at a time.
+  /// `stored` is PyTorch's [out, in, kt, kh, kw].
   [[nodiscard]] vae_weights::convolution convolution(weight_loader const& load, char const* name,
                                                      ops::dims const& stored,
                                                      std::int64_t zero_outputs = 0) const {
     auto const outputs = stored[0];
     auto const padded = outputs + zero_outputs;
-    auto const last = stored.rank() - 1;
     vae_weights::convolution const made{
-        context_->device.take(
-            type_, {padded, last == 4 ? stored[2] : 1, stored[last - 1], stored[last], stored[1]}),
+        context_->device.take(type_, {padded, stored[2], stored[3], stored[4], stored[1]}),
         context_->device.take(dtype::fp32, {padded})};
     context_->ops.fill_bytes(made.filter, 0);
     context_->ops.fill_bytes(made.bias, 0);
@@ -48,7 +46,7 @@ class vae_loader {
       if (shape.doubles_time[index]) {
         made.time_up = convolution(up, "time_conv", {2 * width, width, 3, 1, 1});
       }
-      made.space_up = convolution(up, "resample.1", {width / 2, width, 3, 3});
+      made.space_up = load_upsampling_conv(*context_, up, "resample.1", type_, width, width / 2);
     }
     return made;
   }

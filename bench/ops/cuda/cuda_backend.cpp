@@ -232,10 +232,6 @@ void cuda_backend::glu(tensor const& out, tensor const& x, activation kind) {
   kernels::glu(out, x, kind, stream_);
 }
 
-void cuda_backend::upsample(tensor const& out, residual const& in) {
-  kernels::upsample(out, in, stream_);
-}
-
 void cuda_backend::append_to_cache(kv_cache const& cache, tensor const& qkv,
                                    token_places const& places, qk_transform const& how) {
   kernels::append_to_cache(cache, qkv, places, how, stream_);

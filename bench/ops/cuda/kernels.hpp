@@ -18,7 +18,6 @@ namespace perflane::ops::kernels {
 
 void activate_in_place(tensor const& x, activation kind, cudaStream_t stream);
 void glu(tensor const& out, tensor const& x, activation kind, cudaStream_t stream);
-void upsample(tensor const& out, residual const& in, cudaStream_t stream);
 void group_norm(tensor const& out, grouped_images const& in, norm const& how,
                 std::span<std::byte> scratch, cudaStream_t stream);
 void weighted_sum(tensor const& out, std::span<weighted const> terms, cudaStream_t stream);

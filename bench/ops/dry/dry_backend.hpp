@@ -41,7 +41,6 @@ class dry_backend final : public backend {
   void weighted_sum(tensor const& out, std::span<weighted const> terms) override;
   void gather(tensor const& out, tensor const& table, tensor const& ids) override;
   void glu(tensor const& out, tensor const& x, activation kind) override;
-  void upsample(tensor const& out, residual const& in) override;
   void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
                        qk_transform const& how) override;
   void attend_to_cache(tensor const& out, cached_attention const& in) override;

@@ -93,12 +93,13 @@ void dry_backend::attention(tensor const& out, attention_inputs const& in) {
 
 void dry_backend::conv3d(tensor const& out, tensor const& x, tensor const& filter) {
   auto const& taps = filter.shape;
-  require(taps[2] % 2 == 1 && taps[3] % 2 == 1, "a filter needs an odd height and width");
   expect("a filter", filter, x.type, {out.width(), taps[1], taps[2], taps[3], x.width()},
          packing::dense);
   expect("a convolution's input", x, out.type,
          {out.shape[0] + taps[1] - 1, x.shape[1], x.shape[2], x.width()}, packing::dense);
-  auto const side = [&](int axis) { return (x.shape[axis] - 1) / convolution_stride(out, x) + 1; };
+  auto const side = [&](int axis) {
+    return (x.shape[axis] - taps[axis + 1] % 2) / convolution_stride(out, x) + 1;
+  };
   expect("a convolution's output", out, x.type, {out.shape[0], side(1), side(2), out.width()},
          packing::dense);
   flops_ += 2.0 * static_cast<double>(out.rows().shape[0]) * static_cast<double>(filter.size());
@@ -161,19 +162,6 @@ void dry_backend::gather(tensor const& out, tensor const& table, tensor const& i
 void dry_backend::glu(tensor const& out, tensor const& x, activation /*kind*/) {
   expect("a GLU's input", x, out.type, {out.shape[0], 2, out.width()}, packing::dense);
   expect("a GLU's output", out, x.type, {x.shape[0], x.width()}, packing::dense);
-}
-
-void dry_backend::upsample(tensor const& out, residual const& in) {
-  auto const& from = in.x.shape;
-  require(!in.adaln_gate && in.x.width() % out.width() == 0,
-          "upsampling needs whole frames and no gate");
-  expect("upsampling's output", out, in.x.type,
-         {from[0] * (in.x.width() / out.width()), 2 * from[1], 2 * from[2], out.width()},
-         packing::dense);
-  for (auto const& operand : {in.x, in.branch}) {
-    expect_if_present("upsampling's input", operand, out.type, from, packing::dense);
-  }
-  expect_if_present("upsampling's bias", in.bias, dtype::fp32, {in.x.width()});
 }
 
 }  // namespace perflane::ops

@@ -35,20 +35,4 @@ void reference_backend::glu(tensor const& out, tensor const& x, activation kind)
   }
 }
 
-void reference_backend::upsample(tensor const& out, residual const& in) {
-  auto const input = reference::as_rows(in);
-  auto const groups = in.x.width() / out.width();
-  for (std::int64_t frame = 0; frame < out.shape[0]; ++frame) {
-    for (std::int64_t y = 0; y < out.shape[1]; ++y) {
-      for (std::int64_t column = 0; column < out.shape[2]; ++column) {
-        auto const place = (frame / groups * in.x.shape[1] + y / 2) * in.x.shape[2] + column / 2;
-        auto channel = frame % groups * out.width();
-        for (float& value : reference::row(out, frame, y, column)) {
-          value = reference::value_of(input, place, channel++);
-        }
-      }
-    }
-  }
-}
-
 }  // namespace perflane::ops

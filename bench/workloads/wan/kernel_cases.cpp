@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/upsampling.hpp"
 #include "models/wan/shapes.hpp"
 
 namespace perflane::bench {
@@ -99,18 +100,19 @@ auto vae_norm_case(vae_level level, std::int64_t channels) {
 }
 
 kernel_call upsample_case(operand_maker& make) {
-  auto const from = video_dims(make, half_size, 192);
+  auto const from = video_dims(make, half_size, 96);
   auto const out = make.output({from[0], 2 * from[1], 2 * from[2], from[3]});
-  ops::residual const in{
-      .x = make.input(from), .branch = make.input(from), .bias = make.table({from[3]})};
-  return {out, [=, ops = make.ops()] { ops->upsample(out, in); }};
+  auto const phases = make.input({from[0], from[1] + 1, from[2] + 1, 4 * from[3]});
+  return {out, [=, ops = make.ops()] { models::interleave_phases(*ops, out, phases); }};
 }
 
 auto convolution_case(vae_level level, std::int64_t inputs, std::int64_t outputs,
                       std::int64_t depth = 3, std::int64_t side = 3) {
   return [=](operand_maker& make) {
-    auto const out = make.output(video_dims(make, level, outputs));
-    auto const x = make.input({out.shape[0] + depth - 1, out.shape[1], out.shape[2], inputs});
+    auto const size = video_dims(make, level, inputs);
+    auto const more = 1 - side % 2;
+    auto const out = make.output({size[0], size[1] + more, size[2] + more, outputs});
+    auto const x = make.input({size[0] + depth - 1, size[1], size[2], inputs});
     auto const filter = make.weights({outputs, depth, side, side, inputs});
     return kernel_call{out, [=, ops = make.ops()] { ops->conv3d(out, x, filter); }};
   };
@@ -146,9 +148,9 @@ std::vector<kernel_case> wan_kernel_cases() {
           {"conv-96-8-480p", convolution_case(full_size, 96, 8)},
           {"conv-time-60p", convolution_case(eighth, 384, 768, 3, 1)},
           {"conv-time-120p", convolution_case(quarter, 384, 768, 3, 1)},
-          {"conv-space-120p", convolution_case(quarter, 384, 192, 1)},
-          {"conv-space-240p", convolution_case(half_size, 384, 192, 1)},
-          {"conv-space-480p", convolution_case(full_size, 192, 96, 1)}};
+          {"conv-space-120p", convolution_case({2, 60, 104}, 384, 4 * 192, 1, 2)},
+          {"conv-space-240p", convolution_case({4, 120, 208}, 384, 4 * 192, 1, 2)},
+          {"conv-space-480p", convolution_case(half_size, 192, 4 * 96, 1, 2)}};
 }
 
 }  // namespace perflane::bench

@@ -68,11 +68,11 @@ TEST_P(cuda_operators, attention) {
 }
 
 TEST_P(cuda_operators, conv3d) {
-  for (auto const& taps :
-       {dims{16, 3, 3, 3, 8}, dims{3, 3, 3, 3, 5}, dims{24, 3, 1, 1, 12}, dims{6, 1, 3, 3, 16}}) {
+  for (auto const& taps : {dims{16, 3, 3, 3, 8}, dims{3, 3, 3, 3, 5}, dims{24, 3, 1, 1, 12},
+                           dims{6, 1, 3, 3, 16}, dims{32, 1, 2, 2, 16}}) {
     SCOPED_TRACE(taps.text());
     expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
-      auto const out = make.output({3, 7, 11, taps[0]});
+      auto const out = make.output({3, 8 - taps[2] % 2, 12 - taps[3] % 2, taps[0]});
       auto const x = make.input({2 + taps[1], 7, 11, taps[4]});
       ops.conv3d(out, x, make.weights(taps));
       return std::vector{out};
@@ -112,21 +112,6 @@ TEST_P(cuda_operators, norm_rope) {
           .kind = norm_kind::rms, .epsilon = 1e-6F, .scale = make.table({heads.product()})};
       ops.norm_rope(qkv.at(1, 1), qkv.at(1, 1), how, make.table({19, heads[1] / 2, 2}));
       return std::vector{qkv};
-    });
-  }
-}
-
-TEST_P(cuda_operators, upsample) {
-  // Channels in, and out.
-  for (auto const& channels : {dims{192, 192}, dims{32, 16}, dims{6, 3}, dims{5, 5}}) {
-    SCOPED_TRACE(channels.text());
-    expect_agreement([&](auto& make, auto& ops, auto& /*memory*/) {
-      auto const x = make.input({2, 3, 13, channels[0]});
-      auto const out = make.output({2, 2 * channels[0] / channels[1], 6, 26, channels[1]});
-      ops.upsample(out[0], {.x = x});
-      ops.upsample(out[1],
-                   {.x = x, .branch = make.input(x.shape), .bias = make.table({channels[0]})});
-      return std::vector{out[0], out[1]};
     });
   }
 }

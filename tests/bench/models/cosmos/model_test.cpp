@@ -113,7 +113,8 @@ TEST(full_size_cosmos, has_the_published_parameters_and_does_the_published_work)
   // The passes of each step share their first self-attention (42.98 TFLOP).
   EXPECT_NEAR((flops[1] + 2 * 0.225e12 + 2 * 42.98e12) / 4, 1377e12, 0.5e12);
   // The decoder's last convolution computes 8 channels for its 3 (1.8 TFLOP more).
-  EXPECT_NEAR(flops[2] - 1.8e12, 594e12, 0.5e12);
+  // Folding the upsamplings saves 27.0 TFLOP.
+  EXPECT_NEAR(flops[2] - 1.8e12 + 27.0e12, 594e12, 0.5e12);
   EXPECT_EQ(karras_sigmas(preset().steps).size(), 36 + 1);
 }
 

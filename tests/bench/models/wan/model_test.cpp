@@ -188,9 +188,10 @@ TEST(full_size_wan, does_the_published_work_and_fits_in_8400_mib_when_offloaded)
   // The text's embedding, keys and values (0.154 TFLOP) are made for 2 prompts and not for 8
   // passes, and the decoder's last convolution computes 8 channels for its 3 (0.47 more).
   // The passes of each step share their first self-attention (2.51 TFLOP).
+  // Folding the upsamplings saves 6.99 TFLOP.
   EXPECT_THAT(cost.flops, ElementsAre(DoubleNear(9.69e12, 0.01e12),
                                       DoubleNear(906.7e12 - 6 * 0.154e12 - 4 * 2.51e12, 0.1e12),
-                                      DoubleNear(153.4e12 + 0.47e12, 0.1e12)));
+                                      DoubleNear(153.4e12 + 0.47e12 - 6.99e12, 0.1e12)));
   EXPECT_NEAR(static_cast<double>(cost.memory.host_bytes), 4 * 5'680'910'336.0, 2e6);
   EXPECT_LT(cost.memory.device_bytes, std::size_t{8400 - 512} << 20U);  // 512 for workspaces
 }
