@@ -25,10 +25,10 @@ if(PERFLANE_HAVE_CUDNN)
     cuda/cuda_backend.cpp cuda/library_plans.cpp cuda/training.cpp cudnn/graph.cpp)
   perflane_add_kernels(perflane_cuda_ops
     cuda/activation.cu cuda/adamw.cu cuda/argmax_sample.cu cuda/cached_attention.cu cuda/cast.cu
-    cuda/copy.cu cuda/cross_entropy.cu cuda/expert_linear.cu cuda/fused_linear.cu cuda/gather.cu
-    cuda/glu.cu cuda/group_norm.cu cuda/grouped_gemm.cu cuda/norm.cu cuda/norm_backward.cu
-    cuda/quantise.cu cuda/rope.cu cuda/route.cu cuda/softmax.cu cuda/sum_rows.cu
-    cuda/summarise.cu cuda/tiled_attention.cu cuda/weighted_sum.cu)
+    cuda/copy.cu cuda/cross_entropy.cu cuda/expert_linear.cu cuda/flash_attention.cu
+    cuda/fused_linear.cu cuda/gather.cu cuda/glu.cu cuda/group_norm.cu cuda/grouped_gemm.cu
+    cuda/norm.cu cuda/norm_backward.cu cuda/quantise.cu cuda/rope.cu cuda/route.cu cuda/softmax.cu
+    cuda/sum_rows.cu cuda/summarise.cu cuda/tiled_attention.cu cuda/weighted_sum.cu)
   target_link_libraries(perflane_cuda_ops PUBLIC perflane_ops perflane_cublaslt PRIVATE perflane::cudnn)
   target_compile_definitions(perflane_cuda_ops PUBLIC PERFLANE_HAVE_CUDNN)
   perflane_apply_settings(perflane_cuda_ops)

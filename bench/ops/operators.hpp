@@ -160,6 +160,9 @@ struct attention_inputs {
   }
 };
 
+/// From this many keys, attention may have a kernel of its own, which no smaller check reaches.
+inline constexpr std::int64_t long_sequence_keys = 4096;
+
 class attention_ops : public operator_family {
  public:
   /// For each head, out = softmax(scale query key^T + bias) value, in the query's shape. All

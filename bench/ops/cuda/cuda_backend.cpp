@@ -164,7 +164,7 @@ void cuda_backend::quantise(linear_weights const& out, tensor const& x) {
 }
 
 void cuda_backend::attention(tensor const& out, attention_inputs const& in) {
-  if (plans_.try_fused_attention(out, in)) {
+  if (kernels::try_flash_attention(out, in, stream_) || plans_.try_fused_attention(out, in)) {
     return;
   }
   if (out.shape.rank() == 3) {

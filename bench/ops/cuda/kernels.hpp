@@ -25,6 +25,10 @@ void weighted_sum(tensor const& out, std::span<weighted const> terms, cudaStream
 /// are FP32, and any sinks are as in attention_inputs.
 void softmax(tensor const& out, tensor const& scores, float scale, tensor const& bias,
              tensor const& sinks, cudaStream_t stream);
+/// Attention to a long sequence, with heads of 128, on Hopper. Returns false, and launches nothing,
+/// for any other.
+[[nodiscard]] bool try_flash_attention(tensor const& out, attention_inputs const& in,
+                                       cudaStream_t stream);
 
 void append_to_cache(kv_cache const& cache, tensor const& qkv, token_places const& places,
                      qk_transform const& how, cudaStream_t stream);

@@ -3,13 +3,7 @@
 // Weights in registers times rows in shared memory. Hopper runs this as `wgmma`, a product by four
 // warps that goes on in the background; other GPUs run it warp by warp, on the same layouts.
 
-#include "ops/cuda/tensor_core.cuh"
-
-// `wgmma` needs code for sm_90a, and slabs that came by a bulk copy, which an older toolkit's
-// cuda::memcpy_async may not make.
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && CUDART_VERSION >= 12060
-#define PERFLANE_WGMMA
-#endif
+#include "ops/cuda/wgmma.cuh"
 
 namespace perflane::ops::kernels {
 
@@ -33,15 +27,19 @@ class slab_product {
   /// mma_m16n8k16 takes them. When this returns, only the last call may still be reading its slabs.
   __device__ void add(bf16_quad upper, bf16_quad lower, slab const* x, int quad) {
 #ifdef PERFLANE_WGMMA
-    asm volatile("" : "+r"(upper.low), "+r"(lower.low), "+r"(upper.high), "+r"(lower.high));
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    wgmma::pin(upper);
+    wgmma::pin(lower);
+    wgmma::fence();
+    constexpr auto matrix_bytes = sizeof(x->chunks[0][0]);
+    auto const first =
+        wgmma::descriptor(x, matrix_bytes, sizeof(x->chunks[0]), wgmma::swizzle::none);
 #pragma unroll
     for (int s = 0; s < Slabs; ++s) {
-      wgmma_m64n64k16(
-          sums_[s], upper, lower,
-          descriptor_of(x) + (s * sizeof(slab) + 2 * quad * sizeof(x->chunks[0][0])) / 16);
+      wgmma::m64n64k16(sums_[s], upper, lower,
+                       first + (s * sizeof(slab) + 2 * quad * matrix_bytes) / 16);
     }
-    asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 1;" ::: "memory");
+    wgmma::commit();
+    wgmma::wait<1>();
 #else
 #pragma unroll
     for (int i = 0; i < Slabs * tiles; ++i) {
@@ -57,11 +55,8 @@ class slab_product {
   /// body.
   __device__ void finish() {
 #ifdef PERFLANE_WGMMA
-    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-#pragma unroll
-    for (int i = 0; i < Slabs * tiles * 4; ++i) {  // The compiler must not read a sum any earlier.
-      asm volatile("" : "+f"(sums_[i / (4 * tiles)][i / 4 % tiles][i % 4]));
-    }
+    wgmma::wait<0>();
+    wgmma::pin(sums_);
 #endif
   }
 
@@ -77,32 +72,6 @@ class slab_product {
 
  private:
   static constexpr int tiles = slab::rows / 8;
-
-#ifdef PERFLANE_WGMMA
-  /// Describes an operand that is not swizzled: its address, and the distance to the next 8 x 8
-  /// matrix along the inputs and along the rows, all in units of 16 bytes.
-  __device__ static std::uint64_t descriptor_of(slab const* first) {
-    constexpr std::uint64_t along_inputs = 8;
-    constexpr std::uint64_t along_rows = slab::inputs;
-    return (__cvta_generic_to_shared(first) & 0x3ffffU) / 16 | along_inputs << 16U |
-           along_rows << 32U;
-  }
-
-  __device__ static void wgmma_m64n64k16(float (&d)[tiles][4], bf16_quad upper, bf16_quad lower,
-                                         std::uint64_t descriptor) {
-#define PERFLANE_TILE(i) "+f"(d[i][0]), "+f"(d[i][1]), "+f"(d[i][2]), "+f"(d[i][3])
-    asm volatile(
-        "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 "
-        "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
-        "%19, "
-        "%20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, {%32, %33, %34, %35}, %36, "
-        "1, 1, 1, 0;"
-        : PERFLANE_TILE(0), PERFLANE_TILE(1), PERFLANE_TILE(2), PERFLANE_TILE(3), PERFLANE_TILE(4),
-          PERFLANE_TILE(5), PERFLANE_TILE(6), PERFLANE_TILE(7)
-        : "r"(upper.low), "r"(lower.low), "r"(upper.high), "r"(lower.high), "l"(descriptor));
-#undef PERFLANE_TILE
-  }
-#endif
 
   float sums_[Slabs][tiles][4] = {};
 };

@@ -37,10 +37,12 @@ ops::dims token_dims(operand_maker const& make, std::int64_t width) {
 auto attention_case(std::int64_t queries, std::int64_t keys, std::int64_t heads,
                     std::int64_t head_dim) {
   return [=](operand_maker& make) {
-    auto const out = make.output({make.extent(queries, 67), heads, head_dim});
+    auto const out = make.output({make.extent(queries, 67), make.extent(heads, 2), head_dim});
+    auto const few_keys = keys == dit_tokens ? ops::long_sequence_keys + 3 : 131;
+    ops::dims const of_keys{make.extent(keys, few_keys), out.shape[1], head_dim};
     ops::attention_inputs const in{.query = make.input(out.shape),
-                                   .key = make.input({make.extent(keys, 131), heads, head_dim}),
-                                   .value = make.input({make.extent(keys, 131), heads, head_dim}),
+                                   .key = make.input(of_keys),
+                                   .value = make.input(of_keys),
                                    .scale = 1 / std::sqrt(static_cast<float>(head_dim))};
     return kernel_call{out, [=, ops = make.ops()] { ops->attention(out, in); }};
   };

@@ -1,5 +1,7 @@
 #include "workloads/wan/stage_comparison.hpp"
 
+#include "ops/operand_maker.hpp"
+
 namespace perflane::bench {
 
 output_check check_frame_cache() {
@@ -18,6 +20,21 @@ output_check check_frame_cache() {
   };
   return combine({{"frame cache against one pass",
                    ops::check_against_reference(decode(1), decode(5), fp32_stage_limit)}});
+}
+
+output_check check_long_attention(ops::backend& device, dtype type, double limit) {
+  auto const attended_on = [](ops::backend& backend, dtype operands) {
+    ops::context context{backend, {.device_bytes = std::size_t{6} << 20U}};
+    operand_maker make{context, operands, kernel_size::small};
+    ops::dims const keys{ops::long_sequence_keys + 1, 1, models::wan::dit_shape{}.head_dim};
+    auto const out = make.output({72, keys[1], keys[2]});
+    backend.fill_bytes(out, poison_byte);
+    backend.attention(out, {make.input(out.shape), make.input(keys), make.input(keys), 0.25F});
+    return context.values_of(out);
+  };
+  ops::reference_backend reference;
+  return ops::check_against_reference(attended_on(device, type),
+                                      attended_on(reference, dtype::fp32), limit);
 }
 
 }  // namespace perflane::bench

@@ -17,6 +17,10 @@ inline constexpr double fp32_stage_limit = 1e-4;
 /// once.
 [[nodiscard]] output_check check_frame_cache();
 
+/// Compares attention to as many keys as a video has with the reference. A miniature has too few
+/// to reach that kernel.
+[[nodiscard]] output_check check_long_attention(ops::backend& device, dtype type, double limit);
+
 [[nodiscard]] inline models::wan::generation in_fp32(models::wan::generation request) {
   request.type = request.text_type = dtype::fp32;
   return request;
@@ -50,6 +54,7 @@ template <typename Pipeline, typename Checkpoint>
   compare("text", &Pipeline::encode_text, &Pipeline::texts);
   compare("denoising", &Pipeline::denoise, &Pipeline::latent);
   compare("decoding", &Pipeline::decode, &Pipeline::video);
+  stages.push_back({"long attention", check_long_attention(device, request.type, limit)});
   return combine(stages);
 }
 

@@ -3,7 +3,7 @@ perflane_add_test_program(ops
   LIBRARIES perflane_candidate_screening perflane_ops)
 if(PERFLANE_HAVE_CUDNN)
   target_sources(ops_tests PRIVATE
-    cuda_decoding_test.cpp cuda_images_test.cpp cuda_operators_test.cpp cuda_products_test.cpp
-    cuda_training_test.cpp)
+    cuda_decoding_test.cpp cuda_images_test.cpp cuda_long_attention_test.cpp cuda_operators_test.cpp
+    cuda_products_test.cpp cuda_training_test.cpp)
   target_link_libraries(ops_tests PRIVATE perflane_cuda_ops)
 endif()
