@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <tuple>
 #include <vector>
 
@@ -18,6 +19,9 @@ constexpr std::array kernel_faults{cudaErrorIllegalAddress,     cudaErrorMisalig
                                    cudaErrorHardwareStackError, cudaErrorInvalidPc,
                                    cudaErrorLaunchFailure,      cudaErrorAssert};
 
+/// How late the host may notice that a kernel has ended.
+constexpr std::chrono::milliseconds host_delay{20};
+
 /// Waits for a candidate's kernels, and throws bench::poisoned_context if one has faulted.
 void await_trial(cudaStream_t stream) {
   auto const status = cudaStreamSynchronize(stream);
@@ -33,7 +37,11 @@ std::size_t choose_plan(std::span<std::string const> names,
                         std::function<void(std::size_t)> const& launch, cudaStream_t stream,
                         gpu_timer& timer, plan_cache const& cache, plan_key const& key) {
   PERFLANE_CUDA_CHECK(cudaStreamSynchronize(stream));  // No candidate is to blame for earlier work.
+  using clock = std::chrono::steady_clock;
+  auto shortest_trial = clock::duration::max();
+  std::vector<clock::duration> waits(names.size());
   auto const trial = [&](std::size_t index) {
+    auto const began = clock::now();
     try {
       launch(index);
     } catch (cuda_error const&) {
@@ -41,9 +49,16 @@ std::size_t choose_plan(std::span<std::string const> names,
       await_trial(stream);               // The library may have met its own first kernel's fault.
       throw;
     }
+    auto const launched = clock::now();
     await_trial(stream);
+    waits[index] = clock::now() - launched;
+    shortest_trial = std::min(shortest_trial, launched - began + waits[index]);
   };
-  auto const screened = bench::screen_candidates(names, trial, cache, key);
+  auto screened = bench::screen_candidates(names, trial, cache, key);
+  // Some convolutions are a hundred times slower than the best, and would take most of the tuning.
+  // A candidate's kernels ran at least as long as the wait for them, and no longer than its trial.
+  std::erase_if(screened.usable,
+                [&](std::size_t index) { return waits[index] > 2 * shortest_trial + host_delay; });
 
   std::vector<launcher> candidates;
   candidates.reserve(screened.usable.size());
