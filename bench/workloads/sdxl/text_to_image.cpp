@@ -37,6 +37,9 @@ class text_to_image final : public workload {
     if (settings_.backend.on_gpu()) {
       about.metrics.push_back(energy_metric());
     }
+    if (settings_.backend.on_gpu() && settings_.request.batch == 1) {
+      about.samples = 7;  // Some whole seconds, over which the power limiter's swings even out.
+    }
     about.weights = settings_.weights;
     about.inputs["model"] = settings_.model.shape.text_of_sizes();
     return about;
