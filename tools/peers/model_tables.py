@@ -46,7 +46,7 @@ WAN = Table(
             "Lead over tuned",
             ratio("tuned", "perflane"),
             ".2f",
-            least={"dit": 1, "vae": 1, "all": 1.15},
+            least={"dit": 1, "vae": 1, "all": 1.2},
         ),
         Column("As installed", median("installed"), ".3f"),
         Column("Lead over installed", ratio("installed", "perflane"), ".2f", least={"all": 1.6}),
