@@ -41,14 +41,15 @@ def wan(device: str, tiny: bool, _folder: Path) -> Case:
     vae = wan_models.vae(device, **({"base_dim": 4} if tiny else {}))
     latent = torch.randn((1, 16, 2, 4, 6) if tiny else (1, 16, 12, 60, 104), device=device)
     text = rounded_noise(1, 512, 4096, device=device)
-    text[:, 60:] = 0
+    padding_rows = torch.tensor([452], dtype=torch.int32)
+    text[:, -padding_rows.item() :] = 0
     time = torch.tensor([874], dtype=torch.int32, device=device)
 
     def outputs() -> Tensors:
         velocity = dit(latent.to(vae.dtype), time, text.to(vae.dtype)).sample
         return {"velocity": velocity, "video": wan_models.decode(vae, latent)}
 
-    inputs = {"latent": latent[0], "text": text[0], "time": time}
+    inputs = {"latent": latent[0], "text": text[0], "time": time, "padding_rows": padding_rows}
     return Case({"transformer": dit, "vae": vae}, inputs, outputs)
 
 

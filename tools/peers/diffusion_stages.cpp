@@ -57,7 +57,8 @@ named_outputs run_wan(stage_job const& job) {
                      safetensors{job.model / "transformer"},
                      job.type,
                      latent.shape,
-                     std::span{job.inputs.at("time").data<int const>(), 1}};
+                     std::span{job.inputs.at("time").data<int const>(), 1},
+                     *job.inputs.at("padding_rows").data<int const>()};
   dit.predict(velocity, dit.start_step(0, latent), dit.embed_text(job.input("text")));
   wan::vae_weights const vae{context, wan::read_vae_shape(job.model),
                              safetensors{job.model / "vae"}, job.type};

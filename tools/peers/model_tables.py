@@ -82,7 +82,8 @@ def versus_diffusers(rows: Sequence[str], least: float) -> Table:
 
 
 SDXL = versus_diffusers(["sdxl-batch1", "sdxl-batch8"], 1.2)
-COSMOS = versus_diffusers(["cosmos-pass"], 1.05)
+# The guidance passes share a self-attention, which is 1.56% of their work, and no lead of a pass.
+COSMOS = versus_diffusers(["cosmos-pass"], 1.05 / (1 - 0.0156))
 
 
 def llama_cpp_rate(samples: Samples) -> float:

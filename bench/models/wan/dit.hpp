@@ -38,7 +38,7 @@ class dit {
 
   /// `latent` is [channels, frames, height, width]. The last `padding_rows` of every text are zero.
   dit(ops::context& context, dit_shape const& shape, weight_source const& weights, dtype type,
-      ops::dims const& latent, std::span<int const> timesteps, std::int64_t padding_rows = 0);
+      ops::dims const& latent, std::span<int const> timesteps, std::int64_t padding_rows);
 
   /// Embeds `text` [rows, text_dim]. The result is taken from the device's arena.
   [[nodiscard]] text_context embed_text(ops::tensor const& text) const;

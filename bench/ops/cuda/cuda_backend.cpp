@@ -41,6 +41,10 @@ std::map<std::string, std::string> cuda_backend::libraries() {
 
 cuda_backend::cuda_backend(tuning mode) : plans_{stream_, timer_, scratch_, mode} {}
 
+std::string cuda_backend::plans() const {
+  return plans_.text() + (has_run_flash_attention_ ? "long attention: perflane's kernel\n" : "");
+}
+
 work cuda_backend::capture(work planned) { return capture_graph(stream_, planned); }
 
 std::vector<double> cuda_backend::time_laps(std::size_t count,
@@ -164,7 +168,11 @@ void cuda_backend::quantise(linear_weights const& out, tensor const& x) {
 }
 
 void cuda_backend::attention(tensor const& out, attention_inputs const& in) {
-  if (kernels::try_flash_attention(out, in, stream_) || plans_.try_fused_attention(out, in)) {
+  if (kernels::try_flash_attention(out, in, stream_)) {
+    has_run_flash_attention_ = true;
+    return;
+  }
+  if (plans_.try_fused_attention(out, in)) {
     return;
   }
   if (out.shape.rank() == 3) {

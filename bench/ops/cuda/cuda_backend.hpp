@@ -36,7 +36,7 @@ class cuda_backend final : public backend {
   [[nodiscard]] std::vector<double> time_laps(
       std::size_t count, std::function<void(std::size_t)> const& queue) override;
   [[nodiscard]] std::size_t workspace_bytes() const override;
-  [[nodiscard]] std::string plans() const override { return plans_.text(); }
+  [[nodiscard]] std::string plans() const override;
 
   [[nodiscard]] training_ops& training() override { return training_; }
   [[nodiscard]] std::uintptr_t allocate(placement where, std::size_t bytes) override;
@@ -83,6 +83,7 @@ class cuda_backend final : public backend {
   buffer padded_scratch_{memory_kind::device, scratch_bytes + over_read_bytes};
   std::span<std::byte> scratch_{padded_scratch_.bytes().first(scratch_bytes)};
   library_plans plans_;
+  bool has_run_flash_attention_ = false;
   cuda_training training_{stream_, plans_, scratch_};
   std::vector<buffer> allocations_;
   std::vector<cuda_event> lap_marks_;

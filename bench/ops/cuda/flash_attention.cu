@@ -40,15 +40,10 @@ struct stage {
   head_tile keys, values;
 };
 
-/// A dense last axis of [tokens, num_heads, head_dim].
+/// An operand of [tokens, num_heads, head_dim].
 struct token_rows {
   explicit token_rows(tensor const& x)
       : data{x.data<bf16>()}, token_stride{x.strides[0]}, head_stride{x.strides[1]} {}
-
-  /// The pairs of channels of a token, in this block's head.
-  __device__ std::uint32_t* pairs_of(int token) const {
-    return reinterpret_cast<std::uint32_t*>(data + token * token_stride + blockIdx.y * head_stride);
-  }
 
   bf16* data;
   std::int64_t token_stride, head_stride;
@@ -62,6 +57,12 @@ struct attention_job {
 };
 
 #ifdef PERFLANE_WGMMA
+
+/// The pairs of channels of a token, in this block's head.
+__device__ std::uint32_t* pairs_of(token_rows const& x, int token) {
+  return reinterpret_cast<std::uint32_t*>(x.data + token * x.token_stride +
+                                          blockIdx.y * x.head_stride);
+}
 
 /// A ring of stages in shared memory. The producer and each consumer step through their own copy.
 struct stage_ring {
@@ -124,7 +125,7 @@ class consumer {
       : job_{job}, ring_{ring}, warpgroup_{warpgroup} {
 #pragma unroll
     for (int i = 0; i < 2 * quads; ++i) {
-      auto const* const pairs = job.query.pairs_of(min(query_of(i % 2), job.queries - 1));
+      auto const* const pairs = pairs_of(job.query, min(query_of(i % 2), job.queries - 1));
       int const first = i / 2 * 8 + lane_in_group();
       query_[i / 2][i % 2] = {pairs[first], pairs[first + 4]};
     }
@@ -154,7 +155,8 @@ class consumer {
   static constexpr int quads = head_dim / 16;
   static constexpr int columns = head_dim / 4;  // of a row, in one thread
   static_assert(tile_keys == head_dim, "the scores and the output have one shape");
-  /// A thread's weights in a tile may add up to this, which leaves FP32 room for any values' sum.
+  /// A thread's weights of a row in a tile may add up to this, which leaves FP32 room for any
+  /// values' sum.
   static constexpr float max_tile_sum = 0x1p40F;
   /// The first of each kind of named barrier, of which each warpgroup has its own.
   static constexpr int vote_barrier = 1, turn_barrier = 3;
@@ -296,7 +298,8 @@ class consumer {
       mask_absent_keys(tile);
     }
     exponentiate();
-    bool const nears_overflow = any_in_warpgroup(tile_sums_[0] + tile_sums_[1] > max_tile_sum);
+    bool const nears_overflow =
+        any_in_warpgroup(fmaxf(tile_sums_[0], tile_sums_[1]) > max_tile_sum);
     wgmma::wait<0>();
     wgmma::pin(attended_);
     wgmma::pin(weights_);
@@ -311,7 +314,7 @@ class consumer {
     for (int row = 0; row < 2; ++row) {
       float const factor = 1.0F / warp_reduce<4>(sums_[row], plus{});
       if (query_of(row) < job_.queries) {
-        auto* const pairs = job_.out.pairs_of(query_of(row)) + lane_in_group();
+        auto* const pairs = pairs_of(job_.out, query_of(row)) + lane_in_group();
 #pragma unroll
         for (int column = 0; column < columns; column += 2) {
           pairs[2 * column] = bits_of(__floats2bfloat162_rn(

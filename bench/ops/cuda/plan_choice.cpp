@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
+#include <limits>
 #include <tuple>
 #include <vector>
 
 #include <perflane/cuda/error.hpp>
+#include <perflane/cuda/stream.hpp>
 
 #include "common/candidate_screening.hpp"
 
@@ -19,8 +20,9 @@ constexpr std::array kernel_faults{cudaErrorIllegalAddress,     cudaErrorMisalig
                                    cudaErrorHardwareStackError, cudaErrorInvalidPc,
                                    cudaErrorLaunchFailure,      cudaErrorAssert};
 
-/// How late the host may notice that a kernel has ended.
-constexpr std::chrono::milliseconds host_delay{20};
+/// A trial that is over this much longer than twice the shortest shows that a candidate is
+/// hopeless.
+constexpr double hopeless_s = 0.005;
 
 /// Waits for a candidate's kernels, and throws bench::poisoned_context if one has faulted.
 void await_trial(cudaStream_t stream) {
@@ -37,11 +39,16 @@ std::size_t choose_plan(std::span<std::string const> names,
                         std::function<void(std::size_t)> const& launch, cudaStream_t stream,
                         gpu_timer& timer, plan_cache const& cache, plan_key const& key) {
   PERFLANE_CUDA_CHECK(cudaStreamSynchronize(stream));  // No candidate is to blame for earlier work.
-  using clock = std::chrono::steady_clock;
-  auto shortest_trial = clock::duration::max();
-  std::vector<clock::duration> waits(names.size());
+  // A first launch also loads the kernels, so a trial only bounds their time. They ran at most from
+  // before the launch, and at least from its return, which an idle stream's event dates.
+  cuda_stream const idle;
+  cuda_event began;
+  cuda_event returned;
+  cuda_event ended;
+  double shortest_s = std::numeric_limits<double>::infinity();
+  std::vector<double> least_s(names.size());
   auto const trial = [&](std::size_t index) {
-    auto const began = clock::now();
+    began.record(stream);
     try {
       launch(index);
     } catch (cuda_error const&) {
@@ -49,16 +56,17 @@ std::size_t choose_plan(std::span<std::string const> names,
       await_trial(stream);               // The library may have met its own first kernel's fault.
       throw;
     }
-    auto const launched = clock::now();
+    ended.record(stream);
+    returned.record(idle);
     await_trial(stream);
-    waits[index] = clock::now() - launched;
-    shortest_trial = std::min(shortest_trial, launched - began + waits[index]);
+    returned.synchronize();
+    least_s[index] = ended.seconds_since(returned);
+    shortest_s = std::min(shortest_s, ended.seconds_since(began));
   };
   auto screened = bench::screen_candidates(names, trial, cache, key);
   // Some convolutions are a hundred times slower than the best, and would take most of the tuning.
-  // A candidate's kernels ran at least as long as the wait for them, and no longer than its trial.
   std::erase_if(screened.usable,
-                [&](std::size_t index) { return waits[index] > 2 * shortest_trial + host_delay; });
+                [&](std::size_t index) { return least_s[index] > 2 * shortest_s + hopeless_s; });
 
   std::vector<launcher> candidates;
   candidates.reserve(screened.usable.size());

@@ -12,12 +12,10 @@
 #include "ops/dry/dry_backend.hpp"
 #include "ops/reference/reference_backend.hpp"
 #include "workloads/wan/kernel_cases.hpp"
+#include "workloads/wan/stage_comparison.hpp"
 
 namespace perflane::bench {
 namespace {
-
-/// The output is rounded to BF16, by up to 2^-9, and attention's weights are too.
-constexpr double bf16_kernel_limit = 0x1p-8;
 
 struct kernel_cost {
   std::size_t bytes = 0;  // of all operands, each of which is read or written once

@@ -14,7 +14,7 @@ using ops::norm_kind;
 constexpr models::wan::dit_shape transformer;
 constexpr std::int64_t dit_hidden_size = transformer.num_heads * transformer.head_dim;
 constexpr std::int64_t dit_tokens = 12 * 30 * 52;
-constexpr std::int64_t dit_text_rows = 512;
+constexpr std::int64_t dit_prompt_rows = 64;
 
 /// What one of the VAE's stages sees of a chunk.
 struct vae_level {
@@ -35,7 +35,7 @@ ops::dims token_dims(operand_maker const& make, std::int64_t width) {
 }
 
 auto attention_case(std::int64_t queries, std::int64_t keys, std::int64_t heads,
-                    std::int64_t head_dim) {
+                    std::int64_t head_dim, bool has_sinks = false) {
   return [=](operand_maker& make) {
     auto const out = make.output({make.extent(queries, 67), make.extent(heads, 2), head_dim});
     auto const few_keys = keys == dit_tokens ? ops::long_sequence_keys + 3 : 131;
@@ -43,7 +43,8 @@ auto attention_case(std::int64_t queries, std::int64_t keys, std::int64_t heads,
     ops::attention_inputs const in{.query = make.input(out.shape),
                                    .key = make.input(of_keys),
                                    .value = make.input(of_keys),
-                                   .scale = 1 / std::sqrt(static_cast<float>(head_dim))};
+                                   .scale = 1 / std::sqrt(static_cast<float>(head_dim)),
+                                   .sinks = has_sinks ? make.table({out.shape[1]}) : ops::tensor{}};
     return kernel_call{out, [=, ops = make.ops()] { ops->attention(out, in); }};
   };
 }
@@ -126,8 +127,8 @@ std::vector<kernel_case> wan_kernel_cases() {
   auto const positions = eighth.height * eighth.width;
   return {{"self-attention",
            attention_case(dit_tokens, dit_tokens, transformer.num_heads, transformer.head_dim)},
-          {"cross-attention",
-           attention_case(dit_tokens, dit_text_rows, transformer.num_heads, transformer.head_dim)},
+          {"cross-attention", attention_case(dit_tokens, dit_prompt_rows, transformer.num_heads,
+                                             transformer.head_dim, true)},
           {"linear-qkv", linear_case(dit_hidden_size, 3 * dit_hidden_size)},
           {"linear-square", linear_case(dit_hidden_size, dit_hidden_size)},
           {"linear-up-gelu",

@@ -22,19 +22,21 @@ output_check check_frame_cache() {
                    ops::check_against_reference(decode(1), decode(5), fp32_stage_limit)}});
 }
 
-output_check check_long_attention(ops::backend& device, dtype type, double limit) {
+output_check check_long_attention(ops::backend& device, dtype type) {
   auto const attended_on = [](ops::backend& backend, dtype operands) {
-    ops::context context{backend, {.device_bytes = std::size_t{6} << 20U}};
+    ops::context context{backend, {.device_bytes = std::size_t{10} << 20U}};
     operand_maker make{context, operands, kernel_size::small};
-    ops::dims const keys{ops::long_sequence_keys + 1, 1, models::wan::dit_shape{}.head_dim};
-    auto const out = make.output({72, keys[1], keys[2]});
+    // Two heads, and one query and one key more than whole tiles hold.
+    auto const out = make.output({129, 2, models::wan::dit_shape{}.head_dim});
+    auto const pairs = make.input({ops::long_sequence_keys + 1, 2, out.shape[1], out.width()});
     backend.fill_bytes(out, poison_byte);
-    backend.attention(out, {make.input(out.shape), make.input(keys), make.input(keys), 0.25F});
+    backend.attention(out, {make.input(out.shape), pairs.at(1, 0), pairs.at(1, 1), 0.1F});
     return context.values_of(out);
   };
   ops::reference_backend reference;
   return ops::check_against_reference(attended_on(device, type),
-                                      attended_on(reference, dtype::fp32), limit);
+                                      attended_on(reference, dtype::fp32),
+                                      type == dtype::fp32 ? fp32_stage_limit : bf16_kernel_limit);
 }
 
 }  // namespace perflane::bench

@@ -12,6 +12,8 @@
 namespace perflane::bench {
 
 inline constexpr double fp32_stage_limit = 1e-4;
+/// The output is rounded to BF16, by up to 2^-9, and attention's weights are too.
+inline constexpr double bf16_kernel_limit = 0x1p-8;
 
 /// Checks the reference back end itself: decoding a frame at a time must equal decoding all at
 /// once.
@@ -19,7 +21,7 @@ inline constexpr double fp32_stage_limit = 1e-4;
 
 /// Compares attention to as many keys as a video has with the reference. A miniature has too few
 /// to reach that kernel.
-[[nodiscard]] output_check check_long_attention(ops::backend& device, dtype type, double limit);
+[[nodiscard]] output_check check_long_attention(ops::backend& device, dtype type);
 
 [[nodiscard]] inline models::wan::generation in_fp32(models::wan::generation request) {
   request.type = request.text_type = dtype::fp32;
@@ -54,7 +56,7 @@ template <typename Pipeline, typename Checkpoint>
   compare("text", &Pipeline::encode_text, &Pipeline::texts);
   compare("denoising", &Pipeline::denoise, &Pipeline::latent);
   compare("decoding", &Pipeline::decode, &Pipeline::video);
-  stages.push_back({"long attention", check_long_attention(device, request.type, limit)});
+  stages.push_back({"long attention", check_long_attention(device, request.type)});
   return combine(stages);
 }
 

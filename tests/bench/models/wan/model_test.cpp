@@ -73,8 +73,8 @@ TEST_F(saved_wan, the_text_encoder_matches_resident_or_offloaded) {
 TEST_F(saved_wan, a_dit_pass_matches) {
   auto const latent = placed("noise");
   auto const velocity = memory.device.take(dtype::fp32, latent.shape);
-  dit const network{memory,      model.shape.dit, *model.dit,
-                    dtype::fp32, latent.shape,    std::array{1, 874}};
+  dit const network{memory,       model.shape.dit,    *model.dit, dtype::fp32,
+                    latent.shape, std::array{1, 874}, 0};
   network.predict(velocity, network.start_step(1, latent), network.embed_text(placed("texts")[0]));
   expect_saved(velocity, "velocity_at_874");
 }

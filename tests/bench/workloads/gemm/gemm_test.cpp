@@ -160,6 +160,23 @@ TEST_F(gpu_gemm, tuning_goes_on_without_a_plan_that_refuses_and_then_caches_none
   EXPECT_EQ(cache.find(key), std::nullopt);
 }
 
+TEST_F(gpu_gemm, a_hopeless_candidate_is_launched_only_once) {
+  gpu_timer timer{stream()};
+  std::vector<std::string> const names{"hopeless", "quick"};
+  buffer const memory{memory_kind::device, std::size_t{1} << 30U};
+  int hopeless_launches = 0;
+  auto const launch = [&](std::size_t index) {
+    hopeless_launches += index == 0 ? 1 : 0;
+    for (int i = 0; index == 0 && i < 200; ++i) {
+      PERFLANE_CUDA_CHECK(cudaMemsetAsync(memory.data(), i, memory.size(), stream()));
+    }
+  };
+  EXPECT_EQ(ops::choose_plan(names, launch, stream(), timer, plan_cache{scratch.folder()},
+                             {.gpu = "a GPU", .library = "a library", .problem = "a problem"}),
+            1U);
+  EXPECT_EQ(hopeless_launches, 1);
+}
+
 TEST_F(gpu_gemm, a_tf32_result_fails_the_fp32_check) {
   if (device_attribute(cudaDevAttrComputeCapabilityMajor) < 8) {
     GTEST_SKIP() << "this GPU has no TF32";

@@ -157,6 +157,25 @@ TEST(small_check, fails_for_a_faulty_operator) {
   EXPECT_THAT(check_stages_against_reference(faulty, in_fp32), fails_with("denoising"));
 }
 
+/// Leaves out the last key of a long sequence, as a kernel with a wrong mask would.
+class short_sighted_backend final : public ops::reference_backend {
+ public:
+  void attention(ops::tensor const& out, ops::attention_inputs const& in) override {
+    auto seen = in;
+    auto const keys = std::min(in.key.shape[0], ops::long_sequence_keys);
+    seen.key = in.key.slice(0, 0, keys);
+    seen.value = in.value.slice(0, 0, keys);
+    reference_backend::attention(out, seen);
+  }
+};
+
+TEST(small_check, fails_for_attention_that_is_wrong_only_in_a_long_sequence) {
+  short_sighted_backend faulty;
+  EXPECT_THAT(
+      check_stages_against_reference(faulty, {.type = dtype::fp32, .text_type = dtype::fp32}),
+      fails_with("long attention"));
+}
+
 rank_backends reference_ranks(std::unique_ptr<comm::transport> between) {
   return {{std::make_shared<ops::reference_backend>(), std::make_shared<ops::reference_backend>()},
           std::move(between)};
