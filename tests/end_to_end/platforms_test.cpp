@@ -43,7 +43,7 @@ TEST_F(platforms_command, prefers_the_stores_own_results_of_a_lane_to_its_refere
   auto const result = perflane({"platforms", "h100", "H100-Reference", "--json"}).as_json();
   EXPECT_EQ(result["a"]["name"], "h100");
   EXPECT_EQ(result["b"]["name"], "h100-reference");
-  EXPECT_THAT(result["unpaired"].dump(), mentions("only-h100", "wan-t2v-1.3b-1gpu"));
+  EXPECT_THAT(result["unpaired"].dump(), mentions("only-h100", "caption-blip2-short"));
 }
 
 using shipped_reference = sandbox;

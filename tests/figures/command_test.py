@@ -130,7 +130,7 @@ class Command(unittest.TestCase):
         shutil.copy(ROOT / "docs" / "results.md", self.page)
         self.merge(0, **{name: made_up.result(name) for name in COMPARISONS})
         self.assertEqual(self.page.read_text().count("0123456"), len(COMPARISONS))
-        self.assertEqual(self.readme.read_text().count("(Made-up GPU)"), 7)
+        self.assertEqual(self.readme.read_text().count("(Made-up GPU)"), 8)
         self.figures(0, "docs", "--check")
 
     def test_the_check_fails_on_an_edited_figure_and_docs_restores_it(self):

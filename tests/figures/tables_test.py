@@ -41,6 +41,7 @@ HEADLINES = {
     "linalg": "1.25 times PyTorch's rate",
     "dataframes": "3.0 times as fast as the best PyTorch or CuPy version tried",
     "wan": "2.00 s a video, 1.20 times as fast as compiled diffusers",
+    "sdxl": "2.00 s an image, 1.25 times as fast as compiled diffusers",
     "llama-cpp": "300 tokens/s, 1.50 times llama.cpp; in 4 bits 1.50 times",
     "captions": "30.0 images/s, 15.0 times transformers as installed",
     "fine-tuning": "2.0 times as fast as `torch.compile`",
@@ -54,7 +55,7 @@ MISSES = [
     ("sampling", "gemm", {"on": [996.0] * 8}, "95% from: -0.400%, for at least -0.300%"),
     ("linalg", "svd-2048", {"pytorch": [0.038]}, "Ratio of rates: 0.950, for at least 0.980"),
     ("dataframes", "sort-100m", {"peer: new": [0.028]}, "Speed-up: 1.40, for at least 1.50"),
-    ("wan", "all", {"tuned": [2.2]}, "Lead over tuned: 1.10, for at least 1.15"),
+    ("wan", "all", {"tuned": [2.2]}, "Lead over tuned: 1.10, for at least 1.20"),
     (
         "wan",
         "perflane",

@@ -92,6 +92,7 @@ COMPARISONS = {
         needs=DIFFUSERS,
         options=["--only=sdxl"],
         has_tiny=True,
+        headline=Headline("SDXL at 1024 square", models.sdxl_headline),
     ),
     "cosmos": Comparison(
         "sdxl_cosmos_versus_diffusers.py",

@@ -242,6 +242,12 @@ def wan_headline(rows: Rows) -> str:
     return f"{time_s:.2f} s a video, {lead:.2f} times as fast as compiled diffusers"
 
 
+def sdxl_headline(rows: Rows) -> str:
+    samples = rows["sdxl-batch1"]
+    time_s, lead = median("perflane")(samples), ratio("diffusers", "perflane")(samples)
+    return f"{time_s:.2f} s an image, {lead:.2f} times as fast as compiled diffusers"
+
+
 def llama_cpp_headline(rows: Rows) -> str:
     bf16, int4 = (LEAD_OVER_LLAMA_CPP(rows[row]) for row in ("tg128", "tg128-int4"))
     rate = median("perflane")(rows["tg128"])
