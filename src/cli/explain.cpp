@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include <fmt/format.h>
@@ -86,14 +87,29 @@ void explain_sides(options const& given, std::string const& base_name, std::stri
   }
 }
 
-/// The commit of a baseline's newest run, if this checkout has it and `run` is of other code.
+/// The newest of a baseline's runs that lie nearest to its median. A later one may hold part of a
+/// loss already.
+record const& typical_run(baseline const& base, measurement const& today) {
+  auto const distance = [&](record const* past) {
+    double total = 0;
+    for (auto const& each : today.readings) {
+      if (auto const median = base.median_of(each.spec.name); each.spec.gated && median > 0.0) {
+        total += std::abs(past->measured.value(each.spec.name).value_or(INFINITY) / *median - 1);
+      }
+    }
+    return total;
+  };
+  return **std::ranges::min_element(base.records().rbegin(), base.records().rend(), {}, distance);
+}
+
+/// The commit of a baseline's typical run, if this checkout has it and `run` is of other code.
 std::optional<std::string> commit_of_baseline(history const& past, run_result const& run) {
   baseline const base{past.records, run.identity.cohort};
   auto const root = checkout_root();
   if (!root || base.records().empty()) {
     return std::nullopt;
   }
-  auto const& origin = base.records().back()->origin;
+  auto const& origin = typical_run(base, run.measured).origin;
   bool const is_same_code = origin.commit == run.origin.commit && !run.origin.commit_is_dirty;
   return origin.commit_is_dirty || is_same_code ? std::nullopt : commit_of(*root, origin.commit);
 }
@@ -119,7 +135,8 @@ void explain_from_baselines(options given, explanation_printer& printer) {
     auto const* const stored = stored_profile(past, first.identity.cohort);
     if (first.measured.is_broken()) {
       printer.add(id, {.obstacle = first.measured.fault()});
-    } else if (auto const commit = commit_of_baseline(past, first); commit && stored == nullptr) {
+    } else if (auto const commit =
+                   stored == nullptr ? commit_of_baseline(past, first) : std::nullopt) {
       unprofiled[*commit].push_back('^' + as_literal_pattern(id) + '$');
     } else if (item.config.listed) {
       printer.add(id, {.obstacle = "a case with no config of its own stores no profile; give "

@@ -157,6 +157,9 @@ TEST_F(a_traced_project, explains_several_results_only_if_their_whole_time_grows
 
 TEST_F(a_traced_project, explains_a_baseline_that_has_no_profile_by_its_commit) {
   ASSERT_THAT(gate({"calibrate", "--runs=2"}, {{"PERFLANE_EXPLAIN", "0"}}), exits_with(0));
+  commit("2.02");  // This part of the loss passes, and joins the baseline.
+  ASSERT_THAT(gate({"run"}, {{"PERFLANE_EXPLAIN", "0"}, {"PERF_RUN_SOURCE", "scheduled_main"}}),
+              exits_with(0));
   commit("2.5");
   auto const result = gate({"explain", "^a$", "--json"});
   ASSERT_THAT(result, exits_with(0));
