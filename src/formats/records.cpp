@@ -153,8 +153,12 @@ provenance origin_in(json_field const& root, provenance const& here) {
 }
 
 bool is_record_or_fastvideo(json const& document) {
-  return (document.contains("model_id") || document.contains("benchmark_id")) &&
-         !document.contains("config_schema_version");
+  // A config has a benchmark_id too, and need not state its version.
+  bool const is_config = document.contains("config_schema_version") ||
+                         (!document.contains("timestamp") &&
+                          (document.contains("params") || document.contains("axes") ||
+                           document.contains("run_config")));
+  return (document.contains("model_id") || document.contains("benchmark_id")) && !is_config;
 }
 
 run_result read_one_record(json_field const& root, std::string const& name,
