@@ -27,7 +27,7 @@ std::string sentence_on(std::string const& sweep, std::vector<batch_result> cons
                            format_quantity(fastest.throughput, fastest.unit));
   if (std::ranges::count(results, 0.0, &batch_result::memory_gb) == 0) {
     auto const leanest = std::ranges::max(results, {}, &batch_result::per_gb);
-    words += fmt::format(", {} for memory ({} in {})", leanest.batch,
+    words += fmt::format(", {} for throughput per GB ({} in {})", leanest.batch,
                          format_quantity(leanest.throughput, leanest.unit),
                          format_quantity(leanest.memory_gb, "GB"));
   }

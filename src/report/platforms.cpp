@@ -50,7 +50,14 @@ void add_notes_on_devices(platform& made) {
 std::string work_unit_of(std::string const& unit) {
   static std::map<std::string, std::string> const irregular{
       {"s", "runs"}, {"TFLOPS", "TFLOP"}, {"TOPS", "TOP"}, {"IOPS", "IO"}};
-  return irregular.contains(unit) ? irregular.at(unit) : unit.substr(0, unit.rfind("/s"));
+  return irregular.contains(unit) ? irregular.at(unit) : unit.substr(0, unit.rfind('/'));
+}
+
+double work_per_second(metric_summary const& item) {
+  if (item.spec.unit == "s") {
+    return 1 / item.value;
+  }
+  return item.spec.unit.ends_with("/min") ? item.value / 60 : item.value;
 }
 
 /// The share of peak of `shown` if it is a bandwidth, else the highest of the run's bandwidths.
@@ -133,7 +140,7 @@ work_figures figures_of(record const& run) {
     work.notes.emplace_back("this run was of a pull request");
   }
   for (auto const& item : speed_metrics(summary)) {
-    double const rate = item.spec.unit == "s" ? 1 / item.value : item.value;
+    double const rate = work_per_second(item);
     work.metrics[item.spec.name] = {.value = item.value,
                                     .unit = item.spec.unit,
                                     .work_unit = work_unit_of(item.spec.unit),

@@ -138,6 +138,16 @@ def test_a_model_keeps_a_picture_on_request(show, store, tmp_path, family, frame
     assert "base64" not in page.page.text_content("main")
 
 
+def test_the_overview_names_the_best_batch_of_a_sweep(show, store, tmp_path):
+    asked = json.loads((CONFIGS / "sdxl" / "sdxl-tiny-reference.json").read_text())
+    del asked["params"]["batch"]
+    (tmp_path / "configs").mkdir()
+    (tmp_path / "configs" / "a.json").write_text(json.dumps(asked | {"axes": {"batch": [1, 2]}}))
+    perflane(store, "run", "--configs", tmp_path / "configs")
+    (sentence,) = show(store).texts('[aria-label="Best batches"] p')
+    assert sentence.startswith("Best batch of sdxl-tiny-reference: ")
+
+
 def test_a_picture_from_elsewhere_stays_text(show, store):
     store.run("sdxl", "h100", 0, {"latency": 1}, notes={"picture": "https://example.org/a.jpg"})
     page = show(store).go(benchmark="sdxl")

@@ -49,8 +49,10 @@ TEST(markdown, names_the_best_batch_of_a_sweep) {
   };
   auto const text = summary_of_runs({at_batch("sdxl", 1, 60, 10), at_batch("sdxl", 4, 80, 12),
                                      at_batch("sdxl", 16, 84, 20), at_batch("alone", 8, 99, 1)});
-  EXPECT_THAT(text, mentions("Best batch of sdxl: 16 for throughput (84 images/min), 4 for memory "
-                             "(80 images/min in 12 GB)."));
+  EXPECT_THAT(
+      text,
+      mentions("Best batch of sdxl: 16 for throughput (84 images/min), 4 for throughput per GB "
+               "(80 images/min in 12 GB)."));
   EXPECT_THAT(text, testing::Not(mentions("Best batch of alone")));
 }
 

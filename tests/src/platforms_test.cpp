@@ -33,6 +33,14 @@ TEST(work_figures, takes_power_from_the_work_per_watt_hour) {
   EXPECT_EQ(work["metrics"]["tokens_per_second"]["per_watt_hour"], 1800);
 }
 
+TEST(work_figures, takes_a_rate_for_each_minute) {
+  auto const work = figures_with(R"({"metrics": {
+      "throughput": {"value": 90, "unit": "images/min", "better": "higher", "gated": true}}})");
+  EXPECT_EQ(work["metrics"]["throughput"]["work_unit"], "images");
+  EXPECT_EQ(work["metrics"]["throughput"]["rate"], 1.5);
+  EXPECT_EQ(work["metrics"]["throughput"]["per_hour"], 5400);
+}
+
 /// A run of 2 s on a GPU that drew 300 W, with these metrics beside its time and its rate.
 work_figures figures_at_300_w(bool traits_are_declared, std::vector<reading> const& extra) {
   auto run = result_of(run_of(100, 0));

@@ -17,7 +17,7 @@ import { lossWords, reasonOf } from "./run_facts.js";
 import { chosenLatest, chosenSoaks, failingSince } from "./selection.js";
 import { newestSoaks, soakKey } from "./soak.js";
 import { stateBadge, stateSign, stateWords, statusBadge, tally } from "./status.js";
-import { dataTable, emptyState, factLine, panel, quiet } from "./widgets.js";
+import { dataTable, emptyState, factLine, panel, quiet, remark } from "./widgets.js";
 
 /** @import { Address } from "./address.js" */
 /** @import { Model } from "./model.js" */
@@ -162,5 +162,7 @@ export function overviewView(model, address) {
     attentionPanel(benchmarks),
     unstablePanel(chosenSoaks(model, address)),
     benchmarkTable(benchmarks),
+    model.best_batches.length > 0 &&
+    panel("Best batches", "Newest runs of every lane", ...model.best_batches.map((s) => remark(s))),
   ];
 }

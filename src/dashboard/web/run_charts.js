@@ -152,7 +152,8 @@ export function lossCurvePanel(series, run) {
 export function picturePanel(series, run) {
   const src = series.details[run.at]?.picture;
   if (!src) return null;
-  return panel("Picture", null, el("img", { class: "picture", src, alt: "What this run made" }));
+  const image = el("img", { class: "picture", src, alt: "What this run made" });
+  return panel("Picture", "Seeded weights give noise", image);
 }
 
 /**

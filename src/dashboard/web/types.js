@@ -11,6 +11,7 @@
  * @property {StoredSeries[]} series
  * @property {(Names & SoakReport & {origin: number})[]} soaks Newest first.
  * @property {Platform[]} platforms
+ * @property {string[]} best_batches A sentence for each sweep.
  */
 
 /** @typedef {{id: string, lane: string, family: string, engine: string, device: string}} Names */

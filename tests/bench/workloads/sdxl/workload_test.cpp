@@ -86,6 +86,8 @@ TEST(text_to_image, names_a_setting_that_it_cannot_use) {
               StartsWith("generation_kwargs.width"));
   EXPECT_THAT(image_refusal(image_config(folder, {{"num_inference_steps", 1}})),
               StartsWith("generation_kwargs.num_inference_steps"));
+  EXPECT_THAT(image_refusal(image_config(folder, {{"num_inference_step", 2}})),
+              testing::HasSubstr("is unknown; SDXL takes height, width, num_inference_steps"));
   EXPECT_THAT(image_refusal(image_config(SDXL_SAVED "/outputs.safetensors")),
               testing::HasSubstr("not a one-file checkpoint"));
   EXPECT_THAT(image_refusal(image_config("")), StartsWith("model.model_path"));
