@@ -70,7 +70,7 @@ inline constexpr char const* result_file_kinds =
 /// The fraction that --margin gives; nothing for an empty text. Throws input_error.
 [[nodiscard]] std::optional<double> read_margin(std::string const& text);
 /// Binds --runs to a verb.
-void add_runs(CLI::App& verb, int& runs);
+void add_runs(CLI::App& verb, std::optional<int>& runs);
 
 /// The benchmarks that the pattern picks. Throws input_error with every bad config's message, so
 /// that nothing is measured until they are mended.

@@ -113,7 +113,7 @@ void declare_lane_verbs(command_line& line) {
   line.add_require_baseline(running);
   add_base_options(running);
 
-  auto const runs = std::make_shared<int>(calibration_settings{}.runs);
+  auto const runs = std::make_shared<std::optional<int>>();
   auto& calibrating = line.add_verb(
       "calibrate", "Measure in fresh processes and, if they agree, seed the baseline",
       "calibrate memory --reason 'new runner'", [runs](options const& given) {
@@ -182,10 +182,9 @@ exit_status calibrate_lane(options const& given, calibration_settings const& set
   return overall;
 }
 
-void add_runs(CLI::App& verb, int& runs) {
-  verb.add_option("--runs", runs, "Processes for each benchmark")
-      ->check(CLI::Range(2, 1000))
-      ->capture_default_str();
+void add_runs(CLI::App& verb, std::optional<int>& runs) {
+  verb.add_option("--runs", runs, "Processes for each benchmark; by default 3 to 5, by its noise")
+      ->check(CLI::Range(2, 1000));
 }
 
 }  // namespace perflane::cli

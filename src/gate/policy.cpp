@@ -71,7 +71,7 @@ regression_rule rule_for(policy const& limits, metric const& spec) {
 regression_rule rule_for(policy const& limits, metric const& spec, noise const& history) {
   auto rule = rule_for(limits, spec);
   auto const given = override_for(limits, spec);
-  bool const knows_noise = history.runs >= baseline_window;
+  bool const knows_noise = history.runs >= fewest_runs_for_noise;
   if (limits.source != threshold_source::perflane || given.threshold_percent ||
       (!knows_noise && !history.limit_before_accept)) {
     return rule;
@@ -82,7 +82,8 @@ regression_rule rule_for(policy const& limits, metric const& spec, noise const& 
                                         std::max(0.0, history.gap) +
                                         limit_in_deviations * history.machine_deviation
                                   : std::max(tightest, *history.limit_before_accept);
-  auto const least = history.is_untried || !knows_noise ? tightest_untried_limit : 0.0;
+  auto const least =
+      history.is_untried || history.runs < baseline_window ? tightest_untried_limit : 0.0;
   rule.threshold_percent = std::min(rule.threshold_percent, std::max(least, needed));
   if (!given.warn_percent) {
     rule.warn_percent = std::min(rule.warn_percent, 0.75 * rule.threshold_percent);

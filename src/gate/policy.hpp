@@ -10,6 +10,8 @@ namespace perflane {
 inline constexpr double tightest_limit = 0.015;
 /// No default limit is below this while its history is young, or on a machine that it has not seen.
 inline constexpr double tightest_untried_limit = 0.05;
+/// Fewer runs than this tell nothing of a metric's noise, and tighten no limit.
+inline constexpr std::size_t fewest_runs_for_noise = 3;
 
 /// The rule for a metric: what the config says of it, over the defaults.
 [[nodiscard]] regression_rule rule_for(policy const& limits, metric const& spec);

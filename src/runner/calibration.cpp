@@ -38,8 +38,14 @@ class candidate {
 
   [[nodiscard]] bool wants_a_run() const {
     auto const measured = closest_runs();
+    bool const has_enough =
+        settings_.runs ? measured.size() >= wanted() : are_enough_seeds(measured);
     return !ended_ && runs_.size() < wanted() + most_spare_runs &&
-           (measured.size() < wanted() || disagreement(measured));
+           (!has_enough || disagreement(measured));
+  }
+
+  [[nodiscard]] usual_ranges usual() const {
+    return settings_.runs ? usual_ranges{} : usual_for_seed(closest_runs());
   }
 
   /// Lets the GPU cool before a short benchmark's next run, if its last one was warm. Only for a
@@ -104,7 +110,9 @@ class candidate {
  private:
   [[nodiscard]] bool accepts() const { return settings_.request.change == baseline_change::accept; }
 
-  [[nodiscard]] std::size_t wanted() const { return static_cast<std::size_t>(settings_.runs); }
+  [[nodiscard]] std::size_t wanted() const {
+    return static_cast<std::size_t>(settings_.runs.value_or(baseline_window));
+  }
 
   /// The runs on a fit machine, less the most stray ones where there are more than are wanted.
   [[nodiscard]] std::vector<record> closest_runs() const {
@@ -223,7 +231,7 @@ std::vector<std::vector<calibration>> calibrate_from(group_outcomes const& first
           wanting != candidates[i].end()) {
         wanting->rest_if_warm(machine_runner);
         open.push_back(i);
-        again.push_back(group[i]);
+        again.emplace_back(group[i]).usual = wanting->usual();
       }
     }
     if (open.empty()) {

@@ -2,6 +2,7 @@
 
 // Baselines from fresh processes: a first one, or one in place of another.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,8 @@ struct calibration {
 
 struct calibration_settings {
   baseline_request request;
-  int runs = baseline_window;
-  bool only_failed = false;  ///< To accept nothing that passes or is muted.
+  std::optional<int> runs{};  ///< Unset: as many as are_enough_seeds() asks for.
+  bool only_failed = false;   ///< To accept nothing that passes or is muted.
   bool is_unattended = false;
 };
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "config/config.hpp"
+#include "gate/sampling.hpp"
 #include "machine/machine.hpp"
 #include "profile/launcher.hpp"
 #include "record/record.hpp"
@@ -67,6 +68,7 @@ struct benchmark {
   launcher started_by{};  ///< Set only for a profiled run.
   /// The PATTERN that chose it by the name of a command's result. Empty for all of its results.
   std::string result_pattern{};
+  usual_ranges usual{};  ///< A worker may stop at once on samples that lie within these.
 
   /// The GPUs that it is given on a machine. One that is present but unusable still counts.
   [[nodiscard]] int gpus_on(machine const& here) const {

@@ -225,7 +225,7 @@ std::vector<std::vector<draft>> runner::judge_by_history(std::span<benchmark con
       if (!trials[i].slow.empty()) {
         rest_if_warm(trials[i]);
         open.push_back(&trials[i]);
-        again.push_back(group[i]);
+        again.emplace_back(group[i]).usual.clear();
         std::ranges::copy(trials[i].slow, std::back_inserter(slow));
       }
     }
@@ -244,20 +244,30 @@ std::vector<std::vector<draft>> runner::judge_by_history(std::span<benchmark con
   return drafts;
 }
 
+benchmark runner::with_usual_ranges(benchmark item) const {
+  if (needs_build(item.config) && !item.config.listed) {
+    run_result const blank{.identity = identity_of(item, here_, lanes_), .origin = origin_};
+    item.usual = usual_for_verdict(with_history(store_, blank).past.records, blank.identity,
+                                   policy_of(item, here_, lanes_));
+  }
+  return item;
+}
+
 void runner::review_with(reviewer review, bool has_base) {
   review_ = std::move(review);
   has_base_ = has_base;
 }
 
 group_outcomes runner::run(std::span<benchmark const> group) {
-  auto outcomes = judge(group, review_);
+  auto outcomes = judge(group, review_, !origin_.is_scheduled_main());
   if (origin_.is_scheduled_main()) {
     calibrate_newcomers(*this, group, outcomes);
   }
   return outcomes;
 }
 
-group_outcomes runner::judge(std::span<benchmark const> group, reviewer const& review) {
+group_outcomes runner::judge(std::span<benchmark const> group, reviewer const& review,
+                             bool only_for_verdict) {
   group_outcomes outcomes;
   std::vector<drafted_benchmark> due;
   for (auto const& item : group) {
@@ -279,7 +289,7 @@ group_outcomes runner::judge(std::span<benchmark const> group, reviewer const& r
   std::vector<drafted_benchmark*> measured;
   for (auto& each : due) {
     if (auto const& reason = outcomes_for(each).front().skip = why_not_now(*each.item); !reason) {
-      runnable.push_back(*each.item);
+      runnable.push_back(only_for_verdict ? with_usual_ranges(*each.item) : *each.item);
       measured.push_back(&each);
     }
   }

@@ -53,7 +53,9 @@ class runner {
   [[nodiscard]] group_outcomes run(std::span<benchmark const> group);
 
   /// Measures and judges a group's benchmarks, and measures again those whose results look slow.
-  [[nodiscard]] group_outcomes judge(std::span<benchmark const> group, reviewer const& review = {});
+  /// With `only_for_verdict` no result will enter a baseline, so samples that repeat it are enough.
+  [[nodiscard]] group_outcomes judge(std::span<benchmark const> group, reviewer const& review = {},
+                                     bool only_for_verdict = false);
 
   // The steps of judge(), for paired runs and soaks. All but the first need the lock to be held.
   [[nodiscard]] machine_lock lock() const { return lock_machine(notify_); }
@@ -81,6 +83,7 @@ class runner {
 
   /// The reason to skip a benchmark that could run without the GPU that this host has lost.
   [[nodiscard]] std::optional<skip> skip_for_lost_gpu(benchmark const& item);
+  [[nodiscard]] benchmark with_usual_ranges(benchmark item) const;
   [[nodiscard]] history_trial start_trial(benchmark const& item,
                                           std::vector<run_result> first) const;
   /// Gives each result that has no verdict one more attempt, and notes those that want another.

@@ -65,6 +65,75 @@ TEST_F(sampling, lasts_long_enough_for_a_reading_of_power) {
   EXPECT_NEAR(stored_records().at(0)["metrics"]["energy_j"]["value"].get<double>(), 0.5, 0.05);
 }
 
+class sampling_with_a_baseline : public sampling {
+ protected:
+  /// Seeds 100 TFLOPS, with a limit of 5%.
+  void calibrate(char const* more = "{}") {
+    add_config("a", more);
+    ASSERT_THAT(perflane({"calibrate"}), exits_with(0));
+  }
+
+  std::size_t samples_at(char const* rate, char const* creep = "0", variables more = {}) {
+    more.merge(script(creep, "0.3"));
+    more["SCRIPTED_RATE"] = rate;
+    return perflane({"run", "--json"}, more).as_json().at(0)["metrics"]["tflops"]["samples"].size();
+  }
+};
+
+TEST_F(sampling_with_a_baseline, ends_on_a_sample_within_a_quarter_of_its_limit) {
+  calibrate();
+  EXPECT_EQ(samples_at("98.8"), 1);
+  EXPECT_EQ(samples_at("101.2"), 1);
+  EXPECT_EQ(samples_at("98.7"), 3);
+  EXPECT_EQ(samples_at("101.3"), 3);
+}
+
+TEST_F(sampling_with_a_baseline, goes_on_after_an_unusual_sample_though_the_next_is_usual) {
+  calibrate();
+  EXPECT_EQ(samples_at("94", "2"), 5);
+}
+
+TEST_F(sampling_with_a_baseline, is_whole_on_scheduled_main_whose_runs_enter_it) {
+  calibrate();
+  EXPECT_EQ(samples_at("100", "0", {{"PERF_RUN_SOURCE", "scheduled_main"}}), 3);
+}
+
+TEST_F(sampling_with_a_baseline, is_whole_near_a_static_limit) {
+  calibrate(R"({"thresholds": {"default": {"min_tflops": 96}}})");
+  EXPECT_EQ(samples_at("100"), 3);
+}
+
+TEST_F(sampling_with_a_baseline, is_whole_where_a_config_states_it) {
+  calibrate(R"({"run_config": {"num_measurement_runs": 4}})");
+  EXPECT_EQ(samples_at("100"), 4);
+}
+
+TEST_F(sampling, of_a_later_seed_ends_on_a_sample_that_repeats_the_earlier_ones) {
+  add_config("a");
+  auto turns = script("0", "0.3");
+  turns["SCRIPTED_TALLY"] = folder / "tally";
+  turns["SCRIPTED_RATE"] = "100 100.3 99.75";
+  std::vector<std::size_t> taken;
+  for (auto const& seed : perflane({"calibrate", "--json"}, turns).as_json()) {
+    taken.push_back(seed["metrics"]["tflops"]["samples"].size());
+  }
+  EXPECT_THAT(taken, testing::ElementsAre(3, 1, 3));
+}
+
+TEST_F(sampling, of_seeds_goes_on_while_another_process_could_tighten_the_limit) {
+  auto const seeds_of = [&](char const* id, char const* rates, char const* more = "{}") {
+    add_config(id, more);
+    variables const turns{{"SCRIPTED_TALLY", folder / id}, {"SCRIPTED_RATE", rates}};
+    return perflane({"calibrate", id, "--json"}, turns).as_json().size();
+  };
+  EXPECT_EQ(seeds_of("steady", "100 100.4 100"), 3);
+  EXPECT_EQ(seeds_of("wavering", "100 100.7 100 100.7"), 4);
+  EXPECT_EQ(seeds_of("noisy", "100 102 100 102 100"), 5);
+  EXPECT_EQ(seeds_of("fixed", "100 102 100",
+                     R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.3}}})"),
+            3);
+}
+
 TEST_F(sampling, still_checks_the_output_after_an_early_end) {
   add_config("a");
   auto faulty = script("0", "0.1");

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "gate/paired.hpp"
+#include "gate/sampling.hpp"
 #include "gate/second_opinion.hpp"
 #include "sample_records.hpp"
 
@@ -58,12 +59,13 @@ class simulated_lane {
 
   void start_job() { processes_ = 0; }
 
-  /// Five seeds, then this many nightly runs, of which the real judge says which count.
+  /// The seeds that `calibrate` would take, then this many nightly runs, of which the real judge
+  /// says which count.
   std::vector<record> new_history(int nights) {
     start_job();
     std::vector<record> history;
     simulated_benchmark const seeded{&history, 1 + weather_.between_days * draws.normal()};
-    for (int i = 0; i < 5; ++i) {
+    while (!are_enough_seeds(history)) {
       history.push_back(record_of(process(seeded, 0), {.status = status::pass}, 0));
       history.back().seeded = promotion{};
     }

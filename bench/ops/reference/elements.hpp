@@ -3,6 +3,7 @@
 // Element access and scalar functions for the reference back end.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -48,8 +49,17 @@ template <typename... Index>
   return offset;
 }
 
+/// Keeps several sums, since a compiler may not reorder one into vector instructions.
 [[nodiscard]] inline float dot(std::span<float const> left, std::span<float const> right) {
-  return std::transform_reduce(left.begin(), left.end(), right.begin(), 0.0F);
+  std::array<float, 16> sums{};
+  for (; left.size() >= sums.size();
+       left = left.subspan(sums.size()), right = right.subspan(sums.size())) {
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      sums[i] += left[i] * right[i];
+    }
+  }
+  return std::transform_reduce(left.begin(), left.end(), right.begin(),
+                               std::reduce(sums.begin(), sums.end()));
 }
 
 inline void add_multiple(std::span<float> sums, float factor, std::span<float const> values) {

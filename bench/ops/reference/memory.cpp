@@ -44,8 +44,9 @@ float load_as_float(tensor const& host, std::int64_t index) {
 }  // namespace
 
 std::uintptr_t reference_backend::allocate(placement /*where*/, std::size_t bytes) {
-  return reinterpret_cast<std::uintptr_t>(
-      allocations_.emplace_back(bytes / sizeof(block) + 1).data());
+  // NOLINTNEXTLINE(*-avoid-c-arrays)
+  allocations_.push_back(std::make_unique_for_overwrite<block[]>(bytes / sizeof(block) + 1));
+  return reinterpret_cast<std::uintptr_t>(allocations_.back().get());
 }
 
 void reference_backend::fill_bytes(tensor const& out, unsigned char byte) {

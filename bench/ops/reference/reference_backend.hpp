@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "ops/backend.hpp"
@@ -53,7 +54,8 @@ class reference_backend : public backend {
   struct alignas(256) block {
     std::array<std::byte, 256> bytes;
   };
-  std::vector<std::vector<block>> allocations_;
+  // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would write to each page, used or not.
+  std::vector<std::unique_ptr<block[]>> allocations_;
   reference_training training_;
 };
 

@@ -38,6 +38,9 @@ class image_captioning final : public workload {
       about.metrics.push_back(energy_metric());
     }
     about.warmups = 0;  // The check has just captioned a batch.
+    if (settings_.backend.on_gpu() && settings_.images == settings_.request.batch) {
+      about.samples = 11;  // Over a second in all, which a reading of energy needs.
+    }
     settings_.model.add_to(about);
     return about;
   }

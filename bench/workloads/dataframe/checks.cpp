@@ -1,8 +1,10 @@
 #include "workloads/dataframe/checks.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -77,22 +79,20 @@ output_check check_filtered(context const& gpu, table<event_row> const& result,
 
 output_check check_groups(context const& gpu, table<group_row> const& result,
                           std::span<group_tally const> tallies) {
-  std::unordered_map<std::int64_t, group_tally const*> awaited{tallies.size()};
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
-    if (tallies[i].rows > 0) {
-      awaited.emplace(key_of(i), &tallies[i]);
-    }
-  }
-  if (result.rows() != awaited.size()) {
-    return {false, fmt::format("{} groups instead of {}", result.rows(), awaited.size())};
+  auto const groups =
+      std::ranges::count_if(tallies, [](auto const& tally) { return tally.rows > 0; });
+  if (std::cmp_not_equal(result.rows(), groups)) {
+    return {false, fmt::format("{} groups instead of {}", result.rows(), groups)};
   }
 
+  std::vector<bool> was_seen(tallies.size());
   for (auto const& group : rows_on_host(gpu, result)) {
-    auto const entry = awaited.extract(group.key);
-    if (entry.empty()) {
+    auto const number = number_of(group.key);
+    if (number >= tallies.size() || tallies[number].rows == 0 || was_seen[number]) {
       return {false, fmt::format("the key {} is repeated, or is not in the input", group.key)};
     }
-    if (auto const name = wrong_aggregate(group, *entry.mapped()); !name.empty()) {
+    was_seen[number] = true;
+    if (auto const name = wrong_aggregate(group, tallies[number]); !name.empty()) {
       return {false, fmt::format("{} is wrong for the key {}", name, group.key)};
     }
   }

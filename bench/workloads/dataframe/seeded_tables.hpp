@@ -14,6 +14,17 @@ namespace perflane::bench::dataframe {
   return static_cast<std::int64_t>(seeded_bits(0, number));
 }
 
+/// The number that a key was made from. Each step of seeded_bits is undone, the last first.
+[[nodiscard]] constexpr std::uint64_t number_of(std::int64_t key) {
+  auto const unshifted = [](std::uint64_t bits, unsigned by) {
+    return bits ^ (bits >> by) ^ (bits >> 2 * by);
+  };
+  auto bits = unshifted(static_cast<std::uint64_t>(key), 31) * 0x319642b2d24d8ec3U;
+  bits = unshifted(bits, 27) * 0x96de1b173f119089U;
+  return unshifted(bits, 30) * 0xf1de83e19937733dU - 1;
+}
+static_assert(number_of(key_of(0)) == 0 && number_of(key_of(987'654'321)) == 987'654'321);
+
 struct join_shape {
   std::size_t left_rows;
   std::size_t right_rows;

@@ -46,6 +46,8 @@ class fine_tuning final : public workload {
     auto about = settings_.backend.describe(settings_.memory);
     if (settings_.backend.on_gpu()) {
       about.features = {precision()};
+      // The power limiter slows one in three of the brief samples that adapters give.
+      about.samples = settings_.recipe.method == models::finetune_method::full ? 3 : 5;
     }
     about.metrics = metrics();
     about.warmups = 0;  // The check has just trained.

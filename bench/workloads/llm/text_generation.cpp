@@ -34,6 +34,10 @@ class text_generation final : public workload {
   [[nodiscard]] description describe() const override {
     auto about = settings_.describe();
     about.metrics = metrics();
+    if (settings_.backend.on_gpu() &&
+        std::ssize(settings_.request.prompts) == settings_.request.batch) {
+      about.samples = 15;  // Over a second in all, which a reading of energy needs.
+    }
     if (settings_.tokenizer) {
       about.inputs["data"] = identity_of(settings_.request.prompts);
     }

@@ -92,13 +92,13 @@ json worker_request(config const& benchmark) {
   return request;
 }
 
-/// Lets a worker stop once its other samples could not move a judged metric across a static limit,
-/// or by a quarter of its tightest limit. That is no more than lies between a warning and a
-/// failure.
-void allow_early_stop(json& request, std::span<metric const> metrics, policy const& limits) {
+/// Lets a worker stop once its samples are usual, or the others could not move a judged metric
+/// across a static limit, or by a quarter of its tightest limit. That is no more than lies between
+/// a warning and a failure.
+void allow_early_stop(json& request, benchmark const& item, policy const& limits) {
   // The host's load and the GPU's clock take this long to read.
   double least_s = 0.25;
-  for (auto const& spec : metrics) {
+  for (auto const& spec : item.workload.metrics) {
     std::vector<double> fixed;
     for (auto const& limit : limits.static_limits) {
       if (limit.metric == spec.name) {
@@ -106,11 +106,15 @@ void allow_early_stop(json& request, std::span<metric const> metrics, policy con
       }
     }
     if (rule_for(limits, spec).gated || !fixed.empty()) {
-      request["tolerances"][spec.name] = {{"fraction", tightest_limit_of(limits, spec) / 4},
-                                          {"limits", fixed}};
+      auto& tolerance = request["tolerances"][spec.name];
+      tolerance = {{"fraction", tightest_limit_of(limits, spec) / 4}, {"limits", fixed}};
+      if (auto const usual = item.usual.find(spec.name); usual != item.usual.end()) {
+        tolerance["usual"] = usual->second;
+      }
     }
-    // A reading of power needs snapshots that span a second, and some sources give two a second.
-    least_s = needs_power(spec) ? 2.0 : least_s;
+    // A reading of power needs snapshots that span a second, and some sources give two a second. A
+    // run that only checks earlier ones does not wait for it.
+    least_s = needs_power(spec) && item.usual.empty() ? 2.0 : least_s;
   }
   // A run that is long by a lane's rules for heat must not become a short one.
   request["least_sampling_s"] = std::max(least_s, limits.heat ? limits.heat->long_run_s : 0.0);
@@ -192,7 +196,7 @@ class worker_program final : public program {
     auto asked = worker_request(item.config);
     asked["soak"] = kind == attempt_kind::soak;
     if (!item.config.samples && kind != attempt_kind::soak) {
-      allow_early_stop(asked, item.workload.metrics, blank.limits);
+      allow_early_stop(asked, item, blank.limits);
     }
     memory_file const request{to_text(asked)};
     memory_file const results;

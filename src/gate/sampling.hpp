@@ -1,0 +1,28 @@
+#pragma once
+
+// When more samples of a process, or more processes of a calibration, could change no verdict.
+
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "record/record.hpp"
+
+namespace perflane {
+
+/// For each metric, the lowest and the highest sample that only repeats what is known already.
+using usual_ranges = std::map<std::string, std::pair<double, double>>;
+
+/// The baseline of each gated metric, give or take a quarter of the limit that judges it here.
+[[nodiscard]] usual_ranges usual_for_verdict(std::span<record const> history,
+                                             identity const& subject, policy const& limits);
+
+/// The median of each gated metric in a calibration's runs so far. Its next run will enter the
+/// baseline, so the range is a quarter of the tightest limit that the metric can ever have.
+[[nodiscard]] usual_ranges usual_for_seed(std::span<record const> runs);
+
+/// Whether a baseline of these runs has limits as tight as more of them could give it.
+[[nodiscard]] bool are_enough_seeds(std::span<record const> runs);
+
+}  // namespace perflane
