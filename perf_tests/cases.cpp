@@ -83,7 +83,8 @@ std::vector<outcome> run_config(std::string const& benchmark_id, fs::path const&
   if (loaded.benchmarks.empty() || loaded.benchmarks.front().config.benchmark_id != benchmark_id) {
     throw input_error{loaded.problems.front().message};
   }
-  runner machine_runner{lanes, workers, default_store_folder(), print_line};
+  runner machine_runner{
+      lanes, workers, default_store_folder(), print_line, detect_provenance(), earlier.folder()};
   // The guard test has said so already, unless the caller left fixtures out.
   if (auto const problem = wrong_lane(machine_runner.here(), lanes)) {
     throw std::runtime_error{*problem};
@@ -104,9 +105,13 @@ std::vector<outcome> run_config(std::string const& benchmark_id, fs::path const&
 }
 
 /// The plan of this call of CTest. Any selection of tests may well be all for other lanes.
-plan plan_of_tests() {
-  runner machine_runner{load_lanes(default_configs_folder()), worker_catalog{},
-                        default_store_folder(), print_line};
+plan plan_of_tests(outcome_log const& outcomes) {
+  runner machine_runner{load_lanes(default_configs_folder()),
+                        worker_catalog{},
+                        default_store_folder(),
+                        print_line,
+                        detect_provenance(),
+                        outcomes.folder()};
   auto wanted = referee{machine_runner, default_configs_folder(), print_line}.planned();
   wanted.must_measure = false;
   return wanted;
@@ -151,7 +156,7 @@ void lane_is_right(outcome_log const& outcomes) {
     print_line("PERFLANE_LANE is not set, so any machine will do.");
     return;
   }
-  auto const here = detect_machine(worker_catalog{}.probe(), nvml{});
+  auto const here = detect_machine(worker_catalog{}.probe(), nvml{}, outcomes.folder());
   if (auto const problem = wrong_lane(here, load_lanes(default_configs_folder()))) {
     outcomes.set_problem(*problem);
     FAIL() << printable(*problem);
@@ -190,7 +195,7 @@ void lane_was_measured(outcome_log const& outcomes) {
   if (caller_settles()) {
     return;
   }
-  auto const found = settle(plan_of_tests(), outcomes.read());
+  auto const found = settle(plan_of_tests(outcomes), outcomes.read());
   fail_for(found.unmeasured, outcomes);
 }
 
@@ -198,7 +203,7 @@ void lane_was_compared(outcome_log const& outcomes) {
   if (caller_settles()) {
     return;
   }
-  auto const found = settle(plan_of_tests(), outcomes.read());
+  auto const found = settle(plan_of_tests(outcomes), outcomes.read());
   fail_for(found.uncompared, outcomes);
   if (found.uncompared.empty() && !found.compared_anything) {
     GTEST_SKIP() << "Nothing was compared with a baseline, so this run says nothing of speed; "

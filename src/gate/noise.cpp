@@ -32,7 +32,7 @@ class step_sizes {
     auto kept = squares_;
     std::ranges::sort(kept);
     for (std::size_t const odd : {2U, 1U}) {
-      if (kept.size() >= std::max(baseline_window - 1, odd + 2)) {
+      if (kept.size() >= odd + 2) {
         auto const rest = kept.size() - odd;
         if (kept[rest] > std::pow(student_t_bound(0.002, rest), 2) * mean({kept.data(), rest})) {
           kept.resize(rest);

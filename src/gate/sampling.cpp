@@ -22,6 +22,12 @@ void add_range(usual_ranges& ranges, metric const& spec, double centre, double l
   }
 }
 
+/// The limit that a new baseline of so many runs starts with.
+double first_limit(policy const& limits, metric const& spec, std::size_t runs, double deviation) {
+  return rule_for(limits, spec, {.deviation = deviation, .runs = runs, .is_untried = true})
+      .threshold_percent;
+}
+
 std::vector<double> values_in(std::span<record const> runs, metric const& spec) {
   std::vector<double> values;
   for (auto const& run : runs) {
@@ -60,7 +66,7 @@ usual_ranges usual_for_seed(std::span<record const> runs) {
   for (auto const& item : runs.front().measured.readings) {
     if (item.value) {
       add_range(ranges, item.spec, median(values_in(runs, item.spec)),
-                tightest_limit_of(limits, item.spec), limits);
+                first_limit(limits, item.spec, baseline_window, 0.0), limits);
     }
   }
   return ranges;
@@ -72,12 +78,10 @@ bool are_enough_seeds(std::span<record const> runs) {
   }
   auto const& first = runs.front();
   return std::ranges::all_of(first.measured.readings, [&](reading const& item) {
-    auto const limit_at = [&](double deviation) {
-      noise const young{.deviation = deviation, .runs = runs.size(), .is_untried = true};
-      return rule_for(first.limits, item.spec, young).threshold_percent;
-    };
+    auto const deviation = step_deviation(values_in(runs, item.spec));
     return !first.is_gated(item.spec) ||
-           limit_at(step_deviation(values_in(runs, item.spec))) <= limit_at(0.0);
+           first_limit(first.limits, item.spec, runs.size(), deviation) <=
+               first_limit(first.limits, item.spec, baseline_window, 0.0);
   });
 }
 

@@ -18,8 +18,7 @@ using usual_ranges = std::map<std::string, std::pair<double, double>>;
 [[nodiscard]] usual_ranges usual_for_verdict(std::span<record const> history,
                                              identity const& subject, policy const& limits);
 
-/// The median of each gated metric in a calibration's runs so far. Its next run will enter the
-/// baseline, so the range is a quarter of the tightest limit that the metric can ever have.
+/// The same for a calibration's runs so far, and the tightest limit that they can start with.
 [[nodiscard]] usual_ranges usual_for_seed(std::span<record const> runs);
 
 /// Whether a baseline of these runs has limits as tight as more of them could give it.

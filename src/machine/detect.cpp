@@ -12,6 +12,8 @@
 #include <fmt/ranges.h>
 
 #include "machine/cgroup.hpp"
+#include "support/atomic_file.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
 #include "support/process.hpp"
@@ -54,21 +56,29 @@ bool has_nvidia_display_device() {
                              });
 }
 
+/// CUDA_VISIBLE_DEVICES, where an empty value differs from none.
+std::optional<std::string> visible_devices() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets it.
+  char const* const list = std::getenv("CUDA_VISIBLE_DEVICES");
+  return list == nullptr ? std::nullopt : std::optional{trimmed(list)};
+}
+
 /// Whether a GPU is meant to work here, whatever CUDA says.
 bool gpu_is_expected(nvml const& library) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): here an empty value differs from none.
-  if (char const* const visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
-    if (auto const list = trimmed(visible); list.empty() || list == "-1") {
-      return false;
-    }
+  if (auto const list = visible_devices(); list == "" || list == "-1") {
+    return false;
   }
   // A container sees its host's PCI devices, so they count only where a driver is installed.
   return library.device_count() > 0 || (library.is_installed() && has_nvidia_display_device());
 }
 
 /// Fills in the GPUs, or gives CUDA's reason for having none.
-std::string ask_probe(fs::path const& probe, machine& here) {
-  auto const result = run_process({probe.string()}, std::chrono::minutes{1});
+std::string ask_probe(fs::path const& probe, fs::path const& memo_folder, machine& here) {
+  auto const memo = memo_folder / ("gpus-" + sha256_hex(environment("CUDA_DEVICE_ORDER") + ' ' +
+                                                        visible_devices().value_or("all")));
+  bool const is_known = !memo_folder.empty() && fs::exists(memo);
+  auto const result = is_known ? process_result{.output = read_system_file(memo)}
+                               : run_process({probe.string()}, std::chrono::minutes{1});
   if (!result.failure.empty()) {
     return trimmed(
         fmt::format("the device probe {}. {}", result.failure, tail(result.errors, 500)));
@@ -79,6 +89,10 @@ std::string ask_probe(fs::path const& probe, machine& here) {
     here.gpus = read_gpus(root.require("gpus", "[]"));
     for (auto& device : here.gpus) {
       device.name = marked_if_simulated(device.name);
+    }
+    if (!is_known && !memo_folder.empty() && !here.gpus.empty()) {
+      fs::create_directories(memo_folder);
+      atomic_file{memo, result.output, atomic_file::flush::later}.replace(memo);
     }
     here.cuda_driver = answer.value("cuda_driver", "");
     if (auto const peer_access = root.find("peer_access")) {
@@ -152,12 +166,13 @@ host detect_host() {
           .available_bytes = available_host_bytes()};
 }
 
-machine detect_machine(std::optional<fs::path> const& probe, nvml const& library) {
+machine detect_machine(std::optional<fs::path> const& probe, nvml const& library,
+                       fs::path const& memo_folder) {
   machine here{.host = detect_host(), .driver_version = library.driver_version()};
   if (here.driver_version.empty()) {
     here.driver_version = read_system_file(system_path("/sys/module/nvidia/version"));
   }
-  auto const cause = probe ? ask_probe(*probe, here) : std::string{};
+  auto const cause = probe ? ask_probe(*probe, memo_folder, here) : std::string{};
   if (here.gpus.empty() && gpu_is_expected(library)) {
     here.gpu_problem =
         probe ? fmt::format(

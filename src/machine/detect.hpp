@@ -31,7 +31,10 @@ namespace perflane {
 
 /// Detects this machine. CUDA is asked through the probe, a program of its own, so that a broken
 /// driver cannot take the runner down. A build without the CUDA Toolkit has no probe.
-[[nodiscard]] machine detect_machine(std::optional<fs::path> const& probe, nvml const& library);
+/// Starting CUDA takes a quarter of a second, so processes that share a `memo_folder` ask only
+/// once.
+[[nodiscard]] machine detect_machine(std::optional<fs::path> const& probe, nvml const& library,
+                                     fs::path const& memo_folder = {});
 
 void refresh_free_memory(machine& here, nvml const& library);
 

@@ -17,7 +17,6 @@
 namespace perflane {
 namespace {
 
-constexpr std::size_t stored_runs = 2;
 constexpr std::size_t fewest_runs = 3;
 constexpr std::size_t most_runs = 8;
 /// After this long, an explanation makes do with the fewest runs.
@@ -68,8 +67,9 @@ class profiled_side {
   /// Whether its times are those of the whole process, however much work that chose to do.
   [[nodiscard]] bool is_unscaled() const noexcept { return gave_several(results_); }
 
+  /// `untraced_s` is the time that the program has just reported with no profiler, if it has.
   /// Throws profiling_error.
-  void run_once() {
+  void run_once(std::optional<double> untraced_s = {}) {
     auto const launch = [&](launcher const& by) {
       results_ = program_->run(by);
       for (auto const& result : results_) {
@@ -107,8 +107,11 @@ class profiled_side {
     add_run(runs_, last_, program_->is_timed_whole ? std::nullopt : reported_s);
     // Tracing slows launches, which shows wherever the GPU waits for them.
     if (runs_.tool == "cupti" && reported_s && last_idle_share(runs_) > negligible_idle_share) {
-      launch({});
-      discount_overhead(runs_, *reported_s - reported_time_s(results_).value_or(*reported_s));
+      if (!untraced_s) {
+        launch({});
+        untraced_s = reported_time_s(results_);
+      }
+      discount_overhead(runs_, *reported_s - untraced_s.value_or(*reported_s));
     }
   }
 
@@ -146,7 +149,7 @@ explanation explain_in_turns(std::vector<profiled_side*> sides, profile const& b
     for (std::size_t runs = 1; runs <= fewest_runs || (made.is_unsure && runs <= most_runs &&
                                                        monotonic_s() - start_s < patience_s);
          ++runs) {
-      std::ranges::for_each(sides, &profiled_side::run_once);
+      std::ranges::for_each(sides, [](profiled_side* side) { side->run_once(); });
       std::ranges::reverse(sides);  // So that a warming machine favours neither.
       if (base.tool != head.tool) {
         throw profiling_error{"only one of the two uses the GPU"};
@@ -174,8 +177,7 @@ explanation explain_in_turns(std::vector<profiled_side*> sides, profile const& b
 
 /// Whether a stored profile, which anybody may have written, has a time for each entry and run.
 bool is_whole(profile const& stored) {
-  return stored.total_s.size() >= stored_runs && mean(stored.total_s) > 0 &&
-         !stored.entries.empty() &&
+  return !stored.total_s.empty() && mean(stored.total_s) > 0 && !stored.entries.empty() &&
          std::ranges::all_of(stored.entries, [&](profile_entry const& entry) {
            return entry.seconds.size() == stored.total_s.size();
          });
@@ -202,12 +204,11 @@ std::optional<std::string> what_profiling_lacks(profiled_program const& program)
   return std::nullopt;
 }
 
-std::optional<profile> profile_for_baseline(profiled_program const& program) {
+std::optional<profile> profile_for_baseline(profiled_program const& program,
+                                            measurement const& measured) {
   profiled_side side{program, "HEAD"};
   try {
-    while (side.runs().total_s.size() < stored_runs) {
-      side.run_once();
-    }
+    side.run_once(measured.value("time_s"));
   } catch (std::runtime_error const&) {
     return std::nullopt;  // An explanation says what to install, when there is one to give.
   }

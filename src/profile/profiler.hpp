@@ -35,7 +35,9 @@ struct profiled_program {
 [[nodiscard]] std::optional<std::string> what_profiling_lacks(profiled_program const& program);
 
 /// A compact profile to store with a baseline; nothing if there is no profiler, or the run fails.
-[[nodiscard]] std::optional<profile> profile_for_baseline(profiled_program const& program);
+/// It has one run, since those that are later compared with it tell the noise.
+[[nodiscard]] std::optional<profile> profile_for_baseline(profiled_program const& program,
+                                                          measurement const& measured);
 
 // Each of these saves timelines under `file_name`. Whatever goes wrong is the result's `obstacle`.
 

@@ -74,11 +74,11 @@ std::vector<outcome> outcomes_of(std::span<logged_outcome const> entries) {
 }
 
 outcome_log outcome_log::held_for(std::string const& test) const {
-  return outcome_log{fs::path{file_}.replace_extension(".held") / (sha256_hex(test) + ".jsonl")};
+  return outcome_log{folder() / (sha256_hex(test) + ".jsonl")};
 }
 
 void outcome_log::clear() const {
-  fs::remove_all(fs::path{file_}.replace_extension(".held"));
+  fs::remove_all(folder());
   fs::remove(file_);
   fs::remove(problem_file_);
 }

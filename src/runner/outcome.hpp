@@ -90,6 +90,9 @@ class outcome_log {
   [[nodiscard]] std::vector<logged_outcome> entries() const;
   [[nodiscard]] std::vector<outcome> read() const { return outcomes_of(entries()); }
 
+  /// Holds what the tests of one call of CTest pass on to each other, until clear().
+  [[nodiscard]] fs::path folder() const { return fs::path{file_}.replace_extension(".held"); }
+
   /// The log of a test that an earlier one has measured together with its own, until its turn
   /// comes.
   [[nodiscard]] outcome_log held_for(std::string const& test) const;

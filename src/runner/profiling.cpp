@@ -73,7 +73,7 @@ std::optional<profile> profile_to_store(benchmark const& item, runner const& mac
   // would take a process of its own.
   return item.workload.storage.empty() && !item.config.listed &&
                  is_profiled_unasked(program, measured)
-             ? profile_for_baseline(program)
+             ? profile_for_baseline(program, measured)
              : std::nullopt;
 }
 

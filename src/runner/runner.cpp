@@ -46,14 +46,14 @@ void warn_under_floors(draft& made, std::string const& device, lane_table const&
 }  // namespace
 
 runner::runner(lane_table lanes, worker_catalog const& workers, fs::path const& store_folder,
-               notifier notify, provenance origin)
+               notifier notify, provenance origin, fs::path const& memo_folder)
     : lanes_{std::move(lanes)},
       notify_{std::move(notify)},
       store_{store_folder, notify_},
       highest_tier_{chosen_tier()},
       origin_{std::move(origin)},
       label_{detect_label(origin_, store_, notify_)},
-      here_{detect_machine(workers.probe(), nvml_)} {
+      here_{detect_machine(workers.probe(), nvml_, memo_folder)} {
   recall_calibrated_memory(here_, store_);
   // A bad value of either stops the run before it starts.
   static_cast<void>(wanted_sensor_source());

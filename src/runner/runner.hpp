@@ -34,8 +34,10 @@ using group_outcomes = std::vector<std::vector<outcome>>;
 class runner {
  public:
   /// `notify` is told of waits, of further attempts and of stray files in the store.
+  /// `memo_folder` is as for detect_machine().
   runner(lane_table lanes, worker_catalog const& workers, fs::path const& store_folder,
-         notifier notify, provenance origin = detect_provenance());
+         notifier notify, provenance origin = detect_provenance(),
+         fs::path const& memo_folder = {});
 
   [[nodiscard]] machine const& here() const noexcept { return here_; }
   [[nodiscard]] lane_table const& lanes() const noexcept { return lanes_; }

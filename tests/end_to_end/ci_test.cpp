@@ -52,7 +52,7 @@ TEST_F(in_ci, the_whole_story) {
   EXPECT_EQ(history().back()["comparison_status"], "REGRESSION");
   ASSERT_THAT(by_hand({"accept", "--reason", "exact rounding", "--", ""}), exits_with(0));
   EXPECT_EQ(history().back()["baseline_reseed_reason"], "exact rounding");
-  EXPECT_EQ(history().back()["baseline_reseed_batch_size"], 5);
+  EXPECT_EQ(history().back()["baseline_reseed_batch_size"], 3);
   ASSERT_THAT(nightly(), exits_with(0));
   EXPECT_EQ(results()[0]["comparisons"][0]["baseline"], 90);
 }
@@ -116,7 +116,7 @@ END)sh");
   git({"merge", "slow"});
   ASSERT_THAT(by_hand({"accept", "--reason=more work"}), exits_with(0));
   EXPECT_EQ(history().back()["model_id"], "gemm/step");
-  EXPECT_EQ(history().back()["baseline_reseed_batch_size"], 5);
+  EXPECT_EQ(history().back()["baseline_reseed_batch_size"], 3);
 }
 
 TEST_F(in_ci, a_result_that_only_the_base_gives_fails_the_pair) {

@@ -79,7 +79,7 @@ TEST_F(a_gate, passes_a_new_benchmark_and_calibrates_it_at_night) {
   calibrate();
   takes("b", "1");
   EXPECT_THAT(run(pull_request), mentions("exit 0", "Without a baseline: 1"));
-  EXPECT_THAT(run(nightly), mentions("exit 0", "b: it had no baseline, and is seeded from 5 runs"));
+  EXPECT_THAT(run(nightly), mentions("exit 0", "b: it had no baseline, and is seeded from 3 runs"));
   takes("b", "2");
   EXPECT_THAT(run(pull_request), mentions("exit 1", "REGRESSION: b"));
 }
@@ -316,7 +316,7 @@ TEST_F(a_gate, takes_back_an_accept_by_its_name_or_its_file) {
   takes("a", "2");
   for (bool const by_file : {false, true}) {
     auto const accepted = perflane({"baseline", "accept", "^a$", "--reason", "x", "--json"});
-    ASSERT_EQ(accepted.as_json().size(), 5) << accepted.text();
+    ASSERT_EQ(accepted.as_json().size(), 3) << accepted.text();
     EXPECT_THAT(run(), HasSubstr("exit 0"));
     decide({"withdraw", by_file ? folder.write("accepted.json", accepted.output) : "^a$"});
     EXPECT_THAT(run(), mentions("exit 1", "baseline of 1 s"));

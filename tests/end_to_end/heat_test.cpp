@@ -74,7 +74,7 @@ TEST_F(a_hot_lane, seeds_when_warm_after_a_rest_but_not_with_a_stuck_clock) {
   EXPECT_THAT(stuck.text(), mentions("800 MHz"));
   auto const seeded = perflane({"calibrate"}, warm("84.4"));
   EXPECT_THAT(seeded, exits_with(0));
-  EXPECT_THAT(seeded.text(), mentions("letting the GPU cool", "seeded from 5 runs"));
+  EXPECT_THAT(seeded.text(), mentions("letting the GPU cool", "seeded from 3 runs"));
 }
 
 TEST_F(a_hot_lane, stops_a_soak_in_the_middle_of_a_run_and_keeps_the_others) {

@@ -112,12 +112,12 @@ TEST_F(sampling, of_a_later_seed_ends_on_a_sample_that_repeats_the_earlier_ones)
   add_config("a");
   auto turns = script("0", "0.3");
   turns["SCRIPTED_TALLY"] = folder / "tally";
-  turns["SCRIPTED_RATE"] = "100 100.3 99.75";
+  turns["SCRIPTED_RATE"] = "100 101.2 99.3";
   std::vector<std::size_t> taken;
   for (auto const& seed : perflane({"calibrate", "--json"}, turns).as_json()) {
     taken.push_back(seed["metrics"]["tflops"]["samples"].size());
   }
-  EXPECT_THAT(taken, testing::ElementsAre(3, 1, 3));
+  EXPECT_THAT(taken, testing::ElementsAre(3, 1, 3, 1, 1));
 }
 
 TEST_F(sampling, of_seeds_goes_on_while_another_process_could_tighten_the_limit) {

@@ -40,8 +40,10 @@ std::vector<record> seeded(std::vector<record> history, std::size_t count) {
   return history;
 }
 
-TEST(limits, tighten_from_five_runs_on_and_below_five_percent_only_after_five_days) {
-  EXPECT_EQ(limit_after(zigzag(4, 0)), 0.20);
+TEST(limits, tighten_from_three_runs_on_and_below_five_percent_only_after_five_days) {
+  EXPECT_EQ(limit_after(zigzag(2, 0)), 0.20);
+  EXPECT_EQ(limit_after(zigzag(3, 0)), 0.05);
+  EXPECT_EQ(limit_after({100, 100.1, 100, 97}), 0.05);  // One step does not widen it.
   EXPECT_EQ(limit_after(zigzag(5, 0)), 0.05);
   EXPECT_EQ(limit_after(zigzag(6, 0)), 0.015);
   EXPECT_THAT(verdict_at(100, history_of(zigzag(6, 0))).reason,

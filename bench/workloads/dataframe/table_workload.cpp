@@ -36,6 +36,7 @@ description describe_table_work(footprint size) {
                       bandwidth_metric("gbps", false, "dram"),
                       peak_memory_metric(true),
                       energy_metric()},
+          .warmups = 0,  // The check has just done the work, and grown the pool.
           .samples = 5,  // Over a second in all, which a reading of energy needs.
           .libraries = {{"cuda_runtime", cuda_runtime_version()}}};
 }

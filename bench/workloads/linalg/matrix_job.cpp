@@ -22,7 +22,7 @@ constexpr std::int64_t min_gated_size = 2048;
 matrix_job::matrix_job(settings& params, std::int64_t default_size, std::int64_t max_size,
                        nominal_work work)
     : size_{params.integer("size", default_size, {1, max_size})},
-      window_s_{params.number("seconds", 2, {0, 600})},
+      window_s_{params.number("seconds", 1, {0, 600})},
       work_{work} {}
 
 description matrix_job::describe() const {

@@ -30,7 +30,8 @@ class text_to_image final : public workload {
                      model_rate_metric("steps_per_second", "steps/s", false),
                      peak_memory_metric(true)};
     for (std::string const stage : image_stages) {
-      about.metrics.push_back(stage_time_metric(stage + "_time_s", true));
+      // The text takes a few milliseconds, at whatever clock the last image left.
+      about.metrics.push_back(stage_time_metric(stage + "_time_s", stage != image_stages.front()));
       about.metrics.push_back(
           compute_metric(stage + "_tflops", false, settings_.backend.peak("bf16")));
     }
@@ -40,6 +41,7 @@ class text_to_image final : public workload {
     if (settings_.backend.on_gpu() && settings_.request.batch == 1) {
       about.samples = 7;  // Some whole seconds, over which the power limiter's swings even out.
     }
+    about.warmups = 0;  // The check has just made a batch, and its graphs are uploaded.
     about.weights = settings_.weights;
     about.inputs["model"] = settings_.model.shape.text_of_sizes();
     return about;

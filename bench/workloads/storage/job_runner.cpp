@@ -51,7 +51,7 @@ job_runner::job_runner(io_job const& job, fs::path const& folder, io_engine_kind
   file_.sync();
 }
 
-output_check job_runner::trial_run() {
+output_check job_runner::trial_run(block_sink const& sink) {
   auto brief = job_;
   brief.bytes =
       std::min(job_.bytes, std::max<std::uint64_t>(rehearsed_bytes, job_.largest_block()));
@@ -59,7 +59,7 @@ output_check job_runner::trial_run() {
   brief.loops = 1;
   brief.time_based = false;
   brief.runtime_s = rehearsal_s;
-  auto const result = run_untimed(brief, verify_mode::every_byte);
+  auto const result = run_untimed(brief, verify_mode::every_byte, sink);
   return result.passed ? sweep(brief.file_bytes(), 100) : result;
 }
 
@@ -106,9 +106,10 @@ output_check job_runner::sweep(std::uint64_t bytes, int read_percent) {
                      verify_mode::every_byte);
 }
 
-output_check job_runner::run_untimed(io_job const& job, verify_mode checking) {
+output_check job_runner::run_untimed(io_job const& job, verify_mode checking,
+                                     block_sink const& sink) {
   job_io untimed{job, file_, contents_, checking};
-  std::ignore = untimed.run(io_engine_);
+  std::ignore = untimed.run(io_engine_, sink);
   return verdict_on(untimed.first_wrong(),
                     "the data reads back as written: each timed read by its stamps, and every byte "
                     "of the file after timing");

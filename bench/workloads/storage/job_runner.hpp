@@ -16,7 +16,7 @@ class job_runner {
   job_runner(io_job const& job, fs::path const& folder, io_engine_kind kind);
 
   /// Does a little of the job, and compares every byte that it reads.
-  [[nodiscard]] output_check trial_run();
+  [[nodiscard]] output_check trial_run(block_sink const& sink = {});
 
   /// Runs and times the job. It checks only the stamps of what it reads, which costs next to
   /// nothing.
@@ -34,7 +34,8 @@ class job_runner {
  private:
   /// Reads or writes the first `bytes` in order, in large blocks.
   [[nodiscard]] output_check sweep(std::uint64_t bytes, int read_percent);
-  [[nodiscard]] output_check run_untimed(io_job const& job, verify_mode checking);
+  [[nodiscard]] output_check run_untimed(io_job const& job, verify_mode checking,
+                                         block_sink const& sink = {});
 
   io_job job_;
   io_engine_kind io_engine_;

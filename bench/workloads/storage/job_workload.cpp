@@ -118,7 +118,9 @@ void job_workload::set_up() {
   }
 }
 
-output_check job_workload::check() { return check_each(&job_runner::trial_run); }
+output_check job_workload::check() {
+  return check_each([](job_runner& copy) { return copy.trial_run(); });
+}
 
 output_check job_workload::check_after_timing() {
   return check_each(&job_runner::check_after_runs);
@@ -191,11 +193,11 @@ std::string job_workload::obstacle() const {
   return folder_.obstacle(bytes);
 }
 
-output_check job_workload::check_each(output_check (job_runner::*check_one)()) {
+output_check job_workload::check_each(std::function<output_check(job_runner&)> const& check_one) {
   output_check result;
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     for (auto& copy : runners_[i]) {
-      result = (copy.*check_one)();
+      result = check_one(copy);
       if (!result.passed) {
         result.detail.insert(0, jobs_[i].name.empty() ? "" : jobs_[i].name + ": ");
         return result;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <string>
 #include <vector>
@@ -39,7 +40,7 @@ class job_workload : public workload {
   [[nodiscard]] io_engine_kind io_engine_for(io_job const& job) const;
   [[nodiscard]] std::string io_engine_names() const;
   [[nodiscard]] std::string obstacle() const;
-  [[nodiscard]] output_check check_each(output_check (job_runner::*check_one)());
+  [[nodiscard]] output_check check_each(std::function<output_check(job_runner&)> const& check_one);
 
   std::vector<io_job> jobs_;
   bool names_files_;

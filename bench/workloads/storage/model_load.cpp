@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <stdexcept>
 #include <vector>
 
@@ -69,10 +70,15 @@ class model_load final : public job_workload {
     }
   }
 
+  /// Loads the start of the file, as every storage workload rehearses its job.
   [[nodiscard]] output_check check() override {
     memory_->poison_all();
-    std::ignore = run();
-    auto result = check_after_timing();
+    std::atomic<std::uint64_t> loaded = 0;
+    auto const reads = first_runner().trial_run([&](auto block, std::uint64_t offset) {
+      memory_->store(block, offset);
+      loaded += block.size();
+    });
+    auto result = combine({{"the reads", reads}, {"the loaded model", check_first(loaded)}});
     memory_->poison_all();
     return result;
   }
@@ -82,17 +88,21 @@ class model_load final : public job_workload {
   }
 
   [[nodiscard]] output_check check_after_timing() override {
-    std::vector<std::byte> block(jobs().front().read_block);
-    std::optional<std::uint64_t> wrong;
-    for (std::uint64_t offset = 0; offset < bytes_ && !wrong; offset += block.size()) {
-      memory_->fetch(block, offset);
-      wrong = first_runner().contents().first_wrong(block, offset, verify_mode::every_byte);
-    }
-    return combine({{"the reads", first_runner().check_runs()},
-                    {"the loaded model", verdict_on(wrong, "every byte is as in the file")}});
+    return combine(
+        {{"the reads", first_runner().check_runs()}, {"the loaded model", check_first(bytes_)}});
   }
 
  private:
+  [[nodiscard]] output_check check_first(std::uint64_t bytes) {
+    std::vector<std::byte> block(jobs().front().read_block);
+    std::optional<std::uint64_t> wrong;
+    for (std::uint64_t offset = 0; offset < bytes && !wrong; offset += block.size()) {
+      memory_->fetch(block, offset);
+      wrong = first_runner().contents().first_wrong(block, offset, verify_mode::every_byte);
+    }
+    return verdict_on(wrong, "every byte is as in the file");
+  }
+
   bool to_gpu_;
   std::uint64_t bytes_;
   std::unique_ptr<model_memory> memory_;

@@ -30,6 +30,7 @@ description video_workload::describe_on(int devices) const {
   auto const& backend = job().backend;
   auto about = backend.describe(job().cost.memory);
   about.gpus *= devices;
+  about.warmups = 0;  // The check has just made a video, and its graphs are uploaded.
   about.weights = job().weights;
   if (job().has_tokenizer) {  // The encoder's time depends on these counts.
     about.inputs["prompts"] = token_counts();
