@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <cmath>
 #include <map>
 
 #include <fmt/format.h>
@@ -87,21 +85,6 @@ void explain_sides(options const& given, std::string const& base_name, std::stri
   }
 }
 
-/// The newest of a baseline's runs that lie nearest to its median. A later one may hold part of a
-/// loss already.
-record const& typical_run(baseline const& base, measurement const& today) {
-  auto const distance = [&](record const* past) {
-    double total = 0;
-    for (auto const& each : today.readings) {
-      if (auto const median = base.median_of(each.spec.name); each.spec.gated && median > 0.0) {
-        total += std::abs(past->measured.value(each.spec.name).value_or(INFINITY) / *median - 1);
-      }
-    }
-    return total;
-  };
-  return **std::ranges::min_element(base.records().rbegin(), base.records().rend(), {}, distance);
-}
-
 /// The commit of a baseline's typical run, if this checkout has it and `run` is of other code.
 std::optional<std::string> commit_of_baseline(history const& past, run_result const& run) {
   baseline const base{past.records, run.identity.cohort};
@@ -109,7 +92,13 @@ std::optional<std::string> commit_of_baseline(history const& past, run_result co
   if (!root || base.records().empty()) {
     return std::nullopt;
   }
-  auto const& origin = typical_run(base, run.measured).origin;
+  std::map<std::string, double> medians;
+  for (auto const& each : run.measured.readings) {
+    if (auto const median = base.median_of(each.spec.name); each.spec.gated && median > 0.0) {
+      medians[each.spec.name] = *median;
+    }
+  }
+  auto const& origin = nearest_run(base.records(), medians).origin;
   bool const is_same_code = origin.commit == run.origin.commit && !run.origin.commit_is_dirty;
   return origin.commit_is_dirty || is_same_code ? std::nullopt : commit_of(*root, origin.commit);
 }

@@ -1,6 +1,7 @@
 #include "gate/baseline.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/statistics.hpp"
 
@@ -65,6 +66,18 @@ double baseline::handicap_on_arrival(std::string const& machine_id, metric const
   return first == runs_.arrivals.end()
              ? 0.0
              : std::max(0.0, gap_between({&first->second, 1}, anchors(), spec));
+}
+
+record const& nearest_run(record_span records, std::map<std::string, double> const& values) {
+  auto const distance = [&](record const* past) {
+    double total = 0;
+    for (auto const& [name, wanted] : values) {
+      auto const gap = std::abs(past->measured.value(name).value_or(INFINITY) - wanted);
+      total += wanted > 0 ? gap / wanted : gap;
+    }
+    return total;
+  };
+  return **std::ranges::min_element(records.rbegin(), records.rend(), {}, distance);
 }
 
 double gap_between(record_span records, record_span reference, metric const& spec) {

@@ -94,6 +94,11 @@ class baseline {
 /// The median of a metric over the records that have it.
 [[nodiscard]] std::optional<double> median_in(record_span records, std::string const& metric);
 
+/// The newest of the records that lie nearest to these values of their metrics. There must be one.
+/// A later record may hold part of a loss already, and an earlier commit is less likely at hand.
+[[nodiscard]] record const& nearest_run(record_span records,
+                                        std::map<std::string, double> const& values);
+
 /// How much worse a metric's median is in `records` than in `reference`, as a fraction.
 [[nodiscard]] double gap_between(record_span records, record_span reference, metric const& spec);
 

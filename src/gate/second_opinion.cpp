@@ -104,12 +104,8 @@ provenance origin_of_baseline(verdict const& alarm, baseline const& base) {
   auto const failed = failures_of(alarm);
   auto const rolling = std::ranges::find(failed, rule_kind::baseline, &comparison::rule);
   auto const& broken = rolling == failed.end() ? failed.at(0) : *rolling;
-  auto const distance = [&](record const* past) {
-    return std::abs(past->measured.value(broken.metric).value_or(INFINITY) - *broken.baseline);
-  };
   auto const records = rolling == failed.end() ? base.anchors() : base.records();
-  // From the newest back, since a later commit is likelier to be at hand.
-  return (*std::ranges::min_element(records.rbegin(), records.rend(), {}, distance))->origin;
+  return nearest_run(records, {{broken.metric, *broken.baseline}}).origin;
 }
 
 double margin_for_alarm(verdict const& alarm) {
