@@ -47,8 +47,9 @@ std::optional<double> reported_time_s(std::span<run_result const> results) {
     if (item.value > 0.0 && item.spec.gated && item.spec.unit == "s") {
       return typical(item);
     }
-    if (item.value > 0.0 && item.spec.gated && item.spec.unit.ends_with("/s")) {
-      return 1 / typical(item);
+    if (auto const period_s = seconds_per_unit(item.spec);
+        period_s && item.value > 0.0 && item.spec.gated) {
+      return *period_s / typical(item);
     }
   }
   return std::nullopt;

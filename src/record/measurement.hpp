@@ -33,6 +33,15 @@ inline constexpr enum_names<metric_kind, 9> metric_kind_names{
   return !spec.per_watt_of.empty() || !spec.energy_over.empty();
 }
 
+/// The seconds for which a rate counts its work: 60 for "images/min". Nothing for a unit that does
+/// not end in a time.
+[[nodiscard]] inline std::optional<double> seconds_per_unit(metric const& spec) {
+  if (spec.unit.ends_with("/min")) {
+    return 60.0;
+  }
+  return spec.unit.ends_with("/s") ? std::optional{1.0} : std::nullopt;
+}
+
 /// The joules for which a `per_watt_of` metric counts the work: 3600 for a watt-hour, else 1.
 [[nodiscard]] inline double joules_per_unit(metric const& spec) {
   return spec.unit.ends_with("/Wh") ? 3600.0 : 1.0;

@@ -10,8 +10,7 @@ constexpr double shortest_powered_sample_s = 1.0;
 
 bool is_work_rate(metric_summary const& item) {
   return item.spec.direction == better::higher &&
-         (item.spec.unit.ends_with("/s") || item.spec.unit.ends_with("/min") ||
-          item.spec.unit.ends_with("OPS"));
+         (seconds_per_unit(item.spec) || item.spec.unit.ends_with("OPS"));
 }
 
 std::optional<double> if_positive(std::optional<double> value) {

@@ -54,10 +54,8 @@ std::string work_unit_of(std::string const& unit) {
 }
 
 double work_per_second(metric_summary const& item) {
-  if (item.spec.unit == "s") {
-    return 1 / item.value;
-  }
-  return item.spec.unit.ends_with("/min") ? item.value / 60 : item.value;
+  return item.spec.unit == "s" ? 1 / item.value
+                               : item.value / seconds_per_unit(item.spec).value_or(1);
 }
 
 /// The share of peak of `shown` if it is a bandwidth, else the highest of the run's bandwidths.

@@ -212,6 +212,20 @@ TEST_F(a_host_project, leaves_its_waits_out_where_its_cpu_time_is_gated) {
               mentions("`sum` takes 2 s in place of 1 s: +1 s a sample, 100% of the loss"));
 }
 
+TEST_F(a_host_project, takes_a_samples_time_from_a_rate_for_each_minute) {
+  // It samples `sum` for a second, whatever the cost.
+  install_perf(R"sh(if [ "$1" = script ]; then cat "${2#--input=}"; exit; fi
+    for word; do shift; case $word in --output=*) file=${word#--output=};; --) break;; esac; done
+    seq -f '1 %f: 1000000 0 sum (/a)' 1.001 0.001 2 >"${file:-/dev/null}"
+    exec "$@")sh");
+  folder.write("project/time.sh", R"sh(printf '{"perflane_schema": 1, "model_id": "a", "metrics":
+    {"rate": {"value": %s, "unit": "images/min", "better": "higher"}}}' $((60 / $(cat cost))))sh");
+  commit("2");
+  commit("3");
+  EXPECT_THAT(gate({"explain", "HEAD^", "HEAD", "--configs=perf"}).output,
+              mentions("a profiled sample takes 3 s against 2 s"));
+}
+
 TEST_F(a_host_project, has_a_workers_timed_samples_sampled_by_the_real_perf) {
   try {
     require_perf();

@@ -49,6 +49,12 @@ TEST_F(exporting, gdx_keeps_a_metric_from_overwriting_a_column) {
   EXPECT_EQ(split(files[1].bytes, '\n').size(), 1);
 }
 
+TEST_F(exporting, gdx_counts_the_images_of_a_rate_for_each_minute) {
+  auto const run = spark_run(json::parse(R"({"family": "sdxl", "metrics": {"tflops": null,
+      "throughput": {"value": 480, "unit": "images/min"}, "time_s": {"samples": [0.5, 0.5]}}})"));
+  EXPECT_THAT(exported("--gdx", {run})[0].bytes, mentions("gemm-fp16,gb10,1,8,1.0,8.0,"));
+}
+
 TEST_F(exporting, gdx_counts_a_models_prompts_and_not_our_samples) {
   auto const run = spark_run(json::parse(R"({"family": "llm", "metrics": {"tflops": null,
       "throughput": {"value": 200, "unit": "samples/s"},

@@ -32,11 +32,12 @@ std::string gdx_platform(record const& run, lane_table const& lanes) {
 /// The suite's samples are prompts, images or training samples, and one of ours may hold many.
 std::size_t items_in_a_sample(record const& run) {
   auto const* const rate = run.measured.find("throughput");
-  bool const counts_items = !came_from_gdx(run) && rate != nullptr && rate->value &&
-                            (rate->spec.unit == "samples/s" || rate->spec.unit == "images/s");
-  return counts_items
-             ? std::llround(std::clamp(*rate->value * sample_time_s(run).value_or(0), 1.0, 1e12))
-             : 1;
+  if (came_from_gdx(run) || rate == nullptr || !rate->value ||
+      !(rate->spec.unit.starts_with("samples/") || rate->spec.unit.starts_with("images/"))) {
+    return 1;
+  }
+  auto const per_second = *rate->value / seconds_per_unit(rate->spec).value_or(INFINITY);
+  return std::llround(std::clamp(per_second * sample_time_s(run).value_or(0), 1.0, 1e12));
 }
 
 /// The columns that every results file has, in order.
