@@ -35,16 +35,7 @@ chosen_records newest_in_store(store const& records, summary_filter const& is_ch
       newest.add(run, run);
     }
   });
-  auto const load = [&](std::vector<record_summary> const& listed) {
-    std::vector<record> loaded;
-    for (auto const& run : listed) {
-      if (auto whole = records.load(run)) {
-        loaded.push_back(std::move(*whole));
-      }
-    }
-    return loaded;
-  };
-  return {load(newest.for_verdicts()), load(newest.for_figures())};
+  return {load_each(records, newest.for_verdicts()), load_each(records, newest.for_figures())};
 }
 
 }  // namespace

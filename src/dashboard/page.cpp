@@ -7,7 +7,6 @@
 #include "dashboard/outcomes.hpp"
 #include "dashboard/series.hpp"
 #include "gate/cohort_change.hpp"
-#include "record/readings.hpp"
 #include "report/best_batch.hpp"
 #include "report/platforms.hpp"
 #include "store/current.hpp"
@@ -132,42 +131,20 @@ class series_collection {
   std::size_t opened_ = 0;
 };
 
-/// Finds the best batch of each sweep from the newest sound runs that were of no pull request.
-class batch_sweeps {
- public:
-  void add(record_summary const& run) {
-    if (is_sound(run) && !run.is_pull_request() &&
-        run.benchmark_id.find("-batch") != std::string::npos) {
-      newest_[{run.benchmark_id, run.gpu_type}] = run;
-    }
-  }
-
-  [[nodiscard]] std::vector<std::string> sentences(store const& records) const {
-    std::vector<record> runs;
-    for (auto const& [key, listed] : newest_) {
-      if (auto run = records.load(listed)) {
-        runs.push_back(std::move(*run));
-      }
-    }
-    return best_batches(runs);
-  }
-
- private:
-  std::map<std::pair<std::string, std::string>, record_summary> newest_;
-};
-
 }  // namespace
 
 json page_data(store const& records, lane_table const& lanes, run_filter const& is_chosen,
                instant written) {
   series_collection collection{records, lanes};
   platform_results results{records, lanes};
-  batch_sweeps sweeps;
+  newest_results<record_summary> swept;
   for_each_unretired(records, [&](record_summary const& run) {
     if (is_chosen(run)) {
       collection.add(run);
       results.add(run);
-      sweeps.add(run);
+      if (may_be_in_sweep(run) && !run.is_pull_request()) {
+        swept.add(run, run);
+      }
     }
   });
   auto const soaks = collection.soaks_json();  // It adds to the origins.
@@ -177,7 +154,7 @@ json page_data(store const& records, lane_table const& lanes, run_filter const& 
           {"origins", collection.texts().origins.values()},
           {"soaks", soaks},
           {"platforms", as_json(results.platforms())},
-          {"best_batches", sweeps.sentences(records)},
+          {"best_batches", best_batches(load_each(records, swept.for_figures()))},
           {"series", collection.series_json()}};
 }
 

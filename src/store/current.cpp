@@ -33,6 +33,16 @@ std::set<std::string> gaps_if_readable(store const& records) {
   }
 }
 
+std::vector<record> load_each(store const& records, std::span<record_summary const> listed) {
+  std::vector<record> loaded;
+  for (auto const& run : listed) {
+    if (auto whole = records.load(run)) {
+      loaded.push_back(std::move(*whole));
+    }
+  }
+  return loaded;
+}
+
 void for_each_unretired(store const& records, store::visitor const& visit) {
   records.fetch_all_packs();
   std::multimap<std::string, record_summary> retirements;  // by work

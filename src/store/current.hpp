@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,10 @@ namespace perflane {
     store const& records, std::optional<std::string> const& config_id = {});
 /// Likewise, for store::gaps.
 [[nodiscard]] std::set<std::string> gaps_if_readable(store const& records);
+
+/// As store::load, for each summary. A record that cannot be opened is left out.
+[[nodiscard]] std::vector<record> load_each(store const& records,
+                                            std::span<record_summary const> listed);
 
 /// As store::for_each on the whole history, without the runs that came before their benchmark was
 /// retired in their lane.

@@ -36,17 +36,30 @@ TEST(markdown, puts_failures_first_with_value_baseline_limit_and_reason) {
   EXPECT_LT(text.find("`new`"), text.find("#### Passed"));
 }
 
+record at_batch(std::string const& id, int batch, double rate, double memory_gb) {
+  auto run = named_run(id + "-batch" + std::to_string(batch), 1, {});
+  run.identity.recipe = {{"params", {{"batch", batch}}}};
+  run.measured.readings = {
+      make_reading({.name = "throughput", .unit = "images/min", .direction = better::higher},
+                   {rate}),
+      make_reading({.name = "peak_memory_gb", .unit = "GB", .kind = metric_kind::peak_memory},
+                   {memory_gb})};
+  return run;
+}
+
+TEST(markdown, takes_no_best_batch_from_a_wrong_output_an_older_version_or_other_hardware) {
+  std::vector runs{at_batch("sdxl", 1, 60, 10), at_batch("sdxl", 4, 80, 12),
+                   at_batch("sdxl", 8, 97, 1), at_batch("sdxl", 16, 98, 1),
+                   at_batch("sdxl", 32, 99, 1)};
+  runs[1].time += std::chrono::hours{1};
+  runs[2].verdict.status = status::wrong_output;
+  runs[3].identity.cohort.benchmark_version = "0";
+  runs[4].identity.cohort.hardware_profile_id = "hw-2";
+  EXPECT_THAT(summary_of_runs(runs),
+              mentions("Best batch of sdxl: 4 for throughput (80 images/min), 4"));
+}
+
 TEST(markdown, names_the_best_batch_of_a_sweep) {
-  auto const at_batch = [](std::string const& id, int batch, double rate, double memory_gb) {
-    auto run = named_run(id + "-batch" + std::to_string(batch), 1, {});
-    run.identity.recipe = {{"params", {{"batch", batch}}}};
-    run.measured.readings = {
-        make_reading({.name = "throughput", .unit = "images/min", .direction = better::higher},
-                     {rate}),
-        make_reading({.name = "peak_memory_gb", .unit = "GB", .kind = metric_kind::peak_memory},
-                     {memory_gb})};
-    return run;
-  };
   auto const text = summary_of_runs({at_batch("sdxl", 1, 60, 10), at_batch("sdxl", 4, 80, 12),
                                      at_batch("sdxl", 16, 84, 20), at_batch("alone", 8, 99, 1)});
   EXPECT_THAT(
