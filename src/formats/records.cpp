@@ -26,20 +26,23 @@ double lenient_number(json_field const& field) {
              : field.amount();
 }
 
+/// The keys of a metric's value and of its samples in a raw result.
+std::pair<std::string, std::string> raw_keys_of(metric const& spec) {
+  static std::map<std::string, std::pair<std::string, std::string>> const renamed{
+      {"latency", {"avg_generation_time_s", "individual_times_s"}},
+      {"throughput", {"throughput_fps", ""}},
+      {"memory", {"max_peak_memory_mb", "individual_peak_memories_mb"}}};
+  return renamed.contains(spec.name) ? renamed.at(spec.name) : std::pair{spec.name, std::string{}};
+}
+
 /// Reads the metrics of a FastVideo file. One that is null is not measured by its pipeline, unless
 /// the file sets a static limit on it. A file may leave out the key of any metric but the latency,
 /// and its own limit on that metric is then void.
 void read_fastvideo_metrics(json_field const& root, bool is_raw, run_result& result) {
-  // The keys of a metric's value and its samples in a raw result, where they are not its name.
-  static std::map<std::string, std::pair<std::string, std::string>> const raw_keys{
-      {"latency", {"avg_generation_time_s", "individual_times_s"}},
-      {"throughput", {"throughput_fps", ""}},
-      {"memory", {"max_peak_memory_mb", "individual_peak_memories_mb"}}};
   auto& readings = result.measured.readings;
   auto& limits = result.limits.static_limits;
   for (auto const& spec : fastvideo_metrics()) {
-    auto const [raw_value, raw_samples] =
-        raw_keys.contains(spec.name) ? raw_keys.at(spec.name) : std::pair{spec.name, std::string{}};
+    auto const [raw_value, raw_samples] = raw_keys_of(spec);
     auto const key = is_raw ? raw_value : spec.name;
     auto const value = root.find(key);
     if (!value) {
@@ -153,12 +156,14 @@ provenance origin_in(json_field const& root, provenance const& here) {
 }
 
 bool is_record_or_fastvideo(json const& document) {
-  // A config has a benchmark_id too, and need not state its version.
-  bool const is_config = document.contains("config_schema_version") ||
-                         (!document.contains("timestamp") &&
-                          (document.contains("params") || document.contains("axes") ||
-                           document.contains("run_config")));
-  return (document.contains("model_id") || document.contains("benchmark_id")) && !is_config;
+  // A config has a benchmark_id too, but says nothing of a run.
+  bool const tells_of_run = document.contains("timestamp") ||
+                            document.contains("perflane_schema") ||
+                            std::ranges::any_of(fastvideo_metrics(), [&](metric const& spec) {
+                              return document.contains(raw_keys_of(spec).first);
+                            });
+  return (document.contains("model_id") || (document.contains("benchmark_id") && tells_of_run)) &&
+         !document.contains("config_schema_version");
 }
 
 run_result read_one_record(json_field const& root, std::string const& name,

@@ -157,6 +157,8 @@ TEST_F(harness_results, nvbench_has_a_case_for_each_state_on_its_own_gpu) {
 TEST_F(harness_results, a_config_with_no_version_is_no_result) {
   EXPECT_THAT(refusal(R"({"benchmark_id": "a", "workload_id": "gemm", "params": {"size": 8}})"),
               HasSubstr("is no result"));
+  EXPECT_THAT(refusal(R"({"benchmark_id": "a", "workload_id": "gemm"})"),
+              HasSubstr("is no result"));
 }
 
 TEST_F(harness_results, a_list_of_benchmarks_alone_is_no_format) {
