@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include <SQLiteCpp/VariadicBind.h>
@@ -228,7 +229,19 @@ history_replay record_index::replay_of(std::string const& work) {
   return std::move(kept.state);
 }
 
+bool is_replayed_before(record_summary const& left, record_summary const& right) {
+  auto const place = [](record_summary const& run) {
+    return std::tuple{run.rank(), std::string_view{run.batch}, run.time};
+  };
+  auto const name = [](fs::path const& file) {
+    return std::pair{file.parent_path().string(), file.filename().string()};
+  };
+  return place(left) != place(right) ? place(left) < place(right)
+                                     : name(left.file) < name(right.file);
+}
+
 void record_index::each_trusted(std::string const* work, visitor const& visit) {
+  // The index `by_rank` has the order above, so a long history needs no sorting.
   auto const text = fmt::format(
       "SELECT summary FROM records WHERE trusted {} ORDER BY work, rank, batch, time, folder, name",
       work == nullptr ? "" : "AND work = ?");

@@ -20,6 +20,9 @@ inline constexpr int index_layout = 8;
 /// Reads a stored record. Throws input_error for a file that is none.
 [[nodiscard]] record read_record(fs::path const& file);
 
+/// The order in which a work's records are replayed: by rank, with each batch together.
+[[nodiscard]] bool is_replayed_before(record_summary const& left, record_summary const& right);
+
 struct unreadable_file {
   fs::path file;  ///< Relative to the store.
   std::string problem;
@@ -54,7 +57,7 @@ class record_index {
   /// Oldest first, and by path where times are equal.
   [[nodiscard]] std::vector<std::string> encoded_summaries();
   /// Visits the trusted records of one cohort::work_key(), or with null those of each work in turn.
-  /// They come in the order of their rank, with each batch together.
+  /// They come in the order of is_replayed_before().
   void each_trusted(std::string const* work, visitor const& visit);
   void each_at(instant time, visitor const& visit);
 

@@ -1,5 +1,7 @@
 // The index is only a cache: whatever happens to it or to the files, the answers are the files'.
 
+#include <algorithm>
+#include <array>
 #include <random>
 #include <thread>
 
@@ -29,6 +31,25 @@ class an_indexed_store : public a_store {
   std::string const index_name = "store/.index/records-" + std::to_string(index_layout) + ".sqlite";
   std::vector<fs::path> files;
 };
+
+TEST_F(a_store, replays_its_index_in_the_order_of_a_remotes_checkpoint) {
+  // Each part of the order has ties for the next one to break.
+  std::mt19937 random{1};  // NOLINT(cert-msc32-c, cert-msc51-cpp): the same store each time.
+  constexpr std::array folders{"", "a/", "a/b/", "a-b/"};
+  constexpr std::size_t count = 100;
+  for (std::size_t i = 0; i < count; ++i) {
+    auto run = eligible_run(1, static_cast<int>(random() % 2));
+    run.sequence = static_cast<std::int64_t>(random() % 3);
+    run.batch = random() % 2 == 0 ? "x" : "y";
+    folder.write(
+        std::string{"store/"} + folders.at(random() % folders.size()) + std::to_string(i) + ".json",
+        to_json(run).dump());
+  }
+  std::vector<record_summary> replayed;
+  records.for_each_trusted([&](record_summary const& run) { replayed.push_back(run); });
+  ASSERT_EQ(replayed.size(), count);
+  EXPECT_TRUE(std::ranges::is_sorted(replayed, is_replayed_before));
+}
 
 TEST_F(an_indexed_store, builds_a_deleted_index_again) {
   ASSERT_TRUE(fs::remove(folder / index_name));

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "store/index.hpp"
 #include "support/error.hpp"
 
 namespace perflane {
@@ -59,19 +60,6 @@ std::map<std::string, std::vector<std::string>> blobs_in_use(history_replay cons
     std::erase_if(files, [&](auto const& blob) { return !seen.insert(blob).second; });
   }
   return by_lane;
-}
-
-/// The order of record_index::each_trusted.
-bool is_replayed_before(remote_record const* left, remote_record const* right) {
-  auto const place = [](record_summary const& run) {
-    return std::tuple{run.rank(), std::string_view{run.batch}, run.time};
-  };
-  auto const name = [](fs::path const& file) {
-    return std::pair{file.parent_path().string(), file.filename().string()};
-  };
-  return place(left->summary) != place(right->summary)
-             ? place(left->summary) < place(right->summary)
-             : name(left->summary.file) < name(right->summary.file);
 }
 
 class work_packer {
@@ -239,7 +227,7 @@ class work_packer {
         }
       }
     }
-    std::ranges::sort(runs, is_replayed_before);
+    std::ranges::sort(runs, is_replayed_before, &remote_record::summary);
     return runs;
   }
 
