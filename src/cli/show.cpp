@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -107,13 +108,18 @@ std::string sparkline(std::vector<double> const& values) {
   return line;
 }
 
-std::vector<std::string> cells_of(history_row const& row, metric const& spec) {
+std::vector<std::string> cells_of(history_row const& row, metric const& spec,
+                                  std::string const& version_before) {
   auto const& run = row.back();
   auto const figures = figures_of(row, spec);
   bool const is_action = run.action.kind != action_kind::none;
   auto time = run.time == instant::min() ? "-" : format_timestamp(run.time).substr(0, 16);
   std::ranges::replace(time, 'T', ' ');
-  auto const event = baseline_event(run);
+  auto event = baseline_event(run) + (row.size() > 1 ? fmt::format(" of {}", row.size()) : "");
+  if (auto const& version = run.cohort.benchmark_version; version != version_before) {
+    event = fmt::format("version {}{}{}", version.empty() ? "none" : version,
+                        event.empty() ? "" : ", ", event);
+  }
   return {time,
           run.pr_number.empty() ? run.run_source : "pr " + run.pr_number,
           is_action ? "-" : run.status_name,
@@ -121,7 +127,7 @@ std::vector<std::string> cells_of(history_row const& row, metric const& spec) {
           figures.loss
               ? change_in_words({.loss = figures.loss}) + (run.is_paired ? " than base" : "")
               : "-",
-          row.size() > 1 ? fmt::format("{} of {}", event, row.size()) : event,
+          event,
           fmt::format("{:.8}{} {}", run.commit, run.commit_is_dirty ? "+dirty" : "",
                       abridged(is_action ? run.action.reason : run.commit_subject, 60))};
 }
@@ -130,9 +136,14 @@ std::string history_text(recent_rows const& rows, metric const& spec, std::strin
   table cells;
   cells.add({"TIME (UTC)", "SOURCE", "STATUS", "VALUE", "CHANGE", "BASELINE", "COMMIT"});
   std::vector<double> trend;
+  auto version = rows.front().back().cohort.benchmark_version;
+  auto trend_version = version;
   for (auto const& row : rows) {
-    cells.add(cells_of(row, spec));
+    cells.add(cells_of(row, spec, std::exchange(version, row.back().cohort.benchmark_version)));
     if (auto const value = figures_of(row, spec).value; value && !row.back().is_pull_request()) {
+      if (std::exchange(trend_version, version) != version) {
+        trend.clear();  // Another version does other work, so a step to it is no gain or loss.
+      }
       trend.push_back(*value);
     }
   }
@@ -152,6 +163,7 @@ json history_json(recent_rows const& rows, metric const& spec, std::string const
     auto const figures = figures_of(row, spec);
     runs.push_back(
         {{"timestamp", or_null(run.time == instant::min() ? "" : format_timestamp(run.time))},
+         {"benchmark_version", or_null(run.cohort.benchmark_version)},
          {"commit_sha", or_null(run.commit)},
          {"commit_dirty", run.commit_is_dirty},
          {"commit_subject", or_null(run.commit_subject)},
