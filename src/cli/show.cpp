@@ -189,11 +189,11 @@ exit_status show_history(options const& given, show_options const& own) {
   store const records{store_folder(given), tell};
   auto const lanes = load_lanes(configs_folder(given));
   auto const is_chosen = runs_matching(given.pattern, lanes);
-  std::map<std::pair<std::string, std::string>, recent_rows> histories;
+  std::map<benchmark_on_hardware, recent_rows> histories;
   records.fetch_all_packs();
   records.for_each_file([&](record_summary const& run) {
     // An action names no family, so it follows the runs that it is about.
-    std::pair const key{run.benchmark_id, run.hardware()};
+    benchmark_on_hardware const key{run};
     if (run.action.kind == action_kind::none ? is_chosen(run) : histories.contains(key)) {
       add_run(histories[key], run, own.last);
     }

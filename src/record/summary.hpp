@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "record/record.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 
@@ -78,6 +79,19 @@ struct record_summary {
 
 [[nodiscard]] record_summary summarize(record const& whole);
 
+/// A benchmark on one kind of hardware, in the order in which reports list those.
+struct benchmark_on_hardware {
+  explicit benchmark_on_hardware(record_summary const& run)
+      : id{run.benchmark_id}, hardware{run.hardware()} {}
+
+  [[nodiscard]] bool operator<(benchmark_on_hardware const& other) const {
+    return id == other.id ? hardware < other.hardware : natural_order{}(id, other.id);
+  }
+
+  std::string id;
+  std::string hardware;
+};
+
 /// Picks the record that stands for each benchmark on each kind of hardware. A `Handle` is whatever
 /// leads the caller to a record.
 template <typename Handle>
@@ -85,7 +99,7 @@ class newest_results {
  public:
   /// Takes the records oldest first.
   void add(record_summary const& summary, Handle handle) {
-    auto& kept = newest_[{summary.benchmark_id, summary.hardware()}];
+    auto& kept = newest_[benchmark_on_hardware{summary}];
     entry added{std::move(handle), is_success(summary.status)};
     if (summary.is_soak) {
       kept.later_soak = std::move(added);
@@ -123,7 +137,7 @@ class newest_results {
     return picked;
   }
 
-  std::map<std::pair<std::string, std::string>, candidates> newest_;
+  std::map<benchmark_on_hardware, candidates> newest_;
 };
 
 }  // namespace perflane

@@ -6,13 +6,14 @@
 #include <fmt/format.h>
 
 #include "support/statistics.hpp"
+#include "support/text.hpp"
 
 namespace perflane {
 namespace {
 
 /// The keys of a platform's work, by benchmark id.
-std::multimap<std::string, std::string> keys_in_order(platform const& own) {
-  std::multimap<std::string, std::string> keys;
+auto keys_in_order(platform const& own) {
+  std::multimap<std::string, std::string, natural_order> keys;
   for (auto const& [key, work] : own.work) {
     keys.emplace(work.benchmark_id, key);
   }

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -103,6 +104,11 @@ std::vector<std::string> split(std::string_view text, char separator) {
     start = end + 1;
   }
   return parts;
+}
+
+bool natural_order::operator()(std::string const& left, std::string const& right) const {
+  auto const order = ::strverscmp(left.c_str(), right.c_str());  // It stops at a zero byte.
+  return order == 0 ? left < right : order < 0;
 }
 
 bool contains_words(std::string_view name, std::string_view words) {

@@ -21,6 +21,11 @@ namespace perflane {
 /// Whether `words` stands in `name` as whole words, in any letter case: "L4" is not in "L40S".
 [[nodiscard]] bool contains_words(std::string_view name, std::string_view words);
 
+/// Orders names by the numbers in them, so that "batch4" comes before "batch16".
+struct natural_order {
+  [[nodiscard]] bool operator()(std::string const& left, std::string const& right) const;
+};
+
 /// The one of `valid` for which `wrong` is the likeliest slip; empty if none is near it.
 [[nodiscard]] std::string nearest_name(std::string_view wrong,
                                        std::vector<std::string> const& valid);

@@ -22,5 +22,20 @@ TEST_F(a_summary, covers_the_newest_runs_or_those_in_a_file) {
   EXPECT_THAT(perflane({"report", "--lane", "cpu"}).errors, mentions("--markdown"));
 }
 
+TEST_F(a_summary, and_the_other_reports_order_ids_by_their_numbers) {
+  for (auto const* const id : {"a-batch1", "a-batch4", "a-batch16"}) {
+    add_config(id);
+  }
+  ASSERT_THAT(perflane({"run"}), exits_with(0));
+  auto const hardware = stored_records().at(0)["hardware_profile_id"].get<std::string>();
+  for (auto const& command : {std::vector<std::string>{"report", "--markdown", "-"},
+                              {"show", "batch"},
+                              {"platforms", "cpu", hardware}}) {
+    auto const text = perflane(command).output;
+    ASSERT_THAT(text, mentions("a-batch4", "a-batch16"));
+    EXPECT_LT(text.rfind("a-batch4"), text.rfind("a-batch16")) << text;
+  }
+}
+
 }  // namespace
 }  // namespace perflane::test
