@@ -57,7 +57,11 @@ void print_summary(options const& given, std::span<outcome const> outcomes,
 }
 
 std::vector<std::string> errors_of(plan const& wanted, std::span<outcome const> outcomes) {
-  return caller_settles() ? std::vector<std::string>{} : settle(wanted, outcomes).errors();
+  auto const found = caller_settles() ? settlement{} : settle(wanted, outcomes);
+  for (auto const& warning : found.warnings) {
+    tell("warning: " + warning);
+  }
+  return found.errors();
 }
 
 std::vector<std::string> with_missing_baselines(options const& given,

@@ -49,6 +49,12 @@ std::string top_of_checkout(std::string const& folder) {
   return git_line(folder, {"rev-parse", "--show-superproject-working-tree", "--show-toplevel"});
 }
 
+bool has_commit(std::string const& folder, std::string const& commit) {
+  return !git_line(folder,
+                   {"rev-parse", "--verify", "--quiet", "--end-of-options", commit + "^{commit}"})
+              .empty();
+}
+
 std::string commit_when_built(fs::path const& program) {
   auto const folder = program.parent_path().string();
   auto const top = git_line(folder, {"rev-parse", "--show-toplevel"});

@@ -16,6 +16,9 @@ namespace perflane {
 /// The top of the checkout that holds a folder, and for a submodule that of its parent; else empty.
 [[nodiscard]] std::string top_of_checkout(std::string const& folder);
 
+/// Whether the repository of the checkout that holds a folder has this commit.
+[[nodiscard]] bool has_commit(std::string const& folder, std::string const& commit);
+
 /// The commit that was checked out when a program in a checkout was written. Empty if the program
 /// is tracked, or is newer than every file that a commit has changed since.
 [[nodiscard]] std::string commit_when_built(fs::path const& program);

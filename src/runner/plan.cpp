@@ -8,6 +8,7 @@
 
 #include "machine/detect.hpp"
 #include "machine/profiles.hpp"
+#include "record/git_state.hpp"
 #include "runner/config_folder.hpp"
 #include "runner/waiver.hpp"
 #include "store/current.hpp"
@@ -174,6 +175,41 @@ void settle_each(plan const& wanted, std::span<outcome const> outcomes,
   found.append_to(errors);
 }
 
+/// Finds the programs that were built from other code than the checkout now holds. A CMake build
+/// notes its commit, so that is an error. A command's program may well need no change since its
+/// build, and building it again would then leave it as old.
+void settle_stale_builds(provenance const& checkout, std::span<outcome const> outcomes,
+                         settlement& found) {
+  if (checkout.commit.empty() || !environment("PERFLANE_BUILD_COMMAND").empty()) {
+    return;
+  }
+  grouped_errors of_targets;
+  grouped_errors of_commands;
+  std::map<std::string, bool> is_of_checkout;  // By commit.
+  for (auto const& run : records_of(outcomes)) {
+    auto const& built = run.origin;
+    bool const is_stale =
+        built.commit != checkout.commit || (built.commit_is_dirty && !checkout.commit_is_dirty);
+    if (!is_stale || built.branch != checkout.branch) {
+      continue;
+    }
+    if (!is_of_checkout.contains(built.commit)) {
+      is_of_checkout[built.commit] = has_commit(".", built.commit);
+    }
+    if (is_of_checkout[built.commit]) {
+      (run.identity.command ? of_commands : of_targets)
+          .add(run.identity.benchmark_id,
+               fmt::format(
+                   "was built from {:.12}{}, so this run says nothing of the checkout's {:.12}. "
+                   "Build all targets again, or give --build-command.",
+                   built.commit, built.commit_is_dirty ? " with uncommitted changes" : "",
+                   checkout.commit));
+    }
+  }
+  of_targets.append_to(found.unmeasured);
+  of_commands.append_to(found.warnings);
+}
+
 /// The error for a run that measured nothing. Under the guard of a GPU's lane, host benchmarks do
 /// not make up for skipped GPU work.
 std::optional<std::string> nothing_measured(plan const& wanted, std::span<outcome const> outcomes) {
@@ -295,6 +331,7 @@ settlement settle(plan const& wanted, std::span<outcome const> outcomes) {
     found.unmeasured.push_back(std::move(*error));
   }
   settle_each(wanted, outcomes, found.unmeasured);
+  settle_stale_builds(wanted.origin, outcomes, found);
   for (auto const& gap : wanted.gaps) {
     if (std::ranges::none_of(outcomes, [&](outcome const& made) {
           return made.result && made.result->verdict.reason.find(gap) != std::string::npos;

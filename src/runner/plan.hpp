@@ -75,6 +75,7 @@ struct plan {
 struct settlement {
   std::vector<std::string> unmeasured;  ///< Something was due, and did not run.
   std::vector<std::string> uncompared;  ///< It ran, and met no baseline, base or other nodes.
+  std::vector<std::string> warnings;    ///< These fail nothing.
   bool compared_anything = false;
 
   [[nodiscard]] std::vector<std::string> errors() const;

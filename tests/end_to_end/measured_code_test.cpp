@@ -60,6 +60,41 @@ TEST_F(measured_code, is_that_of_the_configs_checkout_and_not_of_the_working_fol
   EXPECT_FALSE(run.contains("commit_dirty"));
 }
 
+TEST_F(measured_code, of_a_stamped_program_must_be_the_checkouts_for_a_pass) {
+  configure("", R"({"workload_id": "scripted", "params": null})");
+  commit("1");
+  auto const worker = folder / "workers" / fs::path{SCRIPTED_WORKER}.filename();
+  fs::copy_file(SCRIPTED_WORKER, worker);
+  settings["PERFLANE_WORKERS"] = folder / "workers";
+  auto const stamp = [&](std::string const& source) {
+    ASSERT_THAT(execute({"sh", source_dir() + "/cmake/package/write_stamps.sh", folder / source,
+                         folder / "start", worker}),
+                exits_with(0));
+  };
+  stamp("project");
+  ASSERT_THAT(gate({"calibrate", "--runs=2"}), exits_with(0));
+  EXPECT_THAT(gate({"run"}), exits_with(0));
+
+  auto const built = git({"rev-parse", "--short=12", "HEAD"});
+  commit("2");
+  auto const stale = gate({"run"});
+  EXPECT_THAT(stale, exits_with(1));
+  EXPECT_THAT(stale.output, mentions("Verdict: failed. Why: a: was built from " + built));
+  EXPECT_THAT(gate({"run", "--build-command=true"}), exits_with(0));
+
+  folder.write("project/cost", "3");
+  stamp("project");
+  EXPECT_THAT(gate({"run"}), exits_with(0));
+  git({"restore", "cost"});
+  EXPECT_THAT(gate({"run"}).output, mentions("failed", "with uncommitted changes"));
+
+  // Another repository's program is no older build of this one.
+  git({"init", "--initial-branch=main", "../other"});
+  git({"commit", "--allow-empty", "--message=Elsewhere"}, "other");
+  stamp("other");
+  EXPECT_THAT(gate({"run"}), exits_with(0));
+}
+
 TEST_F(measured_code, of_a_revision_in_ab_has_that_revisions_subject) {
   git({"commit", "--allow-empty", "--message=Second"});
   git({"commit", "--allow-empty", "--message=Third"});
@@ -82,6 +117,10 @@ TEST_F(measured_code, of_a_stale_program_is_the_commit_that_was_checked_out_at_i
   EXPECT_EQ(record_under({})["commit_sha"], later);
   ASSERT_THAT(execute({"touch", "--date=@1700001000", program}), exits_with(0));
   EXPECT_EQ(record_under({})["commit_sha"], earlier);
+  auto const stale = gate({"run"});
+  EXPECT_THAT(stale, exits_with(0));
+  EXPECT_THAT(stale.errors,
+              mentions("warning: a: was built from " + earlier.substr(0, 12), later.substr(0, 12)));
   EXPECT_EQ(record_under({{"PERFLANE_BUILD_COMMAND", "true"}})["commit_sha"], later);
 }
 

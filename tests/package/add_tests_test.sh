@@ -152,15 +152,15 @@ test_a_base_is_built_like_the_build_at_hand() {
   expect_equal "$(git status --porcelain)" ""
 }
 
-# expect_measured REVISION DIRTY: what the record of a run says.
+# expect_measured REVISION DIRTY STATUS: what the record of a run says, and how the run ends.
 expect_measured() {
-  expect_exit 0 build/bin/perflane run --json
+  expect_exit "$3" build/bin/perflane run --json
   expect_output "\"commit_sha\": \"$(git rev-parse "$1")\""
   expect_output "\"commit_subject\": \"$(git log -1 --format=%s "$1")\""
   expect_equal "$(grep -c commit_dirty <<<"${output:?}" || true)" "$2"
 }
 
-test_a_stale_build_keeps_its_commit_and_never_passes_against_a_base() {
+test_a_stale_build_keeps_its_commit_and_never_passes() {
   copy_user_project "my project"
   cd "my project" || return
   sed -i '/^add_subdirectory(patterns/d' CMakeLists.txt
@@ -169,22 +169,24 @@ test_a_stale_build_keeps_its_commit_and_never_passes_against_a_base() {
   expect_exit 0 cmake -B build -DCMAKE_BUILD_TYPE=None
   expect_exit 0 cmake --build build --target sums
   echo words >README && commit Docs
-  expect_measured HEAD^ 0
+  expect_measured HEAD^ 0 1
+  expect_exit failure ctest --test-dir build -L cpu --output-on-failure
+  expect_output "was built from $(git rev-parse --short=12 HEAD^)"
   expect_exit 0 cmake --build build
   expect_no_output Linking
-  expect_measured HEAD 0
+  expect_measured HEAD 0 0
 
   sed -i 's/nullptr ? 1.0 /nullptr ? 1.1 /' benchmarks/plain_cases.cpp
   expect_exit failure env PERFLANE_BASE=HEAD ctest --test-dir build -L cpu -FA . --output-on-failure
   expect_output "REGRESSION: sum-8: over 9 pairs"
   git checkout --quiet .
-  expect_measured HEAD 1
+  expect_measured HEAD 1 1
 
   echo 'add_custom_command(TARGET sums PRE_LINK COMMAND git -c user.name=test
     -c user.email=test@example.com commit --allow-empty --message=Meanwhile)' >>benchmarks/CMakeLists.txt
   commit "Commit during each build"
   expect_exit 0 cmake --build build
-  expect_measured HEAD^ 1
+  expect_measured HEAD^ 1 1
 }
 
 test_bisect_builds_the_projects_commits() {
