@@ -211,9 +211,7 @@ std::optional<benchmark> base_code::counterpart_of(benchmark const& head) {
     scoped_variables const set{code_.variables()};
     return make_suite({&*found, 1}, workers, lanes);
   }();
-  if (!loaded.problems.empty()) {
-    throw input_error{loaded.problems.front().message};
-  }
+  loaded.require_sound();
   auto& item = loaded.benchmarks.front();
   if (!needs_build(item.config) && !needs_build(head.config)) {
     refuse_shared_code(item, code_.root(), head, head_root_);

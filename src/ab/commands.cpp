@@ -52,9 +52,7 @@ std::vector<benchmark> commands_in(fs::path const& folder, std::optional<fs::pat
   auto loaded = load_suite(folder, worker_catalog{}, load_lanes(folder));
   std::erase_if(loaded.benchmarks, [](benchmark const& item) { return needs_build(item.config); });
   std::erase_if(loaded.problems, [](auto const& problem) { return needs_a_worker(problem.file); });
-  if (!loaded.problems.empty()) {
-    throw input_error{loaded.problems.front().message};
-  }
+  loaded.require_sound();
   for (auto& item : loaded.benchmarks) {
     item.home = home;
   }

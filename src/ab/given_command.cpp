@@ -179,9 +179,7 @@ benchmark benchmark_in(checkout& side, json const& document, lane_table const& l
         fmt::format("{} lacks the working folder; run this in one that both have", name)};
   }
   auto loaded = make_suite(parse_config(document, "COMMAND"), worker_catalog{}, lanes);
-  if (!loaded.problems.empty()) {
-    throw input_error{loaded.problems.front().message};
-  }
+  loaded.require_sound();
   auto& item = loaded.benchmarks.front();
   item.home = side.folder();
   auto const call = invocation_of(item, "/");

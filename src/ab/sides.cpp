@@ -33,9 +33,7 @@ std::vector<ab_case> of_build(fs::path const& root, checkout const& side,
   auto const folder =
       configs.value_or(find_project_file(root).value_or(root / shipped_configs_folder));
   auto loaded = load_suite(folder, worker_catalog{root}, load_lanes(folder));
-  if (!loaded.problems.empty()) {
-    throw input_error{loaded.problems.front().message};
-  }
+  loaded.require_sound();
   for (auto& item : loaded.benchmarks) {
     item.home = configs ? std::optional{root} : std::nullopt;
   }

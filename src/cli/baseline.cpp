@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "gate/judge.hpp"
 #include "record/record_json.hpp"
 #include "report/table.hpp"
+#include "runner/draft.hpp"
 #include "store/checkpoint.hpp"
 #include "store/store.hpp"
 #include "support/json_text.hpp"
@@ -69,7 +69,7 @@ exit_status change_baseline(options const& given, baseline_change change) {
   for (auto const& result : given_results(given, read_for::seeding).results) {
     // FastVideo's oldest records have no status.
     bool const has_status = result.stored && result.stored->foreign_status != "";
-    runs.push_back(has_status ? *result.stored : compose_record(result, judge_alone(result)));
+    runs.push_back(has_status ? *result.stored : record_without_history(result));
   }
   store const records{store_folder(given), tell};
   auto const history_of = [&](identity const& subject) { return records.history_of(subject); };

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "gate/judge.hpp"
 #include "record/summary.hpp"
+#include "runner/draft.hpp"
 #include "soak/monitoring.hpp"
 #include "store/current.hpp"
 #include "support/text.hpp"
@@ -18,7 +18,7 @@ namespace {
 chosen_records records_in_files(options const& given, summary_filter const& is_chosen) {
   std::vector<record> found;
   for (auto const& result : given_results(given, read_for::keeping).results) {
-    found.push_back(result.stored ? *result.stored : compose_record(result, judge_alone(result)));
+    found.push_back(result.stored ? *result.stored : record_without_history(result));
   }
   std::erase_if(found, [&](record const& run) { return !is_chosen(summarize(run)); });
   return {found, found};
@@ -51,6 +51,11 @@ summary_filter runs_matching(std::string const& pattern, lane_table const& lanes
     }
     return answer->second;
   };
+}
+
+input_error no_run_matches(std::string const& pattern, fs::path const& store_folder) {
+  return input_error{fmt::format("no record in {} has an id, lane or family that matches \"{}\"",
+                                 store_folder.string(), pattern)};
 }
 
 std::vector<CLI::Option*> record_choice::add_to(CLI::App& verb) {

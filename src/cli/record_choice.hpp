@@ -7,6 +7,7 @@
 #include "cli/command_line.hpp"
 #include "machine/lanes.hpp"
 #include "record/summary.hpp"
+#include "support/error.hpp"
 
 namespace perflane::cli {
 
@@ -14,6 +15,9 @@ using summary_filter = std::function<bool(record_summary const&)>;
 
 /// The records whose id, lane or family the pattern matches. Throws input_error for a bad one.
 [[nodiscard]] summary_filter runs_matching(std::string const& pattern, lane_table const& lanes);
+
+/// The error for a pattern that runs_matching() finds in no record of a store.
+[[nodiscard]] input_error no_run_matches(std::string const& pattern, fs::path const& store_folder);
 
 /// The two lists differ only where a soak, whose summary has a verdict but no figures to pass on,
 /// came after a benchmark's last run.

@@ -33,8 +33,7 @@ std::string dashboard_page(options const& given) {
       },
       now());
   if (!found_any && !given.pattern.empty()) {
-    throw input_error{fmt::format("no record in {} has an id, lane or family that matches \"{}\"",
-                                  records.folder().string(), given.pattern)};
+    throw no_run_matches(given.pattern, records.folder());
   }
   if (!found_any) {
     tell(fmt::format("warning: {} holds no records", records.folder().string()));

@@ -209,11 +209,9 @@ exit_status show_history(options const& given, show_options const& own) {
     }
   }
   if (documents.empty()) {
-    throw input_error{
-        histories.empty()
-            ? fmt::format("no record in {} has an id, lane or family that matches \"{}\"",
-                          records.folder().string(), given.pattern)
-            : fmt::format("none of those runs has the metric \"{}\"", own.metric)};
+    throw histories.empty()
+        ? no_run_matches(given.pattern, records.folder())
+        : input_error{fmt::format("none of those runs has the metric \"{}\"", own.metric)};
   }
   if (given.as_json) {
     fmt::print("{}", to_text(documents));

@@ -138,6 +138,12 @@ class id_register {
 
 }  // namespace
 
+void suite::require_sound() const {
+  if (!problems.empty()) {
+    throw input_error{problems.front().message};
+  }
+}
+
 std::vector<std::string> suite::warnings(machine const& here) const {
   std::vector<std::string> all;
   for (auto const& device : unlisted_devices) {

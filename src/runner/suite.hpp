@@ -25,6 +25,8 @@ struct suite {
   std::vector<config_problem> problems;
   std::set<unlisted_device> unlisted_devices;
 
+  /// Throws input_error with the first problem, if there is one.
+  void require_sound() const;
   /// A warning for each device that a config names, and that is neither in lanes.json nor `here`.
   [[nodiscard]] std::vector<std::string> warnings(machine const& here) const;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <stdexcept>
 #include <utility>
 
@@ -57,11 +58,7 @@ std::vector<record> monitored_records(store const& records,
     }
   });
   for (auto const& list : {picked.verdicts(), picked.soaks()}) {
-    for (auto const& listed : list) {
-      if (auto whole = records.load(listed)) {
-        found.push_back(std::move(*whole));
-      }
-    }
+    std::ranges::move(load_each(records, list), std::back_inserter(found));
   }
   return found;
 }
