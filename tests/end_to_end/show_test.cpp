@@ -64,13 +64,15 @@ TEST_F(a_seeded_benchmark, shows_where_its_version_changed_and_no_trend_across_t
   add_config("a", R"({"benchmark_version": 2})");
   ASSERT_THAT(perflane({"calibrate"}, slow), exits_with(0));
   ASSERT_THAT(perflane({"run"}, slow), exits_with(0));
-  auto const lines = split(perflane({"show", "a"}).output, '\n');
-  ASSERT_EQ(lines.size(), 5);
-  EXPECT_THAT(lines[0], testing::EndsWith("higher is better  ▁▁"));
+  auto const lines = split(perflane({"show", "a", "--last=8"}).output, '\n');
+  ASSERT_EQ(lines.size(), 10);
+  EXPECT_THAT(lines[0], testing::EndsWith("higher is better  ▁▁▁▁▁▁▁"));
   EXPECT_THAT(lines[2], testing::ContainsRegex("100 TFLOPS +- +seed of 5"));
-  EXPECT_THAT(lines[3], testing::ContainsRegex("70 TFLOPS +- +version 2, seed of 5"));
-  EXPECT_THAT(lines[4], testing::Not(mentions(" version 2")));
-  EXPECT_EQ(perflane({"show", "a", "--json"}).as_json().at(0)["runs"][1]["benchmark_version"], "2");
+  EXPECT_THAT(lines[3], testing::ContainsRegex("70 TFLOPS +- +version 2"));
+  EXPECT_THAT(lines[4], testing::Not(mentions("version 2")));
+  auto const runs = perflane({"show", "a", "--json"}).as_json().at(0).at("runs");
+  EXPECT_EQ(runs.front()["benchmark_version"], "1");
+  EXPECT_EQ(runs.back()["benchmark_version"], "2");
 }
 
 TEST_F(a_seeded_benchmark, shows_a_commit_with_its_subject_as_text) {
