@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
@@ -16,7 +17,12 @@ def perflane(store, *arguments, **variables):
     settings["CUDA_VISIBLE_DEVICES"] = ""  # The toy models run only in the cpu lane.
     command = [os.environ["PERFLANE_COMMAND"], *arguments, "--store", store.folder]
     return subprocess.run(
-        command, env=settings | variables, check=True, stdout=subprocess.PIPE, text=True
+        command,
+        env=settings | variables,
+        cwd=tempfile.gettempdir(),  # In our checkout, a commit would make each worker a stale one.
+        check=True,
+        stdout=subprocess.PIPE,
+        text=True,
     )
 
 

@@ -59,7 +59,8 @@ command_result sandbox::execute(std::vector<std::string> const& command,
                                 variables const& extra) const {
   auto all = extra;
   all.insert(settings.begin(), settings.end());
-  process_setting clean;
+  // Not in our checkout, where a commit since the build would make each worker a stale one.
+  process_setting clean{.folder = folder / "workers"};
   for (auto* const* entry = ::environ; *entry != nullptr; ++entry) {
     clean.variables[std::string{*entry, std::strcspn(*entry, "=")}] = std::nullopt;
   }
