@@ -10,7 +10,7 @@ constexpr char const* builds_only_head = "! pwd -P | grep -q /revisions/";
 
 class a_calibrated_project : public a_git_project {
  protected:
-  void SetUp() override { ASSERT_THAT(gate({"calibrate"}), exits_with(0)); }
+  void SetUp() override { ASSERT_THAT(gate({"calibrate", "--runs=5"}), exits_with(0)); }
 
   [[nodiscard]] command_result against_parent(variables const& extra = {}) const {
     return gate({"run", "--base", "HEAD^", "--json"}, extra);

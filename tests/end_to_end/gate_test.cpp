@@ -24,7 +24,7 @@ TEST_F(the_gate, goes_from_no_baseline_to_a_pass_to_a_regression) {
   auto const slow = perflane({"run"}, {{"SCRIPTED_RATE", "70"}});
   EXPECT_EQ(slow.exit_code, 1);
   EXPECT_THAT(slow.output,
-              mentions("REGRESSION", "70 TFLOPS", "baseline of 100 TFLOPS", "limit 80 TFLOPS"));
+              mentions("REGRESSION", "70 TFLOPS", "baseline of 100 TFLOPS", "limit 95 TFLOPS"));
 }
 
 TEST_F(the_gate, seeds_and_accepts_saved_runs) {

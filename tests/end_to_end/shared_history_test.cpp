@@ -160,7 +160,7 @@ TEST_F(a_team, has_all_of_a_batch_or_none_whenever_calibration_is_killed) {
     std::ignore = execute({"timeout", "--signal=KILL", fmt::to_string(milliseconds / 1000.0),
                            built_command, "calibrate"},
                           {{"PERFLANE_STORE", folder / machine}, {"COST", "1"}});
-    EXPECT_THAT(baseline_files(machine).size(), testing::AnyOf(0, 5));
+    EXPECT_THAT(baseline_files(machine).size(), testing::AnyOf(0, 3));
   }
 }
 

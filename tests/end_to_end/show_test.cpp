@@ -47,8 +47,8 @@ TEST_F(a_seeded_benchmark, shows_its_history_and_where_its_baseline_moved) {
   ASSERT_THAT(perflane({"baseline", "withdraw", "^a$", "--reason", "a slip"}), exits_with(0));
   auto const text = perflane({"show", "a"}).output;
   EXPECT_THAT(text, mentions("a on cpu", "tflops, higher is better  █", "▁", "a slip"));
-  for (auto const* const row : {"100 TFLOPS +- +seed of 5", "REGRESSION +70 TFLOPS +30.00% worse",
-                                "70 TFLOPS .* accept of 5", "- +withdraw"}) {
+  for (auto const* const row : {"100 TFLOPS +- +seed of 3", "REGRESSION +70 TFLOPS +30.00% worse",
+                                "70 TFLOPS .* accept of 3", "- +withdraw"}) {
     EXPECT_THAT(text, testing::ContainsRegex(row));
   }
   auto const runs = perflane({"show", "a", "--last=2", "--json"}).as_json().at(0).at("runs");
@@ -64,10 +64,10 @@ TEST_F(a_seeded_benchmark, shows_where_its_version_changed_and_no_trend_across_t
   add_config("a", R"({"benchmark_version": 2})");
   ASSERT_THAT(perflane({"calibrate"}, slow), exits_with(0));
   ASSERT_THAT(perflane({"run"}, slow), exits_with(0));
-  auto const lines = split(perflane({"show", "a", "--last=8"}).output, '\n');
-  ASSERT_EQ(lines.size(), 10);
-  EXPECT_THAT(lines[0], testing::EndsWith("higher is better  ▁▁▁▁▁▁▁"));
-  EXPECT_THAT(lines[2], testing::ContainsRegex("100 TFLOPS +- +seed of 5"));
+  auto const lines = split(perflane({"show", "a", "--last=6"}).output, '\n');
+  ASSERT_EQ(lines.size(), 8);
+  EXPECT_THAT(lines[0], testing::EndsWith("higher is better  ▁▁▁▁▁"));
+  EXPECT_THAT(lines[2], testing::ContainsRegex("100 TFLOPS +- +seed of 3"));
   EXPECT_THAT(lines[3], testing::ContainsRegex("70 TFLOPS +- +version 2"));
   EXPECT_THAT(lines[4], testing::Not(mentions("version 2")));
   auto const runs = perflane({"show", "a", "--json"}).as_json().at(0).at("runs");
