@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <functional>
 #include <iterator>
 
 #include <fmt/format.h>
@@ -67,12 +66,14 @@ struct lane_run {
   runner machine_runner;
 };
 
-/// `when_measured` gets the runner and its outcomes, before the verdict is printed.
-exit_status run(options const& given,
-                std::function<void(runner const&, std::span<outcome const>)> const& when_measured) {
+/// With a `shared_file`, the figures are written there before the verdict is printed.
+exit_status run(options const& given, fs::path const& shared_file = {}) {
   std::ignore = requires_baseline(given);  // A bad value stops the run before it starts.
   update_head(tell);
   lane_run lane{given};
+  if (!shared_file.empty()) {
+    lane.machine_runner.sample_fully();
+  }
   referee pairs{lane.machine_runner, configs_folder(given), tell};
   auto const wanted = pairs.planned();
   std::vector<outcome> outcomes;
@@ -84,7 +85,12 @@ exit_status run(options const& given,
 
   print_summary(given, outcomes,
                 soak::reports_of(outcomes) + summary_of(outcomes, audience_of(given, venue::run)));
-  when_measured(lane.machine_runner, outcomes);
+  if (!shared_file.empty()) {
+    auto const& here = lane.machine_runner.here();
+    write_output(shared_file, shared_run_text(here, lane.lanes.lane_of(here), outcomes));
+    tell(fmt::format("Wrote {}, which names no host, user, path or serial number.",
+                     shared_file.string()));
+  }
   auto const errors = with_missing_baselines(given, outcomes, errors_of(wanted, outcomes));
   if (was_interrupted() && errors.empty()) {
     return print_verdict(given, outcomes, {"the run was interrupted"},
@@ -99,16 +105,13 @@ exit_status share(options given, fs::path const& file) {
         fmt::format("cannot make \"{}\"; name a new file, in a folder that exists", file.string())};
   }
   given.configs = named_or_shipped_configs(given);
-  return run(given, [&](runner const& ran, std::span<outcome const> outcomes) {
-    write_output(file, shared_run_text(ran.here(), ran.lanes().lane_of(ran.here()), outcomes));
-    tell(fmt::format("Wrote {}, which names no host, user, path or serial number.", file.string()));
-  });
+  return run(given, file);
 }
 
 void declare_lane_verbs(command_line& line) {
   auto& running =
       line.add_verb("run", "Measure, judge and record", "run '^gemm-rested-(fp16|bf16)$'",
-                    [](options const& given) { return run(given, [](auto const&, auto) {}); });
+                    [](options const& given) { return run(given); });
   line.add_pattern(running);
   line.add_require_baseline(running);
   add_base_options(running);

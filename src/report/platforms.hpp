@@ -68,7 +68,8 @@ void map_fields(json_mapper& io, platform& shown);
 /// An id such as "work-1f0c..." for a run's recipe, workload, variant, version and engine.
 [[nodiscard]] std::string work_key(record_summary const& run);
 
-/// Keeps the newest sound summary of each piece of work on each hardware, and opens only those.
+/// Keeps the newest sound summary of each piece of work on each hardware, and opens only those. A
+/// run that has the speed of the one before it, but fewer metrics, does not replace it.
 class platform_results {
  public:
   /// A filter sees each summary with its `lane` filled in.

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 #include <memory>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -18,7 +20,15 @@ constexpr std::string_view probe_name = "perflane-probe";
 
 bool is_open(config_answer const& answer) { return !answer.description && answer.problem.empty(); }
 
-/// Asks one program after another, until each config has an answer.
+/// What a program has been asked, or will be once its offer is wanted.
+struct question {
+  std::shared_ptr<program const> candidate;
+  fs::path file;
+  project_target const* target;  ///< Set for a program of the project.
+  std::future<program_offer> offer;
+};
+
+/// Takes the offers of one program after another, until each config has an answer.
 struct program_search {
   std::span<config const> configs;
   project const* owner;
@@ -26,21 +36,31 @@ struct program_search {
   std::vector<std::string> workloads;  ///< What the configs that are still open may have meant.
   std::string broken_workers;
 
-  /// `target` is set for a program of the project.
+  std::vector<question> questions;
+
+  /// With `at_once` the program starts now, beside the others, though its offer may go unused.
   void ask(std::shared_ptr<program const> const& candidate, fs::path const& file,
-           project_target const* target = nullptr) {
-    try {
-      if (std::ranges::any_of(answers, is_open)) {
-        take(candidate->describe(configs), candidate, file, target);
+           project_target const* target = nullptr, bool at_once = false) {
+    questions.push_back({candidate, file, target,
+                         std::async(at_once ? std::launch::async : std::launch::deferred,
+                                    &program::describe, candidate, configs)});
+  }
+
+  void take_offers() {
+    for (auto& asked : std::exchange(questions, {})) {
+      try {
+        if (std::ranges::any_of(answers, is_open)) {
+          take(asked.offer.get(), asked);
+        }
+      } catch (std::exception const& error) {
+        broken_workers +=
+            fmt::format("\n  It may be in {}, which failed: {}", asked.file.string(), error.what());
       }
-    } catch (std::exception const& error) {
-      broken_workers +=
-          fmt::format("\n  It may be in {}, which failed: {}", file.string(), error.what());
     }
   }
 
-  void take(program_offer const& offer, std::shared_ptr<program const> const& candidate,
-            fs::path const& file, project_target const* target) {
+  void take(program_offer const& offer, question const& asked) {
+    auto const* const target = asked.target;
     bool may_be_meant = false;
     for (std::size_t i = 0; i < configs.size(); ++i) {
       if (!is_open(answers[i]) ||
@@ -50,8 +70,8 @@ struct program_search {
       answers[i] = offer.answers.at(i);
       may_be_meant = may_be_meant || is_open(answers[i]);
       if (auto& about = answers[i].description) {
-        about->program = candidate;
-        about->program_file = file;
+        about->program = asked.candidate;
+        about->program_file = asked.file;
         if (target != nullptr) {
           about->libraries.merge(owner->toolchain_for(configs[i].gpus));
         }
@@ -151,11 +171,15 @@ std::vector<config_answer> worker_catalog::describe(std::span<config const> conf
       }
     }
   }
+  search.take_offers();
+  // More configs than there are workers need most of them, and each takes long to load.
+  bool const needs_most = std::ranges::count_if(search.answers, is_open) > std::ssize(files_);
   for (auto const& file : files_) {
     if (file.filename() != probe_name) {
-      search.ask(make_worker_program(file), file);
+      search.ask(make_worker_program(file), file, nullptr, needs_most);
     }
   }
+  search.take_offers();
   for (std::size_t i = 0; i < configs.size(); ++i) {
     if (auto& answer = search.answers[i]; is_open(answer)) {
       answer.problem = key_problem(

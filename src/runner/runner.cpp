@@ -259,7 +259,7 @@ void runner::review_with(reviewer review, bool has_base) {
 }
 
 group_outcomes runner::run(std::span<benchmark const> group) {
-  auto outcomes = judge(group, review_, !origin_.is_scheduled_main());
+  auto outcomes = judge(group, review_, !samples_fully_ && !origin_.is_scheduled_main());
   if (origin_.is_scheduled_main()) {
     calibrate_newcomers(*this, group, outcomes);
   }

@@ -50,6 +50,9 @@ class runner {
   /// Gives run() a second opinion. With `has_base`, that compares a change with its base.
   void review_with(reviewer review, bool has_base);
 
+  /// Makes run() sample as it does for a baseline, so that every result has its power.
+  void sample_fully() noexcept { samples_fully_ = true; }
+
   /// As judge(), with the reviewer. On scheduled main it then calibrates what is new to a lane that
   /// has baselines.
   [[nodiscard]] group_outcomes run(std::span<benchmark const> group);
@@ -108,6 +111,7 @@ class runner {
   mutable std::optional<double> rested_at_c_;
   reviewer review_;
   bool has_base_ = false;
+  bool samples_fully_ = false;
 };
 
 }  // namespace perflane

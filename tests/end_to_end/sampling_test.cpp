@@ -108,6 +108,37 @@ TEST_F(sampling_with_a_baseline, is_whole_where_a_config_states_it) {
   EXPECT_EQ(samples_at("100"), 4);
 }
 
+class sampling_of_power : public sampling {
+ protected:
+  sampling_of_power() {
+    add_gpu_config("a");
+    plug_in("NVIDIA H100 80GB HBM3");
+    EXPECT_THAT(perflane({"calibrate"}, slow), exits_with(0));
+  }
+
+  json figures_after_a_run_at(char const* rate) {
+    slow["SCRIPTED_RATE"] = rate;
+    EXPECT_THAT(perflane({"run"}, slow), exits_with(0));
+    EXPECT_EQ(stored_records().back()["metrics"]["energy_j"]["value"], nullptr);
+    return perflane({"platforms", "here", "here", "--json"}).as_json()["pairs"][0]["a"];
+  }
+
+  variables slow = script("0", "0.3");
+};
+
+TEST_F(sampling_of_power, is_whole_for_a_shared_file) {
+  ASSERT_THAT(perflane({"share", folder / "shared.jsonl"}, slow), exits_with(0));
+  auto const lines = split(read_file(folder / "shared.jsonl", 1U << 20U), '\n');
+  EXPECT_GT(json::parse(lines.at(1))["power_w"].get<double>(), 0);
+}
+
+TEST_F(sampling_of_power, by_an_earlier_run_counts_in_platforms_while_the_speed_is_the_same) {
+  auto const figures = figures_after_a_run_at("101");
+  EXPECT_EQ(figures["value"], 100);
+  EXPECT_GT(figures["per_watt_hour"].get<double>(), 0);
+  EXPECT_EQ(figures_after_a_run_at("103")["value"], 103);
+}
+
 TEST_F(sampling, of_a_later_seed_ends_on_a_sample_that_repeats_the_earlier_ones) {
   add_config("a");
   auto turns = script("0", "0.3");

@@ -6,20 +6,6 @@
 namespace perflane::ops::kernels {
 namespace {
 
-/// Applies the activation in place to `count` packs.
-template <typename T, int Size>
-__global__ void activate_in_place_kernel(T* x, activation kind, std::size_t count) {
-  for_each_index(count, [&](std::size_t index) {
-    auto const before = load<Size>(x + index * Size);
-    float values[Size];
-#pragma unroll
-    for (int i = 0; i < Size; ++i) {
-      values[i] = activate_any(before[i], kind);
-    }
-    store(x + index * Size, values);
-  });
-}
-
 __device__ float activation_derivative(float x, activation kind) {
   if (kind == activation::relu) {
     return x > 0.0F ? 1.0F : 0.0F;
@@ -56,17 +42,6 @@ void launch_activation(tensor const& out, tensor const& x, activation kind, cuda
 }
 
 }  // namespace
-
-void activate_in_place(tensor const& x, activation kind, cudaStream_t stream) {
-  bool const packable = is_packable(x);
-  auto const count = x.size() / (packable ? pack_size : 1);
-  for_type(x.type, [&](auto zero) {
-    using T = decltype(zero);
-    auto* const kernel =
-        packable ? activate_in_place_kernel<T, pack_size> : activate_in_place_kernel<T, 1>;
-    kernel<<<blocks_for(count), default_block_size, 0, stream>>>(x.data<T>(), kind, count);
-  });
-}
 
 void activate_forward(tensor const& out, tensor const& x, activation kind, cudaStream_t stream) {
   launch_activation<false>(out, x, kind, stream);

@@ -138,7 +138,7 @@ void cuda_backend::linear(tensor const& out, tensor const& x, linear_weights con
     linear_by_expanding(out, x, weights);
   }
   if (after != activation::none && !fuses) {
-    kernels::activate_in_place(out, after, stream_);
+    kernels::activate_forward(out, out, after, stream_);
   }
 }
 

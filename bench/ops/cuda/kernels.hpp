@@ -16,7 +16,6 @@ namespace perflane::ops::kernels {
 
 // These launchers take FP32 and BF16.
 
-void activate_in_place(tensor const& x, activation kind, cudaStream_t stream);
 void glu(tensor const& out, tensor const& x, activation kind, cudaStream_t stream);
 void group_norm(tensor const& out, grouped_images const& in, norm const& how,
                 std::span<std::byte> scratch, cudaStream_t stream);

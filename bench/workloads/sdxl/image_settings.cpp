@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "models/tokens.hpp"
 #include "models/weights/checkpoint.hpp"
@@ -100,11 +99,7 @@ image_settings::image_settings(workload_config& config) : backend{config.params}
   request.type = backend.type();
   auto const negative = config.generation_kwargs.text(
       "negative_prompt", config.generation_kwargs.text("neg_prompt", ""));
-  if (auto const unknown = config.generation_kwargs.undeclared_keys(); !unknown.empty()) {
-    config.generation_kwargs.reject(
-        unknown.front(), fmt::format("is unknown; SDXL takes {}",
-                                     fmt::join(config.generation_kwargs.declared_keys(), ", ")));
-  }
+  config.generation_kwargs.reject_undeclared("SDXL");
   from_files([&] {
     auto const words = find_clip_tokenizers(folder);
     has_tokenizers = words[0] != nullptr;

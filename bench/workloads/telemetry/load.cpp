@@ -17,7 +17,7 @@ constexpr ops::matmul_shape load_shape{.m = 8192, .n = 8192, .k = 8192};
 class loaded_gpu final : public workload {
  public:
   explicit loaded_gpu(workload_config& config)
-      : window_{config.params.number("seconds", 3, {2, 600})} {}
+      : window_{config.params.number("seconds", 2, {2, 600})} {}
 
   [[nodiscard]] description describe() const override {
     description about{.features = {"bf16"},
