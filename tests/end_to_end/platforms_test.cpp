@@ -72,6 +72,27 @@ TEST_F(shipped_reference, has_only_work_that_a_shipped_config_still_does) {
   }
 }
 
+TEST_F(shipped_reference, has_a_partner_for_all_work_that_a_gb10_times_on_its_gpu_in_pr) {
+  auto const work_of = [](json const& item) {
+    return json{item["workload_id"], item["variant_id"], item["recipe_fingerprint"]}.dump();
+  };
+  std::set<std::string> partners;
+  auto const compared = perflane({"platforms", "h100", "h100", "--json"}).as_json();
+  for (auto const& pair : compared["pairs"]) {
+    partners.insert(work_of(pair["a"]));
+  }
+  int due = 0;
+  for (auto const& item : perflane({"list", "--json", "--configs", SHIPPED_CONFIGS}).as_json()) {
+    auto const labels = item["labels"].get<std::set<std::string>>();
+    if (labels.contains("gb10") && labels.contains("pr") && labels.contains("1gpu") &&
+        !labels.contains("telemetry") && !labels.contains("storage")) {
+      ++due;
+      EXPECT_TRUE(partners.contains(work_of(item))) << item["benchmark_id"];
+    }
+  }
+  EXPECT_GT(due, 0);
+}
+
 TEST_F(platforms_command, names_what_is_wrong_with_its_arguments) {
   auto const unknown = perflane({"platforms", "gb10", "h200"});
   EXPECT_EQ(unknown.exit_code, 2);
