@@ -10,6 +10,7 @@
 #include "cli/terminal.hpp"
 #include "record/git_state.hpp"
 #include "report/results.hpp"
+#include "soak/duration.hpp"
 #include "support/secrets.hpp"
 #include "support/text.hpp"
 
@@ -27,6 +28,16 @@ std::optional<double> read_margin(std::string const& text) {
         "--margin is \"{}\"; write a percentage such as 2%, or a fraction such as 0.02", text)};
   }
   return is_percent ? *number / 100 : *number;
+}
+
+double read_time_limit(std::string const& text) {
+  constexpr double year_s = 365 * 86'400.0;
+  auto const limit_s = soak::parse_duration(text);
+  if (!limit_s || *limit_s > year_s) {
+    throw input_error{
+        fmt::format("--time-limit is \"{}\"; write a time such as 90s, 30m or 8h", text)};
+  }
+  return *limit_s;
 }
 
 chosen_sides::chosen_sides(options const& given, std::string const& base, std::string const& head,
@@ -106,12 +117,14 @@ struct ab_options {
   std::string base;
   std::string head;
   std::string margin;
+  std::string time_limit = "1h";
   pairing_settings pairing;
 };
 
 exit_status ab(options const& given, ab_options const& own) {
   auto settings = own.pairing;
   settings.terms.margin = read_margin(own.margin);
+  settings.time_limit_s = read_time_limit(own.time_limit);
   auto const lanes = load_lanes(configs_folder(given));
   runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It has no store.
   announce_lane(machine_runner.here(), lanes);
@@ -158,8 +171,8 @@ void declare_ab(command_line& line) {
                   "Pairs of processes for each benchmark")
       ->check(CLI::Range(3, 10'000))
       ->capture_default_str();
-  verb.add_option("--time-limit", own->pairing.time_limit_s, "Seconds for each benchmark")
-      ->check(CLI::Range(0.001, 1e6))
+  verb.add_option("--time-limit", own->time_limit, "For each benchmark, as 90s, 30m or 2h")
+      ->type_name("TIME")
       ->capture_default_str();
 }
 

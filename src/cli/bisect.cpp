@@ -10,7 +10,6 @@
 #include "bisect/commit_graph.hpp"
 #include "cli/common.hpp"
 #include "cli/terminal.hpp"
-#include "soak/duration.hpp"
 #include "support/environment.hpp"
 #include "support/interruption.hpp"
 #include "support/json_text.hpp"
@@ -53,11 +52,8 @@ exit_status bisect_range(options const& given, bisect_options const& own) {
   if (!given.configs.empty() || !environment("PERFLANE_CONFIGS").empty()) {
     asked.configs = configs_folder(given);
   }
-  auto const limit_s = soak::parse_duration(own.time_limit);
-  if (!limit_s && !own.time_limit.empty()) {
-    throw input_error{
-        fmt::format("--time-limit is \"{}\"; write a time such as 90s, 30m or 2h", own.time_limit)};
-  }
+  auto const limit_s =
+      own.time_limit.empty() ? std::nullopt : std::optional{read_time_limit(own.time_limit)};
   auto const lanes = load_lanes(configs_folder(given));
   runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It has no store.
   announce_lane(machine_runner.here(), lanes);

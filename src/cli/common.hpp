@@ -69,6 +69,8 @@ inline constexpr char const* result_file_kinds =
                                          calibration_settings const& settings);
 /// The fraction that --margin gives; nothing for an empty text. Throws input_error.
 [[nodiscard]] std::optional<double> read_margin(std::string const& text);
+/// The seconds that --time-limit gives, up to a year. Throws input_error.
+[[nodiscard]] double read_time_limit(std::string const& text);
 /// Binds --runs to a verb.
 void add_runs(CLI::App& verb, std::optional<int>& runs);
 

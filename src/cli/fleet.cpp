@@ -10,7 +10,6 @@
 #include "fleet/dispatch.hpp"
 #include "fleet/node_job.hpp"
 #include "runner/selection.hpp"
-#include "soak/duration.hpp"
 #include "support/environment.hpp"
 #include "support/interruption.hpp"
 #include "support/json_field.hpp"
@@ -52,14 +51,9 @@ std::string fleet_lane(fleet_options const& own, lane_table const& lanes) {
 }
 
 fleet::dispatch_settings dispatch_settings_of(fleet_options const& own) {
-  constexpr double year_s = 365 * 86'400.0;
-  auto const limit_s = soak::parse_duration(own.time_limit);
-  if (!limit_s || *limit_s > year_s) {
-    throw input_error{
-        fmt::format("--time-limit is \"{}\"; write a time such as 90s, 30m or 8h", own.time_limit)};
-  }
+  auto const limit_s = read_time_limit(own.time_limit);
   std::ranges::for_each(own.sbatch_options, fleet::check_sbatch_option);
-  return {.time_limit = std::chrono::duration<double>{*limit_s},
+  return {.time_limit = std::chrono::duration<double>{limit_s},
           .sbatch_options = own.sbatch_options,
           .notify = tell_if_heard};
 }

@@ -19,8 +19,8 @@ using summary_filter = std::function<bool(record_summary const&)>;
 /// The error for a pattern that runs_matching() finds in no record of a store.
 [[nodiscard]] input_error no_run_matches(std::string const& pattern, fs::path const& store_folder);
 
-/// The two lists differ only where a soak, whose summary has a verdict but no figures to pass on,
-/// came after a benchmark's last run.
+/// The two lists differ where a benchmark's last record has a verdict but fewer figures to pass on:
+/// a soak's, or that of a run that only repeats one of the same commit.
 struct chosen_records {
   std::vector<record> for_verdicts;
   std::vector<record> for_figures;

@@ -41,8 +41,7 @@ std::optional<double> share_throttled(telemetry_summary const& telemetry) {
                                            : std::nullopt;
 }
 
-/// The median of a figure over the baseline's runs.
-std::optional<double> usual_in(record_span baseline, telemetry_reader const& read) {
+std::vector<double> figures_in(record_span baseline, telemetry_reader const& read) {
   std::vector<double> values;
   for (auto const* const past : baseline) {
     auto const& telemetry = past->measured.telemetry;
@@ -50,7 +49,20 @@ std::optional<double> usual_in(record_span baseline, telemetry_reader const& rea
       values.push_back(*value);
     }
   }
+  return values;
+}
+
+/// The median of a figure over the baseline's runs.
+std::optional<double> usual_in(record_span baseline, telemetry_reader const& read) {
+  auto const values = figures_in(baseline, read);
   return values.empty() ? std::nullopt : std::optional{median(values)};
+}
+
+/// The highest of a figure that grows with a run's length. A slow run takes all its samples, and
+/// most of a baseline's may have ended early.
+std::optional<double> most_in(record_span baseline, telemetry_reader const& read) {
+  auto const values = figures_in(baseline, read);
+  return values.empty() ? std::nullopt : std::optional{std::ranges::max(values)};
 }
 
 /// Compares a run's telemetry with fixed limits and with the baseline's, and collects the evidence.
@@ -114,7 +126,7 @@ class machine_checks {
   }
 
   void look_at_heat() {
-    auto const before = usual(highest_of(sensor::temperature));
+    auto const before = most_in(baseline_, highest_of(sensor::temperature));
     auto const limits = heat_limits_in(*telemetry_, lane_);
     auto const hottest =
         before ? std::clamp(*before + hotter_by_c, limits.warn_c, limits.fail_c) : limits.fail_c;
@@ -208,7 +220,7 @@ std::optional<std::string> busy_host(telemetry_summary const& telemetry, record_
   auto const usual_load = usual_in(baseline, [](telemetry_summary const& past) {
     return past.host ? past.host->other_load_percent : std::nullopt;
   });
-  auto const usual_cpu_s = usual_in(baseline, [](telemetry_summary const& past) {
+  auto const usual_cpu_s = most_in(baseline, [](telemetry_summary const& past) {
     return past.host ? std::optional{past.host->cpu_time_s} : std::nullopt;
   });
   // Slower code uses more CPU time, and code that was kept waiting does not.

@@ -10,22 +10,34 @@
 namespace perflane {
 namespace {
 
-/// Adds no range for a metric whose static limit is near enough to need a well known median.
-void add_range(usual_ranges& ranges, metric const& spec, double centre, double limit,
-               policy const& limits) {
-  auto const allowed = std::abs(centre) * limit;
-  if (rule_for(limits, spec).gated &&
-      std::ranges::none_of(limits.static_limits, [&](static_limit const& fixed) {
-        return fixed.metric == spec.name && std::abs(fixed.value - centre) <= allowed;
-      })) {
-    ranges[spec.name] = {centre - allowed / 4, centre + allowed / 4};
+/// The median of the first samples that `runs` took of a metric.
+std::optional<double> first_sample_in(record_span runs, std::string const& metric) {
+  std::vector<double> firsts;
+  for (auto const* const run : runs) {
+    if (auto const* const item = run->measured.find(metric);
+        item != nullptr && !item->samples.empty()) {
+      firsts.push_back(item->samples.front());
+    }
+  }
+  return firsts.empty() ? std::nullopt : std::optional{median(firsts)};
+}
+
+/// Adds no range for a metric with a static limit, nor for one whose first sample is unlike its
+/// median in `runs`: the lead of a rested GPU's first sample would hide a loss of that size.
+void add_range(usual_ranges& ranges, std::string const& metric, double centre,
+               regression_rule const& rule, record_span runs, policy const& limits) {
+  auto const reach = std::abs(centre) * std::min(rule.threshold_percent / 4, rule.warn_percent / 2);
+  auto const first = first_sample_in(runs, metric);
+  if (rule.gated && first && std::abs(*first - centre) <= reach &&
+      std::ranges::count(limits.static_limits, metric, &static_limit::metric) == 0) {
+    ranges[metric] = {centre - reach, centre + reach};
   }
 }
 
-/// The limit that a new baseline of so many runs starts with.
-double first_limit(policy const& limits, metric const& spec, std::size_t runs, double deviation) {
-  return rule_for(limits, spec, {.deviation = deviation, .runs = runs, .is_untried = true})
-      .threshold_percent;
+/// The rule that a new baseline of so many runs starts with.
+regression_rule first_rule(policy const& limits, metric const& spec,
+                           std::size_t runs = baseline_window, double deviation = 0.0) {
+  return rule_for(limits, spec, {.deviation = deviation, .runs = runs, .is_untried = true});
 }
 
 std::vector<double> values_in(std::span<record const> runs, metric const& spec) {
@@ -51,7 +63,7 @@ usual_ranges usual_for_verdict(std::span<record const> history, identity const& 
     if (auto const centre = base.median_of(item.spec.name)) {
       auto const rule =
           rule_for(limits, item.spec, noise_on(base, subject.machine_id(), item.spec));
-      add_range(ranges, item.spec, *centre, rule.threshold_percent, limits);
+      add_range(ranges, item.spec.name, *centre, rule, base.records(), limits);
     }
   }
   return ranges;
@@ -63,10 +75,14 @@ usual_ranges usual_for_seed(std::span<record const> runs) {
   }
   usual_ranges ranges;
   auto const& limits = runs.front().limits;
+  std::vector<record const*> so_far;
+  for (auto const& run : runs) {
+    so_far.push_back(&run);
+  }
   for (auto const& item : runs.front().measured.readings) {
     if (item.value) {
-      add_range(ranges, item.spec, median(values_in(runs, item.spec)),
-                first_limit(limits, item.spec, baseline_window, 0.0), limits);
+      add_range(ranges, item.spec.name, median(values_in(runs, item.spec)),
+                first_rule(limits, item.spec), so_far, limits);
     }
   }
   return ranges;
@@ -80,8 +96,8 @@ bool are_enough_seeds(std::span<record const> runs) {
   return std::ranges::all_of(first.measured.readings, [&](reading const& item) {
     auto const deviation = step_deviation(values_in(runs, item.spec));
     return !first.is_gated(item.spec) ||
-           first_limit(first.limits, item.spec, runs.size(), deviation) <=
-               first_limit(first.limits, item.spec, baseline_window, 0.0);
+           first_rule(first.limits, item.spec, runs.size(), deviation).threshold_percent <=
+               first_rule(first.limits, item.spec).threshold_percent;
   });
 }
 

@@ -14,7 +14,8 @@ namespace perflane {
 /// For each metric, the lowest and the highest sample that only repeats what is known already.
 using usual_ranges = std::map<std::string, std::pair<double, double>>;
 
-/// The baseline of each gated metric, give or take a quarter of the limit that judges it here.
+/// The baseline of each gated metric, give or take a quarter of the limit that judges it here. A
+/// metric has none if a first sample cannot stand for its median.
 [[nodiscard]] usual_ranges usual_for_verdict(std::span<record const> history,
                                              identity const& subject, policy const& limits);
 

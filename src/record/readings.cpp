@@ -1,6 +1,7 @@
 #include "record/readings.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace perflane {
 namespace {
@@ -49,6 +50,17 @@ std::vector<metric_summary> speed_metrics(record_summary const& run) {
     std::erase_if(chosen, is_ungated);
   }
   return chosen;
+}
+
+bool only_repeats(record_summary const& newer, record_summary const& older) {
+  constexpr double same_speed_share = 0.02;
+  return newer.metrics.size() < older.metrics.size() && newer.cohort == older.cohort &&
+         is_sound(newer) && is_sound(older) &&
+         std::ranges::equal(speed_metrics(newer), speed_metrics(older),
+                            [](metric_summary const& now, metric_summary const& then) {
+                              return now.spec.name == then.spec.name &&
+                                     std::abs(now.value / then.value - 1) <= same_speed_share;
+                            });
 }
 
 std::optional<double> sample_time_s(record const& run) {

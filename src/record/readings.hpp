@@ -14,6 +14,10 @@ namespace perflane {
 /// those only the gated ones, if there are any.
 [[nodiscard]] std::vector<metric_summary> speed_metrics(record_summary const& run);
 
+/// Whether `newer` has the speed of `older` and fewer metrics, as a run does that ended as soon as
+/// its verdict was known, before the power sensor had followed it.
+[[nodiscard]] bool only_repeats(record_summary const& newer, record_summary const& older);
+
 /// The time of one sample: `time_s`, or FastVideo's `latency`.
 [[nodiscard]] std::optional<double> sample_time_s(record const& run);
 

@@ -1,7 +1,6 @@
 #include "report/platforms.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -68,18 +67,6 @@ std::optional<double> bandwidth_share(record_summary const& run, metric_summary 
     }
   }
   return shown.spec.kind == metric_kind::memory_bandwidth ? shown.share_of_peak : highest;
-}
-
-/// Whether `newer` has the speed of `older` and says less, as a run does that ended as soon as its
-/// verdict was known, before the power sensor had followed it.
-bool only_repeats(record_summary const& newer, record_summary const& older) {
-  constexpr double same_speed_share = 0.02;
-  return newer.metrics.size() < older.metrics.size() &&
-         std::ranges::equal(speed_metrics(newer), speed_metrics(older),
-                            [](metric_summary const& now, metric_summary const& then) {
-                              return now.spec.name == then.spec.name &&
-                                     std::abs(now.value / then.value - 1) <= same_speed_share;
-                            });
 }
 
 std::optional<double> quotient(std::optional<double> amount, std::optional<double> divisor) {

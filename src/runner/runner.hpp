@@ -50,7 +50,7 @@ class runner {
   /// Gives run() a second opinion. With `has_base`, that compares a change with its base.
   void review_with(reviewer review, bool has_base);
 
-  /// Makes run() sample as it does for a baseline, so that every result has its power.
+  /// Makes run() sample as it does for a baseline, for figures that must stand on their own.
   void sample_fully() noexcept { samples_fully_ = true; }
 
   /// As judge(), with the reviewer. On scheduled main it then calibrates what is new to a lane that
@@ -58,7 +58,7 @@ class runner {
   [[nodiscard]] group_outcomes run(std::span<benchmark const> group);
 
   /// Measures and judges a group's benchmarks, and measures again those whose results look slow.
-  /// With `only_for_verdict` no result will enter a baseline, so samples that repeat it are enough.
+  /// With `only_for_verdict`, samples that repeat the baseline are enough.
   [[nodiscard]] group_outcomes judge(std::span<benchmark const> group, reviewer const& review = {},
                                      bool only_for_verdict = false);
 

@@ -41,6 +41,15 @@ class a_project_without_configs : public a_git_project {
   variables const a_is_slower{{"command/a", "REGRESSION"}};
 };
 
+TEST_F(a_project_without_configs, ab_takes_a_time_limit_with_or_without_a_unit) {
+  for (auto const* const limit : {"--time-limit=1h", "--time-limit=600"}) {
+    EXPECT_THAT(ab({limit, "--", "sh", "time.sh", "cost"}).errors, mentions("REGRESSION")) << limit;
+  }
+  auto const refused = ab({"--time-limit=soon", "--", "true"});
+  EXPECT_THAT(refused, exits_with(2));
+  EXPECT_THAT(refused.errors, mentions("--time-limit is \"soon\""));
+}
+
 TEST_F(a_project_without_configs, results_may_be_written_or_printed) {
   EXPECT_EQ(verdicts_of(ab({"--", "sh", "-c", "sh time.sh cost >$0", "{results}"})), a_is_slower);
   EXPECT_EQ(verdicts_of(ab({"--results=out", "--", "sh", "-c", "sh time.sh cost >out"})),

@@ -98,9 +98,27 @@ TEST_F(sampling_with_a_baseline, is_whole_on_scheduled_main_whose_runs_enter_it)
   EXPECT_EQ(samples_at("100", "0", {{"PERF_RUN_SOURCE", "scheduled_main"}}), 3);
 }
 
-TEST_F(sampling_with_a_baseline, is_whole_near_a_static_limit) {
-  calibrate(R"({"thresholds": {"default": {"min_tflops": 96}}})");
+TEST_F(sampling_with_a_baseline, is_whole_for_a_metric_with_a_static_limit) {
+  calibrate(R"({"thresholds": {"default": {"min_tflops": 50}}})");
   EXPECT_EQ(samples_at("100"), 3);
+}
+
+TEST_F(sampling_with_a_baseline, is_whole_for_a_sample_that_is_near_its_warning) {
+  calibrate(
+      R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.3, "warn_percent": 0.03}}})");
+  EXPECT_EQ(samples_at("98.6"), 1);
+  EXPECT_EQ(samples_at("98.4"), 3);
+}
+
+TEST_F(sampling, finds_a_loss_as_large_as_the_lead_of_a_first_sample) {
+  add_config("a");
+  auto slowing = script("-3", "0.3");
+  slowing["SCRIPTED_RATE"] = "112";  // The samples fall from 106 to 94.
+  ASSERT_THAT(perflane({"calibrate"}, slowing), exits_with(0));
+  slowing["SCRIPTED_RATE"] = "106";
+  auto const ran = perflane({"run"}, slowing);
+  EXPECT_THAT(ran, exits_with(1));
+  EXPECT_THAT(ran.output, mentions("REGRESSION", "94 TFLOPS"));
 }
 
 TEST_F(sampling_with_a_baseline, is_whole_where_a_config_states_it) {
@@ -118,8 +136,9 @@ class sampling_of_power : public sampling {
 
   json figures_after_a_run_at(char const* rate) {
     slow["SCRIPTED_RATE"] = rate;
-    EXPECT_THAT(perflane({"run"}, slow), exits_with(0));
-    EXPECT_EQ(stored_records().back()["metrics"]["energy_j"]["value"], nullptr);
+    auto const ran = perflane({"run", "--json"}, slow);
+    EXPECT_THAT(ran, exits_with(0));
+    EXPECT_EQ(ran.as_json().at(0)["metrics"]["energy_j"].at("value"), nullptr);
     return perflane({"platforms", "here", "here", "--json"}).as_json()["pairs"][0]["a"];
   }
 
@@ -130,6 +149,14 @@ TEST_F(sampling_of_power, is_whole_for_a_shared_file) {
   ASSERT_THAT(perflane({"share", folder / "shared.jsonl"}, slow), exits_with(0));
   auto const lines = split(read_file(folder / "shared.jsonl", 1U << 20U), '\n');
   EXPECT_GT(json::parse(lines.at(1))["power_w"].get<double>(), 0);
+}
+
+TEST_F(sampling_of_power, by_the_first_seed_is_exported_until_another_commit_runs) {
+  auto const exported = [&] { return perflane({"export", "--reference", "-"}).as_json(); };
+  EXPECT_GT(exported()["power_w"].get<double>(), 0);
+  slow.insert({{"BUILDKITE", "true"}, {"BUILDKITE_COMMIT", std::string(40, 'c')}});
+  ASSERT_THAT(perflane({"run"}, slow), exits_with(0));
+  EXPECT_EQ(exported()["power_w"], nullptr);
 }
 
 TEST_F(sampling_of_power, by_an_earlier_run_counts_in_platforms_while_the_speed_is_the_same) {

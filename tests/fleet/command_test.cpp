@@ -53,6 +53,22 @@ class fleet_command : public fleet_sandbox {
                          .nodes = {"a", "b", "c", "d"}}};
 };
 
+TEST_F(fleet_command, a_node_samples_on_after_a_sample_that_repeats_the_baseline) {
+  variables const slow{{"SCRIPTED_PAUSE_S", "0.3"}};
+  ASSERT_THAT(perflane({"calibrate"}, slow), exits_with(0));
+  fs::copy(folder / "store", run.history(), fs::copy_options::recursive);
+  run_job("a", slow);
+  ASSERT_EQ(gather().as_json().at("stored"), 2);
+  std::vector<std::pair<std::string, std::size_t>> taken;
+  for (auto const& record : stored_records()) {
+    if (record.contains("fleet")) {
+      taken.emplace_back(record["comparison_status"],
+                         record["metrics"]["tflops"]["samples"].size());
+    }
+  }
+  EXPECT_THAT(taken, ElementsAre(Pair("PASS", 2), Pair("PASS", 2)));
+}
+
 TEST_F(fleet_command, gathering_again_adds_only_what_came_since) {
   run_jobs({"a", "b", "c"});
   auto const early = gather();

@@ -144,6 +144,12 @@ TEST(a_busy_host, is_evidence_where_it_kept_a_host_benchmark_waiting) {
   EXPECT_EQ(judged(50, {4, 10, 70}).status, status::regression) << "It used twice the CPU time.";
   EXPECT_EQ(judged(50, {2.1, 10, 5}).status, status::regression);
   EXPECT_EQ(judged(50, {2, 500, 70}, "NVIDIA H100").status, status::regression);
+
+  history = history_of({100, 100, 100});
+  for (auto& seed : history) {  // The later seeds ended early.
+    seed.measured = measured_on(100, {&seed == history.data() ? 2 : 0.5, 0, 1});
+  }
+  EXPECT_EQ(judged(50, {2.1, 10, 70}).status, status::machine_degraded);
 }
 
 TEST(confirmation, does_not_count_attempts_on_a_degraded_machine) {
