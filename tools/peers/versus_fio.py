@@ -19,6 +19,8 @@ HUGE_PAGES = "iomem=mmaphuge"
 SEQUENTIAL = "ioengine=io_uring bs=1m size=2g iodepth=32"
 CHECKPOINT = "ioengine=io_uring rw=write bs=8m size=1g iodepth=4 end_fsync=1"
 RANDOM = "bs=4k size=1g overwrite=1 time_based runtime=1"
+# perflane keeps one latency for each request, so fio keeps no more.
+ONE_LATENCY = ("--lat_percentiles=1", "--disable_slat=1", "--disable_clat=1", "--disk_util=0")
 JOBS = {
     "seq-read": f"{SEQUENTIAL} rw=read {HUGE_PAGES}",
     "seq-write": f"{SEQUENTIAL} rw=write {HUGE_PAGES}",
@@ -51,11 +53,12 @@ def run_perflane(build: Path, job_file: Path) -> Run:
 def run_fio(job_file: Path) -> Run:
     job_text = job_file.read_text()
     # fio's own option needs huge pages that root has reserved, so glibc gives it transparent ones.
+    # Unless its buffers are aligned, the first and the last lie in ordinary pages.
     pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"} if HUGE_PAGES in job_text else {}
     # Like perflane, fio gets a new file each time.
     result = subprocess.run(
-        ["fio", "--output-format=json", "--lat_percentiles=1", "--unlink=1", "-"],
-        input=job_text.replace(HUGE_PAGES, ""),
+        ["fio", "--output-format=json", *ONE_LATENCY, "--unlink=1", "-"],
+        input=job_text.replace(HUGE_PAGES, "iomem_align=2m"),
         cwd=job_file.parent,
         env=os.environ | pages,
         capture_output=True,
@@ -78,6 +81,8 @@ def compare(name: str, build: Path, folder: Path, rounds: int) -> Row:
     ours: list[Run] = []
     theirs: list[Run] = []
     for turn in range(2 * rounds):
+        # A file system may discard the last turn's file at its next commit, on this turn's clock.
+        os.sync()
         # A B B A, so that a drive that is slowing down favours neither.
         if turn % 4 in {0, 3}:
             ours.append(run_perflane(build, job_file))
