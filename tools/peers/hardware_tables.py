@@ -52,7 +52,6 @@ STORAGE = Table(
     [
         *("seq-read", "seq-write", "rand-read-depth1", "rand-read-depth64"),
         *("rand-write-depth1", "rand-write-depth64", "mixed", "checkpoint", "rand-read-pread"),
-        *("seq-read-small-pages", "seq-write-small-pages"),
     ],
     [
         Column("perflane", median("perflane"), ".3f"),

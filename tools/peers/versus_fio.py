@@ -15,24 +15,21 @@ import harness
 import worker
 from harness import Fact, Row
 
-HUGE_PAGES = "iomem=mmaphuge"
 SEQUENTIAL = "ioengine=io_uring bs=1m size=2g iodepth=32"
 CHECKPOINT = "ioengine=io_uring rw=write bs=8m size=1g iodepth=4 end_fsync=1"
 RANDOM = "bs=4k size=1g overwrite=1 time_based runtime=1"
 # perflane keeps one latency for each request, so fio keeps no more.
 ONE_LATENCY = ("--lat_percentiles=1", "--disable_slat=1", "--disable_clat=1", "--disk_util=0")
 JOBS = {
-    "seq-read": f"{SEQUENTIAL} rw=read {HUGE_PAGES}",
-    "seq-write": f"{SEQUENTIAL} rw=write {HUGE_PAGES}",
+    "seq-read": f"{SEQUENTIAL} rw=read",
+    "seq-write": f"{SEQUENTIAL} rw=write",
     "rand-read-depth1": f"{RANDOM} ioengine=io_uring rw=randread iodepth=1",
     "rand-read-depth64": f"{RANDOM} ioengine=io_uring rw=randread iodepth=64",
     "rand-write-depth1": f"{RANDOM} ioengine=io_uring rw=randwrite iodepth=1",
     "rand-write-depth64": f"{RANDOM} ioengine=io_uring rw=randwrite iodepth=64",
     "mixed": f"{RANDOM} ioengine=io_uring rw=randrw rwmixread=70 iodepth=32",
-    "checkpoint": f"{CHECKPOINT} {HUGE_PAGES}",
+    "checkpoint": CHECKPOINT,
     "rand-read-pread": f"{RANDOM} ioengine=psync rw=randread",
-    "seq-read-small-pages": f"{SEQUENTIAL} rw=read",
-    "seq-write-small-pages": f"{SEQUENTIAL} rw=write",
 }
 
 
@@ -51,14 +48,13 @@ def run_perflane(build: Path, job_file: Path) -> Run:
 
 
 def run_fio(job_file: Path) -> Run:
-    job_text = job_file.read_text()
-    # fio's own option needs huge pages that root has reserved, so glibc gives it transparent ones.
-    # Unless its buffers are aligned, the first and the last lie in ordinary pages.
-    pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"} if HUGE_PAGES in job_text else {}
+    # perflane's buffers lie in huge pages. fio's own option needs some that root has reserved, so
+    # glibc gives it transparent ones. Unaligned, its first and last buffers would lie outside them.
+    pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
     # Like perflane, fio gets a new file each time.
     result = subprocess.run(
         ["fio", "--output-format=json", *ONE_LATENCY, "--unlink=1", "-"],
-        input=job_text.replace(HUGE_PAGES, "iomem_align=2m"),
+        input=job_file.read_text() + "iomem_align=2m\n",
         cwd=job_file.parent,
         env=os.environ | pages,
         capture_output=True,

@@ -87,10 +87,11 @@ void read_engine(fio_line const& option, fio_settings& into) {
                                             {"posixaio", false}});
 }
 
-void read_memory_kind(fio_line const& option, fio_settings& into) {
-  into.job.huge_pages = one_of<bool>(
+/// Any kind of the host's memory gets a page_buffer. Other kinds, such as a GPU's, are refused.
+void read_memory_kind(fio_line const& option, fio_settings& /*into*/) {
+  std::ignore = one_of<bool>(
       option,
-      {{"malloc", false}, {"mmap", false}, {"shm", false}, {"mmaphuge", true}, {"shmhuge", true}});
+      {{"malloc", true}, {"mmap", true}, {"shm", true}, {"mmaphuge", true}, {"shmhuge", true}});
 }
 
 option_reader flag_into(bool io_job::*member) {

@@ -9,7 +9,7 @@ namespace perflane::bench::storage {
 
 /// A job's settings, from the options read so far. They start at fio's defaults.
 struct fio_settings {
-  io_job job{.blocking = true, .direct = false, .huge_pages = false};
+  io_job job{.blocking = true, .direct = false};
   int kb_base = 1024;
   bool is_mixed = false;
   int mixed_read_percent = 50;

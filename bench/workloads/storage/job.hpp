@@ -38,7 +38,6 @@ struct io_job {
   io_batches batches;
   bool blocking = false;  ///< Asks for pread and pwrite, whatever else the machine allows.
   bool direct = true;
-  bool huge_pages = true;  ///< For its buffers; see page_buffer.
   /// Uses a last block that is short. Without this, as in fio, what is left over at the end is not
   /// used.
   bool short_last_block = false;

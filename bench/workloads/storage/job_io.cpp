@@ -43,7 +43,7 @@ job_io::job_io(io_job const& job, scratch_file const& file, file_contents& conte
       file_{file},
       contents_{contents},
       checking_{checking},
-      memory_{job.depth * job.largest_block(), job.huge_pages},
+      memory_{job.depth * job.largest_block()},
       order_{job, std::random_device{}()} {
   for (std::size_t i = 0; i < job.depth; ++i) {
     auto& slot = slots_.emplace_back();

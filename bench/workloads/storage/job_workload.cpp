@@ -71,7 +71,6 @@ std::string summary_of(io_job const& job) {
          fmt::format("submitting up to {} and reaping {} to {} at once", job.batches.submit,
                      job.batches.complete_min, job.batches.complete_max));
   parts.emplace_back(job.direct ? "O_DIRECT" : "buffered");
-  add_if(job.huge_pages, "huge pages");
   add_if(job.loop_bytes > 0, fmt::format("moving {} bytes", job.loop_bytes));
   add_if(job.loops > 1, fmt::format("{} loops", job.loops));
   add_if(job.runtime_s > 0.0,

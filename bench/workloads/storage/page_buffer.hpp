@@ -13,8 +13,8 @@ namespace perflane::bench::storage {
 /// neighbours, so the rate depends on that luck. Huge pages are in one piece.
 class page_buffer {
  public:
-  /// With `huge_pages` it asks for transparent ones, which a system may have switched off.
-  page_buffer(std::size_t bytes, bool huge_pages);
+  /// Asks for transparent huge pages, which a system may have switched off.
+  explicit page_buffer(std::size_t bytes);
 
   [[nodiscard]] std::span<std::byte> bytes() const noexcept { return bytes_; }
 

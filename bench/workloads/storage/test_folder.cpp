@@ -119,7 +119,7 @@ std::string direct_io_problem(fs::path const& folder) {
   constexpr ssize_t bytes = 65536;  // A multiple of every sector and page.
   try {
     scratch_file const file{folder, true};
-    page_buffer const buffer{bytes, /*huge_pages=*/false};
+    page_buffer const buffer{bytes};
     fill_pattern(buffer.bytes(), 1);
     if (::pwrite(file.number(), buffer.bytes().data(), bytes, 0) != bytes ||
         ::pread(file.number(), buffer.bytes().data(), bytes, 0) != bytes) {

@@ -99,11 +99,11 @@ TEST(fio_file, harmless_options_leave_the_work_as_it_is) {
             summary_of(job_with("")));
 }
 
-TEST(fio_file, has_ordinary_pages_as_in_fio_unless_it_asks_for_huge_ones) {
-  EXPECT_FALSE(job_with("").huge_pages);
-  EXPECT_FALSE(job_with("iomem=malloc").huge_pages);
-  EXPECT_TRUE(job_with("iomem=mmaphuge").huge_pages);
-  EXPECT_TRUE(job_with("mem=shmhuge").huge_pages);
+TEST(fio_file, takes_any_kind_of_the_hosts_memory_and_no_other) {
+  for (auto const* const option : {"iomem=malloc", "iomem=mmaphuge", "mem=shmhuge"}) {
+    EXPECT_EQ(summary_of(job_with(option)), summary_of(job_with("")));
+  }
+  EXPECT_ANY_THROW(std::ignore = job_with("iomem=cudamalloc"));
 }
 
 // The expected amounts are those of real runs of fio 3.33.

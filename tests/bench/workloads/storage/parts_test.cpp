@@ -51,18 +51,16 @@ std::string flags_of(void const* address) {
   return {};
 }
 
-TEST(page_buffer, asks_for_huge_pages_only_when_told_to) {
-  page_buffer const ordinary{3 << 20, false};
-  page_buffer const huge{3 << 20, true};
+TEST(page_buffer, asks_for_huge_pages) {
+  page_buffer const huge{3 << 20};
   EXPECT_EQ(std::bit_cast<std::uintptr_t>(huge.bytes().data()) % (2 << 20), 0);
   EXPECT_EQ(std::ranges::count(huge.bytes(), std::byte{}), 3 << 20);
-  page_buffer const probe{3 << 20, false};
-  ::madvise(probe.bytes().data(), probe.bytes().size(), MADV_HUGEPAGE);
-  if (flags_of(probe.bytes().data()).find(" hg") == std::string::npos) {
+  auto const flags = flags_of(&huge.bytes().back());
+  ::madvise(huge.bytes().data(), huge.bytes().size(), MADV_HUGEPAGE);
+  if (flags_of(huge.bytes().data()).find(" hg") == std::string::npos) {
     GTEST_SKIP() << "no transparent huge pages here, or an emulator that ignores the advice";
   }
-  EXPECT_THAT(flags_of(&huge.bytes().back()), testing::HasSubstr(" hg"));
-  EXPECT_THAT(flags_of(ordinary.bytes().data()), testing::Not(testing::HasSubstr(" hg")));
+  EXPECT_THAT(flags, testing::HasSubstr(" hg"));
 }
 
 TEST(request_order, a_random_pass_visits_each_block_once) {

@@ -296,16 +296,15 @@ TEST(storage_params, the_defaults_are_the_documented_jobs) {
   };
   EXPECT_EQ(job_of("storage-io"),
             "sequential, reads of 1048576 bytes, 1 file(s) of 2147483648 bytes, depth 32, "
-            "O_DIRECT, huge pages");
+            "O_DIRECT");
   EXPECT_EQ(job_of("storage-io", {{"order", "random"}, {"access", "mixed"}}),
             "random, reads of 4096 bytes, writes of 4096 bytes, 70% reads, 1 file(s) of 1073741824 "
-            "bytes, depth 64, O_DIRECT, huge pages, for 0.3 s");
+            "bytes, depth 64, O_DIRECT, for 0.3 s");
   EXPECT_EQ(job_of("storage-checkpoint"),
             "sequential, writes of 8388608 bytes, 1 file(s) of 1073741824 bytes, depth 4, "
-            "O_DIRECT, huge pages, fsync at the end");
+            "O_DIRECT, fsync at the end");
   EXPECT_EQ(job_of("storage-model-load"),
-            "sequential, reads of 4194304 bytes, 1 file(s) of 2147483648 bytes, depth 8, O_DIRECT, "
-            "huge pages");
+            "sequential, reads of 4194304 bytes, 1 file(s) of 2147483648 bytes, depth 8, O_DIRECT");
 }
 
 TEST(storage_params, what_cannot_work_is_refused) {
