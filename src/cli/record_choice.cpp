@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "cli/common.hpp"
-#include "record/readings.hpp"
+#include "record/newest_results.hpp"
 #include "runner/draft.hpp"
 #include "soak/monitoring.hpp"
 #include "store/current.hpp"
@@ -30,19 +30,12 @@ chosen_records newest_in_store(store const& records, summary_filter const& is_ch
     return {.for_verdicts = soak::monitored_records(records, is_chosen)};
   }
   newest_results<record_summary> newest;
-  newest_results<record_summary> fullest;
-  std::map<benchmark_on_hardware, record_summary> last_of_fullest;
   for_each_unretired(records, [&](record_summary const& run) {
-    if (!is_chosen(run)) {
-      return;
-    }
-    newest.add(run, run);
-    if (auto& last = last_of_fullest[benchmark_on_hardware{run}];
-        run.commit != last.commit || !only_repeats(run, last)) {
-      fullest.add(run, last = run);
+    if (is_chosen(run)) {
+      newest.add(run, run);
     }
   });
-  return {load_each(records, newest.for_verdicts()), load_each(records, fullest.for_figures())};
+  return {load_each(records, newest.for_verdicts()), load_each(records, newest.for_figures())};
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "dashboard/page.hpp"
+#include "record/newest_results.hpp"
 
 #include <deque>
 #include <map>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "machine/lanes.hpp"
+#include "record/newest_results.hpp"
 #include "record/summary.hpp"
 
 namespace perflane {
