@@ -63,7 +63,7 @@ ending measure_lane(run_folder const& run, std::string const& node, std::vector<
   worker_catalog const workers;
   auto const lanes = load_lanes(wanted.configs);
   runner machine_runner{lanes, workers, own_store.path(), notify, origin_on_a_node(wanted)};
-  machine_runner.sample_fully();  // A node may throttle only after its first sample.
+  machine_runner.sample_fully();  // Nodes are compared with each other, power too.
   if (auto const problem = wrong_lane(machine_runner.here(), lanes)) {
     return {node_state::wrong_lane, *problem};
   }

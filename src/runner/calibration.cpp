@@ -44,8 +44,8 @@ class candidate {
            (!has_enough || disagreement(measured));
   }
 
-  [[nodiscard]] usual_ranges usual() const {
-    return settings_.runs ? usual_ranges{} : usual_for_seed(closest_runs());
+  [[nodiscard]] usual_samples usual() const {
+    return settings_.runs ? usual_samples{} : usual_for_seed(closest_runs());
   }
 
   /// Lets the GPU cool before a short benchmark's next run, if its last one was warm. Only for a

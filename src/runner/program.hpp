@@ -68,7 +68,7 @@ struct benchmark {
   launcher started_by{};  ///< Set only for a profiled run.
   /// The PATTERN that chose it by the name of a command's result. Empty for all of its results.
   std::string result_pattern{};
-  usual_ranges usual{};  ///< A worker may stop at once on samples that lie within these.
+  usual_samples usual{};  ///< A worker may end its sampling on these.
 
   /// The GPUs that it is given on a machine. One that is present but unusable still counts.
   [[nodiscard]] int gpus_on(machine const& here) const {

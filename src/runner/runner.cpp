@@ -225,7 +225,7 @@ std::vector<std::vector<draft>> runner::judge_by_history(std::span<benchmark con
       if (!trials[i].slow.empty()) {
         rest_if_warm(trials[i]);
         open.push_back(&trials[i]);
-        again.emplace_back(group[i]).usual.clear();
+        again.emplace_back(group[i]).usual = {};
         std::ranges::copy(trials[i].slow, std::back_inserter(slow));
       }
     }

@@ -5,6 +5,9 @@
 namespace perflane::test {
 namespace {
 
+constexpr char const* early_warning =
+    R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.3, "warn_percent": 0.03}}})";
+
 class sampling : public sandbox {
  protected:
   /// Runs a workload that plans five samples, each of which takes `pause_s` and is `creep` TFLOPS
@@ -31,7 +34,9 @@ TEST_F(sampling, ends_once_the_rest_could_not_move_the_median_by_a_quarter_of_it
   EXPECT_EQ(samples_of("1"), 5);
 
   add_config("a", R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.3}}})");
-  EXPECT_EQ(samples_of("1"), 3);
+  EXPECT_EQ(samples_of("2"), 3);
+  add_config("a", early_warning);
+  EXPECT_EQ(samples_of("2"), 4);
 }
 
 TEST_F(sampling, waits_for_a_metric_that_has_only_a_static_limit) {
@@ -80,34 +85,40 @@ class sampling_with_a_baseline : public sampling {
   }
 };
 
-TEST_F(sampling_with_a_baseline, ends_on_a_sample_within_a_quarter_of_its_limit) {
+// Below, the first sample is the rate plus twice the creep, which alone keeps the median unsettled.
+
+TEST_F(sampling_with_a_baseline, ends_once_most_samples_are_within_a_quarter_of_its_limit) {
   calibrate();
-  EXPECT_EQ(samples_at("98.8"), 1);
-  EXPECT_EQ(samples_at("101.2"), 1);
-  EXPECT_EQ(samples_at("98.7"), 3);
-  EXPECT_EQ(samples_at("101.3"), 3);
+  EXPECT_EQ(samples_at("97.8", "0.5"), 3);
+  EXPECT_EQ(samples_at("99.2", "0.5"), 3);
+  EXPECT_EQ(samples_at("97.7", "0.5"), 4);
+  EXPECT_EQ(samples_at("99.3", "0.5"), 4);
 }
 
-TEST_F(sampling_with_a_baseline, goes_on_after_an_unusual_sample_though_the_next_is_usual) {
+TEST_F(sampling_with_a_baseline, goes_on_while_the_rest_could_make_the_median_unusual) {
   calibrate();
   EXPECT_EQ(samples_at("94", "2"), 5);
 }
 
+TEST_F(sampling_with_a_baseline, finds_a_loss_that_sets_in_after_the_first_sample) {
+  calibrate();
+  auto slowing = script("-10", "0.3");
+  slowing["SCRIPTED_RATE"] = "120";  // The samples fall from 100 to 60.
+  auto const ran = perflane({"run"}, slowing);
+  EXPECT_THAT(ran, exits_with(1));
+  EXPECT_THAT(ran.output, mentions("REGRESSION", "80 TFLOPS"));
+}
+
 TEST_F(sampling_with_a_baseline, is_whole_on_scheduled_main_whose_runs_enter_it) {
   calibrate();
-  EXPECT_EQ(samples_at("100", "0", {{"PERF_RUN_SOURCE", "scheduled_main"}}), 3);
+  EXPECT_EQ(samples_at("99", "0.5", {{"PERF_RUN_SOURCE", "scheduled_main"}}), 4);
 }
 
-TEST_F(sampling_with_a_baseline, is_whole_for_a_metric_with_a_static_limit) {
+TEST_F(sampling_with_a_baseline, is_whole_for_a_metric_with_a_static_limit_near_it) {
   calibrate(R"({"thresholds": {"default": {"min_tflops": 50}}})");
-  EXPECT_EQ(samples_at("100"), 3);
-}
-
-TEST_F(sampling_with_a_baseline, is_whole_for_a_sample_that_is_near_its_warning) {
-  calibrate(
-      R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.3, "warn_percent": 0.03}}})");
-  EXPECT_EQ(samples_at("98.6"), 1);
-  EXPECT_EQ(samples_at("98.4"), 3);
+  EXPECT_EQ(samples_at("99", "0.5"), 3);
+  add_config("a", R"({"thresholds": {"default": {"min_tflops": 99}}})");
+  EXPECT_EQ(samples_at("99", "0.5"), 4);
 }
 
 TEST_F(sampling, finds_a_loss_as_large_as_the_lead_of_a_first_sample) {
@@ -167,15 +178,19 @@ TEST_F(sampling_of_power, by_an_earlier_run_counts_in_platforms_while_the_speed_
 }
 
 TEST_F(sampling, of_a_later_seed_ends_on_a_sample_that_repeats_the_earlier_ones) {
-  add_config("a");
-  auto turns = script("0", "0.3");
-  turns["SCRIPTED_TALLY"] = folder / "tally";
-  turns["SCRIPTED_RATE"] = "100 101.2 99.3";
-  std::vector<std::size_t> taken;
-  for (auto const& seed : perflane({"calibrate", "--json"}, turns).as_json()) {
-    taken.push_back(seed["metrics"]["tflops"]["samples"].size());
-  }
-  EXPECT_THAT(taken, testing::ElementsAre(3, 1, 3, 1, 1));
+  auto const samples_of_seeds = [&](char const* id, char const* rates, char const* more = "{}") {
+    add_config(id, more);
+    auto turns = script("0", "0.3");
+    turns.insert({{"SCRIPTED_TALLY", folder / id}, {"SCRIPTED_RATE", rates}});
+    std::vector<std::size_t> taken;
+    for (auto const& seed : perflane({"calibrate", id, "--json"}, turns).as_json()) {
+      taken.push_back(seed["metrics"]["tflops"]["samples"].size());
+    }
+    return taken;
+  };
+  EXPECT_THAT(samples_of_seeds("plain", "100 101.2 99.3"), testing::ElementsAre(3, 1, 3, 1, 1));
+  EXPECT_THAT(samples_of_seeds("wary", "100 98.4 100", early_warning),
+              testing::ElementsAre(3, 3, 1));
 }
 
 TEST_F(sampling, of_seeds_goes_on_while_another_process_could_tighten_the_limit) {

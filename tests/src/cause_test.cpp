@@ -57,6 +57,17 @@ TEST(a_slow_run, is_the_machines_fault_where_there_is_evidence) {
   EXPECT_EQ(exit_status_of(status::machine_degraded, false), exit_status::machine_unfit);
 }
 
+TEST(a_slow_run, is_not_blamed_on_heat_that_the_longest_run_of_its_baseline_came_near) {
+  auto history = history_of({100, 100, 100});
+  for (auto& run : history) {
+    run.measured = measured_with(100);
+  }
+  auto const warm = measured_with(70, R"({"temperature_c": {"max": 87}})");
+  EXPECT_EQ(cause_of(warm, history).status, status::machine_degraded);
+  history[0].measured = measured_with(100, R"({"temperature_c": {"max": 80}})");
+  EXPECT_EQ(cause_of(warm, history).status, status::regression);
+}
+
 TEST(a_slow_run, is_the_codes_fault_on_a_machine_that_is_only_busy) {
   for (
       auto const* const patch :

@@ -93,9 +93,9 @@ json worker_request(config const& benchmark) {
 }
 
 /// Lets a worker stop once its samples are usual, or the others could not move a judged metric
-/// across a static limit, or by a quarter of its tightest limit. That is no more than lies between
-/// a warning and a failure.
+/// across a static limit, or by a quarter of its tightest limit or half of its warning limit.
 void allow_early_stop(json& request, benchmark const& item, policy const& limits) {
+  auto const& usual = item.usual;
   // The host's load and the GPU's clock take this long to read.
   double least_s = 0.25;
   for (auto const& spec : item.workload.metrics) {
@@ -105,16 +105,19 @@ void allow_early_stop(json& request, benchmark const& item, policy const& limits
         fixed.push_back(limit.value);
       }
     }
-    if (rule_for(limits, spec).gated || !fixed.empty()) {
+    if (auto const rule = rule_for(limits, spec); rule.gated || !fixed.empty()) {
       auto& tolerance = request["tolerances"][spec.name];
-      tolerance = {{"fraction", tightest_limit_of(limits, spec) / 4}, {"limits", fixed}};
-      if (auto const usual = item.usual.find(spec.name); usual != item.usual.end()) {
-        tolerance["usual"] = usual->second;
+      tolerance = {
+          {"fraction", std::min(tightest_limit_of(limits, spec) / 4, rule.warn_percent / 2)},
+          {"limits", fixed}};
+      if (auto const range = usual.ranges.find(spec.name); range != usual.ranges.end()) {
+        tolerance["usual"] = range->second;
+        tolerance["one_is_enough"] = usual.one_is_enough;
       }
     }
     // A reading of power needs snapshots that span a second, and some sources give two a second. A
     // run that only checks earlier ones does not wait for it.
-    least_s = needs_power(spec) && item.usual.empty() ? 2.0 : least_s;
+    least_s = needs_power(spec) && usual.ranges.empty() ? 2.0 : least_s;
   }
   // A run that is long by a lane's rules for heat must not become a short one.
   request["least_sampling_s"] = std::max(least_s, limits.heat ? limits.heat->long_run_s : 0.0);
