@@ -26,6 +26,10 @@ function(_perflane_add_compile_options target kind)
   # ARM64, which would make host references differ between machines.
   set(cxx -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-sign-conversion
           -Wno-missing-field-initializers -ffp-contract=off)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # GCC 13 takes a reference that passes through a temporary view, such as a json_field, to dangle.
+    list(APPEND cxx -Wno-dangling-reference)
+  endif()
   set(cuda -Xcompiler=-Wall,-Wextra)
   if(PERFLANE_WERROR)
     list(APPEND cxx -Werror)

@@ -149,8 +149,8 @@ record promoted(record run, baseline_request const& request, std::size_t index, 
   bool const is_seed = request.change == baseline_change::seed;
   run.seeded.reset();
   run.accepted.reset();
-  (is_seed ? run.seeded : run.accepted) = {request.reason, request.operator_name, index + 1,
-                                           count,          run.status_name(),     run.timestamp()};
+  (is_seed ? run.seeded : run.accepted) = promotion{
+      request.reason, request.operator_name, index + 1, count, run.status_name(), run.timestamp()};
   // FastVideo's tools order a history by time, so each record of a batch gets its own.
   run.time = request.time + std::chrono::microseconds{index};
   run.verdict.status = status::pass;
