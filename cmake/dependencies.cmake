@@ -6,6 +6,9 @@ find_package(Threads REQUIRED)
 
 perflane_require_library(OpenSSL COMPONENTS Crypto TARGET OpenSSL::Crypto APT libssl-dev)
 perflane_require_library(SQLiteCpp TARGET SQLiteCpp APT libsqlitecpp-dev)
+if(TARGET SQLite3::SQLite3)  # Newer CMakes warn of the older name, which SQLiteCpp's package links.
+  set_property(TARGET SQLite::SQLite3 PROPERTY DEPRECATION)
+endif()
 perflane_require_library(ICU COMPONENTS uc i18n TARGET ICU::i18n APT libicu-dev)
 
 perflane_require_library(fmt VERSION 9 TARGET fmt::fmt APT libfmt-dev

@@ -75,8 +75,10 @@ std::optional<cmake_cache> cmake_cache::of(fs::path const& build) {
       continue;
     }
     auto const name = boost::replace_all_copy(line.substr(0, colon), "\"", "");
-    entry const read{line.substr(colon + 1, equals - colon - 1), line.substr(equals + 1),
-                     help == "//No help, variable specified on the command line."};
+    auto const type = line.substr(colon + 1, equals - colon - 1);
+    entry const read{
+        type, line.substr(equals + 1),
+        type == "UNINITIALIZED" || help == "//No help, variable specified on the command line."};
     if (read.type == "INTERNAL" || read.type == "STATIC") {
       cache.internals_[name] = read.value;
     } else {
@@ -159,8 +161,10 @@ cmake_cache::names cmake_cache::chosen_options(fs::path const& root) const {
     }
   }
   for (auto const& [name, option] : options_) {
-    // What this build has found in its own folder, the other finds for itself.
-    if (!tried.options_.contains(name) && !option.value.starts_with(build_.string() + '/')) {
+    // What this build has found in its own folder, the other finds for itself. CMake finds none of
+    // its own variables there, and since version 4 its help does not say that they were given.
+    if (!tried.options_.contains(name) &&
+        (name.starts_with("CMAKE_") || !option.value.starts_with(build_.string() + '/'))) {
       chosen.insert(name);
     }
   }
