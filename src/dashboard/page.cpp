@@ -1,5 +1,4 @@
 #include "dashboard/page.hpp"
-#include "record/newest_results.hpp"
 
 #include <deque>
 #include <map>
@@ -8,6 +7,7 @@
 #include "dashboard/outcomes.hpp"
 #include "dashboard/series.hpp"
 #include "gate/cohort_change.hpp"
+#include "record/newest_results.hpp"
 #include "report/best_batch.hpp"
 #include "report/platforms.hpp"
 #include "store/current.hpp"
@@ -155,7 +155,7 @@ json page_data(store const& records, lane_table const& lanes, run_filter const& 
           {"origins", collection.texts().origins.values()},
           {"soaks", soaks},
           {"platforms", as_json(results.platforms())},
-          {"best_batches", best_batches(load_each(records, swept.for_figures()))},
+          {"best_batches", best_batches(load_each(records, swept.for_verdicts()))},
           {"series", collection.series_json()}};
 }
 

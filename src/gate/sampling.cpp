@@ -38,7 +38,20 @@ std::vector<double> values_in(std::span<record const> runs, metric const& spec) 
   return values;
 }
 
+/// Whether a run's first sample of each gated metric would have done for its median.
+bool starts_at_its_median(record const& run) {
+  return std::ranges::all_of(run.measured.readings, [&](reading const& item) {
+    return !run.is_gated(item.spec) || !item.value || item.samples.empty() ||
+           std::abs(item.samples.front() - *item.value) <=
+               negligible_fraction(run.limits, item.spec) * std::abs(*item.value);
+  });
+}
+
 }  // namespace
+
+double negligible_fraction(policy const& limits, metric const& spec) {
+  return std::min(tightest_limit_of(limits, spec) / 4, rule_for(limits, spec).warn_percent / 2);
+}
 
 usual_samples usual_for_verdict(std::span<record const> history, identity const& subject,
                                 policy const& limits) {
@@ -61,7 +74,7 @@ usual_samples usual_for_seed(std::span<record const> runs) {
   if (runs.empty()) {
     return {};
   }
-  usual_samples usual{.one_is_enough = true};
+  usual_samples usual{.one_is_enough = std::ranges::all_of(runs, starts_at_its_median)};
   auto const& limits = runs.front().limits;
   for (auto const& item : runs.front().measured.readings) {
     if (item.value) {

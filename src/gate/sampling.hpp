@@ -14,10 +14,13 @@ namespace perflane {
 /// The samples that only repeat what is known already.
 struct usual_samples {
   std::map<std::string, std::pair<double, double>> ranges;  ///< The lowest and highest, by metric.
-  /// Set where a whole run of the same code is known. Other code may slow down only after its first
-  /// sample, so most of its planned samples must be usual.
+  /// Set where the same code is known to start at its median. Other code may slow down after its
+  /// first sample, so most of its planned samples must be usual.
   bool one_is_enough = false;
 };
+
+/// By how much a median may be off: a quarter of its tightest limit, or half of its warning limit.
+[[nodiscard]] double negligible_fraction(policy const& limits, metric const& spec);
 
 /// The baseline of each gated metric, give or take a quarter of the limit that judges it here.
 [[nodiscard]] usual_samples usual_for_verdict(std::span<record const> history,

@@ -130,19 +130,19 @@ TEST_F(revisions, take_a_presets_options_from_their_own_preset_and_write_to_thei
   EXPECT_EQ(read_system_file(folder / "project/out/lib/cost"), "21");
 }
 
-TEST_F(revisions, take_a_given_variable_of_cmakes_own_whatever_its_help_says) {
+TEST_F(revisions, take_the_given_variables_whatever_their_help_says) {
   configure("out/lib/cost");
   folder.write("project/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
     project(costly NONE)
-    if(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+    if(CMAKE_LIBRARY_OUTPUT_DIRECTORY AND STAGE)
       configure_file(cost "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cost")
     endif())");
   commit("1");
   commit("2");
-  auto const out = fs::canonical(folder / "project") / "out";
   folder.write("project/out/CMakeCache.txt",
-               fmt::format("//As CMake 4 describes it\nCMAKE_LIBRARY_OUTPUT_DIRECTORY:PATH={}\n",
-                           (out / "lib").string()));
+               fmt::format("//As CMake 4 describes it\nCMAKE_LIBRARY_OUTPUT_DIRECTORY:PATH={0}\n"
+                           "//And this\nSTAGE:UNINITIALIZED={0}\n",
+                           (fs::canonical(folder / "project") / "out/lib").string()));
   ASSERT_THAT(in_project({"cmake", "-B", "out"}), exits_with(0));
   EXPECT_THAT(gate({"run", "--base=HEAD^"}, {{"PERFLANE_BUILD_FOLDER", "out"}}).output,
               mentions("2 s against 1 s in BASE"));

@@ -109,6 +109,15 @@ TEST_F(sampling_with_a_baseline, finds_a_loss_that_sets_in_after_the_first_sampl
   EXPECT_THAT(ran.output, mentions("REGRESSION", "80 TFLOPS"));
 }
 
+TEST_F(sampling_with_a_baseline, is_whole_in_a_confirmation) {
+  calibrate();
+  auto turns = script("0.5", "0.1");
+  turns.insert({{"SCRIPTED_TALLY", folder / "tally"}, {"SCRIPTED_RATE", "50 99"}});
+  auto const record = perflane({"run", "--json"}, turns).as_json().at(0);
+  EXPECT_EQ(record["comparison_status"], "PASS");
+  EXPECT_EQ(record["metrics"]["tflops"]["samples"].size(), 4);
+}
+
 TEST_F(sampling_with_a_baseline, is_whole_on_scheduled_main_whose_runs_enter_it) {
   calibrate();
   EXPECT_EQ(samples_at("99", "0.5", {{"PERF_RUN_SOURCE", "scheduled_main"}}), 4);
@@ -191,6 +200,21 @@ TEST_F(sampling, of_a_later_seed_ends_on_a_sample_that_repeats_the_earlier_ones)
   EXPECT_THAT(samples_of_seeds("plain", "100 101.2 99.3"), testing::ElementsAre(3, 1, 3, 1, 1));
   EXPECT_THAT(samples_of_seeds("wary", "100 98.4 100", early_warning),
               testing::ElementsAre(3, 3, 1));
+}
+
+TEST_F(sampling, of_a_later_seed_goes_on_where_first_samples_are_unlike_their_median) {
+  auto const seeds_of = [&](char const* id, char const* creep, char const* rates) {
+    add_config(id);
+    auto turns = script(creep, "0.3");
+    turns.insert({{"SCRIPTED_TALLY", folder / id}, {"SCRIPTED_RATE", rates}});
+    std::vector<double> values;
+    for (auto const& seed : perflane({"calibrate", id, "--json"}, turns).as_json()) {
+      values.push_back(seed["metrics"]["tflops"]["value"]);
+    }
+    return values;
+  };
+  EXPECT_THAT(seeds_of("steep", "3", "88 94"), testing::ElementsAre(100, 106, 106, 106));
+  EXPECT_THAT(seeds_of("gentle", "0.5", "98"), testing::ElementsAre(99.75, 99.5, 99.5));
 }
 
 TEST_F(sampling, of_seeds_goes_on_while_another_process_could_tighten_the_limit) {

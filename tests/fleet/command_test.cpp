@@ -53,8 +53,9 @@ class fleet_command : public fleet_sandbox {
                          .nodes = {"a", "b", "c", "d"}}};
 };
 
-TEST_F(fleet_command, a_node_samples_on_after_a_sample_that_repeats_the_baseline) {
-  variables const slow{{"SCRIPTED_PAUSE_S", "0.3"}};
+TEST_F(fleet_command, a_node_samples_on_after_samples_that_repeat_the_baseline) {
+  variables const slow{
+      {"SCRIPTED_PAUSE_S", "0.3"}, {"SCRIPTED_SAMPLES", "5"}, {"SCRIPTED_CREEP", "0.5"}};
   ASSERT_THAT(perflane({"calibrate"}, slow), exits_with(0));
   fs::copy(folder / "store", run.history(), fs::copy_options::recursive);
   run_job("a", slow);
@@ -66,7 +67,7 @@ TEST_F(fleet_command, a_node_samples_on_after_a_sample_that_repeats_the_baseline
                          record["metrics"]["tflops"]["samples"].size());
     }
   }
-  EXPECT_THAT(taken, ElementsAre(Pair("PASS", 2), Pair("PASS", 2)));
+  EXPECT_THAT(taken, ElementsAre(Pair("PASS", 4), Pair("PASS", 4)));
 }
 
 TEST_F(fleet_command, gathering_again_adds_only_what_came_since) {

@@ -93,7 +93,7 @@ json worker_request(config const& benchmark) {
 }
 
 /// Lets a worker stop once its samples are usual, or the others could not move a judged metric
-/// across a static limit, or by a quarter of its tightest limit or half of its warning limit.
+/// across a static limit, or by more than is negligible.
 void allow_early_stop(json& request, benchmark const& item, policy const& limits) {
   auto const& usual = item.usual;
   // The host's load and the GPU's clock take this long to read.
@@ -105,11 +105,9 @@ void allow_early_stop(json& request, benchmark const& item, policy const& limits
         fixed.push_back(limit.value);
       }
     }
-    if (auto const rule = rule_for(limits, spec); rule.gated || !fixed.empty()) {
+    if (rule_for(limits, spec).gated || !fixed.empty()) {
       auto& tolerance = request["tolerances"][spec.name];
-      tolerance = {
-          {"fraction", std::min(tightest_limit_of(limits, spec) / 4, rule.warn_percent / 2)},
-          {"limits", fixed}};
+      tolerance = {{"fraction", negligible_fraction(limits, spec)}, {"limits", fixed}};
       if (auto const range = usual.ranges.find(spec.name); range != usual.ranges.end()) {
         tolerance["usual"] = range->second;
         tolerance["one_is_enough"] = usual.one_is_enough;
