@@ -118,7 +118,8 @@ plan plan_of_tests(outcome_log const& outcomes) {
 }
 
 audience ctest_audience(std::optional<fs::path> const& project_file) {
-  audience reader{.base = environment("PERFLANE_BASE")};
+  audience reader{.base = environment("PERFLANE_BASE"),
+                  .has_remote = !environment("PERFLANE_REMOTE").empty()};
   if (project_file) {
     reader.options = {"--project", project_file->string()};
   }

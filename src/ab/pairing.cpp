@@ -8,6 +8,7 @@
 #include "ab/pair_series.hpp"
 #include "gate/loosening.hpp"
 #include "runner/profiling.hpp"
+#include "support/steps.hpp"
 
 namespace perflane {
 namespace {
@@ -85,7 +86,7 @@ void run_both(std::vector<running_job> group) {
   for (std::size_t i = 0; i < group.size(); ++i) {
     open.push_back(&all.emplace_back(*group[i].job, rounds[i]));
   }
-  while (true) {
+  for (std::size_t pairs = 1;; ++pairs) {
     // The time limit is for each benchmark.
     auto const elapsed_s = (monotonic_s() - start_s) / static_cast<double>(all.size());
     std::vector<running_job> undecided;
@@ -104,6 +105,10 @@ void run_both(std::vector<running_job> group) {
     }
     group = std::move(undecided);
     open = std::move(still_open);
+    start_step({.noun = "pair",
+                .done = pairs,
+                .most = std::max(pairs + 1, group.front().job->settings.terms.most_pairs),
+                .each_s = (monotonic_s() - start_s) / static_cast<double>(pairs)});
     rounds = run_round(group);
   }
 }

@@ -135,8 +135,8 @@ void command_line::add_shared_options(CLI::App& app) {
       ->type_name("DIR");
 }
 
-void command_line::add_pattern(CLI::App& verb) {
-  verb.add_option("PATTERN", given_.pattern, "A regular expression on ids and labels");
+void command_line::add_pattern(CLI::App& verb, std::string const& matched) {
+  verb.add_option("PATTERN", given_.pattern, "A regular expression on " + matched);
 }
 
 void command_line::add_command(CLI::App& verb) {

@@ -48,7 +48,7 @@ class command_line {
                      std::string const& example, action const& work);
 
   // Each binds one of `options` to a verb.
-  void add_pattern(CLI::App& verb);
+  void add_pattern(CLI::App& verb, std::string const& matched = "ids and labels");
   /// Adds `-- COMMAND...` and --results.
   void add_command(CLI::App& verb);
   void add_machine_file(CLI::App& verb);

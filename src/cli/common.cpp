@@ -36,7 +36,8 @@ void print_records(std::span<record const> records) { fmt::print("{}", to_text(t
 audience audience_of(options const& given, venue where) {
   audience reader{.where = where,
                   .base = environment("PERFLANE_BASE"),
-                  .build_command = without_secrets(environment("PERFLANE_BUILD_COMMAND"))};
+                  .build_command = without_secrets(environment("PERFLANE_BUILD_COMMAND")),
+                  .has_remote = !environment("PERFLANE_REMOTE").empty()};
   for (auto const& [option, value] : {std::pair{"--store", given.store},
                                       {"--configs", given.configs},
                                       {"--project", environment("PERFLANE_PROJECT")}}) {

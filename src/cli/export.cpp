@@ -133,7 +133,7 @@ void declare_export(command_line& line) {
             fmt::format("{}{}", format.help, format.fills_folder ? "" : "; - for standard output"))
         ->type_name(format.fills_folder ? "DIR" : "FILE");
   }
-  line.add_pattern(verb);
+  line.add_pattern(verb, "ids, lanes and families");
   asked->choice.add_to(verb);
   line.add_require_baseline(verb);
 }

@@ -94,7 +94,7 @@ void declare_report(command_line& line) {
       line.add_verb("report", "Write the dashboard, or a Markdown summary for a pull request",
                     "report --html perf.html",
                     [files](options const& given) { return write_reports(given, *files); });
-  line.add_pattern(verb);
+  line.add_pattern(verb, "ids, lanes and families");
   verb.add_option(
           "--html", files->html,
           "The dashboard; - prints it. By default it goes in the store, and its path is printed")

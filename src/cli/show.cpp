@@ -225,7 +225,7 @@ void declare_show(command_line& line) {
   auto const own = std::make_shared<show_options>();
   auto& verb = line.add_verb("show", "A benchmark's recent history", "show '^wan' --last 30",
                              [own](options const& given) { return show_history(given, *own); });
-  line.add_pattern(verb);
+  line.add_pattern(verb, "ids, lanes and families");
   verb.get_option("PATTERN")->required();
   verb.add_option("--last", own->last, "Rows for each benchmark and hardware")
       ->check(CLI::Range(1, 100'000))

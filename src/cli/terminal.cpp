@@ -12,6 +12,7 @@
 
 #include "record/verdict.hpp"
 #include "support/environment.hpp"
+#include "support/steps.hpp"
 #include "support/text.hpp"
 
 namespace perflane::cli {
@@ -103,7 +104,20 @@ std::string wrapped_for(std::FILE* stream, std::string const& lines) {
 
 }  // namespace
 
+progress::progress(std::size_t total) : total_{total} {
+  step_listener() = [this](work_step const& step) {
+    auto words = fmt::format(", {} {} of at most {}", step.noun, step.done + 1, step.most);
+    if (total_ == 1 && step.each_s > 0) {
+      words +=
+          fmt::format(", up to {} left",
+                      format_duration(step.each_s * static_cast<double>(step.most - step.done)));
+    }
+    show(words);
+  };
+}
+
 progress::~progress() {
+  step_listener() = nullptr;
   if (!shown_progress().empty()) {
     shown_progress().clear();
     std::fputs(erase_line, stderr);
@@ -112,15 +126,21 @@ progress::~progress() {
 
 void progress::start(std::string_view name, std::size_t count) {
   constexpr double shortest_pace_s = 5;  // Any less says little of the items to come.
-  constexpr double log_period_s = 30;
-  auto const finished = std::exchange(started_, std::min(started_ + count, total_));
-  auto const now_s = monotonic_s();
-  auto line = fmt::format("{}/{} {}", finished + 1, total_, printable(one_line(name)));
-  if (finished > 0 && now_s - began_s_ >= shortest_pace_s) {
-    auto const pace_s = (now_s - began_s_) / static_cast<double>(finished);
-    line += fmt::format(", about {} left",
-                        format_duration(pace_s * static_cast<double>(total_ - finished)));
+  finished_ = std::exchange(started_, std::min(started_ + count, total_));
+  name_ = printable(one_line(name));
+  if (auto const elapsed_s = monotonic_s() - began_s_;
+      finished_ > 0 && elapsed_s >= shortest_pace_s) {
+    auto const pace_s = elapsed_s / static_cast<double>(finished_);
+    left_ = fmt::format(", about {} left",
+                        format_duration(pace_s * static_cast<double>(total_ - finished_)));
   }
+  show("");
+}
+
+void progress::show(std::string const& step) {
+  constexpr double log_period_s = 30;
+  auto const now_s = monotonic_s();
+  auto const line = fmt::format("{}/{} {}{}{}", finished_ + 1, total_, name_, step, left_);
   if (!is_terminal(stderr)) {
     if (now_s - logged_s_ >= log_period_s) {
       logged_s_ = now_s;
@@ -129,7 +149,7 @@ void progress::start(std::string_view name, std::size_t count) {
     return;
   }
   constexpr std::size_t bar_width = 20;
-  std::string const done(bar_width * finished / std::max(total_, finished + 1), '=');
+  std::string const done(bar_width * finished_ / std::max(total_, finished_ + 1), '=');
   // A line that wrapped could not be erased.
   shown_progress() = fmt::format("[{:{}}] {}", done + '>', bar_width, line)
                          .substr(0, terminal_columns(stderr) - 1);

@@ -11,12 +11,12 @@
 
 namespace perflane::cli {
 
-/// Shows on standard error which of `total` items has started, and the time left at the pace so
-/// far. A terminal's line is replaced by the next one, and erased at the end. A log gets a line at
-/// most every half minute.
+/// Shows on standard error which of `total` items has started, its step (support/steps.hpp), and
+/// the time left at the pace so far. A terminal's line is replaced by the next one, and erased at
+/// the end. A log gets a line at most every half minute.
 class progress {
  public:
-  explicit progress(std::size_t total) : total_{total} {}
+  explicit progress(std::size_t total);
   progress(progress const&) = delete;
   progress& operator=(progress const&) = delete;
   progress(progress&&) = delete;
@@ -27,8 +27,13 @@ class progress {
   void start(std::string_view name, std::size_t count = 1);
 
  private:
+  void show(std::string const& step);
+
   std::size_t total_;
   std::size_t started_ = 0;
+  std::size_t finished_ = 0;
+  std::string name_;
+  std::string left_;  ///< The words for the time left; empty until there is a pace.
   double began_s_ = monotonic_s();
   double logged_s_ = began_s_;
 };

@@ -262,11 +262,14 @@ std::string step_for_baseline(record const& result, audience const& reader) {
   if (result.origin.is_pull_request() || reader.where == venue::ab || reader.where == venue::ci) {
     return "";
   }
-  return is_only_saved(result, reader)
-             ? fmt::format("Pass such results to {} to give them a baseline.",
-                           command_for({"baseline", "seed"}, reader))
-             : fmt::format("Run {} to make the baselines; until then only static limits apply.",
-                           command_for({"calibrate"}, reader));
+  if (is_only_saved(result, reader)) {
+    return fmt::format("Pass such results to {} to give them a baseline.",
+                       command_for({"baseline", "seed"}, reader));
+  }
+  auto const pull =
+      reader.has_remote ? command_for({"pull"}, reader) + " for the team's baselines, or " : "";
+  return fmt::format("Run {}{} to make the baselines; until then only static limits apply.", pull,
+                     command_for({"calibrate"}, reader));
 }
 
 }  // namespace perflane

@@ -26,6 +26,7 @@ struct audience {
   std::string build_command;         ///< For the commands that build revisions.
   /// The words that repeat a COMMAND, from any PATTERN on, if that took the place of configs.
   std::vector<std::string> command;
+  bool has_remote = false;
 };
 
 /// A word that a shell takes as it is. People paste these commands, and a fork may have chosen it.

@@ -9,6 +9,8 @@
 #include "runner/profiling.hpp"
 #include "runner/settling.hpp"
 #include "runner/waiver.hpp"
+#include "support/clock.hpp"
+#include "support/steps.hpp"
 #include "support/text.hpp"
 
 namespace perflane {
@@ -223,7 +225,10 @@ std::vector<std::vector<calibration>> calibrate_from(group_outcomes const& first
       candidates[i].emplace_back(made, machine_runner.records(), settings);
     }
   }
-  while (true) {
+  auto const start_s = monotonic_s();
+  auto const most_runs =
+      static_cast<std::size_t>(settings.runs.value_or(baseline_window)) + most_spare_runs;
+  for (std::size_t runs = 1;; ++runs) {
     std::vector<std::size_t> open;
     std::vector<benchmark> again;
     for (std::size_t i = 0; i < group.size(); ++i) {
@@ -237,6 +242,11 @@ std::vector<std::vector<calibration>> calibrate_from(group_outcomes const& first
     if (open.empty()) {
       break;
     }
+    start_step(
+        {.noun = "run",
+         .done = runs,
+         .most = most_runs,
+         .each_s = runs > 1 ? (monotonic_s() - start_s) / static_cast<double>(runs - 1) : 0.0});
     auto const outcomes = machine_runner.judge(again);
     for (std::size_t i = 0; i < open.size(); ++i) {
       for (auto& each : candidates[open[i]]) {

@@ -275,9 +275,10 @@ void store::reader::fetch_all_packs(store const& records) {
   }
   auto const address = environment("PERFLANE_REMOTE");
   if (address.empty()) {
-    throw input_error{fmt::format(
-        "{} has only the recent records of its remote; run `perflane pull` for the others",
-        folder_.string())};
+    throw input_error{
+        fmt::format("{} has only the recent records of its remote; run `perflane pull --remote "
+                    "URL` for the others",
+                    folder_.string())};
   }
   auto const remote = parse_remote(address);
   warn_once(fmt::format("Fetching the packed history from {}.", remote.name));

@@ -278,7 +278,7 @@ TEST_F(a_partial_store, reports_on_the_whole_history_or_not_at_all) {
     EXPECT_THAT(verb("new", {"pull", "--recent"}), exits_with(0));
     auto const refused = verb("new", report, 2, 2, offline);
     EXPECT_THAT(refused, exits_with(2));
-    EXPECT_THAT(refused.errors, mentions("only the recent records", "perflane pull"));
+    EXPECT_THAT(refused.errors, mentions("only the recent records", "perflane pull --remote URL"));
     EXPECT_EQ(verb("new", report).output, verb("ci", report).output);
     EXPECT_EQ(bytes_in("new"), bytes_in("ci"));
   }

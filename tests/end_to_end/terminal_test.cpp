@@ -83,6 +83,29 @@ TEST_F(at_the_prompt, a_terminal_gets_colour_and_progress) {
               testing::AllOf(HasSubstr("REGRESSION"), Not(HasSubstr("\x1b"))));
 }
 
+TEST_F(at_the_prompt, one_long_benchmark_shows_its_runs_and_its_pairs) {
+  add_config("a");
+  EXPECT_THAT(on_terminal("calibrate"),
+              mentions("1/1 a, run 2 of at most 7", "1/1 a, run 3 of at most 7, up to"));
+  for (auto const* const side : {"base", "head"}) {
+    fs::create_directories(folder.path() / side / "libexec/perflane");
+    fs::copy(SCRIPTED_WORKER, folder.path() / side / "libexec/perflane");
+    fs::create_directories(folder.path() / side / "share/perflane");
+    fs::copy(folder / "configs", folder.path() / side / "share/perflane/configs",
+             fs::copy_options::recursive);
+  }
+  EXPECT_THAT(on_terminal(R"(ab "$BASE" "$HEAD" --max-pairs=9)",
+                          {{"BASE", folder / "base"}, {"HEAD", folder / "head"}}),
+              mentions("1/1 a, pair 3 of at most 9, up to"));
+}
+
+TEST_F(at_the_prompt, a_first_run_with_a_remote_is_told_to_pull) {
+  add_config("a");
+  EXPECT_THAT(perflane({"run"}).output, mentions("Run `perflane calibrate`"));
+  EXPECT_THAT(perflane({"run"}, {{"PERFLANE_REMOTE", folder / "team.git"}}).output,
+              mentions("Run `perflane pull` for the team's baselines, or `perflane calibrate`"));
+}
+
 TEST_F(at_the_prompt, a_long_command_tells_a_terminal_and_a_log_the_time_left) {
   for (auto const* const id : {"a", "b", "c"}) {
     add_config(id, R"({"run_config": {"num_warmup_runs": 0, "num_measurement_runs": 1}})");

@@ -1,0 +1,31 @@
+#pragma once
+
+// Lets a loop deep in the work say how far it is, to whatever shows a command's progress.
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+namespace perflane {
+
+/// One of the repeated steps that a benchmark takes, which may end before the last.
+struct work_step {
+  std::string_view noun;  ///< Such as "pair".
+  std::size_t done = 0;
+  std::size_t most = 0;
+  double each_s = 0.0;  ///< How long one has taken so far; 0 if that is unknown.
+};
+
+/// Empty while no progress is shown.
+inline std::function<void(work_step const&)>& step_listener() {
+  static std::function<void(work_step const&)> listener;
+  return listener;
+}
+
+inline void start_step(work_step const& step) {
+  if (step_listener()) {
+    step_listener()(step);
+  }
+}
+
+}  // namespace perflane
