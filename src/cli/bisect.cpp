@@ -52,8 +52,7 @@ exit_status bisect_range(options const& given, bisect_options const& own) {
   if (!given.configs.empty() || !environment("PERFLANE_CONFIGS").empty()) {
     asked.configs = configs_folder(given);
   }
-  auto const limit_s =
-      own.time_limit.empty() ? std::nullopt : std::optional{read_time_limit(own.time_limit)};
+  double const limit_s = own.time_limit.empty() ? HUGE_VAL : read_time_limit(own.time_limit);
   auto const lanes = load_lanes(configs_folder(given));
   runner machine_runner{lanes, worker_catalog{}, {}, tell};  // It has no store.
   announce_lane(machine_runner.here(), lanes);
@@ -70,7 +69,7 @@ exit_status bisect_range(options const& given, bisect_options const& own) {
   }
 
   interruption_scope const winding_up;
-  termination_timer const timer{limit_s.value_or(INFINITY)};
+  termination_timer const timer{limit_s};
   auto const done = bisect::run_bisection(asked, machine_runner, tell);
   print_lines(given.as_json ? stderr : stdout, '\n' + in_words(done));
   if (given.as_json) {
