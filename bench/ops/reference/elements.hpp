@@ -49,7 +49,9 @@ template <typename... Index>
   return offset;
 }
 
-/// Keeps several sums, since a compiler may not reorder one into vector instructions.
+/// Keeps several sums, since a compiler may not reorder one into vector instructions. They are
+/// added in FP64, so that their order adds no rounding.
+
 [[nodiscard]] inline float dot(std::span<float const> left, std::span<float const> right) {
   std::array<float, 16> sums{};
   for (; left.size() >= sums.size();
@@ -58,8 +60,8 @@ template <typename... Index>
       sums[i] += left[i] * right[i];
     }
   }
-  return std::transform_reduce(left.begin(), left.end(), right.begin(),
-                               std::reduce(sums.begin(), sums.end()));
+  return static_cast<float>(std::inner_product(left.begin(), left.end(), right.begin(),
+                                               std::accumulate(sums.begin(), sums.end(), 0.0)));
 }
 
 inline void add_multiple(std::span<float> sums, float factor, std::span<float const> values) {
