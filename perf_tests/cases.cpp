@@ -14,7 +14,6 @@
 #include "runner/project.hpp"
 #include "soak/report.hpp"
 #include "soak/soak_loop.hpp"
-#include "support/environment.hpp"
 #include "support/text.hpp"
 
 namespace perflane::perf_tests {
@@ -118,8 +117,7 @@ plan plan_of_tests(outcome_log const& outcomes) {
 }
 
 audience ctest_audience(std::optional<fs::path> const& project_file) {
-  audience reader{.base = environment("PERFLANE_BASE"),
-                  .has_remote = !environment("PERFLANE_REMOTE").empty()};
+  auto reader = audience_in_environment(venue::run);
   if (project_file) {
     reader.options = {"--project", project_file->string()};
   }

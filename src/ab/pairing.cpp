@@ -107,8 +107,7 @@ void run_both(std::vector<running_job> group) {
     open = std::move(still_open);
     start_step({.noun = "pair",
                 .done = pairs,
-                .most = std::max(pairs + 1, group.front().job->settings.terms.most_pairs),
-                .each_s = (monotonic_s() - start_s) / static_cast<double>(pairs)});
+                .most = std::max(pairs + 1, group.front().job->settings.terms.most_pairs)});
     rounds = run_round(group);
   }
 }

@@ -12,7 +12,6 @@
 #include "store/store.hpp"
 #include "support/environment.hpp"
 #include "support/json_text.hpp"
-#include "support/secrets.hpp"
 
 namespace perflane::cli {
 namespace {
@@ -34,10 +33,7 @@ void tell(std::string const& message) { print_lines(stderr, printable(message) +
 void print_records(std::span<record const> records) { fmt::print("{}", to_text(to_json(records))); }
 
 audience audience_of(options const& given, venue where) {
-  audience reader{.where = where,
-                  .base = environment("PERFLANE_BASE"),
-                  .build_command = without_secrets(environment("PERFLANE_BUILD_COMMAND")),
-                  .has_remote = !environment("PERFLANE_REMOTE").empty()};
+  auto reader = audience_in_environment(where);
   for (auto const& [option, value] : {std::pair{"--store", given.store},
                                       {"--configs", given.configs},
                                       {"--project", environment("PERFLANE_PROJECT")}}) {

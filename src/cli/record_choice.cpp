@@ -29,13 +29,15 @@ chosen_records newest_in_store(store const& records, summary_filter const& is_ch
   if (is_monitored) {
     return {.for_verdicts = soak::monitored_records(records, is_chosen)};
   }
-  newest_results<record_summary> newest;
+  newest_verdicts<record_summary> verdicts;
+  newest_figures figures;
   for_each_unretired(records, [&](record_summary const& run) {
     if (is_chosen(run)) {
-      newest.add(run, run);
+      verdicts.add(run, run);
+      figures.add(run);
     }
   });
-  return {load_each(records, newest.for_verdicts()), load_each(records, newest.for_figures())};
+  return {load_each(records, verdicts.all()), load_each(records, figures.all())};
 }
 
 }  // namespace

@@ -107,10 +107,12 @@ std::string wrapped_for(std::FILE* stream, std::string const& lines) {
 progress::progress(std::size_t total) : total_{total} {
   step_listener() = [this](work_step const& step) {
     auto words = fmt::format(", {} {} of at most {}", step.noun, step.done + 1, step.most);
-    if (total_ == 1 && step.each_s > 0) {
-      words +=
-          fmt::format(", up to {} left",
-                      format_duration(step.each_s * static_cast<double>(step.most - step.done)));
+    if (step.done == 1) {
+      steps_began_s_ = monotonic_s();
+    } else if (total_ == 1) {
+      auto const each_s = (monotonic_s() - steps_began_s_) / static_cast<double>(step.done - 1);
+      words += fmt::format(", up to {} left",
+                           format_duration(each_s * static_cast<double>(step.most - step.done)));
     }
     show(words);
   };

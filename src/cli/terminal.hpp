@@ -36,6 +36,7 @@ class progress {
   std::string left_;  ///< The words for the time left; empty until there is a pace.
   double began_s_ = monotonic_s();
   double logged_s_ = began_s_;
+  double steps_began_s_ = began_s_;
 };
 
 /// Writes whole lines to `stream` at once, made printable, above any line of progress. On a

@@ -138,7 +138,7 @@ json page_data(store const& records, lane_table const& lanes, run_filter const& 
                instant written) {
   series_collection collection{records, lanes};
   platform_results results{records, lanes};
-  newest_results<record_summary> swept;
+  newest_verdicts<record_summary> swept;
   for_each_unretired(records, [&](record_summary const& run) {
     if (is_chosen(run)) {
       collection.add(run);
@@ -155,7 +155,7 @@ json page_data(store const& records, lane_table const& lanes, run_filter const& 
           {"origins", collection.texts().origins.values()},
           {"soaks", soaks},
           {"platforms", as_json(results.platforms())},
-          {"best_batches", best_batches(load_each(records, swept.for_verdicts()))},
+          {"best_batches", best_batches(load_each(records, swept.all()))},
           {"series", collection.series_json()}};
 }
 

@@ -29,8 +29,8 @@ struct result_source {
 
 /// The records that a format's writer is given.
 struct export_job {
-  std::span<record const> verdicts;  ///< See newest_results::for_verdicts().
-  std::span<record const> figures;   ///< See newest_results::for_figures().
+  std::span<record const> verdicts;  ///< See newest_verdicts.
+  std::span<record const> figures;   ///< See newest_figures.
   lane_table const* lanes = nullptr;
   bool require_baseline = false;
   notifier notify;  ///< Is told what the format had to leave out.

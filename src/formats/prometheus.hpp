@@ -26,7 +26,7 @@ enum class standing { pull_request, other, main };
   return run.run_source == "scheduled_main" || run.is_anchor ? standing::main : standing::other;
 }
 
-/// As newest_results, but no record takes the place of one that says more of main.
+/// As newest_verdicts, but no record takes the place of one that says more of main.
 template <typename Handle>
 class monitored_results {
  public:
@@ -44,7 +44,7 @@ class monitored_results {
     }
   }
 
-  [[nodiscard]] std::vector<Handle> verdicts() const { return newest_.for_verdicts(); }
+  [[nodiscard]] std::vector<Handle> verdicts() const { return newest_.all(); }
 
   /// The newest soaks that are no pull request's. One that was started by hand counts too.
   [[nodiscard]] std::vector<Handle> soaks() const {
@@ -57,7 +57,7 @@ class monitored_results {
   }
 
  private:
-  newest_results<Handle> newest_;
+  newest_verdicts<Handle> newest_;
   std::map<std::pair<std::string, std::string>, standing> least_standing_;
   std::map<std::pair<std::string, std::string>, Handle> soaks_;
 };

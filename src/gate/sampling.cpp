@@ -10,10 +10,14 @@
 namespace perflane {
 namespace {
 
+double negligible_under(regression_rule const& rule) {
+  return std::min(rule.threshold_percent / 4, rule.warn_percent / 2);
+}
+
 /// Adds no range that holds a static limit, since a value in it could lie on either side.
 void add_range(usual_samples& usual, std::string const& metric, double centre,
                regression_rule const& rule, policy const& limits) {
-  auto const reach = std::abs(centre) * std::min(rule.threshold_percent / 4, rule.warn_percent / 2);
+  auto const reach = std::abs(centre) * negligible_under(rule);
   auto const is_within = [&](static_limit const& limit) {
     return limit.metric == metric && std::abs(limit.value - centre) <= reach;
   };
@@ -50,7 +54,9 @@ bool starts_at_its_median(record const& run) {
 }  // namespace
 
 double negligible_fraction(policy const& limits, metric const& spec) {
-  return std::min(tightest_limit_of(limits, spec) / 4, rule_for(limits, spec).warn_percent / 2);
+  auto rule = rule_for(limits, spec);
+  rule.threshold_percent = tightest_limit_of(limits, spec);
+  return negligible_under(rule);
 }
 
 usual_samples usual_for_verdict(std::span<record const> history, identity const& subject,

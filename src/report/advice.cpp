@@ -9,7 +9,9 @@
 
 #include "gate/findings.hpp"
 #include "runner/waiver.hpp"
+#include "support/environment.hpp"
 #include "support/search_pattern.hpp"
+#include "support/secrets.hpp"
 
 namespace perflane {
 namespace {
@@ -212,6 +214,13 @@ std::string step_for_fault(failure_cause cause, record const& result, audience c
 }
 
 }  // namespace
+
+audience audience_in_environment(venue where) {
+  return {.where = where,
+          .base = environment("PERFLANE_BASE"),
+          .build_command = without_secrets(environment("PERFLANE_BUILD_COMMAND")),
+          .has_remote = !environment("PERFLANE_REMOTE").empty()};
+}
 
 std::string shell_word(std::string const& word) {
   constexpr char const* plain =

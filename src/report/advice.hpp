@@ -29,6 +29,9 @@ struct audience {
   bool has_remote = false;
 };
 
+/// With the base, the build command and the remote that the environment's variables name.
+[[nodiscard]] audience audience_in_environment(venue where);
+
 /// A word that a shell takes as it is. People paste these commands, and a fork may have chosen it.
 [[nodiscard]] std::string shell_word(std::string const& word);
 

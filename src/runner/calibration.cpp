@@ -16,8 +16,12 @@
 namespace perflane {
 namespace {
 
-/// How many more runs than were asked for may be measured, in place of stray ones.
-constexpr std::size_t most_spare_runs = 2;
+std::size_t wanted_runs(calibration_settings const& settings) {
+  return static_cast<std::size_t>(settings.runs.value_or(baseline_window));
+}
+
+/// Two more than are wanted may be measured, in place of stray ones.
+std::size_t most_runs(calibration_settings const& settings) { return wanted_runs(settings) + 2; }
 
 /// The runs so far of one result that is being calibrated.
 class candidate {
@@ -41,8 +45,8 @@ class candidate {
   [[nodiscard]] bool wants_a_run() const {
     auto const measured = closest_runs();
     bool const has_enough =
-        settings_.runs ? measured.size() >= wanted() : are_enough_seeds(measured);
-    return !ended_ && runs_.size() < wanted() + most_spare_runs &&
+        settings_.runs ? measured.size() >= wanted_runs(settings_) : are_enough_seeds(measured);
+    return !ended_ && runs_.size() < most_runs(settings_) &&
            (!has_enough || disagreement(measured));
   }
 
@@ -112,15 +116,11 @@ class candidate {
  private:
   [[nodiscard]] bool accepts() const { return settings_.request.change == baseline_change::accept; }
 
-  [[nodiscard]] std::size_t wanted() const {
-    return static_cast<std::size_t>(settings_.runs.value_or(baseline_window));
-  }
-
   /// The runs on a fit machine, less the most stray ones where there are more than are wanted.
   [[nodiscard]] std::vector<record> closest_runs() const {
     auto kept = records_of(runs_);
     std::erase_if(kept, [](record const& run) { return !run.verdict.machine_evidence.empty(); });
-    while (kept.size() > wanted()) {
+    while (kept.size() > wanted_runs(settings_)) {
       kept.erase(kept.begin() + static_cast<std::ptrdiff_t>(most_stray(kept)));
     }
     return kept;
@@ -225,9 +225,6 @@ std::vector<std::vector<calibration>> calibrate_from(group_outcomes const& first
       candidates[i].emplace_back(made, machine_runner.records(), settings);
     }
   }
-  auto const start_s = monotonic_s();
-  auto const most_runs =
-      static_cast<std::size_t>(settings.runs.value_or(baseline_window)) + most_spare_runs;
   for (std::size_t runs = 1;; ++runs) {
     std::vector<std::size_t> open;
     std::vector<benchmark> again;
@@ -242,11 +239,7 @@ std::vector<std::vector<calibration>> calibrate_from(group_outcomes const& first
     if (open.empty()) {
       break;
     }
-    start_step(
-        {.noun = "run",
-         .done = runs,
-         .most = most_runs,
-         .each_s = runs > 1 ? (monotonic_s() - start_s) / static_cast<double>(runs - 1) : 0.0});
+    start_step({.noun = "run", .done = runs, .most = most_runs(settings)});
     auto const outcomes = machine_runner.judge(again);
     for (std::size_t i = 0; i < open.size(); ++i) {
       for (auto& each : candidates[open[i]]) {

@@ -11,9 +11,8 @@ namespace perflane {
 /// One of the repeated steps that a benchmark takes, which may end before the last.
 struct work_step {
   std::string_view noun;  ///< Such as "pair".
-  std::size_t done = 0;
+  std::size_t done = 0;   ///< The first step is not announced, so this counts from 1.
   std::size_t most = 0;
-  double each_s = 0.0;  ///< How long one has taken so far; 0 if that is unknown.
 };
 
 /// Empty while no progress is shown.
