@@ -18,6 +18,7 @@ constexpr double hotter_by_c = 10;
 /// Throttling that is shorter than this, a few snapshots, says nothing of a share of the time.
 constexpr double least_throttled_s = 0.25;
 constexpr double least_canary_loss = 0.05;
+constexpr double busy_neighbours_percent = 5;
 constexpr double busy_host_percent = 20;
 /// For each second of CPU time. A program that has to share its CPUs loses them some hundreds of
 /// times, and one that has them to itself a few times.
@@ -76,6 +77,9 @@ class machine_checks {
     if (auto const load = telemetry_->other_load.value_or(sensor_summary{}).value;
         is_busy({load})) {
       add("another process keeps the GPU {:.0f}% busy", *load);
+    } else if (auto const taken = telemetry_->neighbours_percent;
+               taken >= busy_neighbours_percent) {
+      add("another process took {:.0f}% of the GPU's time during the run", *taken);
     }
   }
 

@@ -106,6 +106,7 @@ void map_fields(json_mapper& io, telemetry_summary& telemetry) {
   }
   io.field("throttled_s", telemetry.throttled, if_empty::omit);
   io.field("other_load_percent", telemetry.other_load, if_empty::omit);
+  io.field("neighbours_percent", telemetry.neighbours_percent, if_empty::omit);
   io.field("series", telemetry.series, if_empty::omit);
   io.field("test", telemetry.machine_test, if_empty::omit);
   io.field("canary_compute_s", telemetry.compute_canary, if_empty::omit);

@@ -212,6 +212,9 @@ void add_telemetry_rows(table& facts, telemetry_summary const& telemetry) {
   if (auto const& load = telemetry.other_load) {
     add("other_load_percent", load->value, load->missing_reason);
   }
+  if (telemetry.neighbours_percent) {
+    add("neighbours_percent", telemetry.neighbours_percent, "");
+  }
   if (auto const& host = telemetry.host) {
     add("host_cpu_time_s", host->cpu_time_s, "");
     add("host_other_load_percent", host->other_load_percent, "not measured");

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <chrono>
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
@@ -96,6 +98,37 @@ bool nvml::has_mig_on(unsigned index) const {
          call(nvml_abi::mig_mode, handle, &current, &pending) == nvml_abi::success && current != 0;
 }
 
+void nvml::read_processes(device handle, snapshot& taken) const {
+  constexpr unsigned room = 256;
+  std::array<nvml_abi::process_info, room> processes{};
+  unsigned count = room;
+  auto const listed = call(nvml_abi::running_processes, handle, &count, processes.data());
+  // With too little room for the list, NVML still gives its length.
+  taken[sensor::processes] = listed == nvml_abi::success || listed == nvml_abi::insufficient_size
+                                 ? if_plausible(sensor::processes, count, "NVML")
+                                 : sensor_reading{.missing_reason = describe(listed)};
+  if (listed != nvml_abi::success) {
+    return;
+  }
+  for (auto const& process : std::span{processes}.first(count)) {
+    taken.process_percents[process.pid] = 0;
+  }
+  using namespace std::chrono_literals;
+  auto const since_us = (std::chrono::system_clock::now().time_since_epoch() - 1s) / 1us;
+  std::array<nvml_abi::process_sample, room> samples{};
+  count = room;
+  if (taken.process_percents.size() > 1 &&
+      call(nvml_abi::process_utilization, handle, samples.data(), &count, since_us) ==
+          nvml_abi::success) {
+    for (auto const& sample : std::span{samples}.first(count)) {
+      // A sample may also be of a process that only draws, such as a desktop.
+      if (taken.process_percents.contains(sample.pid)) {
+        taken.process_percents[sample.pid] = sample.sm_percent;
+      }
+    }
+  }
+}
+
 snapshot nvml::read(std::string const& uuid, reading_depth depth) const {
   snapshot taken{.time_s = monotonic_s()};
   device handle{};
@@ -139,11 +172,7 @@ snapshot nvml::read(std::string const& uuid, reading_depth depth) const {
                                               : named,
         large);
   store(sensor::power_limit, call(nvml_abi::power_limit, handle, &small), small, 1e-3);
-  // Given no room for the list, NVML answers with its length.
-  small = 0;
-  auto const listed = call(nvml_abi::running_processes, handle, &small, nullptr);
-  store(sensor::processes, listed == nvml_abi::insufficient_size ? nvml_abi::success : listed,
-        small);
+  read_processes(handle, taken);
   if (depth == reading_depth::quick) {
     return taken;
   }

@@ -44,6 +44,7 @@ class nvml {
               std::type_identity_t<Parameters>... arguments) const;
   status find(std::string const& uuid, device* found) const;
   [[nodiscard]] std::string describe(status code) const;
+  void read_processes(device handle, snapshot& taken) const;
 
   void* library_;
   status started_ = 0;

@@ -44,6 +44,22 @@ struct temperature {
   int celsius = 0;
 };
 
+struct process_info {
+  unsigned pid;
+  std::uint64_t memory_used;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+struct process_sample {
+  unsigned pid;
+  std::uint64_t time_us;
+  unsigned sm_percent;
+  unsigned memory_percent;
+  unsigned encoder_percent;
+  unsigned decoder_percent;
+};
+
 /// One of the library's functions that give a `status`.
 template <typename... Parameters>
 struct function {
@@ -68,8 +84,10 @@ inline constexpr function<device, temperature*> temperature_v{"nvmlDeviceGetTemp
 inline constexpr function<device, int, unsigned*> threshold{"nvmlDeviceGetTemperatureThreshold"};
 inline constexpr function<device, std::uint64_t*> event_reasons{
     "nvmlDeviceGetCurrentClocksEventReasons"};
-inline constexpr function<device, unsigned*, void*> running_processes{
+inline constexpr function<device, unsigned*, process_info*> running_processes{
     "nvmlDeviceGetComputeRunningProcesses_v3"};
+inline constexpr function<device, process_sample*, unsigned*, std::uint64_t> process_utilization{
+    "nvmlDeviceGetProcessUtilization"};
 inline constexpr function<device, int, int, std::uint64_t*> ecc_errors{
     "nvmlDeviceGetTotalEccErrors"};
 

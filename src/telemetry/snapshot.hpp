@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -59,6 +60,9 @@ struct sensor_reading {
 struct snapshot {
   double time_s = 0.0;  ///< On the monotonic clock.
   std::array<sensor_reading, sensor_count> readings;
+  /// The processes with a CUDA context, by pid, and each one's utilisation over the last second.
+  /// Only NVML lists them, and a process that is alone has 0.
+  std::map<unsigned, double> process_percents;
 
   [[nodiscard]] sensor_reading& operator[](sensor which) {
     return readings.at(static_cast<std::size_t>(which));

@@ -80,6 +80,22 @@ double rounded(double value, sensor which, double first) {
   return std::round(value);
 }
 
+/// A neighbour has a context before our program starts, or after it ends. If only such processes
+/// computed, they did the benchmark's own work, as a server does for a command.
+std::optional<double> neighbours_percent(std::span<snapshot const> timed,
+                                         std::span<snapshot const> whole) {
+  double ours = 0.0;
+  double theirs = 0.0;
+  for (auto const& taken : timed) {
+    for (auto const& [pid, percent] : taken.process_percents) {
+      bool const is_neighbour = whole.front().process_percents.contains(pid) ||
+                                whole.back().process_percents.contains(pid);
+      (is_neighbour ? theirs : ours) += percent;
+    }
+  }
+  return ours > 0.0 ? std::optional{theirs / static_cast<double>(timed.size())} : std::nullopt;
+}
+
 }  // namespace
 
 sensor_summary const& telemetry_summary::operator[](sensor which) const {
@@ -129,7 +145,8 @@ telemetry_summary summarize(std::span<snapshot const> timed, std::span<snapshot 
   telemetry_summary summary{.snapshots = timed.size(),
                             .span_s = span_of(timed),
                             .throttle_reasons = reasons_seen(timed),
-                            .throttled = time_throttled(timed)};
+                            .throttled = time_throttled(timed),
+                            .neighbours_percent = neighbours_percent(timed, whole)};
   for (auto const which : all_sensors) {
     summary.sensors[which] = summarize_sensor(changes_seldom(which) ? whole : timed, which);
   }

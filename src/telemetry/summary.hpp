@@ -101,6 +101,8 @@ struct telemetry_summary {
   std::optional<throttled_time> throttled;
   /// The GPU's utilisation, in percent, while none of our work ran.
   std::optional<sensor_summary> other_load;
+  /// The GPU's utilisation by other CUDA processes while our work ran beside them.
+  std::optional<double> neighbours_percent;
   std::optional<sensor_series> series;
   std::optional<machine_test_facts> machine_test;
   std::optional<canary_times> compute_canary;

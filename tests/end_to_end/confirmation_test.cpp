@@ -81,6 +81,17 @@ TEST_F(a_calibrated_gpu, an_idle_neighbour_hides_no_regression) {
   EXPECT_EQ(run_at("50", {{"STAND_IN_PROCESSES", "1"}}).exit_code, 1);
 }
 
+TEST_F(a_calibrated_gpu, a_neighbour_that_is_idle_between_runs_seeds_no_slow_baseline) {
+  auto const calibrate_beside = [&](char const* percent) {
+    return perflane({"calibrate", "--store", folder / percent},
+                    {{"STAND_IN_NEIGHBOUR_PERCENT", percent}, {"SCRIPTED_PAUSE_S", "0.2"}});
+  };
+  auto const result = calibrate_beside("30");
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.output, mentions("not seeded", "of the GPU's time during the run"));
+  EXPECT_THAT(calibrate_beside("1").output, mentions("seeded from"));
+}
+
 TEST_F(a_calibrated_gpu, a_stuck_clock_is_not_calibrated_even_with_no_history) {
   auto const result =
       perflane({"calibrate", "--store", folder / "empty"}, {{"STAND_IN_SM_MHZ", "790"}});

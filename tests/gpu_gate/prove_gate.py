@@ -6,18 +6,23 @@ It times things, so it is no unit test. Run `./run tests` first. Exits 1 if the 
 
 import argparse
 import collections
+import contextlib
+import itertools
 import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
 GEMM_AND_COPIES = "^(gemm-rested-.*|device-copy|transfer-pinned)$"
 LONG_GEMM = "^gemm-rested-fp32$"  # A shorter one can fit in a single turn on a shared GPU.
+SUSTAINED_GEMM = "^gemm-sustained-bf16$"
 WAN = "wan-t2v-1.3b-1gpu"
 # 1.35% more tokens than at 480x832, which with attention's square is 2% more FLOPs.
 LARGER_WAN = """#!/usr/bin/env python3
@@ -142,24 +147,46 @@ class Gate:
         unchanged, _ = self.timed("run", "--base", self.copy(), source="pr")
         return slowed == {"REGRESSION"} and unchanged == {"PASS"}
 
-    def competing(self):
-        self.records("calibrate", LONG_GEMM)
-        rival = [self.build / "libexec/perflane/perflane-gemm", "--workload=gemm"]
-        rival += ["--param=timing=sustained", "--param=seconds=60"]
-        with subprocess.Popen(rival, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as other:
+    @contextlib.contextmanager
+    def rival(self, size):
+        """Another process, which runs GEMMs back to back."""
+        command = [self.build / "libexec/perflane/perflane-gemm", "--workload=gemm"]
+        command += ["--param=timing=sustained", "--param=seconds=60", f"--param=size={size}"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as it:
             try:
                 time.sleep(3)
-                record = self.records("run", LONG_GEMM)[0]
+                yield it
             finally:
-                other.kill()
+                it.kill()
+
+    def competing(self):
+        self.records("calibrate", LONG_GEMM)
+        with self.rival(8192):
+            record = self.records("run", LONG_GEMM)[0]
         print("beside another process:", record["comparison_status"], record["machine_evidence"])
         return record["comparison_status"] == "MACHINE_DEGRADED"
+
+    def bursts(self):
+        """A rival that rests so often that a look before or after a run finds the GPU idle."""
+
+        def interrupt(process):
+            orders = itertools.cycle((signal.SIGSTOP, signal.SIGCONT))
+            while process.poll() is None:
+                process.send_signal(next(orders))
+                time.sleep(0.7)
+
+        with self.rival(2048) as other:
+            threading.Thread(target=interrupt, args=[other]).start()
+            record = self.records("run", SUSTAINED_GEMM, PERFLANE_TIER="nightly")[0]
+        print("beside bursts:", record["machine_evidence"])
+        return any("during the run" in words for words in record["machine_evidence"])
 
 
 TRIALS = {
     "unchanged": lambda gate, runs: gate.unchanged(runs),
     "slowed": lambda gate, _: gate.paired(1.02, 10, "REGRESSION") & gate.paired(1, 3, "PASS"),
     "competing": lambda gate, _: gate.competing(),
+    "bursts": lambda gate, _: gate.bursts(),
     "wan": lambda gate, _: gate.unchanged_wan(),
     "larger-wan": lambda gate, _: gate.larger_wan(),
 }

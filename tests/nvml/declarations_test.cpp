@@ -62,6 +62,7 @@ TEST(nvml_h, declares_each_function_as_we_do) {
   EXPECT_DECLARES(threshold, nvmlDeviceGetTemperatureThreshold);
   EXPECT_DECLARES(event_reasons, nvmlDeviceGetCurrentClocksEventReasons);
   EXPECT_DECLARES(running_processes, nvmlDeviceGetComputeRunningProcesses_v3);
+  EXPECT_DECLARES(process_utilization, nvmlDeviceGetProcessUtilization);
   EXPECT_DECLARES(ecc_errors, nvmlDeviceGetTotalEccErrors);
   EXPECT_STREQ(error_string_name, "nvmlErrorString");
   EXPECT_TRUE((std::is_same_v<decltype(nvmlErrorString), char const*(nvmlReturn_t)>));
@@ -86,6 +87,9 @@ TEST(nvml_h, lays_out_each_structure_as_we_do) {
   EXPECT_MEMBER(temperature, sensor_type, nvmlTemperature_v1_t, sensorType);
   EXPECT_MEMBER(temperature, celsius, nvmlTemperature_v1_t, temperature);
   EXPECT_EQ(temperature{}.version, nvmlTemperature_v1);
+  EXPECT_MEMBER(process_info, pid, nvmlProcessInfo_t, pid);
+  EXPECT_MEMBER(process_sample, pid, nvmlProcessUtilizationSample_t, pid);
+  EXPECT_MEMBER(process_sample, sm_percent, nvmlProcessUtilizationSample_t, smUtil);
 }
 
 TEST(nvml_h, has_our_constants) {

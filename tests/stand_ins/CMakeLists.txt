@@ -13,6 +13,7 @@ endforeach()
 add_library(stand_in_nvml MODULE nvml.cpp)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY "$<1:${CMAKE_CURRENT_BINARY_DIR}>")
+target_include_directories(stand_in_nvml PRIVATE "${PROJECT_SOURCE_DIR}/src")
 perflane_apply_settings(stand_in_nvml TEST)
 
 if(PERFLANE_HAVE_CUDA)

@@ -6,6 +6,7 @@
 // count themselves in the file SCRIPTED_TALLY), and the last from then on.
 
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
@@ -17,6 +18,8 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+
+#include "telemetry/nvml_abi.hpp"
 
 /// Defined by spark/preload.cpp, whose readings come before any variable's.
 extern "C" [[gnu::weak]] bool simulated_reading(char const* name, std::uint64_t* value);
@@ -192,9 +195,27 @@ int nvmlDeviceGetCurrentClocksEventReasons(card const* device, std::uint64_t* ma
 }
 
 int nvmlDeviceGetComputeRunningProcesses_v3(card const* /*device*/, unsigned* count,
-                                            void* /*list*/) {
+                                            perflane::nvml_abi::process_info* list) {
+  auto const room = *count;
   auto const code = answer(count, setting("STAND_IN_PROCESSES", 0));
-  return *count == 0 ? code : insufficient_size;
+  if (siginfo_t child{}; setting("STAND_IN_NEIGHBOUR_PERCENT", std::nullopt)) {
+    // The neighbour, and the caller's program for as long as that runs.
+    *count = ::waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 ? 2 : 1;
+  }
+  for (unsigned i = 0; i < std::min(*count, room); ++i) {
+    list[i].pid = i + 1;
+  }
+  return *count > room ? insufficient_size : code;
+}
+
+int nvmlDeviceGetProcessUtilization(card const* /*device*/,
+                                    perflane::nvml_abi::process_sample* samples, unsigned* count,
+                                    std::uint64_t /*since_us*/) {
+  *count = 3;
+  samples[0].pid = 1;
+  samples[1] = {.pid = 2, .sm_percent = 50};
+  samples[2] = {.pid = 9999, .sm_percent = 15};  // A desktop, which has no CUDA context.
+  return answer(&samples[0].sm_percent, setting("STAND_IN_NEIGHBOUR_PERCENT", std::nullopt));
 }
 
 }  // extern "C"
