@@ -39,7 +39,7 @@ class decomposition_workload : public workload {
   decomposition_workload(settings& params, problem kind, std::int64_t default_size,
                          nominal_work work)
       : kind_{kind},
-        job_{params, default_size, max_decomposition_size, work},
+        job_{params, default_size, max_decomposition_size, 0.25, work},
         candidates_{read_candidates(params, kind, job_.size())} {}
 
   [[nodiscard]] description describe() const override {

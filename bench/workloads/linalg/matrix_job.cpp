@@ -20,9 +20,9 @@ constexpr std::int64_t min_gated_size = 2048;
 }  // namespace
 
 matrix_job::matrix_job(settings& params, std::int64_t default_size, std::int64_t max_size,
-                       nominal_work work)
+                       double default_window_s, nominal_work work)
     : size_{params.integer("size", default_size, {1, max_size})},
-      window_s_{params.number("seconds", 1, {0, 600})},
+      window_s_{params.number("seconds", default_window_s, {0, 600})},
       work_{work} {}
 
 description matrix_job::describe() const {

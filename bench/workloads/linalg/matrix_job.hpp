@@ -19,7 +19,8 @@ struct nominal_work {
 class matrix_job {
  public:
   /// Reads the params `size` and `seconds`.
-  matrix_job(settings& params, std::int64_t default_size, std::int64_t max_size, nominal_work work);
+  matrix_job(settings& params, std::int64_t default_size, std::int64_t max_size,
+             double default_window_s, nominal_work work);
 
   [[nodiscard]] std::int64_t size() const noexcept { return size_; }
 

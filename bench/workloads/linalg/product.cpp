@@ -8,11 +8,14 @@
 namespace perflane::bench::linalg {
 namespace {
 
+/// Longer than that of a decomposition, since a product can draw enough power to move the clock.
+constexpr double window_s = 1;
+
 /// The product of two square matrices in true FP32, with no tensor cores.
 class matrix_product final : public workload {
  public:
   explicit matrix_product(workload_config& config)
-      : job_{config.params, 10000, 32768, {.flops_per_cube = 2, .matrices_moved = 3}} {}
+      : job_{config.params, 10000, 32768, window_s, {.flops_per_cube = 2, .matrices_moved = 3}} {}
 
   [[nodiscard]] description describe() const override {
     auto about = job_.describe();

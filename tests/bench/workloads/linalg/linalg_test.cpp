@@ -67,7 +67,7 @@ TEST(linalg_params, what_cannot_work_is_refused) {
 
 TEST(linalg_rates, follow_from_the_nominal_work) {
   auto params = settings_of("params", {});
-  matrix_job const job{params, 20000, 20000, {.flops_per_cube = 2, .matrices_moved = 3}};
+  matrix_job const job{params, 20000, 20000, 1, {.flops_per_cube = 2, .matrices_moved = 3}};
   EXPECT_THAT(
       job.sample_of(0.5, 5'000'000'000).metrics,
       ElementsAre(Pair("gbps", DoubleNear(9.6, 1e-9)), Pair("peak_memory_gb", DoubleNear(5, 1e-9)),
