@@ -15,15 +15,24 @@ double negligible_under(regression_rule const& rule) {
 }
 
 /// Adds no range that holds a static limit, since a value in it could lie on either side.
-void add_range(usual_samples& usual, std::string const& metric, double centre,
-               regression_rule const& rule, policy const& limits) {
-  auto const reach = std::abs(centre) * negligible_under(rule);
+void add_range(usual_samples& usual, std::string const& metric, double centre, double reach,
+               policy const& limits) {
   auto const is_within = [&](static_limit const& limit) {
     return limit.metric == metric && std::abs(limit.value - centre) <= reach;
   };
-  if (rule.gated && std::ranges::none_of(limits.static_limits, is_within)) {
+  if (reach >= 0 && std::ranges::none_of(limits.static_limits, is_within)) {
     usual.ranges[metric] = {centre - reach, centre + reach};
   }
+}
+
+/// How far from the baseline's `centre` a value passes with no warning. The limit on drift from the
+/// anchors may be nearer, but is never under twice the tightest limit.
+double reach_of_pass(baseline const& base, double centre, metric const& spec,
+                     regression_rule const& rule, policy const& limits) {
+  auto const anchor = median_in(base.anchors(), spec.name).value_or(centre);
+  return std::min(
+      std::abs(centre) * std::min(rule.warn_percent, rule.threshold_percent),
+      std::abs(anchor) * 2 * tightest_limit_of(limits, spec) - std::abs(centre - anchor));
 }
 
 /// The rule that a new baseline of so many runs starts with.
@@ -67,10 +76,10 @@ usual_samples usual_for_verdict(std::span<record const> history, identity const&
   }
   usual_samples usual;
   for (auto const& item : base.records().back()->measured.readings) {
-    if (auto const centre = base.median_of(item.spec.name)) {
-      auto const rule =
-          rule_for(limits, item.spec, noise_on(base, subject.machine_id(), item.spec));
-      add_range(usual, item.spec.name, *centre, rule, limits);
+    auto const rule = rule_for(limits, item.spec, noise_on(base, subject.machine_id(), item.spec));
+    if (auto const centre = base.median_of(item.spec.name); centre && rule.gated) {
+      add_range(usual, item.spec.name, *centre,
+                reach_of_pass(base, *centre, item.spec, rule, limits), limits);
     }
   }
   return usual;
@@ -83,9 +92,9 @@ usual_samples usual_for_seed(std::span<record const> runs) {
   usual_samples usual{.one_is_enough = std::ranges::all_of(runs, starts_at_its_median)};
   auto const& limits = runs.front().limits;
   for (auto const& item : runs.front().measured.readings) {
-    if (item.value) {
-      add_range(usual, item.spec.name, median(values_in(runs, item.spec)),
-                first_rule(limits, item.spec), limits);
+    if (auto const rule = first_rule(limits, item.spec); item.value && rule.gated) {
+      auto const centre = median(values_in(runs, item.spec));
+      add_range(usual, item.spec.name, centre, std::abs(centre) * negligible_under(rule), limits);
     }
   }
   return usual;

@@ -22,11 +22,12 @@ struct usual_samples {
 /// By how much a median may be off: a quarter of its tightest limit, or half of its warning limit.
 [[nodiscard]] double negligible_fraction(policy const& limits, metric const& spec);
 
-/// The baseline of each gated metric, give or take a quarter of the limit that judges it here.
+/// The values around each gated metric's baseline that pass here with no warning.
 [[nodiscard]] usual_samples usual_for_verdict(std::span<record const> history,
                                               identity const& subject, policy const& limits);
 
-/// The same for a calibration's runs so far, and the tightest limit that they can start with.
+/// The median of a calibration's runs so far, give or take a quarter of the tightest limit that
+/// they can start with.
 [[nodiscard]] usual_samples usual_for_seed(std::span<record const> runs);
 
 /// Whether a baseline of these runs has limits as tight as more of them could give it.

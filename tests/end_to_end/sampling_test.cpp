@@ -87,17 +87,29 @@ class sampling_with_a_baseline : public sampling {
 
 // Below, the first sample is the rate plus twice the creep, which alone keeps the median unsettled.
 
-TEST_F(sampling_with_a_baseline, ends_once_most_samples_are_within_a_quarter_of_its_limit) {
+TEST_F(sampling_with_a_baseline, ends_once_most_samples_would_pass_with_no_warning) {
+  calibrate(R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.04}}})");
+  EXPECT_EQ(samples_at("95.1", "1.5"), 3);
+  EXPECT_EQ(samples_at("95.9", "1.5"), 3);
+  EXPECT_EQ(samples_at("94.9", "1.5"), 4);
+  EXPECT_EQ(samples_at("96.1", "1.5"), 4);
+}
+
+TEST_F(sampling_with_a_baseline, goes_on_where_the_limit_on_drift_may_lie) {
   calibrate();
-  EXPECT_EQ(samples_at("97.8", "0.5"), 3);
-  EXPECT_EQ(samples_at("99.2", "0.5"), 3);
-  EXPECT_EQ(samples_at("97.7", "0.5"), 4);
-  EXPECT_EQ(samples_at("99.3", "0.5"), 4);
+  EXPECT_EQ(samples_at("96.1", "0.5"), 3);
+  EXPECT_EQ(samples_at("95.9", "0.5"), 4);
+  for (int night = 0; night < 3; ++night) {
+    ASSERT_THAT(
+        perflane({"run"}, {{"SCRIPTED_RATE", "98.5"}, {"PERF_RUN_SOURCE", "scheduled_main"}}),
+        exits_with(0));
+  }
+  EXPECT_EQ(samples_at("95.9", "0.5"), 4) << "1.6% under the baseline, but 3.1% under the seeds";
 }
 
 TEST_F(sampling_with_a_baseline, goes_on_while_the_rest_could_make_the_median_unusual) {
   calibrate();
-  EXPECT_EQ(samples_at("94", "2"), 5);
+  EXPECT_EQ(samples_at("92", "3"), 5);
 }
 
 TEST_F(sampling_with_a_baseline, finds_a_loss_that_sets_in_after_the_first_sample) {
