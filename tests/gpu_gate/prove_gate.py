@@ -76,9 +76,9 @@ class Gate:
             print(f"  {record['model_id']}:", *(f"{x['threshold_percent']:.1%}" for x in limits))
         return set(statuses) == {"PASS"}
 
-    def side(self, slowdown):
+    def side(self, slowdown, name="times"):
         """A build folder whose one kernel does `slowdown` times its work."""
-        root = self.folder / f"times-{slowdown}"
+        root = self.folder / f"{name}-{slowdown}"
         worker = root / "libexec/perflane/perflane-slowable"
         config = root / "share/perflane/configs/slowable.json"
         program = shlex.quote(str(self.build / "tests/gpu_gate/perflane-slowable"))
@@ -93,7 +93,8 @@ class Gate:
         return root
 
     def paired(self, slowdown, tries, wanted):
-        records = [self.records("ab", self.side(1), self.side(slowdown))[0] for _ in range(tries)]
+        sides = self.side(1, "base"), self.side(slowdown)
+        records = [self.records("ab", *sides)[0] for _ in range(tries)]
         right = sum(record["comparison_status"] == wanted for record in records)
         losses = [record["comparisons"][0]["loss"] for record in records]
         pairs = [record["paired"]["pairs"] for record in records]
@@ -137,6 +138,18 @@ class Gate:
             "PERFLANE_WORKERS": str(root / "libexec/perflane"),
             "PERFLANE_CONFIGS": str(root / "share/perflane/configs"),
         }
+
+    def by_history(self):
+        """At a desk, with no base and a new baseline."""
+        self.records("calibrate", **self.slowable(1))
+        holds = True
+        for slowdown, wanted in ((1, "PASS"), (1.06, "REGRESSION")):
+            variables = self.slowable(slowdown) | {"PERFLANE_EXPLAIN": "0"}
+            records = [self.records("run", **variables)[0] for _ in range(10)]
+            right = sum(record["comparison_status"] == wanted for record in records)
+            print(f"run at {slowdown} times the work: {wanted} in {right} of 10")
+            holds &= right == len(records)
+        return holds
 
     def first_card(self):
         """Calibrates the kernel that other_card() slows. Add the tier with `perflane calibrate`."""
@@ -185,6 +198,7 @@ class Gate:
 TRIALS = {
     "unchanged": lambda gate, runs: gate.unchanged(runs),
     "slowed": lambda gate, _: gate.paired(1.02, 10, "REGRESSION") & gate.paired(1, 3, "PASS"),
+    "by-history": lambda gate, _: gate.by_history(),
     "competing": lambda gate, _: gate.competing(),
     "bursts": lambda gate, _: gate.bursts(),
     "wan": lambda gate, _: gate.unchanged_wan(),
