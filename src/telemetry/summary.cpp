@@ -80,17 +80,15 @@ double rounded(double value, sensor which, double first) {
   return std::round(value);
 }
 
-/// A neighbour has a context before our program starts, or after it ends. If only such processes
-/// computed, they did the benchmark's own work, as a server does for a command.
+/// A neighbour has a context before our program starts. If only such processes computed, they did
+/// the benchmark's own work, as a server does for a command.
 std::optional<double> neighbours_percent(std::span<snapshot const> timed,
                                          std::span<snapshot const> whole) {
   double ours = 0.0;
   double theirs = 0.0;
   for (auto const& taken : timed) {
     for (auto const& [pid, percent] : taken.process_percents) {
-      bool const is_neighbour = whole.front().process_percents.contains(pid) ||
-                                whole.back().process_percents.contains(pid);
-      (is_neighbour ? theirs : ours) += percent;
+      (whole.front().process_percents.contains(pid) ? theirs : ours) += percent;
     }
   }
   return ours > 0.0 ? std::optional{theirs / static_cast<double>(timed.size())} : std::nullopt;

@@ -55,7 +55,7 @@ TEST(telemetry, only_the_timed_span_counts) {
   EXPECT_EQ(during(series, 99, 100).size(), 1);
 }
 
-TEST(telemetry, a_neighbour_outlasts_our_program_and_computes_beside_it) {
+TEST(telemetry, a_neighbour_precedes_our_program_and_computes_beside_it) {
   using percents = std::map<unsigned, double>;
   auto const share = [](std::vector<percents> const& moments) {
     auto series = steady_series(4);
@@ -65,8 +65,8 @@ TEST(telemetry, a_neighbour_outlasts_our_program_and_computes_beside_it) {
     return summarize(std::span{series}.subspan(1, 2), series).neighbours_percent;
   };
   EXPECT_EQ(share({{{1, 0}}, {{1, 40}, {2, 60}}, {{1, 0}, {2, 100}}, {}}), 20);
-  EXPECT_EQ(share({{}, {{2, 0}}, {{1, 50}, {2, 50}}, {{1, 0}}}), 25);
-  EXPECT_EQ(share({{}, {{2, 50}, {3, 50}}, {{2, 50}, {3, 50}}, {}}), 0) << "two ranks of ours";
+  EXPECT_EQ(share({{}, {{2, 50}, {3, 50}}, {{2, 50}, {3, 50}}, {{3, 0}}}), 0)
+      << "two ranks of ours, one of which is slow to end";
   EXPECT_EQ(share({{{1, 0}}, {{1, 90}, {2, 0}}, {{1, 90}, {2, 0}}, {{1, 0}}}), std::nullopt)
       << "a server, and its client with an idle context";
 }
