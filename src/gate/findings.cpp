@@ -17,6 +17,22 @@ constexpr double widest_earned_limit = 0.03;
 
 }  // namespace
 
+regression_rule drift_rule(baseline const& base, std::string const& machine_id, metric const& spec,
+                           policy const& limits, noise history) {
+  auto wider = rule_for(limits, spec);
+  wider.threshold_percent *= 2;
+  if (base.anchors().size() >= anchors_for_a_tight_limit) {
+    // A card that was slower from its first run has not drifted.
+    history.gap = 0;
+    auto const tight = rule_for(limits, spec, history);
+    wider.threshold_percent =
+        std::min(wider.threshold_percent,
+                 2 * tight.threshold_percent + base.handicap_on_arrival(machine_id, spec));
+  }
+  wider.warn_percent = wider.threshold_percent;
+  return wider;
+}
+
 bool measures_speed(metric const& spec) {
   return spec.kind != metric_kind::peak_memory && spec.kind != metric_kind::count;
 }
@@ -113,19 +129,8 @@ void findings::examine(reading const& item, baseline const& base, std::string co
         spec.name, 100 * history.deviation, 100 * rule.threshold_percent));
   }
   if (auto const anchor = median_in(base.anchors(), spec.name)) {
-    auto wider = rule_for(limits, spec);
-    wider.threshold_percent *= 2;
-    if (base.anchors().size() >= anchors_for_a_tight_limit) {
-      // A card that was slower from its first run has not drifted.
-      auto without_gap = history;
-      without_gap.gap = 0;
-      auto const tight = rule_for(limits, spec, without_gap);
-      wider.threshold_percent =
-          std::min(wider.threshold_percent,
-                   2 * tight.threshold_percent + base.handicap_on_arrival(machine_id, spec));
-    }
-    wider.warn_percent = wider.threshold_percent;
-    compare(spec, *item.value, *anchor, wider, rule_kind::drift);
+    compare(spec, *item.value, *anchor, drift_rule(base, machine_id, spec, limits, history),
+            rule_kind::drift);
   }
 }
 

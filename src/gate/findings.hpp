@@ -38,6 +38,10 @@ struct findings {
 void note_gain(verdict& judged, metric const& spec, comparison const& made,
                bool output_was_checked);
 
+/// The rule for a metric's distance from the baseline's anchors, on a machine with this `history`.
+[[nodiscard]] regression_rule drift_rule(baseline const& base, std::string const& machine_id,
+                                         metric const& spec, policy const& limits, noise history);
+
 /// Whether a slower machine would make the metric worse. It would not raise a peak of memory.
 [[nodiscard]] bool measures_speed(metric const& spec);
 

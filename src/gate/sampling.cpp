@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "gate/findings.hpp"
+#include "gate/loosening.hpp"
 #include "gate/policy.hpp"
 #include "support/statistics.hpp"
 
@@ -14,25 +16,21 @@ double negligible_under(regression_rule const& rule) {
   return std::min(rule.threshold_percent / 4, rule.warn_percent / 2);
 }
 
-/// Adds no range that holds a static limit, since a value in it could lie on either side.
-void add_range(usual_samples& usual, std::string const& metric, double centre, double reach,
-               policy const& limits) {
-  auto const is_within = [&](static_limit const& limit) {
-    return limit.metric == metric && std::abs(limit.value - centre) <= reach;
-  };
-  if (reach >= 0 && std::ranges::none_of(limits.static_limits, is_within)) {
-    usual.ranges[metric] = {centre - reach, centre + reach};
-  }
+using value_range = std::pair<double, double>;
+
+value_range around(double centre, double fraction) {
+  return {centre - std::abs(centre) * fraction, centre + std::abs(centre) * fraction};
 }
 
-/// How far from the baseline's `centre` a value passes with no warning. The limit on drift from the
-/// anchors may be nearer, but is never under twice the tightest limit.
-double reach_of_pass(baseline const& base, double centre, metric const& spec,
-                     regression_rule const& rule, policy const& limits) {
-  auto const anchor = median_in(base.anchors(), spec.name).value_or(centre);
-  return std::min(
-      std::abs(centre) * std::min(rule.warn_percent, rule.threshold_percent),
-      std::abs(anchor) * 2 * tightest_limit_of(limits, spec) - std::abs(centre - anchor));
+/// Adds no range that holds a static limit, since a value in it could lie on either side.
+void add_range(usual_samples& usual, std::string const& metric, value_range range,
+               policy const& limits) {
+  auto const is_within = [&](static_limit const& limit) {
+    return limit.metric == metric && range.first <= limit.value && limit.value <= range.second;
+  };
+  if (range.first <= range.second && std::ranges::none_of(limits.static_limits, is_within)) {
+    usual.ranges[metric] = range;
+  }
 }
 
 /// The rule that a new baseline of so many runs starts with.
@@ -71,16 +69,37 @@ double negligible_fraction(policy const& limits, metric const& spec) {
 usual_samples usual_for_verdict(std::span<record const> history, identity const& subject,
                                 policy const& limits) {
   baseline const base{history, subject.cohort};
-  if (!base.has_values() || base.before_update() != nullptr) {
+  if (!base.has_values()) {
+    return {};
+  }
+  auto const& newest = *base.records().back();
+  if (!newest.is_fastvideo && !looser_limits(newest.limits, limits).empty()) {
+    return {.needs_all = true};  // The baseline's own limits judge the run too.
+  }
+  // Where the clock moves with heat, the baseline is scaled to a clock that is not yet known.
+  if (base.before_update() != nullptr || limits.heat) {
     return {};
   }
   usual_samples usual;
-  for (auto const& item : base.records().back()->measured.readings) {
-    auto const rule = rule_for(limits, item.spec, noise_on(base, subject.machine_id(), item.spec));
-    if (auto const centre = base.median_of(item.spec.name); centre && rule.gated) {
-      add_range(usual, item.spec.name, *centre,
-                reach_of_pass(base, *centre, item.spec, rule, limits), limits);
+  for (auto const& item : newest.measured.readings) {
+    auto const& spec = item.spec;
+    auto const seen = noise_on(base, subject.machine_id(), spec);
+    auto const rule = rule_for(limits, spec, seen);
+    auto const centre = base.median_of(spec.name);
+    if (!centre || !rule.gated) {
+      continue;
     }
+    auto range = around(*centre, std::min(rule.warn_percent, rule.threshold_percent));
+    if (auto const anchor = median_in(base.anchors(), spec.name)) {
+      auto const drift = around(
+          *anchor, drift_rule(base, subject.machine_id(), spec, limits, seen).threshold_percent);
+      if (worse_sign(spec) > 0) {
+        range.second = std::min(range.second, drift.second);
+      } else {
+        range.first = std::max(range.first, drift.first);
+      }
+    }
+    add_range(usual, spec.name, range, limits);
   }
   return usual;
 }
@@ -93,8 +112,8 @@ usual_samples usual_for_seed(std::span<record const> runs) {
   auto const& limits = runs.front().limits;
   for (auto const& item : runs.front().measured.readings) {
     if (auto const rule = first_rule(limits, item.spec); item.value && rule.gated) {
-      auto const centre = median(values_in(runs, item.spec));
-      add_range(usual, item.spec.name, centre, std::abs(centre) * negligible_under(rule), limits);
+      add_range(usual, item.spec.name,
+                around(median(values_in(runs, item.spec)), negligible_under(rule)), limits);
     }
   }
   return usual;

@@ -17,6 +17,7 @@ struct usual_samples {
   /// Set where the same code is known to start at its median. Other code may slow down after its
   /// first sample, so most of its planned samples must be usual.
   bool one_is_enough = false;
+  bool needs_all = false;  ///< No sample may be left out, however well they agree.
 };
 
 /// By how much a median may be off: a quarter of its tightest limit, or half of its warning limit.

@@ -95,16 +95,26 @@ TEST_F(sampling_with_a_baseline, ends_once_most_samples_would_pass_with_no_warni
   EXPECT_EQ(samples_at("96.1", "1.5"), 4);
 }
 
-TEST_F(sampling_with_a_baseline, goes_on_where_the_limit_on_drift_may_lie) {
-  calibrate();
-  EXPECT_EQ(samples_at("96.1", "0.5"), 3);
-  EXPECT_EQ(samples_at("95.9", "0.5"), 4);
-  for (int night = 0; night < 3; ++night) {
-    ASSERT_THAT(
-        perflane({"run"}, {{"SCRIPTED_RATE", "98.5"}, {"PERF_RUN_SOURCE", "scheduled_main"}}),
-        exits_with(0));
+TEST_F(sampling_with_a_baseline, goes_on_where_the_limit_on_drift_lies) {
+  calibrate(R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.04,
+                                                     "warn_percent": 0.04}}})");
+  for (auto const* const rate : {"97", "97", "97", "94", "94", "94"}) {
+    ASSERT_THAT(perflane({"run"}, {{"SCRIPTED_RATE", rate}, {"PERF_RUN_SOURCE", "scheduled_main"}}),
+                exits_with(0));
   }
-  EXPECT_EQ(samples_at("95.9", "0.5"), 4) << "1.6% under the baseline, but 3.1% under the seeds";
+  EXPECT_EQ(samples_at("89.1", "1.5"), 3);
+  EXPECT_EQ(samples_at("88.9", "1.5"), 4)
+      << "91.9 is 2.2% under the baseline, but 8.1% under the seeds";
+}
+
+TEST_F(sampling_with_a_baseline, is_whole_where_a_change_loosens_its_limits) {
+  calibrate(R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.04}}})");
+  add_config("a", R"({"regression_thresholds": {"tflops": {"threshold_percent": 0.2}}})");
+  auto slowing = script("-7", "0.3");  // The samples fall from 105 to 77.
+  slowing.insert({{"SCRIPTED_RATE", "119"}, {"PERF_RUN_SOURCE", "pr"}});
+  auto const ran = perflane({"run"}, slowing);
+  EXPECT_THAT(ran, exits_with(1));
+  EXPECT_THAT(ran.output, mentions("RECIPE_MISMATCH", "91 TFLOPS"));
 }
 
 TEST_F(sampling_with_a_baseline, goes_on_while_the_rest_could_make_the_median_unusual) {

@@ -5,6 +5,7 @@
 #include "gate/confirmation.hpp"
 #include "gate/loosening.hpp"
 #include "gate/machine_checks.hpp"
+#include "gate/sampling.hpp"
 #include "gate/second_opinion.hpp"
 #include "gate/seeding.hpp"
 #include "helpers/expectations.hpp"
@@ -70,6 +71,12 @@ std::vector<record> calibrated_at(double mhz, metric const& spec = rate_metric()
 verdict after_cool(measurement const& measured, policy const& limits = spark_limits()) {
   return judge(measured, sample_identity(), calibrated_at(cool_mhz, measured.readings[0].spec),
                limits);
+}
+
+TEST(a_moving_clock, leaves_no_sample_known_to_pass) {
+  auto const history = history_of({100, 100, 100});
+  EXPECT_EQ(usual_for_verdict(history, sample_identity(), {}).ranges.size(), 1);
+  EXPECT_TRUE(usual_for_verdict(history, sample_identity(), spark_limits()).ranges.empty());
 }
 
 TEST(a_warm_spark, is_fit_and_draws_no_warning_where_an_h100_would_be_unfit) {

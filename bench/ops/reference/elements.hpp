@@ -51,7 +51,6 @@ template <typename... Index>
 
 /// Keeps several sums, since a compiler may not reorder one into vector instructions. They are
 /// added in FP64, so that their order adds no rounding.
-
 [[nodiscard]] inline float dot(std::span<float const> left, std::span<float const> right) {
   std::array<float, 16> sums{};
   for (; left.size() >= sums.size();

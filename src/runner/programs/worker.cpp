@@ -96,6 +96,9 @@ json worker_request(config const& benchmark) {
 /// across a static limit, or by more than is negligible.
 void allow_early_stop(json& request, benchmark const& item, policy const& limits) {
   auto const& usual = item.usual;
+  if (usual.needs_all) {
+    return;
+  }
   // The host's load and the GPU's clock take this long to read.
   double least_s = 0.25;
   for (auto const& spec : item.workload.metrics) {
